@@ -1,0 +1,125 @@
+// The routines of accel.h: they check arguments and turn exceptions into statuses.
+
+#include "accel/accel.h"
+
+#include <array>
+#include <cstdio>
+
+#include "plan/validate.hpp"
+#include "resident.hpp"
+
+struct accel_context : accel::Context {
+  using Context::Context;
+};
+
+struct accel_resident : accel::Resident {
+  using Resident::Resident;
+};
+
+namespace {
+
+using accel::CurrentDevice;
+using accel::require;
+
+thread_local std::array<char, 512> message{};
+
+/// Runs a routine's body. A fault of the device or a lack of host memory gives `on_fault`: a
+/// routine that makes something new has changed nothing by then, and so can decline.
+template <class Body>
+accel_status guarded(accel_status on_fault, const Body& body) noexcept {
+  const auto report = [](accel_status status, const char* text) {
+    std::snprintf(message.data(), message.size(), "%s", text);
+    return status;
+  };
+  try {
+    body();
+    return ACCEL_OK;
+  } catch (const accel::Failure& failure) {
+    return report(failure.status() == ACCEL_FAILED ? on_fault : failure.status(), failure.what());
+  } catch (const std::bad_alloc&) {
+    return report(on_fault, "libaccel ran out of host memory");
+  } catch (const std::exception& error) {
+    return report(on_fault, error.what());
+  }
+}
+
+template <class Body>
+accel_status with_plan(const accel_resident* plan, const Body& body) noexcept {
+  return guarded(ACCEL_FAILED, [&] {
+    require(plan != nullptr, "the plan is null");
+    const CurrentDevice current(plan->device());
+    body();
+  });
+}
+
+template <class Struct>
+void require_sized(const Struct* given) {
+  require(given != nullptr && given->size >= sizeof(Struct), "a struct is null or lacks its size");
+}
+
+/// Fills a caller's struct, which may be a later and longer version.
+template <class Struct>
+void fill(Struct* target, Struct result) {
+  result.size = target->size;
+  *target = result;
+}
+
+}  // namespace
+
+accel_status accel_init(const accel_options* options, accel_context** context) {
+  return guarded(ACCEL_DECLINED, [&] {
+    require(context != nullptr, "the place for the context is null");
+    *context = nullptr;
+    require_sized(options);
+    require(options->abi_version == ACCEL_ABI_VERSION, "this libaccel has another ABI version");
+    *context = new accel_context(*options);
+  });
+}
+
+void accel_finalize(accel_context* context) {
+  delete context;
+}
+
+accel_status accel_statistics(const accel_context* context, accel_counters* counters) {
+  return guarded(ACCEL_FAILED, [&] {
+    require(context != nullptr, "the context is null");
+    require_sized(counters);
+    fill(counters, context->counters());
+  });
+}
+
+const char* accel_message() {
+  return message.data();
+}
+
+accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_resident** plan) {
+  return guarded(ACCEL_DECLINED, [&] {
+    require(context != nullptr && tree != nullptr && plan != nullptr, "a pointer is null");
+    *plan = nullptr;
+    const accel::ProfilerRange range("plan");
+    accel::validate(*tree);
+    const CurrentDevice current(context->device());
+    *plan = new accel_resident(*context, *tree);
+  });
+}
+
+accel_status accel_factor(accel_resident* plan, const double* values, accel_pivots* pivots) {
+  return with_plan(plan, [&] {
+    require_sized(pivots);
+    fill(pivots, plan->factor(values));
+  });
+}
+
+accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride, const double* b,
+                         double* x) {
+  return with_plan(plan, [&] { plan->solve(columns, stride, b, x); });
+}
+
+accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count, double* destination) {
+  return with_plan(plan, [&] { plan->fetch(offset, count, destination); });
+}
+
+void accel_release(accel_resident* plan) {
+  // If the device cannot even be selected, the host's part of the plan is still freed.
+  if (plan != nullptr && with_plan(plan, [&] { delete plan; }) != ACCEL_OK) delete plan;
+}

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "kernels/primitives.cuh"
+
+namespace accel {
+
+/// Columns that are eliminated together, in registers.
+constexpr int strip_width = 8;
+
+/// Solves one row of a strip of columns. Every thread factors the strip's diagonal block for
+/// itself, which is quicker than passing eight pivots from thread to thread. A bad pivot becomes
+/// NaN, and spreads only to later columns.
+__device__ inline void solve_strip_row(SharedMatrix a, int first, int width, int row,
+                                       Scalar (&x)[strip_width]) {
+  Scalar block[strip_width][strip_width];
+#pragma unroll
+  for (int j = 0; j < strip_width; ++j) {
+    x[j] = j < width && first + j <= row ? a(row, first + j) : 0;
+#pragma unroll
+    for (int i = j; i < strip_width; ++i) block[i][j] = i < width ? a(first + i, first + j) : 0;
+  }
+#pragma unroll
+  for (int p = 0; p < strip_width; ++p) {
+    if (p >= width) break;
+    const Scalar scale = rsqrt(block[p][p]);
+    x[p] *= scale;
+#pragma unroll
+    for (int i = p + 1; i < strip_width; ++i) block[i][p] *= scale;
+#pragma unroll
+    for (int j = p + 1; j < strip_width; ++j) {
+      x[j] -= x[p] * block[j][p];
+#pragma unroll
+      for (int i = j; i < strip_width; ++i) block[i][j] -= block[i][p] * block[j][p];
+    }
+  }
+}
+
+/// Takes a solved strip's product out of the lower triangle to its right.
+__device__ inline void update_after_strip(SharedMatrix a, int height, int first, int width) {
+  const auto strip = [&](int row, int half) {
+    const int column = 4 * half + Fragment::inner();
+    return row < height && column < width ? a(row, first + column) : 0;
+  };
+  for (int top = first + width; top < height; top += 16) {
+    const int upper = top + Fragment::row(0);
+    const int lower = top + Fragment::row(1);
+    const Scalar left[2][2] = {{-strip(upper, 0), -strip(lower, 0)},
+                               {-strip(upper, 1), -strip(lower, 1)}};
+    for (int column = first + width + 8 * warp(); column < min(top + 16, height);
+         column += 8 * warps()) {
+      Fragment sum;
+      sum.for_each(top, column, [&](Scalar& value, int i, int j) {
+        value = i < height && j <= i ? a(i, j) : 0;
+      });
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        sum.add_product(left[half][0], left[half][1], strip(column + Fragment::row(0), half));
+      }
+      sum.for_each(top, column, [&](Scalar value, int i, int j) {
+        if (i < height && j <= i) a(i, j) = value;
+      });
+    }
+  }
+}
+
+/// Eliminates the first `width` columns of a lower triangle in shared memory, and copies L's
+/// diagonal out. The block needs a thread for each row; afterwards all of them see the result.
+__device__ inline void eliminate_in_shared(SharedMatrix a, int height, int width,
+                                           Scalar* diagonal) {
+  for (int first = 0; first < width; first += strip_width) {
+    const int columns = min(strip_width, width - first);
+    const int row = first + thread();
+    Scalar x[strip_width];
+    const auto store = [&] {
+#pragma unroll
+      for (int j = 0; j < strip_width; ++j) {
+        if (j < columns && first + j <= row) a(row, first + j) = x[j];
+      }
+    };
+    if (row < height) solve_strip_row(a, first, columns, row, x);
+    // The diagonal block may be overwritten only once every thread has read it.
+    if (thread() >= columns && row < height) store();
+    __syncthreads();
+    if (thread() < columns) store();
+    update_after_strip(a, height, first, columns);
+    __syncthreads();
+  }
+  if (thread() < width) diagonal[thread()] = a(thread(), thread());
+}
+
+}  // namespace accel

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "accel/accel.h"
+#include "plan/front_classes.hpp"
+#include "plan/steps.hpp"
+
+namespace accel {
+
+/// Every launch of a factorization and of a solve, in order.
+struct Schedule {
+  Schedule(const accel_tree& tree, const std::vector<Front>& fronts, const FrontClasses& classes);
+
+  std::vector<Task> tasks;
+  std::vector<Step> factor_steps;
+  std::vector<Step> solve_steps;
+  /// The number of SweepTiles steps.
+  int sweep_counters = 0;
+};
+
+}  // namespace accel

@@ -1,0 +1,103 @@
+#include "plan/validate.hpp"
+
+#include <vector>
+
+#include "failure.hpp"
+#include "plan/descriptors.hpp"
+
+namespace accel {
+namespace {
+
+void validate_layout(const accel_front& front, Offset arena_size) {
+  require(front.below_row >= front.width &&
+              front.panel_stride >= Offset{front.below_row} + front.below &&
+              front.update_stride >= front.below,
+          "a front's strides must cover its rows");
+  require(((front.panel_offset | front.update_offset | front.panel_stride | front.below_row |
+            front.update_stride) &
+           1) == 0,
+          "offsets, strides and below_row must be even");
+  const auto fits = [&](Offset offset, Offset stride, int columns) {
+    return offset >= 0 && offset <= arena_size && stride * columns <= arena_size - offset;
+  };
+  require(fits(front.panel_offset, front.panel_stride, front.width) &&
+              fits(front.update_offset, front.update_stride, front.below),
+          "a front must lie within the arena");
+}
+
+void validate_rows(const accel_tree& tree, int f) {
+  const accel_front& front = tree.fronts[f];
+  if (front.parent == -1) {
+    require(front.below == 0, "a root has no rows below its pivots");
+    return;
+  }
+  require(front.parent > f && front.parent < tree.front_count, "a parent must be a later front");
+  const accel_front& parent = tree.fronts[front.parent];
+  require(front.wave < parent.wave, "a front's wave must come before its parent's");
+  int previous_row = front.first_column + front.width - 1;
+  int previous_position = -1;
+  for (Offset p = front.rows_offset; p < front.rows_offset + front.below; ++p) {
+    require(tree.rows[p] > previous_row && tree.rows[p] < tree.n &&
+                tree.parent_positions[p] > previous_position &&
+                tree.parent_positions[p] < Offset{parent.width} + parent.below,
+            "rows and parent_positions must increase and stay in range");
+    previous_row = tree.rows[p];
+    previous_position = tree.parent_positions[p];
+  }
+}
+
+void validate_entries(const accel_tree& tree, const accel_front& front) {
+  for (int j = 0; j < front.width; ++j) {
+    const Offset begin = tree.entry_start[front.first_column + j];
+    const Offset end = tree.entry_start[front.first_column + j + 1];
+    require(begin <= end && end <= tree.entry_start[tree.n], "entry_start must not fall");
+    for (Offset p = begin; p < end; ++p) {
+      require(tree.entry_positions[p] >= j && tree.entry_positions[p] < front.width + front.below &&
+                  tree.entry_sources[p] >= 0 && tree.entry_sources[p] < tree.entry_start[tree.n],
+              "an entry must lie in its front's lower triangle, and its source among the values");
+    }
+  }
+}
+
+void validate_permutation(const accel_tree& tree) {
+  std::vector<bool> seen(tree.n);
+  for (int j = 0; j < tree.n; ++j) {
+    const int row = tree.permutation[j];
+    require(row >= 0 && row < tree.n && !seen[row], "the permutation must hold each row once");
+    seen[row] = true;
+  }
+}
+
+}  // namespace
+
+void validate(const accel_tree& tree) {
+  require(tree.size >= sizeof(accel_tree), "the tree's size is not set");
+  require(tree.n >= 0 && tree.front_count >= 0 && tree.arena_size >= 0 &&
+              tree.arena_size < Offset{1} << 56,
+          "a size is out of range");
+  require(tree.entry_start != nullptr && tree.entry_start[0] == 0, "entry_start must start at 0");
+  require((tree.front_count == 0 || tree.fronts != nullptr) &&
+              (tree.n == 0 || tree.permutation != nullptr) &&
+              (tree.entry_start[tree.n] == 0 ||
+               (tree.entry_positions != nullptr && tree.entry_sources != nullptr)),
+          "an array is null");
+  int columns = 0;
+  for (int f = 0; f < tree.front_count; ++f) {
+    const accel_front& front = tree.fronts[f];
+    require(front.first_column == columns && front.width > 0 && front.below >= 0 &&
+                Offset{front.width} + front.below <= tree.n - columns,
+            "the fronts must own the columns in turn");
+    require(front.wave >= 0 && front.wave < tree.front_count && front.rows_offset >= 0,
+            "a wave or a rows_offset is out of range");
+    require(front.below == 0 || (tree.rows != nullptr && tree.parent_positions != nullptr),
+            "an array is null");
+    columns += front.width;
+    validate_layout(front, tree.arena_size);
+    validate_rows(tree, f);
+    validate_entries(tree, front);
+  }
+  require(columns == tree.n, "the fronts must own all of the columns");
+  validate_permutation(tree);
+}
+
+}  // namespace accel

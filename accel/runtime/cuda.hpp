@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "failure.hpp"
+
+// Checked statuses and owning handles for the CUDA runtime.
+namespace accel {
+
+/// Throws unless the call succeeded. `what` completes "the GPU could not ...".
+inline void check(cudaError_t status, const char* what) {
+  if (status == cudaSuccess) return;
+  // Or the next launch would be blamed for it.
+  cudaGetLastError();
+  throw Failure(ACCEL_FAILED,
+                std::string("the GPU could not ") + what + ": " + cudaGetErrorString(status));
+}
+
+template <auto destroy>
+struct Destroy {
+  template <class Pointer>
+  void operator()(Pointer pointer) const {
+    destroy(pointer);
+  }
+};
+
+template <class Pointer, auto destroy>
+using Handle = std::unique_ptr<std::remove_pointer_t<Pointer>, Destroy<destroy>>;
+
+using Stream = Handle<cudaStream_t, cudaStreamDestroy>;
+using Event = Handle<cudaEvent_t, cudaEventDestroy>;
+using Graph = Handle<cudaGraph_t, cudaGraphDestroy>;
+using RunnableGraph = Handle<cudaGraphExec_t, cudaGraphExecDestroy>;
+using DeviceMemory = Handle<void*, cudaFree>;
+
+/// Makes a device current while it lives, and then restores the caller's.
+class CurrentDevice {
+ public:
+  explicit CurrentDevice(int device) : device_(device) {
+    check(cudaGetDevice(&callers_), "be found");
+    check(cudaSetDevice(device), "be selected");
+  }
+  CurrentDevice(const CurrentDevice&) = delete;
+  CurrentDevice& operator=(const CurrentDevice&) = delete;
+  ~CurrentDevice() {
+    if (callers_ != device_) cudaSetDevice(callers_);
+  }
+
+ private:
+  int device_;
+  int callers_ = 0;
+};
+
+/// Names a stretch of the calling thread's time in a profiler.
+class ProfilerRange {
+ public:
+  explicit ProfilerRange(const char* name, int number = 0) {
+    nvtxEventAttributes_t attributes{};
+    attributes.version = NVTX_VERSION;
+    attributes.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;
+    attributes.messageType = NVTX_MESSAGE_TYPE_ASCII;
+    attributes.message.ascii = name;
+    attributes.payloadType = NVTX_PAYLOAD_TYPE_INT64;
+    attributes.payload.llValue = number;
+    nvtxRangePushEx(&attributes);
+  }
+  ProfilerRange(const ProfilerRange&) = delete;
+  ProfilerRange& operator=(const ProfilerRange&) = delete;
+  ~ProfilerRange() { nvtxRangePop(); }
+};
+
+}  // namespace accel

@@ -1,0 +1,33 @@
+add_library(bench_measure OBJECT measure.cpp)
+target_link_libraries(bench_measure
+  PUBLIC cholfact_generators cholfact_program_support PRIVATE dependency::flags_and_json)
+
+# suite.py runs whichever of these programs exist.
+function(add_contender name source)
+  add_executable(bench-${name} ${source})
+  target_link_libraries(bench-${name} PRIVATE bench_measure ${ARGN})
+  set_target_properties(bench-${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+add_contender(cholfact-cpu cholfact.cpp)
+target_compile_definitions(bench-cholfact-cpu PRIVATE BENCH_ON_GPU=false)
+
+if(TARGET accel)
+  add_contender(cholfact-gpu cholfact.cpp accel)
+  target_compile_definitions(bench-cholfact-gpu PRIVATE BENCH_ON_GPU=true)
+endif()
+
+if(TARGET dependency::cholmod)
+  add_contender(cholmod cholmod.cpp dependency::cholmod)
+endif()
+
+if(TARGET dependency::cudss)
+  # cuDSS is not at its best without its threading layer, so that is required.
+  cmake_path(GET CUDSS_LIBRARY PARENT_PATH cudss_folder)
+  find_library(CUDSS_THREADING_LAYER
+    NAMES cudss_mtlayer_gomp libcudss_mtlayer_gomp.so.1 libcudss_mtlayer_gomp.so.0
+    HINTS ${cudss_folder} REQUIRED)
+  add_contender(cudss cudss.cpp dependency::cudss CUDA::cudart_static)
+  target_compile_definitions(bench-cudss PRIVATE CUDSS_THREADING_LAYER="${CUDSS_THREADING_LAYER}")
+endif()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cholfact/matrix.hpp"
+
+namespace cholfact::bench {
+
+/// A solver under test. Every one takes A and b from ordinary host memory and returns x there, and
+/// has finished its work when a call returns. Whatever it must set up counts as analysis.
+class Contender {
+ public:
+  Contender() = default;
+  Contender(const Contender&) = delete;
+  Contender& operator=(const Contender&) = delete;
+  virtual ~Contender() = default;
+
+  virtual void analyse(const SymmetricMatrix& a) = 0;
+  virtual void factor(const SymmetricMatrix& a) = 0;
+  virtual void solve(const DenseMatrix& b, DenseMatrix& x) = 0;
+
+  /// The version, and what it ran on.
+  [[nodiscard]] virtual std::string describe() const = 0;
+  [[nodiscard]] virtual Count nnz_l() const = 0;
+};
+
+/// Each benchmark program links one contender, so that no solver's libraries disturb another's.
+std::unique_ptr<Contender> make_contender();
+
+}  // namespace cholfact::bench

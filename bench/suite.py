@@ -1,0 +1,148 @@
+#!/usr/bin/env python3
+"""Run the benchmark suite through cholfact and the peers that were built, and compare the times."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+ROOT = Path(__file__).resolve().parent.parent
+SUITE = {
+    "lap2d1000": "laplace2d:1000",
+    "lap3d40": "laplace3d:40",
+    "solid16": "solid:16,16,16",
+    "plate150": "solid:150,150,1",
+    "lap3d100": "laplace3d:100",
+    "part": "mesh:",
+    "solid32": "solid:32,32,32",
+}
+# Each peer is compared with cholfact on the same kind of processor.
+RIVAL_OF_PEER = {"cudss": "cholfact-gpu", "cholmod": "cholfact-cpu"}
+SOLVERS = ["cholfact-gpu", "cudss", "cholfact-cpu", "cholmod"]
+STAGES = ["analyse", "factor", "refactor", "solve"]
+# cholfact's promise. A peer only has to show that it solved the same system.
+ERROR_LIMIT = 1e-14
+PEER_ERROR_LIMIT = 1e-12
+# The exit status for a missing GPU or too little memory.
+NO_RESOURCE = 5
+
+
+@dataclass
+class Result:
+    about: str
+    n: int
+    nnz_l: int
+    backward_errors: list[float | None]  # JSON has null for NaN
+    same_bits: bool
+    seconds: dict[str, float]
+
+    def worst_error(self) -> float:
+        return max(float("inf") if error is None else error for error in self.backward_errors)
+
+    def fault(self, solver: str) -> str:
+        is_peer = solver in RIVAL_OF_PEER
+        if self.worst_error() > (PEER_ERROR_LIMIT if is_peer else ERROR_LIMIT):
+            return "the backward error is too large"
+        return "" if is_peer or self.same_bits else "the repeats differ in their bits"
+
+
+Results = dict[str, dict[str, Result]]  # by solver, then by matrix
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "matrices", nargs="*", metavar="MATRIX", help=f"{', '.join(SUITE)}, or a generator's SPEC"
+    )
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
+    parser.add_argument("--solver", action="append", choices=SOLVERS, help="only these; repeatable")
+    parser.add_argument("--repeat", type=int, default=5, help="refactorizations and solves to time")
+    parser.add_argument("--json", type=Path, help="also write the results to this file")
+    return parser.parse_args()
+
+
+def spec_of(matrix: str, folder: Path) -> str:
+    """Return the generator's SPEC. For `part`, mesh the geometry unless that has been done."""
+    if matrix != "part":
+        return SUITE.get(matrix, matrix)
+    geometry, mesh = ROOT / "matrices" / "part.geo", folder / "part.msh"
+    if not mesh.exists():
+        if not shutil.which("gmsh"):
+            raise FileNotFoundError(f"install gmsh, or put a mesh of {geometry} at {mesh}")
+        unfinished = folder / "unfinished.msh"
+        subprocess.run(["gmsh", "-3", "-v", "1", geometry, "-o", unfinished], check=True)
+        unfinished.replace(mesh)
+    return SUITE[matrix] + str(mesh)
+
+
+def row(matrix: str, solver: str, cells: list[str]) -> str:
+    return f"{matrix:<18}{solver:<14}" + "".join(f"{cell:>10}" for cell in cells)
+
+
+def measure(folder: Path, solvers: list[str], matrices: list[str], repeat: int) -> tuple[Results, bool]:
+    """Print a row for each run. Return the sound results, and whether nothing went wrong."""
+    results: Results = {solver: {} for solver in solvers}
+    sound = True
+    print(row("seconds", "", [*STAGES, "nnz(L)", "error"]))
+    for matrix in matrices:
+        try:
+            spec = spec_of(matrix, folder)
+        except (FileNotFoundError, subprocess.CalledProcessError) as error:
+            print(row(matrix, "", []), f"FAILED: {error}")
+            sound = False
+            continue
+        for solver in solvers:
+            command = [str(folder / f"bench-{solver}"), spec, str(repeat)]
+            run = subprocess.run(command, capture_output=True, text=True, check=False)
+            if run.returncode != 0:
+                skipped = run.returncode == NO_RESOURCE
+                sound &= skipped
+                cause = run.stderr.strip().removeprefix(f"{command[0]}: ") or run.returncode
+                print(row(matrix, solver, []), "skipped:" if skipped else "FAILED:", cause)
+                continue
+            result = Result(**json.loads(run.stdout))
+            cells = [f"{result.seconds[stage]:.4f}" for stage in STAGES]
+            cells += [f"{result.nnz_l:.2e}", f"{result.worst_error():.1e}"]
+            fault = result.fault(solver)
+            print(row(matrix, solver, cells) + (f" FAILED: {fault}" if fault else ""), flush=True)
+            if fault:
+                sound = False
+            else:
+                results[solver][matrix] = result
+    return results, sound and any(results.values())
+
+
+def print_ratios(ours: dict[str, Result], theirs: dict[str, Result]) -> None:
+    shared = [matrix for matrix in ours if matrix in theirs]
+    if not shared:
+        return
+    print(f"\nTime of {theirs[shared[0]].about} over that of {ours[shared[0]].about}")
+    print(row("", "", STAGES))
+    ratios = [[theirs[m].seconds[stage] / ours[m].seconds[stage] for stage in STAGES] for m in shared]
+    means = [geometric_mean(column) for column in zip(*ratios, strict=True)]
+    for label, values in [*zip(shared, ratios, strict=True), ("geometric mean", means)]:
+        print(row(label, "", [f"{value:.2f}" for value in values]))
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    folder = arguments.build / "bench"
+    built = [solver for solver in SOLVERS if (folder / f"bench-{solver}").exists()]
+    solvers = arguments.solver or built
+    if not solvers or not set(solvers) <= set(built):
+        sys.exit(f"{folder} has programs for: {', '.join(built) or 'nothing; run scripts/build'}")
+
+    results, sound = measure(folder, solvers, arguments.matrices or list(SUITE), arguments.repeat)
+    for peer, rival in RIVAL_OF_PEER.items():
+        print_ratios(results.get(rival, {}), results.get(peer, {}))
+    if arguments.json:
+        arguments.json.write_text(json.dumps(results, default=asdict, indent=2) + "\n")
+    return 0 if sound else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,16 @@
+# The headers here that the project's other programs share.
+add_library(cholfact_program_support INTERFACE)
+target_include_directories(cholfact_program_support INTERFACE .)
+target_link_libraries(cholfact_program_support INTERFACE cholfact)
+
+add_library(cholfact_cli OBJECT arguments.cpp main.cpp report.cpp)
+target_compile_definitions(cholfact_cli PRIVATE CHOLFACT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cholfact_cli PUBLIC cholfact PRIVATE dependency::flags_and_json)
+
+# Two programs from the same object files. Only what they link differs.
+add_executable(cholfact-cpu)
+target_link_libraries(cholfact-cpu PRIVATE cholfact_cli)
+
+add_executable(cholfact_program)
+set_target_properties(cholfact_program PROPERTIES OUTPUT_NAME cholfact)
+target_link_libraries(cholfact_program PRIVATE cholfact_cli $<TARGET_NAME_IF_EXISTS:accel>)

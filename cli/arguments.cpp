@@ -1,0 +1,120 @@
+#include "arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <map>
+
+namespace cholfact::cli {
+namespace {
+
+/// Takes a decimal number within the bounds. Left to itself, CLI11 reads 010 as octal.
+CLI::Validator whole_number(int least, int most) {
+  const auto check = [=](std::string& field) -> std::string {
+    int number = 0;
+    const char* const end = field.data() + field.size();
+    const auto result = std::from_chars(field.data(), end, number);
+    if (result.ec != std::errc{} || result.ptr != end || number < least || number > most) {
+      return "'" + field + "' is not a whole number from " + std::to_string(least) + " to " +
+             std::to_string(most);
+    }
+    field = std::to_string(number);
+    return {};
+  };
+  return {check, ""};
+}
+
+/// Turns a size such as 512M or 1.5GiB into bytes.
+std::string to_bytes(std::string& field) {
+  double size = 0;
+  const char* const end = field.data() + field.size();
+  const auto result = std::from_chars(field.data(), end, size);
+  std::string unit = CLI::detail::to_lower({result.ptr, end});
+  if (const auto power = std::string_view("kmgt").find(unit[0]); power != std::string_view::npos) {
+    size = std::ldexp(size, 10 * static_cast<int>(power + 1));
+    unit.erase(0, unit.ends_with("ib") ? 2 : 1);
+  }
+  if (result.ec != std::errc{} || !(unit.empty() || unit == "b") || !(size >= 1 && size < 1e18)) {
+    return "'" + field + "' is not a size such as 512M or 1.5G";
+  }
+  field = std::to_string(static_cast<Count>(size));
+  return {};
+}
+
+template <class Value>
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, Value& target,
+                        const std::map<std::string, Value>& choices, const std::string& help) {
+  const auto choose = [&target, choices](const std::string& name) { target = choices.at(name); };
+  return app.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(choices));
+}
+
+CLI::Option* add_path(CLI::App& app, const std::string& flag, std::string& target,
+                      const std::string& help) {
+  const auto named = [](const std::string& path) {
+    return path.empty() ? "the path is empty" : "";
+  };
+  return app.add_option(flag, target, help)->type_name("FILE")->check(named);
+}
+
+void declare(CLI::App& app, Arguments& arguments) {
+  constexpr int most_threads = 4096;
+  constexpr int most = std::numeric_limits<int>::max();
+  Options& solver = arguments.solver;
+  app.set_version_flag("--version", "cholfact " CHOLFACT_VERSION);
+
+  add_path(app, "MATRIX", arguments.matrix, "Matrix Market, plain or gzipped; - for standard input")
+      ->required();
+  auto* rhs = add_path(app, "--rhs", arguments.rhs, "Right-hand sides; the default is A * ones");
+  auto* output = add_path(app, "-o,--output", arguments.output, "Where to write the solution");
+  app.add_flag("--json", arguments.json, "Print one JSON object in place of the report");
+  app.add_option("--threads", solver.threads, "The default is every core that may be used")
+      ->transform(whole_number(1, most_threads));
+  auto* ordering = add_choice(app, "--ordering", solver.ordering,
+                              {{"auto", Ordering::automatic},
+                               {"nd", Ordering::metis},
+                               {"metis", Ordering::metis},
+                               {"amd", Ordering::amd},
+                               {"natural", Ordering::natural}},
+                              "Fill-reducing ordering");
+  add_path(app, "--permutation", arguments.permutation, "The rows in their order of elimination")
+      ->excludes(ordering);
+  add_choice(app, "--accel", solver.accel,
+             {{"auto", Accel::automatic}, {"on", Accel::on}, {"off", Accel::off}},
+             "auto uses the GPU where it pays; on fails if there is none");
+  app.add_option("--accel-memory", solver.accel_memory, "The most GPU memory to take, such as 4G")
+      ->type_name("SIZE")
+      ->transform(CLI::Validator(to_bytes, ""));
+  app.add_option("--graph-batch", solver.graph_batch, "Launches in a CUDA Graph; 0 for no graphs")
+      ->transform(whole_number(0, most));
+  auto* repeat =
+      app.add_option("--repeat", arguments.repeat, "Further factorizations and solves to time")
+          ->transform(whole_number(0, most));
+  app.add_flag("--analyse-only,--analyze-only", arguments.analyse_only,
+               "Stop after predicting fill, flops and memory")
+      ->excludes(rhs, output, repeat);
+  app.add_flag("--mirror", arguments.mirror, "Take a general file with one triangle as symmetric");
+}
+
+}  // namespace
+
+std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv) {
+  CLI::App app("Solves A x = b for a sparse symmetric positive definite A.", "cholfact");
+  Arguments arguments;
+  declare(app, arguments);
+  try {
+    app.parse(argc, argv);
+    const auto inputs = {arguments.matrix, arguments.rhs, arguments.permutation};
+    if (std::count(inputs.begin(), inputs.end(), "-") > 1) {
+      throw CLI::ValidationError("Only one file can come from standard input");
+    }
+    if (arguments.output == "-") {
+      throw CLI::ValidationError("--output needs a file: standard output carries the report");
+    }
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitStatus::success : ExitStatus::usage;
+  }
+  return arguments;
+}
+
+}  // namespace cholfact::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "cholfact/solver.hpp"
+#include "exit_status.hpp"
+
+namespace cholfact::cli {
+
+struct Arguments {
+  std::string matrix;
+  /// Paths that were not given are empty.
+  std::string rhs;
+  std::string output;
+  std::string permutation;
+  bool json = false;
+  bool analyse_only = false;
+  bool mirror = false;
+  int repeat = 0;
+  Options solver;
+};
+
+/// After printing help, the version or a usage error, returns the status to exit with.
+std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv);
+
+}  // namespace cholfact::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "plan/cpu_plan.hpp"
+#include "support/thread_pool.hpp"
+
+namespace cholfact {
+
+/// The width of the blocks in which a front is assembled and factored. It does not depend on the
+/// number of threads, so neither do the bits of the result.
+constexpr Index front_block_size = 256;
+
+/// What a worker needs to factor its fronts.
+struct FrontContext {
+  const AssemblyTree* tree;
+  const CpuPlan* plan;
+  std::span<const Scalar> values;
+  Scalar* panels;
+  Scalar* workspace;
+  /// Whose stack holds the update matrices.
+  int worker;
+  /// Shares out each front's blocks; null for a worker on its own.
+  ThreadPool* pool;
+};
+
+/// Assembles front f from A and its children's update matrices, factors its panel and forms its
+/// update matrix. Returns the first column of L with a bad pivot, or `none`.
+Index factor_front(const FrontContext& context, Index f);
+
+}  // namespace cholfact

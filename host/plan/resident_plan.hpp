@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "accel/accel.h"
+#include "plan/panel_layout.hpp"
+#include "symbolic/assembly_tree.hpp"
+
+namespace cholfact {
+
+/// The schedule and the memory layout of a factorization that stays on the device.
+///
+/// A wave is all the fronts at one depth, so siblings run together and an update matrix lives for
+/// two waves. Panels fill the arena from its start in the order of their waves. Update matrices
+/// borrow the part that is not yet filled: those of even waves lie at the arena's end, and those of
+/// odd waves just past the panels that exist when they are last read.
+struct ResidentPlan {
+  explicit ResidentPlan(const AssemblyTree& tree);
+
+  /// What libaccel is told. It points into this plan and into the tree that the plan was made from.
+  [[nodiscard]] accel_tree describe(const AssemblyTree& tree) const;
+
+  [[nodiscard]] Count bytes() const { return bytes_of(fronts, panels.places); }
+
+  std::vector<accel_front> fronts;
+  PanelLayout panels;
+  Index wave_count = 0;
+  Count arena_size = 0;
+};
+
+}  // namespace cholfact

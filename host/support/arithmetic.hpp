@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "cholfact/types.hpp"
+
+namespace cholfact {
+
+/// "No such row, column or front".
+constexpr Index none = -1;
+
+template <class Integer>
+constexpr Integer divide_up(Integer value, Integer divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <class Integer>
+constexpr Integer round_up(Integer value, Integer multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+/// The memory that the vectors' elements take.
+template <class... Items>
+Count bytes_of(const std::vector<Items>&... vectors) {
+  return (static_cast<Count>(vectors.size() * sizeof(Items)) + ...);
+}
+
+}  // namespace cholfact

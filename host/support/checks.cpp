@@ -1,0 +1,87 @@
+#include "support/checks.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <vector>
+
+#include "support/text.hpp"
+
+namespace cholfact {
+
+void check_pattern(const SymmetricMatrix& a) {
+  if (a.n < 0 || std::ssize(a.column_start) != Count{a.n} + 1) {
+    fail(ErrorKind::bad_input, "column_start has ", a.column_start.size(), " items, but n is ", a.n,
+         " and it needs n + 1");
+  }
+  if (a.column_start.front() != 0 || a.column_start.back() != std::ssize(a.rows) ||
+      !std::is_sorted(a.column_start.begin(), a.column_start.end())) {
+    fail(ErrorKind::bad_input, "column_start must rise from 0 to the number of entries, ",
+         a.rows.size());
+  }
+  for (Index j = 0; j < a.n; ++j) {
+    for (Count p = a.column_start[j]; p < a.column_start[j + 1]; ++p) {
+      const Index i = a.rows[p];
+      const char* fault = nullptr;
+      if (i < 0 || i >= a.n) {
+        fault = "is outside the matrix";
+      } else if (i < j) {
+        fault = "is above the diagonal; give the lower triangle";
+      } else if (p > a.column_start[j] && i <= a.rows[p - 1]) {
+        fault = "is repeated or out of order; rows must increase within a column";
+      }
+      if (fault != nullptr) {
+        fail(ErrorKind::bad_input, "the entry (", Count{i} + 1, ", ", j + 1, ") ", fault);
+      }
+    }
+  }
+}
+
+void check_matrix(const SymmetricMatrix& a) {
+  check_pattern(a);
+  if (a.values.size() != a.rows.size()) {
+    fail(ErrorKind::bad_input, "the matrix has ", a.rows.size(), " entries but ", a.values.size(),
+         " values");
+  }
+}
+
+void check_vectors(const DenseMatrix& x, Index n) {
+  if (x.rows < 0 || x.columns < 0 || std::ssize(x.values) != Count{x.rows} * x.columns) {
+    fail(ErrorKind::bad_input, "a ", x.rows, " x ", x.columns, " dense matrix has ",
+         x.values.size(), " values");
+  }
+  if (x.rows != n) {
+    fail(ErrorKind::bad_input, "the vectors have ", x.rows, " rows but the matrix has ", n);
+  }
+}
+
+void check_permutation(std::span<const Index> permutation, Index n, Index base) {
+  if (std::ssize(permutation) != n) {
+    fail(ErrorKind::bad_input, "the permutation has ", permutation.size(),
+         " items but the matrix has ", n, " rows");
+  }
+  std::vector<bool> seen(n);
+  for (const Index item : permutation) {
+    if (item < base || item - base >= n) {
+      fail(ErrorKind::bad_input, "the permutation holds ", item, ", which is outside ", base,
+           " to ", n - 1 + base);
+    }
+    if (seen[item - base]) fail(ErrorKind::bad_input, "the permutation holds ", item, " twice");
+    seen[item - base] = true;
+  }
+}
+
+Count find_non_finite(std::span<const Scalar> values) {
+  // Solves call this on every vector, so a pass that vectorizes comes before the search: adding 1
+  // to the exponent carries into the sign bit only for NaN and infinity.
+  constexpr std::uint64_t exponent = std::uint64_t{0x7ff} << 52;
+  std::uint64_t carries = 0;
+  for (const Scalar value : values) {
+    carries |= (std::bit_cast<std::uint64_t>(value) & exponent) + (std::uint64_t{1} << 52);
+  }
+  if (carries >> 63 == 0) return -1;
+  return std::find_if(values.begin(), values.end(), [](Scalar v) { return !std::isfinite(v); }) -
+         values.begin();
+}
+
+}  // namespace cholfact

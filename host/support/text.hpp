@@ -1,0 +1,28 @@
+#pragma once
+
+#include <iomanip>
+#include <locale>
+#include <sstream>
+#include <string>
+
+#include "cholfact/error.hpp"
+
+namespace cholfact {
+
+/// Joins the parts as a stream prints them, whatever the program's locale.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream stream;
+  stream.exceptions(std::ios::badbit);
+  stream.imbue(std::locale::classic());
+  stream << std::setprecision(17);
+  (stream << ... << parts);
+  return stream.str();
+}
+
+template <class... Parts>
+[[noreturn]] void fail(ErrorKind kind, const Parts&... parts) {
+  throw Error(kind, text(parts...));
+}
+
+}  // namespace cholfact

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "cholfact/types.hpp"
+
+namespace cholfact {
+
+/// The number of cores that this process may run on.
+int available_cores();
+
+/// Runs loops of independent tasks. The calling thread takes part as worker 0, so a pool of one
+/// starts no thread. One loop runs at a time.
+class ThreadPool {
+ public:
+  explicit ThreadPool(int workers);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  /// Calls task(index, worker) for each index below `count`, starting them in increasing order, and
+  /// returns when all have ended. Tasks must not throw. Nothing is allocated.
+  template <class Task>
+  void for_each(Index count, const Task& task) {
+    run({count, &task, [](const void* erased, Index index, int worker) {
+           (*static_cast<const Task*>(erased))(index, worker);
+         }});
+  }
+
+ private:
+  struct Loop {
+    Index count = 0;
+    const void* task = nullptr;
+    void (*call)(const void*, Index, int) = nullptr;
+  };
+
+  void run(const Loop& loop);
+  void take_tasks(const Loop& loop, int worker);
+  void serve(int worker);
+  void stop();
+
+  std::mutex mutex_;
+  std::condition_variable loop_opened_;
+  std::condition_variable helpers_left_;
+  const Loop* open_loop_ = nullptr;
+  std::uint64_t loops_opened_ = 0;
+  int helpers_ = 0;
+  bool stopping_ = false;
+  std::atomic<Count> next_task_{0};
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace cholfact

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "symbolic/forest.hpp"
+#include "symbolic/supernodes.hpp"
+
+namespace cholfact {
+
+/// The symbolic factor: a front for each supernode, and the maps that assemble it. A front's
+/// positions count its pivot rows from 0 and then the rows below them.
+struct AssemblyTree {
+  [[nodiscard]] Index n() const { return static_cast<Index>(permutation.size()); }
+  [[nodiscard]] Index front_count() const { return static_cast<Index>(fronts.size()); }
+
+  [[nodiscard]] std::span<const Index> rows_of(Index front) const {
+    return std::span(rows).subspan(row_start[front], fronts[front].below);
+  }
+  [[nodiscard]] std::span<const Index> parent_positions_of(Index front) const {
+    return std::span(parent_positions).subspan(row_start[front], fronts[front].below);
+  }
+
+  /// The row and column in A of the value with this index. It searches, so it suits only errors.
+  [[nodiscard]] std::pair<Index, Index> locate_value(Count source) const;
+
+  [[nodiscard]] Count bytes() const;
+
+  Permutation permutation;
+  std::vector<Supernode> fronts;
+  Forest forest;
+
+  /// For each front, its rows below the pivots in increasing order, and the extend-add map: the
+  /// position of each of those rows in the parent.
+  std::vector<Count> row_start;
+  std::vector<Index> rows;
+  std::vector<Index> parent_positions;
+
+  /// For each column of L, the entries of A that fall in it: the position of the row in the
+  /// column's front, and the index of the value in the caller's array.
+  std::vector<Count> entry_start;
+  std::vector<Index> entry_positions;
+  std::vector<Count> entry_sources;
+};
+
+AssemblyTree build_assembly_tree(const SymmetricMatrix& a, SupernodePartition partition);
+
+}  // namespace cholfact

@@ -1,0 +1,148 @@
+#include "symbolic/supernodes.hpp"
+
+#include <algorithm>
+
+namespace cholfact {
+namespace {
+
+/// Groups of columns. Parents come after their children, and `first_column` is not yet set.
+struct Grouping {
+  std::vector<Supernode> groups;
+  std::vector<Index> group_of_column;
+
+  /// Keeps the groups in `kept`, in that order; old group g becomes number[g].
+  void renumber(const std::vector<Index>& kept, const std::vector<Index>& number) {
+    std::vector<Supernode> renumbered;
+    renumbered.reserve(kept.size());
+    for (const Index old : kept) {
+      Supernode& group = renumbered.emplace_back(groups[old]);
+      if (group.parent != none) group.parent = number[group.parent];
+    }
+    groups = std::move(renumbered);
+    for (Index& group : group_of_column) group = number[group];
+  }
+};
+
+/// Chains of only children whose columns have the same rows, and so store no zeros.
+Grouping fundamental_supernodes(const Elimination& elimination) {
+  const std::vector<Index>& count = elimination.column_count;
+  const Forest tree(elimination.parent);
+  Grouping result;
+  for (Index j = 0; j < std::ssize(count); ++j) {
+    const bool continues = tree.children(j).size() == 1 && count[j - 1] == count[j] + 1;
+    if (!continues) result.groups.emplace_back();
+    Supernode& group = result.groups.back();
+    group = {0, group.width + 1, count[j] - 1, elimination.parent[j]};
+    result.group_of_column.push_back(static_cast<Index>(result.groups.size()) - 1);
+  }
+  for (Supernode& group : result.groups) {
+    if (group.parent != none) group.parent = result.group_of_column[group.parent];
+  }
+  return result;
+}
+
+/// Merges children into their parents, from the leaves up, wherever that lowers the cost.
+void amalgamate(Grouping& grouping) {
+  std::vector<Supernode>& groups = grouping.groups;
+  const auto count = static_cast<Index>(groups.size());
+  Forest forest = forest_of(groups);
+  std::vector<bool> merged(count);
+  for (Index g = 0; g < count; ++g) {
+    // The child with the most rows adds the fewest zeros to each of its columns.
+    const auto children = forest.children(g);
+    std::sort(children.begin(), children.end(), [&](Index a, Index b) {
+      return std::pair(groups[a].below, a) > std::pair(groups[b].below, b);
+    });
+    for (const Index child : children) {
+      Supernode joined = groups[g];
+      joined.width += groups[child].width;
+      merged[child] = joined.cost() <= groups[g].cost() + groups[child].cost();
+      if (merged[child]) groups[g] = joined;
+    }
+  }
+
+  std::vector<Index> kept;
+  std::vector<Index> number(count);
+  for (Index g = 0; g < count; ++g) {
+    if (merged[g]) continue;
+    number[g] = static_cast<Index>(kept.size());
+    kept.push_back(g);
+  }
+  for (Index g = count - 1; g >= 0; --g) {
+    if (merged[g]) number[g] = number[groups[g].parent];
+  }
+  grouping.renumber(kept, number);
+}
+
+/// Liu's rule: first comes the child whose subtree needs the most memory beyond the update matrix
+/// that it leaves behind.
+void postorder_for_least_memory(Grouping& grouping) {
+  const std::vector<Supernode>& groups = grouping.groups;
+  Forest forest = forest_of(groups);
+  std::vector<Count> peak(groups.size());
+  const auto released = [&](Index g) { return std::pair(peak[g] - groups[g].update_size(), -g); };
+  for (Index g = 0; g < std::ssize(groups); ++g) {
+    const auto children = forest.children(g);
+    std::sort(children.begin(), children.end(),
+              [&](Index a, Index b) { return released(a) > released(b); });
+    Count waiting = 0;
+    for (const Index child : children) {
+      peak[g] = std::max(peak[g], waiting + peak[child]);
+      waiting += groups[child].update_size();
+    }
+    peak[g] = std::max(peak[g], waiting + groups[g].update_size());
+  }
+  const std::vector<Index> order = forest.postorder();
+  grouping.renumber(order, inverse(order));
+}
+
+}  // namespace
+
+double Supernode::cost() const {
+  // Memory traffic is what makes these large: an update entry is written and then added into the
+  // parent, and a panel entry is read by every solve.
+  constexpr double per_front = 2000;
+  constexpr double per_update_entry = 100;
+  constexpr double per_panel_entry = 60;
+  const double k = width;
+  const double m = below;
+  return k * (k * k / 3 + k * m + m * m) + per_front + per_update_entry * m * m / 2 +
+         per_panel_entry * k * (k / 2 + m);
+}
+
+Forest forest_of(const std::vector<Supernode>& supernodes) {
+  std::vector<Index> parent;
+  parent.reserve(supernodes.size());
+  for (const Supernode& supernode : supernodes) parent.push_back(supernode.parent);
+  return Forest(parent);
+}
+
+std::vector<Index> depths_of(const std::vector<Supernode>& supernodes) {
+  std::vector<Index> depth(supernodes.size());
+  for (Count s = std::ssize(supernodes) - 1; s >= 0; --s) {
+    if (supernodes[s].parent != none) depth[s] = depth[supernodes[s].parent] + 1;
+  }
+  return depth;
+}
+
+SupernodePartition find_supernodes(const Elimination& elimination) {
+  Grouping grouping = fundamental_supernodes(elimination);
+  amalgamate(grouping);
+  postorder_for_least_memory(grouping);
+
+  SupernodePartition result{Permutation(elimination.permutation.size()),
+                            std::move(grouping.groups)};
+  std::vector<Index> next_column;
+  Index columns = 0;
+  for (Supernode& supernode : result.supernodes) {
+    next_column.push_back(supernode.first_column = columns);
+    columns += supernode.width;
+  }
+  // Within a supernode the columns keep their order, so children still precede their parents.
+  for (Index j = 0; j < columns; ++j) {
+    result.permutation[next_column[grouping.group_of_column[j]]++] = elimination.permutation[j];
+  }
+  return result;
+}
+
+}  // namespace cholfact

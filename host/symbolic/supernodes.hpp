@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "symbolic/elimination.hpp"
+#include "symbolic/forest.hpp"
+
+namespace cholfact {
+
+/// Consecutive columns of L that are stored and factored as one dense panel.
+struct Supernode {
+  Index first_column = 0;
+  Index width = 0;
+  /// The rows under the diagonal block, which is also the order of the update matrix.
+  Index below = 0;
+  Index parent = none;
+
+  [[nodiscard]] Index height() const { return width + below; }
+  [[nodiscard]] Count update_size() const { return Count{below} * below; }
+
+  /// A model of the time that its front takes, in flops.
+  [[nodiscard]] double cost() const;
+};
+
+Forest forest_of(const std::vector<Supernode>& supernodes);
+
+/// For supernodes in postorder, the number of ancestors that each has.
+std::vector<Index> depths_of(const std::vector<Supernode>& supernodes);
+
+struct SupernodePartition {
+  /// Has the fill of the ordering that it came from, and makes each supernode consecutive.
+  Permutation permutation;
+  /// In postorder, with siblings in the order that needs least memory for update matrices.
+  std::vector<Supernode> supernodes;
+};
+
+/// Groups the columns into relaxed supernodes: a child joins its parent when the zeros that this
+/// stores cost less than a front and an update matrix of its own.
+SupernodePartition find_supernodes(const Elimination& elimination);
+
+}  // namespace cholfact

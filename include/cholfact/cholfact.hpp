@@ -1,0 +1,6 @@
+#pragma once
+
+#include "cholfact/error.hpp"
+#include "cholfact/files.hpp"
+#include "cholfact/matrix.hpp"
+#include "cholfact/solver.hpp"

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cholfact/matrix.hpp"
+
+// Readers take Matrix Market files, plain or gzipped; the path "-" is standard input.
+// Writers replace a file whole or leave it untouched; the path "-" is standard output.
+namespace cholfact {
+
+struct ReadOptions {
+  /// Accept a file without values; the matrix then has none.
+  bool allow_pattern = false;
+  /// Take a `general` file that stores one triangle as symmetric.
+  bool mirror = false;
+  /// Hears of oddities that do not stop the reading. May be empty.
+  std::function<void(const std::string&)> warn;
+};
+
+/// Reads a real symmetric matrix. Duplicates are summed and an upper triangle is mirrored.
+CHOLFACT_API SymmetricMatrix read_matrix(const std::string& path, const ReadOptions& options = {});
+
+/// Reads right-hand sides for a matrix of order n, from an array or coordinate file.
+CHOLFACT_API DenseMatrix read_vectors(const std::string& path, Index n);
+
+/// Reads the n rows of a matrix in their order of elimination: whole numbers counted from 1 (or
+/// from 0, if 0 is among them), bare or as a Matrix Market array. The result counts from 0.
+CHOLFACT_API std::vector<Index> read_permutation(const std::string& path, Index n);
+
+/// Writes a symmetric coordinate file, with the digits that read back exactly.
+CHOLFACT_API void write_matrix(const std::string& path, const SymmetricMatrix& a);
+
+/// Writes an array file, with the digits that read back exactly.
+CHOLFACT_API void write_vectors(const std::string& path, const DenseMatrix& x);
+
+}  // namespace cholfact

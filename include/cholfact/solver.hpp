@@ -1,0 +1,116 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cholfact/matrix.hpp"
+
+namespace cholfact {
+
+enum class Ordering {
+  /// AMD; where its factor is costly, METIS too, and the one with fewer flops wins.
+  automatic,
+  metis,
+  amd,
+  natural,
+  /// Options::permutation.
+  given,
+};
+
+enum class Accel {
+  /// Use the GPU if libaccel is linked and the problem is large enough to gain.
+  automatic,
+  /// Use the GPU at any size, and fail if there is none.
+  on,
+  off,
+};
+
+struct Options {
+  /// 0 means every core that the process may use.
+  int threads = 0;
+  Ordering ordering = Ordering::automatic;
+  /// With Ordering::given, the rows of A in their order of elimination.
+  std::vector<Index> permutation;
+  Accel accel = Accel::automatic;
+  /// The most GPU memory to take, in bytes; 0 means whatever is free.
+  Count accel_memory = 0;
+  /// Kernel launches in one CUDA Graph. 0 turns graphs off; -1 leaves the choice to libaccel.
+  int graph_batch = -1;
+};
+
+struct AccelStatistics {
+  bool linked = false;
+  /// Whether the GPU made the current factor or, before there is one, is ready to.
+  bool used = false;
+  std::string device;
+  /// Why the GPU is not used; empty if it is.
+  std::string reason;
+  /// The GPU's part of the factorization's flops, from 0 to 1.
+  double flop_share = 0;
+  /// GPU memory held for this matrix.
+  Count device_bytes = 0;
+  /// Totals since the analysis.
+  Count bytes_to_device = 0;
+  Count bytes_from_device = 0;
+  Count graph_launches = 0;
+};
+
+struct Statistics {
+  /// Entries of L, without the zeros that pad supernodes.
+  Count nnz_l = 0;
+  /// The sum of the squared column counts of L.
+  Count flops = 0;
+  /// The ordering in use: never Ordering::automatic.
+  Ordering ordering = Ordering::natural;
+  int threads = 0;
+  /// The width of the column blocks in which the CPU factors a large front.
+  int block_size = 0;
+  /// The solver's predicted peak of host memory, without the caller's matrix and vectors.
+  Count predicted_bytes = 0;
+  AccelStatistics accel;
+};
+
+/// Solves A x = b for a sparse symmetric positive definite A: analyse the pattern once, factorize
+/// each set of values, and solve any number of times. Failures throw cholfact::Error.
+///
+/// The const members may run at the same time; the others need the solver to themselves.
+class CHOLFACT_API Solver {
+ public:
+  explicit Solver(Options options = {});
+  Solver(Solver&& other) noexcept;
+  Solver& operator=(Solver&& other) noexcept;
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+  ~Solver();
+
+  /// Orders the pattern of `a` and plans its factorization, in place of any earlier analysis and
+  /// factor. The values are not read, and `a` need not outlive the call.
+  void analyse(const SymmetricMatrix& a);
+
+  /// Factors the matrix that has the analysed pattern and these values. After a failure there is
+  /// no factor, but the analysis stands and other values may be tried.
+  void factorize(std::span<const Scalar> values);
+
+  /// Solves for the columns of b, n values each, one after another. x has the size of b, and is
+  /// either the same array or one that does not overlap it.
+  void solve(std::span<const Scalar> b, std::span<Scalar> x) const;
+
+  [[nodiscard]] DenseMatrix solve(const DenseMatrix& b) const;
+
+  /// The natural logarithm of det A.
+  [[nodiscard]] double logdet() const;
+
+  /// Available from the analysis on.
+  [[nodiscard]] Statistics statistics() const;
+
+ private:
+  class State;
+  [[nodiscard]] State& analysed() const;
+
+  Options options_;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace cholfact

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "cholfact/matrix.hpp"
+
+namespace cholfact::matrices {
+
+/// The text does not have the form of a SPEC.
+class BadSpec : public std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
+/// Builds laplace2d:N, laplace3d:N, solid:NX,NY,NZ or mesh:FILE.msh.
+SymmetricMatrix generate(const std::string& spec);
+
+}  // namespace cholfact::matrices

@@ -1,0 +1,51 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(test_support OBJECT support/made_trees.cpp support/problems.cpp support/reference.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC cholfact_objects cholfact_generators GTest::gtest_main)
+
+# What the solver promises on every back end. Three of the programs below run it.
+add_library(solver_tests OBJECT solver/solver_test.cpp)
+target_link_libraries(solver_tests PRIVATE test_support)
+
+function(add_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name}_tests ${arg_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE test_support cholfact_objects ${arg_LINKS})
+  add_test(NAME ${name} COMMAND ${name}_tests)
+endfunction()
+
+add_test_program(host
+  SOURCES accel/planning_test.cpp host/api_test.cpp host/files_test.cpp host/matrix_test.cpp
+          host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/symbolic_test.cpp
+          matrices/generators_test.cpp solver/cpu_back_end.cpp
+  LINKS solver_tests accel_planning)
+add_test_program(allocation SOURCES host/allocation_test.cpp)
+
+if(TARGET dependency::cholmod)
+  add_test_program(cholmod SOURCES host/cholmod_test.cpp LINKS dependency::cholmod)
+  target_include_directories(cholmod_tests PRIVATE ${PROJECT_SOURCE_DIR}/bench)
+endif()
+
+cholfact_add_accel_library(stand_in ${CMAKE_CURRENT_BINARY_DIR}/stand-in
+  seam/plain_tree.cpp seam/stand_in.cpp)
+target_include_directories(stand_in_shared PRIVATE .)
+target_link_libraries(stand_in_shared PRIVATE accel_planning)
+add_test_program(seam SOURCES seam/seam_test.cpp solver/accel_back_end.cpp
+  LINKS solver_tests stand_in)
+
+if(TARGET accel)
+  add_test_program(gpu
+    SOURCES accel/abi_test.cpp accel/kernels_test.cpp solver/accel_back_end.cpp
+    LINKS solver_tests accel_device accel)
+endif()
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  foreach(name bench command_line linking reference_files)
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
+      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
+    set_tests_properties(${name} PROPERTIES
+      ENVIRONMENT "CHOLFACT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
+  endforeach()
+endif()

@@ -1,0 +1,112 @@
+#include <array>
+#include <cmath>
+
+#include "accel/accel.h"
+#include "generators.hpp"
+#include "solver/back_end.hpp"
+#include "support/expectations.hpp"
+
+namespace cholfact::test {
+namespace {
+
+TEST(Abi, BadArgumentsAreRefusedWithOrWithoutAGpu) {
+  accel_context* context = nullptr;
+  accel_options options{sizeof(accel_options), ACCEL_ABI_VERSION + 1, 0, 0, -1};
+  EXPECT_EQ(accel_init(&options, &context), ACCEL_INVALID);
+  EXPECT_NE(std::string(accel_message()).find("ABI version"), std::string::npos);
+  options = {0, ACCEL_ABI_VERSION, 0, 0, -1};
+  EXPECT_EQ(accel_init(&options, &context), ACCEL_INVALID);
+  options = {sizeof(accel_options), ACCEL_ABI_VERSION, 1000, 0, -1};
+  EXPECT_EQ(accel_init(&options, &context), ACCEL_DECLINED);
+  EXPECT_EQ(context, nullptr);
+  EXPECT_EQ(accel_factor(nullptr, nullptr, nullptr), ACCEL_INVALID);
+  accel_release(nullptr);
+  accel_finalize(nullptr);
+}
+
+class AbiOnGpu : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (const std::string why = why_unavailable(); !why.empty()) GTEST_SKIP() << why;
+    options_.accel = Accel::on;
+  }
+
+  const SymmetricMatrix a_ = matrices::generate("laplace3d:16");
+  Options options_;
+};
+
+TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
+  // A = [4 2; 2 10], so L = [2 0; 1 3].
+  const accel_front front{0, 0, 0, 0, 2, 0, -1, 0, 2, 2, 0};
+  const std::array<std::int32_t, 2> permutation{0, 1};
+  const std::array<std::int64_t, 3> start{0, 2, 3};
+  const std::array<std::int32_t, 3> positions{0, 1, 1};
+  const std::array<std::int64_t, 3> sources{0, 1, 2};
+  const accel_tree tree{sizeof(accel_tree),
+                        2,
+                        1,
+                        4,
+                        &front,
+                        permutation.data(),
+                        nullptr,
+                        nullptr,
+                        start.data(),
+                        positions.data(),
+                        sources.data()};
+  const accel_options options{sizeof(accel_options), ACCEL_ABI_VERSION, 0, 0, -1};
+  accel_context* context = nullptr;
+  accel_resident* plan = nullptr;
+  ASSERT_EQ(accel_init(&options, &context), ACCEL_OK);
+  ASSERT_EQ(accel_plan(context, &tree, &plan), ACCEL_OK) << accel_message();
+
+  std::array<double, 5> x{6, 12, -7, 4, 2};
+  EXPECT_EQ(accel_solve(plan, 2, 3, x.data(), x.data()), ACCEL_INVALID);
+  accel_pivots pivots{sizeof(accel_pivots), 0, 0};
+  ASSERT_EQ(accel_factor(plan, std::array{4.0, 2.0, 10.0}.data(), &pivots), ACCEL_OK);
+  EXPECT_NEAR(pivots.logdet, std::log(36), 1e-14);
+  ASSERT_EQ(accel_solve(plan, 2, 3, x.data(), x.data()), ACCEL_OK);
+  const std::array<double, 5> expected{1, 1, -7, 1, 0};
+  for (std::size_t i = 0; i < x.size(); ++i) EXPECT_NEAR(x[i], expected[i], 1e-15);
+
+  ASSERT_EQ(accel_fetch(plan, 0, 2, x.data()), ACCEL_OK);
+  EXPECT_DOUBLE_EQ(x[0], 2);
+  EXPECT_DOUBLE_EQ(x[1], 1);
+  EXPECT_EQ(accel_fetch(plan, 3, 2, x.data()), ACCEL_INVALID);
+  accel_release(plan);
+  accel_finalize(context);
+}
+
+TEST_F(AbiOnGpu, GraphsStartWithTheSecondRunUnlessTurnedOff) {
+  for (const int batch : {0, 5}) {
+    options_.graph_batch = batch;
+    Solver solver = factored(a_, options_);
+    EXPECT_TRUE(solves(solver, a_));
+    EXPECT_EQ(solver.statistics().accel.graph_launches, 0);
+    solver.factorize(a_.values);
+    const Count after_factor = solver.statistics().accel.graph_launches;
+    EXPECT_TRUE(solves(solver, a_));
+    EXPECT_EQ(after_factor > 0, batch > 0);
+    EXPECT_EQ(solver.statistics().accel.graph_launches > after_factor, batch > 0);
+  }
+}
+
+TEST_F(AbiOnGpu, TheMemoryLimitIsExact) {
+  options_.accel_memory = factored(a_, options_).statistics().accel.device_bytes;
+  EXPECT_TRUE(factored(a_, options_).statistics().accel.used);
+  --options_.accel_memory;
+  const Solver solver = factored(a_, options_);
+  EXPECT_NE(solver.statistics().accel.reason.find("does not fit"), std::string::npos);
+  EXPECT_TRUE(solves(solver, a_));
+}
+
+TEST_F(AbiOnGpu, AFactorLargerThanTheDeviceIsDeclined) {
+  // In this order the factor is dense, and takes 1.3 TB.
+  options_.ordering = Ordering::natural;
+  Solver solver(options_);
+  solver.analyse(matrix_with(400'000, arrow_edges(400'000, 0)));
+  EXPECT_NE(solver.statistics().accel.reason.find("are free"), std::string::npos);
+  EXPECT_TRUE(factored(a_, options_).statistics().accel.used);
+}
+
+}  // namespace
+}  // namespace cholfact::test

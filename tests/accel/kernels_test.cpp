@@ -1,0 +1,110 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "generators.hpp"
+#include "numeric/multifrontal.hpp"
+#include "plan/resident_plan.hpp"
+#include "resident.hpp"
+#include "solver/back_end.hpp"
+#include "support/made_trees.hpp"
+#include "support/problems.hpp"
+#include "support/reference.hpp"
+
+// Each kernel against the CPU. The classes decide which kernels a front meets: factor_small and
+// sweep_small; form_tiles, solve_tiles and sweep_tiles; or those with cuSOLVER and cuBLAS.
+namespace cholfact::test {
+namespace {
+
+constexpr accel::FrontClasses small_where_possible{.small_width = accel::tallest_small_front};
+constexpr accel::FrontClasses all_tiled{.small_height = 0, .large_width = 1 << 30};
+constexpr accel::FrontClasses all_large{.small_height = 0, .large_width = 0, .large_flops = 0};
+constexpr accel::FrontClasses mixed{.large_width = 80, .large_flops = 0};
+
+class Kernels : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (const std::string why = why_unavailable(); !why.empty()) GTEST_SKIP() << why;
+    context_.emplace(accel_options{sizeof(accel_options), ACCEL_ABI_VERSION, 0, 0, 2});
+  }
+
+  void expect_as_on_cpu(const SymmetricMatrix& a, const AssemblyTree& tree,
+                        const accel::FrontClasses& classes) {
+    const CpuPlan cpu_plan(tree, 1);
+    Multifrontal cpu(tree, cpu_plan);
+    const double logdet = cpu.factor(a.values).logdet;
+    const HostFactor cpu_factor{&tree, &cpu_plan.panels, cpu.panels()};
+
+    const ResidentPlan plan(tree);
+    accel::Resident gpu(*context_, plan.describe(tree), classes);
+    // NaN is left in all that a factorization writes, so stale or missed values would show.
+    EXPECT_EQ(gpu.factor(std::vector<Scalar>(a.values.size(), NAN).data()).failed_column, 0);
+    const accel_pivots pivots = gpu.factor(a.values.data());
+    ASSERT_EQ(pivots.failed_column, none);
+    EXPECT_NEAR(pivots.logdet, logdet, 1e-12 * std::max(1.0, std::abs(logdet)));
+
+    std::vector<Scalar> panels(plan.panels.size);
+    gpu.fetch(0, plan.panels.size, panels.data());
+    EXPECT_LE(
+        relative_difference(to_square({&tree, &plan.panels, panels.data()}), to_square(cpu_factor)),
+        1e-13);
+
+    for (const Index columns : {1, 3, 1}) {
+      std::vector<Scalar> x = random_vectors(a.n, columns).values;
+      std::vector<Scalar> expected(x.size());
+      substitute(cpu_factor, {x.data(), a.n, columns, a.n}, {expected.data(), a.n, columns, a.n});
+      gpu.solve(columns, a.n, x.data(), x.data());
+      EXPECT_LE(relative_difference(x, expected), 1e-12);
+    }
+  }
+
+  void expect_as_on_cpu(const std::vector<Index>& widths, const std::vector<Index>& belows,
+                        const accel::FrontClasses& classes) {
+    for (const Index width : widths) {
+      for (const Index below : belows) {
+        SCOPED_TRACE(testing::Message() << "width " << width << ", below " << below);
+        const MadeTree made = make_tree_around(width, below);
+        expect_as_on_cpu(made.a, made.tree, classes);
+      }
+    }
+  }
+
+  std::optional<accel::Context> context_;
+};
+
+TEST_F(Kernels, SmallFronts) {
+  expect_as_on_cpu({1, 7, 8, 9, 16, 31, 33, 65}, {0, 1, 8, 15, 31, 63}, small_where_possible);
+}
+
+TEST_F(Kernels, TiledFronts) {
+  expect_as_on_cpu({1, 15, 63, 64, 65, 130, 201}, {0, 1, 33, 64, 129}, all_tiled);
+}
+
+TEST_F(Kernels, LargeFronts) {
+  expect_as_on_cpu({65, 256, 257, 1100}, {1, 131}, all_large);
+}
+
+TEST_F(Kernels, WavesOfEveryClass) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:14");
+  expect_as_on_cpu(a, tree_of(a), mixed);
+  EXPECT_GT(context_->counters().graph_launches, 0);
+}
+
+TEST_F(Kernels, EveryClassFindsTheFirstBadPivot) {
+  for (const auto& [width, classes] :
+       {std::pair(40, small_where_possible), {150, all_tiled}, {300, all_large}}) {
+    const MadeTree made = make_tree_around(width, 9);
+    accel::Resident gpu(*context_, ResidentPlan(made.tree).describe(made.tree), classes);
+    for (const Index offset : {0, 13, width - 1}) {
+      for (const Scalar pivot : {-1.0F, NAN, INFINITY}) {
+        const Index column = made.tree.fronts[3].first_column + offset;
+        SymmetricMatrix bad = made.a;
+        diagonal_of(bad, column) = pivot;
+        EXPECT_EQ(gpu.factor(bad.values.data()).failed_column, column) << pivot;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cholfact::test

@@ -1,0 +1,108 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "support/problems.hpp"
+#include "support/reference.hpp"
+
+namespace cholfact::test {
+namespace {
+
+Count entries_of(const Square& pattern) {
+  Count sum = 0;
+  for (const auto& row : pattern) sum += std::count(row.begin(), row.end(), 1);
+  return sum;
+}
+
+TEST(Forest, PostorderFollowsTheChildLists) {
+  Forest forest(std::vector<Index>{4, 3, 4, none, 5, none});
+  EXPECT_EQ(forest.postorder(), (std::vector<Index>{1, 3, 0, 2, 4, 5}));
+  std::swap(forest.children(4)[0], forest.children(4)[1]);
+  EXPECT_EQ(forest.postorder(), (std::vector<Index>{1, 3, 2, 0, 4, 5}));
+}
+
+TEST(Elimination, TreeAndCountsMatchDenseElimination) {
+  for (const auto& [name, a] : small_problems()) {
+    SCOPED_TRACE(name);
+    const Permutation given = random_permutation(a.n, 5);
+    const Elimination elimination = eliminate(Graph(a), given);
+    const Square l = reference_pattern(a, elimination.permutation);
+
+    std::vector<Index> parent(a.n, none);
+    std::vector<Index> count(a.n);
+    for (Index j = 0; j < a.n; ++j) {
+      for (Index i = a.n - 1; i >= j; --i) {
+        if (l[i][j] == 0) continue;
+        ++count[j];
+        if (i > j) parent[j] = i;
+      }
+    }
+    EXPECT_EQ(elimination.parent, parent);
+    EXPECT_EQ(elimination.column_count, count);
+    EXPECT_EQ(elimination.nnz_l, entries_of(reference_pattern(a, given)));
+    EXPECT_EQ(elimination.flops,
+              std::inner_product(count.begin(), count.end(), count.begin(), Count{0}));
+  }
+}
+
+TEST(Elimination, CountsPastThirtyTwoBits) {
+  const Index n = 70'000;
+  const Elimination elimination =
+      eliminate(Graph(matrix_with(n, arrow_edges(n, 0))), identity_permutation(n));
+  EXPECT_EQ(elimination.nnz_l, 2'450'035'000);
+  EXPECT_EQ(elimination.flops, Count{n} * (n + 1) * (2 * n + 1) / 6);
+}
+
+TEST(Supernodes, KeepTheFillAndCoverIt) {
+  for (const auto& [name, a] : small_problems()) {
+    SCOPED_TRACE(name);
+    const Elimination elimination = eliminate(Graph(a), random_permutation(a.n, 6));
+    const AssemblyTree tree = build_assembly_tree(a, find_supernodes(elimination));
+    Square l = reference_pattern(a, tree.permutation);
+    EXPECT_EQ(entries_of(l), elimination.nnz_l);
+
+    for (Index f = 0; f < tree.front_count(); ++f) {
+      const Index end = tree.fronts[f].first_column + tree.fronts[f].width;
+      for (Index j = tree.fronts[f].first_column; j < end; ++j) {
+        for (Index i = j; i < end; ++i) l[i][j] = 0;
+        for (const Index i : tree.rows_of(f)) l[i][j] = 0;
+      }
+    }
+    EXPECT_EQ(entries_of(l), 0) << "entries of L lie outside the panels";
+  }
+}
+
+TEST(Supernodes, MergeAChainIntoFewFrontsWithBoundedPadding) {
+  const AssemblyTree tree = tree_of(matrix_with(1000, chain_edges(1000)), Ordering::natural);
+  EXPECT_LT(tree.front_count(), 200);
+  for (const Supernode& front : tree.fronts) EXPECT_LE(front.width, 32);
+}
+
+TEST(Supernodes, DenseMatrixIsOneFront) {
+  EXPECT_EQ(tree_of(matrix_with(90, dense_edges(0, 90))).front_count(), 1);
+}
+
+TEST(AssemblyTree, MapsLeadToTheSameRows) {
+  for (const auto& [name, a] : small_problems()) {
+    SCOPED_TRACE(name);
+    const AssemblyTree tree = tree_of(a);
+    for (Index f = 0; f < tree.front_count(); ++f) {
+      const Index parent = tree.fronts[f].parent;
+      std::vector<Index> mapped;
+      for (const Index position : tree.parent_positions_of(f)) {
+        const Supernode& above = tree.fronts[parent];
+        mapped.push_back(position < above.width ? above.first_column + position
+                                                : tree.rows_of(parent)[position - above.width]);
+      }
+      EXPECT_EQ(mapped, std::vector(tree.rows_of(f).begin(), tree.rows_of(f).end()));
+    }
+    for (Index j = 0; j < a.n; j += 7) {
+      const Count last = a.column_start[j + 1] - 1;
+      EXPECT_EQ(tree.locate_value(last), std::pair(a.rows[last], j));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cholfact::test

@@ -1,0 +1,56 @@
+"""What the tests of the built programs share. CTest sets CHOLFACT_BUILD."""
+
+import functools
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("CHOLFACT_BUILD", ROOT / "build")).resolve()
+SAMPLE = ROOT / "matrices" / "samples" / "solid_2x2x2.mtx.gz"
+STAND_IN = BUILD / "tests" / "stand-in"
+
+
+def run(program, *arguments, **options):
+    """Run a program of the build, or one at an absolute path."""
+    command = [str(part) for part in (BUILD / "bin" / program, *arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+@functools.cache
+def why_no_gpu():
+    return run("cholfact", "--accel", "on", SAMPLE).stderr.strip()
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def need_gpu(self):
+        if why_no_gpu():
+            self.skipTest(why_no_gpu())
+
+    def file(self, text, name="in.mtx"):
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def generated(self, spec):
+        path = self.folder / "generated.mtx"
+        self.assertEqual(run("cholfact-gen", spec, path).returncode, 0)
+        return path
+
+    def report(self, program, *arguments, **options):
+        result = run(program, "--json", *arguments, **options)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return json.loads(result.stdout)
+
+    def assert_fails(self, status, words, program, *arguments, **options):
+        result = run(program, *arguments, **options)
+        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertIn(words, result.stderr)
+        self.assertEqual(result.stdout, "")

@@ -1,0 +1,38 @@
+import json
+import sys
+
+from harness import BUILD, ROOT, ProgramTest, run
+
+SUITE = ROOT / "bench" / "suite.py"
+
+
+class Suite(ProgramTest):
+    def test_real_programs_are_measured(self):
+        if not (BUILD / "bench" / "bench-cholfact-cpu").exists():
+            self.skipTest("the benchmark programs are not built")
+        path = self.folder / "results.json"
+        result = run(sys.executable, SUITE, "--build", BUILD, "--json", path, "laplace3d:6")
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        self.assertEqual(json.loads(path.read_text())["cholfact-cpu"]["laplace3d:6"]["n"], 216)
+
+    def with_answers(self, **changes):
+        """Run the suite on two programs that print fixed results; the peer takes 3 times as long."""
+        (self.folder / "bench").mkdir(exist_ok=True)
+        for name, time, own in [("cholfact-cpu", 1.0, changes), ("cholmod", 3.0, {})]:
+            seconds = dict.fromkeys(["analyse", "factor", "refactor", "solve"], time)
+            answer = dict(about=name, n=1, nnz_l=1, backward_errors=[0], same_bits=True) | own
+            script = f"#!/bin/sh\necho '{json.dumps(answer | {'seconds': seconds})}'\n"
+            self.file(script, f"bench/bench-{name}").chmod(0o755)
+        return run(sys.executable, SUITE, "--build", self.folder, "lap3d40")
+
+    def test_ratios_are_the_peers_time_over_ours(self):
+        result = self.with_answers()
+        self.assertEqual(result.returncode, 0)
+        self.assertRegex(result.stdout, r"geometric mean( +3\.00){4}")
+
+    def test_a_wrong_answer_fails_and_earns_no_ratio(self):
+        for fault in [{"backward_errors": [0, 2e-14]}, {"backward_errors": [None]}, {"same_bits": False}]:
+            result = self.with_answers(**fault)
+            self.assertEqual(result.returncode, 1)
+            self.assertIn("FAILED", result.stdout)
+            self.assertNotIn("geometric mean", result.stdout)

@@ -1,0 +1,45 @@
+"""The example, built as a user would: what it is linked with decides where it runs."""
+
+import os
+import subprocess
+
+from harness import BUILD, ROOT, STAND_IN, ProgramTest, run
+
+LIBRARIES = BUILD / "lib"
+
+
+class Linking(ProgramTest):
+    def compile(self, *arguments):
+        subprocess.run([os.environ.get("CXX", "c++"), *arguments], check=True)
+
+    def assert_link_toggles(self, accel_folder):
+        # Just large enough for the solver to choose the GPU by itself.
+        matrix = self.generated("laplace3d:35")
+        code, program = self.folder / "solve.o", self.folder / "solve"
+        self.compile("-std=c++20", f"-I{ROOT}/include", "-c", ROOT / "examples/solve.cpp", "-o", code)
+        search = [f"-L{accel_folder}", f"-L{LIBRARIES}", f"-Wl,-rpath,{accel_folder}:{LIBRARIES}"]
+        preloaded = {**os.environ, "LD_PRELOAD": str(accel_folder / "libaccel.so.1")}
+        for libraries, environment, processor in [
+            (["-Wl,--as-needed", "-lcholfact"], None, "CPU"),
+            (["-Wl,--as-needed", "-lcholfact"], preloaded, "GPU"),
+            (["-Wl,--as-needed", "-lcholfact", "-laccel"], None, "GPU"),
+            (["-Wl,--as-needed,--gc-sections", "-laccel", "-lcholfact"], None, "GPU"),
+            (["-Wl,--no-as-needed", "-lcholfact", "-laccel"], None, "GPU"),
+        ]:
+            with self.subTest(libraries=libraries, processor=processor):
+                self.compile(code, *search, *libraries, "-o", program)
+                words = run(program, matrix, env=environment).stdout.split()
+                self.assertEqual(words[-1], processor)
+                self.assertLessEqual(float(words[2]), 1e-14)
+
+    def test_with_the_stand_in(self):
+        self.assert_link_toggles(STAND_IN)
+
+    def test_with_libaccel(self):
+        self.need_gpu()
+        self.assert_link_toggles(LIBRARIES)
+
+    def test_cholfact_cpu_needs_no_cuda_library(self):
+        needed = run("/usr/bin/ldd", BUILD / "bin" / "cholfact-cpu").stdout
+        self.assertIn("libcholfact", needed)
+        self.assertNotRegex(needed, "libaccel|libcuda|libcublas|libcusolver")

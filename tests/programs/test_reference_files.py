@@ -1,0 +1,51 @@
+"""Real files with known answers, from the folder that CHOLFACT_MATRICES names."""
+
+import csv
+import os
+from pathlib import Path
+
+from harness import ROOT, ProgramTest
+
+FOLDER = Path(os.environ.get("CHOLFACT_MATRICES", ROOT.parent / "shared" / "matrices"))
+
+
+class OnCpu(ProgramTest):
+    solver = ("cholfact-cpu",)
+
+    def rows(self):
+        if not (FOLDER / "expected.tsv").exists():
+            self.skipTest("no reference matrices: set CHOLFACT_MATRICES")
+        with (FOLDER / "expected.tsv").open() as table:
+            rows = list(csv.DictReader(table, delimiter="\t"))
+        return [row for row in rows if row["file"].endswith((".mtx", ".mtx.gz"))]
+
+    def test_positive_definite_files_solve(self):
+        for row in [row for row in self.rows() if row["verdict"] == "spd"]:
+            with self.subTest(row["file"]):
+                report = self.report(*self.solver, FOLDER / row["file"])
+                self.assertEqual(report["accel"]["used"], "on" in self.solver)
+                self.assertEqual(report["n"], int(row["n"]))
+                self.assertEqual(report["nnz_a"], int(row["nnz_lower"]))
+                self.assertLessEqual(report["backward_error"], 1e-14)
+                # The tolerances that come with the table.
+                logdet = float(row["logdet"])
+                ill_conditioned = float(row["cond_estimate"]) > 1e9
+                delta = 1e-4 if ill_conditioned else 1e-10 * max(1, abs(logdet))
+                self.assertAlmostEqual(report["logdet"], logdet, delta=delta)
+
+    def test_other_files_are_refused(self):
+        for row in [row for row in self.rows() if row["verdict"] != "spd"]:
+            with self.subTest(row["file"]):
+                status, words = {
+                    "not-spd": (4, "not positive definite"),
+                    "malformed": (3, row["file"] + ", line "),
+                }.get(row["verdict"], (3, row["verdict"].replace("-", " ")))
+                self.assert_fails(status, words, *self.solver, FOLDER / row["file"])
+
+
+class OnGpu(OnCpu):
+    solver = ("cholfact", "--accel", "on")
+
+    def setUp(self):
+        self.need_gpu()
+        super().setUp()

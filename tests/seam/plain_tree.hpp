@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "accel/accel.h"
+
+namespace stand_in {
+
+/// Factors and solves from a copy of the host's descriptors, in plain loops. Each wave first fills
+/// its memory with NaN, so a layout in which live data overlaps spoils the result.
+class PlainTree {
+ public:
+  explicit PlainTree(const accel_tree& tree);
+
+  accel_pivots factor(const double* values);
+  void solve(const double* b, double* x);
+
+  [[nodiscard]] const std::vector<double>& arena() const { return arena_; }
+  [[nodiscard]] std::int64_t n() const { return std::ssize(permutation_); }
+  [[nodiscard]] std::int64_t value_count() const { return entry_start_.back(); }
+
+ private:
+  double& at(const accel_front& front, int row, int column);
+  /// The row of the matrix at a position of the front.
+  [[nodiscard]] int row_at(const accel_front& front, int position) const;
+  void poison(const accel_front& front);
+  void assemble(int f, const double* values);
+  void eliminate(const accel_front& front);
+
+  std::vector<accel_front> fronts_;
+  std::vector<std::vector<int>> children_;
+  std::vector<std::vector<int>> waves_;
+  std::vector<int> permutation_;
+  std::vector<int> rows_;
+  std::vector<int> parent_positions_;
+  std::vector<std::int64_t> entry_start_;
+  std::vector<int> entry_positions_;
+  std::vector<std::int64_t> entry_sources_;
+  std::vector<double> arena_;
+};
+
+}  // namespace stand_in

@@ -1,0 +1,185 @@
+#include <cmath>
+#include <future>
+
+#include "generators.hpp"
+#include "solver/back_end.hpp"
+#include "support/expectations.hpp"
+#include "support/reference.hpp"
+#include "support/text.hpp"
+
+// What the solver promises on every back end: the CPU, the stand-in and the GPU.
+namespace cholfact::test {
+namespace {
+
+class AnyBackEnd : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (const std::string why = why_unavailable(); !why.empty()) GTEST_SKIP() << why;
+    options_.accel = back_end();
+    options_.threads = 3;
+  }
+
+  [[nodiscard]] Solver factor(const SymmetricMatrix& a) const {
+    Solver solver = factored(a, options_);
+    const AccelStatistics accel = solver.statistics().accel;
+    EXPECT_EQ(accel.used, back_end() == Accel::on) << accel.reason;
+    return solver;
+  }
+
+  static Index failing_row(Solver& solver, const SymmetricMatrix& a) {
+    try {
+      solver.factorize(a.values);
+    } catch (const Error& error) {
+      EXPECT_EQ(error.kind(), ErrorKind::not_positive_definite);
+      EXPECT_NE(std::string(error.what()).find(text("row ", error.row() + 1, " ")),
+                std::string::npos);
+      return error.row();
+    }
+    return none;
+  }
+
+  Options options_;
+};
+
+TEST_F(AnyBackEnd, SolvesEveryShapeUnderEveryOrdering) {
+  for (const auto& [name, a] : small_problems()) {
+    SCOPED_TRACE(name);
+    const double logdet = reference_logdet(a);
+    for (const Ordering ordering : {Ordering::amd, Ordering::metis, Ordering::natural}) {
+      options_.ordering = ordering;
+      const Solver solver = factor(a);
+      EXPECT_NEAR(solver.logdet(), logdet, 1e-11 * std::max(1.0, std::abs(logdet)));
+      EXPECT_TRUE(solves(solver, a));
+    }
+  }
+}
+
+TEST_F(AnyBackEnd, SolvesSeededRandomMatrices) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    const auto n = static_cast<Index>(2 + Random(seed)() % 900);
+    const SymmetricMatrix a = matrix_with(n, random_edges(n, Count{n} * (seed % 6), seed), seed);
+    EXPECT_TRUE(solves(factor(a), a, 2)) << "seed " << seed;
+  }
+}
+
+TEST_F(AnyBackEnd, SolvesALongChain) {
+  const SymmetricMatrix a = matrix_with(20'000, chain_edges(20'000));
+  options_.ordering = Ordering::natural;
+  EXPECT_TRUE(solves(factor(a), a));
+}
+
+TEST_F(AnyBackEnd, SolvesAnyNumberOfRightHandSides) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:12");
+  const Solver solver = factor(a);
+  for (const Index columns : {0, 1, 2, 8, 9, 70, 1, 2}) EXPECT_TRUE(solves(solver, a, columns));
+
+  const DenseMatrix b = random_vectors(a.n, 3);
+  std::vector<Scalar> x(b.values.size());
+  solver.solve(b.values, x);
+  EXPECT_EQ(x, solver.solve(b).values);
+}
+
+TEST_F(AnyBackEnd, RefactorsWithNewValues) {
+  const Edges edges = random_edges(700, 2500, 1);
+  options_.graph_batch = 3;
+  Solver solver = factor(matrix_with(700, edges));
+  for (unsigned seed = 2; seed < 6; ++seed) {
+    const SymmetricMatrix a = matrix_with(700, edges, seed);
+    solver.factorize(a.values);
+    EXPECT_TRUE(solves(solver, a));
+  }
+}
+
+TEST_F(AnyBackEnd, AnalysesANewPattern) {
+  Solver solver = factor(matrices::generate("laplace2d:9"));
+  const SymmetricMatrix a = matrices::generate("solid:2,2,2");
+  solver.analyse(a);
+  solver.factorize(a.values);
+  EXPECT_TRUE(solves(solver, a));
+}
+
+TEST_F(AnyBackEnd, RepeatsItsBits) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:14");
+  const DenseMatrix b = random_vectors(a.n, 2);
+  const Solver first = factor(a);
+  const DenseMatrix x = first.solve(b);
+  options_.graph_batch = 4;
+  Solver second = factor(a);
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_EQ(second.logdet(), first.logdet());
+    EXPECT_EQ(second.solve(b).values, x.values);
+    second.factorize(a.values);
+  }
+}
+
+TEST_F(AnyBackEnd, NamesTheBadPivotAndThenFactorsGoodValues) {
+  const SymmetricMatrix good = matrices::generate("laplace3d:12");
+  Solver solver = factor(good);
+  for (Index row = 0; row < good.n; row += 97) {
+    SymmetricMatrix bad = good;
+    diagonal_of(bad, row) = row % 2 == 0 ? 0 : -1;
+    EXPECT_EQ(failing_row(solver, bad), row);
+    EXPECT_THROW(static_cast<void>(solver.logdet()), Error);
+  }
+  solver.factorize(good.values);
+  EXPECT_TRUE(solves(solver, good));
+}
+
+TEST_F(AnyBackEnd, RefusesIndefiniteAndMissingDiagonals) {
+  options_.ordering = Ordering::natural;
+  for (const SymmetricMatrix& a : {SymmetricMatrix{2, {0, 2, 3}, {0, 1, 1}, {1, 2, 1}},
+                                   SymmetricMatrix{2, {0, 2, 3}, {0, 1, 1}, {1, 1, 1}},
+                                   SymmetricMatrix{2, {0, 2, 3}, {0, 1, 1}, {1e-300, 1e300, 1}},
+                                   SymmetricMatrix{3, {0, 1, 1, 2}, {0, 2}, {1, 1}}}) {
+    Solver solver(options_);
+    solver.analyse(a);
+    EXPECT_EQ(failing_row(solver, a), 1);
+  }
+}
+
+TEST_F(AnyBackEnd, NamesAValueThatIsNotFinite) {
+  const SymmetricMatrix good = matrices::generate("solid:3,3,3");
+  Solver solver = factor(good);
+  for (Index column = 0; column < good.n; column += 131) {
+    for (const Count entry : {good.column_start[column], good.column_start[column + 1] - 1}) {
+      for (const Scalar poison : {NAN, INFINITY, -INFINITY}) {
+        std::vector<Scalar> values = good.values;
+        values[entry] = poison;
+        const std::string place = text("(", good.rows[entry] + 1, ", ", column + 1, ")");
+        EXPECT_TRUE(fails_with(ErrorKind::bad_input, place, [&] { solver.factorize(values); }));
+      }
+    }
+  }
+}
+
+TEST_F(AnyBackEnd, BadScalingSolvesButOverflowIsAnError) {
+  const Solver solver = factor({2, {0, 1, 2}, {0, 1}, {1e99, 1e-99}});
+  EXPECT_NEAR(solver.logdet(), 0, 1e-12);
+  EXPECT_LE(relative_difference(solver.solve({2, 1, {1e99, 1e-99}}).values, {1, 1}), 1e-15);
+  EXPECT_TRUE(fails_with(ErrorKind::other, "overflows", [&] {
+    return solver.solve({2, 1, {1, 1e300}});
+  }));
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "row 1 of column 2", [&] {
+    return solver.solve({2, 2, {1, 1, NAN, 1}});
+  }));
+}
+
+TEST_F(AnyBackEnd, ThreadsShareAFactorAndRunSolversOfTheirOwn) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:11");
+  options_.graph_batch = 2;
+  const Solver shared = factor(a);
+  const auto work = [&] {
+    Solver own = factor(a);
+    for (int round = 0; round < 5; ++round) {
+      own.factorize(a.values);
+      EXPECT_TRUE(solves(own, a));
+      EXPECT_TRUE(solves(shared, a, 2));
+    }
+  };
+  auto other = std::async(std::launch::async, work);
+  work();
+  other.get();
+}
+
+}  // namespace
+}  // namespace cholfact::test

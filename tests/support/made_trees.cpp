@@ -1,0 +1,49 @@
+#include "support/made_trees.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "support/problems.hpp"
+
+namespace cholfact::test {
+
+MadeTree make_tree(std::vector<Supernode> fronts, unsigned seed) {
+  Index n = 0;
+  for (Supernode& front : fronts) {
+    front.first_column = n;
+    n += front.width;
+  }
+
+  Random random(seed);
+  std::vector<std::vector<Index>> rows(fronts.size());
+  Edges edges;
+  for (Count f = std::ssize(fronts) - 1; f >= 0; --f) {
+    const Supernode& front = fronts[f];
+    for (Index j = 0; j < front.width; ++j) rows[f].push_back(front.first_column + j);
+    if (front.parent != none) {
+      std::sample(rows[front.parent].begin(), rows[front.parent].end(), std::back_inserter(rows[f]),
+                  front.below, random);
+    }
+    // A full first column gives the front all of its rows.
+    for (Index j = 0; j < front.width; ++j) {
+      for (Index i = j + 1; i < front.height(); ++i) {
+        if (j == 0 || random() % 4 == 0) edges.emplace_back(rows[f].at(i), rows[f][j]);
+      }
+    }
+  }
+  SymmetricMatrix a = matrix_with(n, edges, seed);
+  AssemblyTree tree = build_assembly_tree(a, {identity_permutation(n), std::move(fronts)});
+  return {std::move(a), std::move(tree)};
+}
+
+MadeTree make_tree_around(Index width, Index below) {
+  const Index height = width + below;
+  return make_tree({{0, 3, height, 3},
+                    {0, 1, 1, 3},
+                    {0, 5, (height + 1) / 2, 3},
+                    {0, width, below, 4},
+                    {0, below + 2, 0, none}},
+                   width * 1000 + below);
+}
+
+}  // namespace cholfact::test
