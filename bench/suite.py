@@ -83,7 +83,9 @@ def row(matrix: str, solver: str, cells: list[str]) -> str:
     return f"{matrix:<18}{solver:<14}" + "".join(f"{cell:>10}" for cell in cells)
 
 
-def measure(folder: Path, solvers: list[str], matrices: list[str], repeat: int) -> tuple[Results, bool]:
+def measure(
+    folder: Path, solvers: list[str], matrices: list[str], repeat: int
+) -> tuple[Results, bool]:
     """Print a row for each run. Return the sound results, and whether nothing went wrong."""
     results: Results = {solver: {} for solver in solvers}
     sound = True
@@ -122,7 +124,9 @@ def print_ratios(ours: dict[str, Result], theirs: dict[str, Result]) -> None:
         return
     print(f"\nTime of {theirs[shared[0]].about} over that of {ours[shared[0]].about}")
     print(row("", "", STAGES))
-    ratios = [[theirs[m].seconds[stage] / ours[m].seconds[stage] for stage in STAGES] for m in shared]
+    ratios = [
+        [theirs[m].seconds[stage] / ours[m].seconds[stage] for stage in STAGES] for m in shared
+    ]
     means = [geometric_mean(column) for column in zip(*ratios, strict=True)]
     for label, values in [*zip(shared, ratios, strict=True), ("geometric mean", means)]:
         print(row(label, "", [f"{value:.2f}" for value in values]))

@@ -20,14 +20,16 @@ inline double flops_of(const Front& front) {
   return k * (k * k / 3 + k * m + m * m);
 }
 
-/// Where one class of front ends and the next begins. The defaults were measured on an H100.
+/// Where one class of front ends and the next begins. The defaults were measured on an H200.
 struct FrontClasses {
   int small_height = tallest_small_front;
   /// For small fronts that are taller than a tile. A wider one would hold a multiprocessor's
   /// shared memory through too many steps.
   int small_width = 32;
-  int large_width = 512;
-  double large_flops = 1e10;
+  /// Narrower fronts are quicker in our kernels, which assemble as they update.
+  int large_width = 1400;
+  /// The libraries are slow to load, which a cheaper front would not win back.
+  double large_flops = 4e9;
 
   [[nodiscard]] FrontClass of(const Front& front) const {
     if (front.height() <= small_height &&

@@ -53,7 +53,13 @@ void amalgamate(Grouping& grouping) {
     std::sort(children.begin(), children.end(), [&](Index a, Index b) {
       return std::pair(groups[a].below, a) > std::pair(groups[b].below, b);
     });
+    // Wide siblings stay apart. They can be factored at the same time, but one that joined the
+    // parent would have to wait for the others.
+    constexpr Index wide_child = 64;
+    const auto is_wide = [&](Index child) { return groups[child].width >= wide_child; };
+    const bool keep_wide = std::count_if(children.begin(), children.end(), is_wide) > 1;
     for (const Index child : children) {
+      if (keep_wide && is_wide(child)) continue;
       Supernode joined = groups[g];
       joined.width += groups[child].width;
       merged[child] = joined.cost() <= groups[g].cost() + groups[child].cost();

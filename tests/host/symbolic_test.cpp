@@ -83,6 +83,13 @@ TEST(Supernodes, DenseMatrixIsOneFront) {
   EXPECT_EQ(tree_of(matrix_with(90, dense_edges(0, 90))).front_count(), 1);
 }
 
+TEST(Supernodes, WideSiblingsStayApart) {
+  // Two cliques of 100 rows, each joined to all of a third.
+  Edges edges = dense_edges(0, 300);
+  std::erase_if(edges, [](const auto& edge) { return edge.first / 100 == 1 && edge.second < 100; });
+  EXPECT_EQ(tree_of(matrix_with(300, edges), Ordering::natural).front_count(), 3);
+}
+
 TEST(AssemblyTree, MapsLeadToTheSameRows) {
   for (const auto& [name, a] : small_problems()) {
     SCOPED_TRACE(name);

@@ -31,7 +31,11 @@ class Suite(ProgramTest):
         self.assertRegex(result.stdout, r"geometric mean( +3\.00){4}")
 
     def test_a_wrong_answer_fails_and_earns_no_ratio(self):
-        for fault in [{"backward_errors": [0, 2e-14]}, {"backward_errors": [None]}, {"same_bits": False}]:
+        for fault in [
+            {"backward_errors": [0, 2e-14]},
+            {"backward_errors": [None]},
+            {"same_bits": False},
+        ]:
             result = self.with_answers(**fault)
             self.assertEqual(result.returncode, 1)
             self.assertIn("FAILED", result.stdout)

@@ -23,7 +23,9 @@ class Report(ProgramTest):
             self.assertGreater(report["seconds"][stage], 0)
         self.assertGreater(report["memory"]["predicted_bytes"], 8 * report["nnz_l"])
         self.assertGreater(report["memory"]["peak_bytes"], 8 * report["nnz_l"])
-        keys = "linked used device reason flop_share bytes_to_device bytes_from_device graph_launches"
+        keys = (
+            "linked used device reason flop_share bytes_to_device bytes_from_device graph_launches"
+        )
         self.assertLessEqual(set(keys.split()), set(report["accel"]))
 
     def test_text_says_why_the_gpu_was_not_used(self):
@@ -38,7 +40,9 @@ class Report(ProgramTest):
 
     def test_orderings_are_named(self):
         for asked, used in {"amd": "amd", "metis": "metis", "nd": "metis"}.items():
-            self.assertEqual(self.report("cholfact-cpu", "--ordering", asked, SAMPLE)["ordering"], used)
+            self.assertEqual(
+                self.report("cholfact-cpu", "--ordering", asked, SAMPLE)["ordering"], used
+            )
         order = self.file("\n".join(str(row) for row in range(1, 301)), "order")
         given = self.report("cholfact-cpu", "--permutation", order, SAMPLE)
         natural = self.report("cholfact-cpu", "--ordering", "natural", SAMPLE)

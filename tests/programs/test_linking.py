@@ -16,7 +16,9 @@ class Linking(ProgramTest):
         # Just large enough for the solver to choose the GPU by itself.
         matrix = self.generated("laplace3d:35")
         code, program = self.folder / "solve.o", self.folder / "solve"
-        self.compile("-std=c++20", f"-I{ROOT}/include", "-c", ROOT / "examples/solve.cpp", "-o", code)
+        self.compile(
+            "-std=c++20", f"-I{ROOT}/include", "-c", ROOT / "examples/solve.cpp", "-o", code
+        )
         search = [f"-L{accel_folder}", f"-L{LIBRARIES}", f"-Wl,-rpath,{accel_folder}:{LIBRARIES}"]
         preloaded = {**os.environ, "LD_PRELOAD": str(accel_folder / "libaccel.so.1")}
         for libraries, environment, processor in [

@@ -1,0 +1,28 @@
+// What nvcc declares by itself, so that clang-tidy can parse the kernels. Clang's own wrapper
+// headers do not work with toolkits that are newer than the compiler.
+#pragma once
+#pragma clang system_header
+
+#define __CUDACC__
+#include <cuda_runtime_api.h>
+#include <cmath>
+
+extern const __device__ uint3 threadIdx, blockIdx, blockDim;
+
+__device__ void __syncwarp();
+__device__ double __shfl_sync(unsigned, double, int);
+__device__ double __shfl_xor_sync(unsigned, double, int);
+__device__ int __reduce_min_sync(unsigned, int);
+__device__ double __ldcg(const double*);
+__device__ size_t __cvta_generic_to_shared(const void*);
+__device__ int atomicAdd(int*, int);
+__device__ int min(int, int);
+__device__ int max(int, int);
+__device__ double rsqrt(double);
+__device__ double log(double);
+__device__ bool isfinite(double);
+
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel*, cudaFuncAttribute, int);
+cudaError_t cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = nullptr);
+extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void* = nullptr);
