@@ -138,7 +138,8 @@ accel_pivots Resident::factor(const Scalar* values) {
     whole = {whole.log_sum + part.log_sum, std::min(whole.first_bad, part.first_bad)};
   }
   has_factor_ = whole.first_bad == tree_.n;
-  return {sizeof(accel_pivots), has_factor_ ? -1 : whole.first_bad, 2 * whole.log_sum};
+  return {sizeof(accel_pivots), has_factor_ ? -1 : static_cast<int>(whole.first_bad),
+          2 * whole.log_sum};
 }
 
 void Resident::solve(Offset columns, Offset stride, const Scalar* b, Scalar* x) {

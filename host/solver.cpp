@@ -70,7 +70,7 @@ class Solver::State {
       fail(ErrorKind::bad_input, "b has ", b.size(), " values and x has ", x.size(),
            "; both need the same number of columns of ", n, " rows");
     }
-    if (b.empty()) return;
+    if (columns == 0) return;
     if (const Count bad = find_non_finite(b); bad >= 0) {
       fail(ErrorKind::bad_input, "the right-hand side is NaN or infinite at row ", bad % n + 1,
            " of column ", bad / n + 1);

@@ -17,22 +17,29 @@ __global__ void copy_diagonal(Front front, const int* info, DeviceTree tree) {
 
 /// The shares and the order of each sum are fixed, so the log-determinant repeats exactly.
 __global__ void summarize_diagonal(DeviceTree tree, DiagonalSummary* summaries) {
-  __shared__ DiagonalSummary of_warp[block_size / warp_size];
-  DiagonalSummary own{0, tree.n};
+  __shared__ double warp_sums[block_size / warp_size];
+  __shared__ int warp_firsts[block_size / warp_size];
+  double sum = 0;
+  int first_bad = tree.n;
   for (Offset j = blockIdx.x * block_size + thread(); j < tree.n;
        j += Offset{summary_count} * block_size) {
     const double term = log(tree.diagonal[j]);
-    own.log_sum += term;
-    if (!isfinite(term)) own.first_bad = min(own.first_bad, static_cast<int>(j));
+    sum += term;
+    if (!isfinite(term)) first_bad = min(first_bad, static_cast<int>(j));
   }
-  own = {warp_sum(own.log_sum), __reduce_min_sync(whole_warp, own.first_bad)};
-  if (lane() == 0) of_warp[warp()] = own;
+  sum = warp_sum(sum);
+  first_bad = __reduce_min_sync(whole_warp, first_bad);
+  if (lane() == 0) {
+    warp_sums[warp()] = sum;
+    warp_firsts[warp()] = first_bad;
+  }
   __syncthreads();
   if (thread() != 0) return;
   for (int w = 1; w < block_size / warp_size; ++w) {
-    own = {own.log_sum + of_warp[w].log_sum, min(own.first_bad, of_warp[w].first_bad)};
+    sum += warp_sums[w];
+    first_bad = min(first_bad, warp_firsts[w]);
   }
-  summaries[blockIdx.x] = own;
+  summaries[blockIdx.x] = {sum, first_bad};
 }
 
 }  // namespace

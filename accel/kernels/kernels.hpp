@@ -47,8 +47,8 @@ struct DeviceVectors {
 /// What one thread block found in its share of the diagonal.
 struct DiagonalSummary {
   double log_sum;
-  /// n if no pivot is bad.
-  int first_bad;
+  /// n if no pivot is bad. As wide as the sum, so that no unwritten padding goes to the host.
+  Offset first_bad;
 };
 constexpr int summary_count = 128;
 

@@ -48,7 +48,7 @@ __device__ inline void update_after_strip(SharedMatrix a, int height, int first,
                                {-strip(upper, 1), -strip(lower, 1)}};
     for (int column = first + width + 8 * warp(); column < min(top + 16, height);
          column += 8 * warps()) {
-      Fragment sum;
+      Fragment sum{};
       sum.for_each(top, column, [&](Scalar& value, int i, int j) {
         value = i < height && j <= i ? a(i, j) : 0;
       });
@@ -70,7 +70,7 @@ __device__ inline void eliminate_in_shared(SharedMatrix a, int height, int width
   for (int first = 0; first < width; first += strip_width) {
     const int columns = min(strip_width, width - first);
     const int row = first + thread();
-    Scalar x[strip_width];
+    Scalar x[strip_width] = {};
     const auto store = [&] {
 #pragma unroll
       for (int j = 0; j < strip_width; ++j) {

@@ -27,7 +27,7 @@ struct FrontClasses {
   /// shared memory through too many steps.
   int small_width = 32;
   /// Narrower fronts are quicker in our kernels, which assemble as they update.
-  int large_width = 1400;
+  int large_width = 2000;
   /// The libraries are slow to load, which a cheaper front would not win back.
   double large_flops = 4e9;
 

@@ -21,7 +21,6 @@ std::string input_name(const std::string& path) {
 LineReader::LineReader(const std::string& path) : name_(input_name(path)), buffer_(longest_line) {
   file_.reset(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe"));
   if (!file_) refuse("cannot be opened: ", std::generic_category().message(errno));
-  unread_ = {buffer_.data(), 0};
 }
 
 std::optional<std::string_view> LineReader::next() {
@@ -40,7 +39,7 @@ bool LineReader::refill() {
     ++line_;
     refuse("the line is longer than 1 MiB; is this a text file?");
   }
-  std::memmove(buffer_.data(), unread_.data(), kept);
+  if (kept > 0) std::memmove(buffer_.data(), unread_.data(), kept);
   const int count = gzread(file_.get(), &buffer_[kept], buffer_.size() - kept);
   int status = Z_OK;
   gzerror(file_.get(), &status);

@@ -19,11 +19,6 @@ bool is_small(double m, double n, double k) {
   return m * n * k <= 4096;
 }
 
-/// BLAS packs its operands, which a single vector never pays for.
-bool is_small_solve(ConstView a, ConstView b) {
-  return b.columns == 1 || is_small(a.rows, a.columns, b.columns);
-}
-
 bool is_good_pivot(Scalar pivot) {
   return pivot > 0 && std::isfinite(pivot);
 }
@@ -133,7 +128,7 @@ void solve_right(ConstView l, View b) {
 }
 
 void solve_left(ConstView l, Transpose transpose, View b) {
-  if (is_small_solve(l, b)) {
+  if (b.columns == 1 || is_small(l.rows, l.columns, b.columns)) {
     const auto substitute = transpose == Transpose::no ? substitute_forward : substitute_backward;
     for (Index j = 0; j < b.columns; ++j) substitute(l, b.column(j));
     return;
@@ -161,7 +156,7 @@ void subtract_outer_lower(ConstView a, View c, Output output) {
 }
 
 void subtract_product(ConstView a, Transpose transpose, ConstView b, View c) {
-  if (is_small_solve(a, b)) {
+  if (is_small(a.rows, a.columns, b.columns)) {
     for (Index j = 0; j < c.columns; ++j) {
       if (transpose == Transpose::no) {
         subtract_columns(a, b.column(j), 1, c.column(j));
@@ -169,6 +164,13 @@ void subtract_product(ConstView a, Transpose transpose, ConstView b, View c) {
         for (Index i = 0; i < c.rows; ++i) c(i, j) -= dot(a.column(i), b.column(j), a.rows);
       }
     }
+    return;
+  }
+  // GEMM packs its operands, which a single vector never pays for.
+  if (b.columns == 1) {
+    const int step = 1;
+    dgemv_(letter(transpose), &a.rows, &a.columns, &minus_one, a.data, &a.stride, b.data, &step,
+           &one, c.data, &step, 1);
     return;
   }
   dgemm_(letter(transpose), "N", &c.rows, &c.columns, &b.rows, &minus_one, a.data, &a.stride,

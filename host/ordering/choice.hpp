@@ -7,7 +7,7 @@ namespace cholfact {
 
 struct ChosenOrdering {
   /// Never Ordering::automatic.
-  Ordering method;
+  Ordering method = Ordering::natural;
   Elimination elimination;
 };
 

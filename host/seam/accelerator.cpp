@@ -19,9 +19,9 @@ namespace {
 /// Below this, the CPU has finished long before a GPU has started.
 constexpr Count least_flops = 5'000'000'000;
 
-/// A wave costs the GPU tens of microseconds however little it holds; a core does this much in that
-/// time.
-constexpr Count least_flops_per_wave = 1'000'000;
+/// A wave with one tiled front in it takes the GPU over 100 microseconds; a core does about this
+/// much in that time.
+constexpr Count least_flops_per_wave = 4'000'000;
 
 bool linked() {
   return accel_init != nullptr;

@@ -41,12 +41,32 @@ Grouping fundamental_supernodes(const Elimination& elimination) {
   return result;
 }
 
-/// Merges children into their parents, from the leaves up, wherever that lowers the cost.
+// A front's time is modelled in flops. Memory traffic is what makes the constants large: a panel
+// entry is read by every solve, and an update entry is written and then added into the parent.
+
+double panel_cost(const Supernode& front) {
+  constexpr double per_panel_entry = 60;
+  const double k = front.width;
+  const double m = front.below;
+  return k * (k * k / 3 + k * m + m * m) + per_panel_entry * k * (k / 2 + m);
+}
+
+/// What a front saves by joining its parent.
+double overhead(const Supernode& front) {
+  constexpr double per_front = 2000;
+  constexpr double per_update_entry = 100;
+  return per_front + per_update_entry * static_cast<double>(front.update_size()) / 2;
+}
+
+/// Merges children into their parents, from the leaves up, while the work wasted on zeros stays
+/// under the overhead that is saved. The zeros that a child already holds count against it: along a
+/// chain, that ends each supernode at the width with the least cost per column.
 void amalgamate(Grouping& grouping) {
   std::vector<Supernode>& groups = grouping.groups;
   const auto count = static_cast<Index>(groups.size());
   Forest forest = forest_of(groups);
   std::vector<bool> merged(count);
+  std::vector<double> waste(count);
   for (Index g = 0; g < count; ++g) {
     // The child with the most rows adds the fewest zeros to each of its columns.
     const auto children = forest.children(g);
@@ -62,8 +82,12 @@ void amalgamate(Grouping& grouping) {
       if (keep_wide && is_wide(child)) continue;
       Supernode joined = groups[g];
       joined.width += groups[child].width;
-      merged[child] = joined.cost() <= groups[g].cost() + groups[child].cost();
-      if (merged[child]) groups[g] = joined;
+      const double wasted =
+          waste[child] + panel_cost(joined) - panel_cost(groups[g]) - panel_cost(groups[child]);
+      if (wasted > overhead(groups[child])) continue;
+      merged[child] = true;
+      groups[g] = joined;
+      waste[g] += wasted;
     }
   }
 
@@ -105,15 +129,7 @@ void postorder_for_least_memory(Grouping& grouping) {
 }  // namespace
 
 double Supernode::cost() const {
-  // Memory traffic is what makes these large: an update entry is written and then added into the
-  // parent, and a panel entry is read by every solve.
-  constexpr double per_front = 2000;
-  constexpr double per_update_entry = 100;
-  constexpr double per_panel_entry = 60;
-  const double k = width;
-  const double m = below;
-  return k * (k * k / 3 + k * m + m * m) + per_front + per_update_entry * m * m / 2 +
-         per_panel_entry * k * (k / 2 + m);
+  return panel_cost(*this) + overhead(*this);
 }
 
 Forest forest_of(const std::vector<Supernode>& supernodes) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "generators.hpp"
 #include "support/problems.hpp"
 #include "support/reference.hpp"
 
@@ -77,6 +78,17 @@ TEST(Supernodes, MergeAChainIntoFewFrontsWithBoundedPadding) {
   const AssemblyTree tree = tree_of(matrix_with(1000, chain_edges(1000)), Ordering::natural);
   EXPECT_LT(tree.front_count(), 200);
   for (const Supernode& front : tree.fronts) EXPECT_LE(front.width, 32);
+}
+
+TEST(Supernodes, ABandIsPaddedByLessThanItsOwnSize) {
+  for (const Index side : {30, 100, 200}) {
+    const AssemblyTree tree =
+        tree_of(matrices::generate("laplace2d:" + std::to_string(side)), Ordering::natural);
+    Count stored = 0;
+    for (const Supernode& front : tree.fronts) stored += Count{front.width} * front.height();
+    EXPECT_LT(stored, 2 * Count{side} * tree.n());
+    EXPECT_LT(tree.front_count(), tree.n() / 10);
+  }
 }
 
 TEST(Supernodes, DenseMatrixIsOneFront) {

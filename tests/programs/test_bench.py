@@ -16,7 +16,7 @@ class Suite(ProgramTest):
         self.assertEqual(json.loads(path.read_text())["cholfact-cpu"]["laplace3d:6"]["n"], 216)
 
     def with_answers(self, **changes):
-        """Run the suite on two programs that print fixed results; the peer takes 3 times as long."""
+        """Run the suite on two programs with fixed results; the peer takes 3 times as long."""
         (self.folder / "bench").mkdir(exist_ok=True)
         for name, time, own in [("cholfact-cpu", 1.0, changes), ("cholmod", 3.0, {})]:
             seconds = dict.fromkeys(["analyse", "factor", "refactor", "solve"], time)

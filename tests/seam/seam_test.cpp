@@ -67,6 +67,18 @@ TEST_F(Seam, ALargeProblemChoosesTheDeviceOrSaysThatThereIsNone) {
   EXPECT_EQ(solver.statistics().accel.reason, "no GPU was found");
 }
 
+TEST_F(Seam, ALongThinBandStaysOnTheCpu) {
+  const Index n = 600'000;
+  Edges edges = chain_edges(n);
+  for (Index i = 100; i < n; ++i) edges.emplace_back(i, i - 100);
+  options_.accel = Accel::automatic;
+  options_.ordering = Ordering::natural;
+  Solver solver(options_);
+  solver.analyse(matrix_with(n, edges));
+  EXPECT_NE(solver.statistics().accel.reason.find("deep and thin"), std::string::npos);
+  EXPECT_EQ(device_.calls, 0);
+}
+
 TEST_F(Seam, OnFailsWithoutADevice) {
   device_.has_device = false;
   EXPECT_TRUE(fails_with(ErrorKind::resource, "no GPU was found", [&] { factored(a_, options_); }));
