@@ -20,6 +20,12 @@ def run(program, *arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 
+def preloading(folder):
+    """An environment that preloads the folder's libaccel. LD_PRELOAD cannot hold a space."""
+    search = filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")])
+    return {**os.environ, "LD_PRELOAD": "libaccel.so.1", "LD_LIBRARY_PATH": ":".join(search)}
+
+
 @functools.cache
 def why_no_gpu():
     return run("cholfact", "--accel", "on", SAMPLE).stderr.strip()

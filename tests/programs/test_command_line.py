@@ -4,11 +4,10 @@ import resource
 import shutil
 import subprocess
 
-from harness import ROOT, SAMPLE, STAND_IN, ProgramTest, run
+from harness import ROOT, SAMPLE, STAND_IN, ProgramTest, preloading, run
 
 SYMMETRIC = "%%MatrixMarket matrix coordinate real symmetric\n"
 ARRAY = "%%MatrixMarket matrix array real general\n"
-WITH_STAND_IN = {**os.environ, "LD_PRELOAD": str(STAND_IN / "libaccel.so.1")}
 
 
 class Report(ProgramTest):
@@ -51,7 +50,7 @@ class Report(ProgramTest):
     def test_memory_limit_has_units(self):
         for size, fits in {"1K": False, "0.001GiB": True, "1mb": True, "1024": False}.items():
             arguments = ("--accel", "on", "--accel-memory", size, SAMPLE)
-            report = self.report("cholfact-cpu", *arguments, env=WITH_STAND_IN)
+            report = self.report("cholfact-cpu", *arguments, env=preloading(STAND_IN))
             self.assertEqual(report["accel"]["used"], fits, size)
 
 

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from harness import BUILD, ROOT, STAND_IN, ProgramTest, run
+from harness import BUILD, ROOT, STAND_IN, ProgramTest, preloading, run
 
 LIBRARIES = BUILD / "lib"
 
@@ -20,10 +20,9 @@ class Linking(ProgramTest):
             "-std=c++20", f"-I{ROOT}/include", "-c", ROOT / "examples/solve.cpp", "-o", code
         )
         search = [f"-L{accel_folder}", f"-L{LIBRARIES}", f"-Wl,-rpath,{accel_folder}:{LIBRARIES}"]
-        preloaded = {**os.environ, "LD_PRELOAD": str(accel_folder / "libaccel.so.1")}
         for libraries, environment, processor in [
             (["-Wl,--as-needed", "-lcholfact"], None, "CPU"),
-            (["-Wl,--as-needed", "-lcholfact"], preloaded, "GPU"),
+            (["-Wl,--as-needed", "-lcholfact"], preloading(accel_folder), "GPU"),
             (["-Wl,--as-needed", "-lcholfact", "-laccel"], None, "GPU"),
             (["-Wl,--as-needed,--gc-sections", "-laccel", "-lcholfact"], None, "GPU"),
             (["-Wl,--no-as-needed", "-lcholfact", "-laccel"], None, "GPU"),
