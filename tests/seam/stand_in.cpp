@@ -13,8 +13,8 @@ struct accel_context {
 };
 
 struct accel_resident {
-  accel_counters* counters;
-  std::int64_t bytes;
+  accel_counters* counters = nullptr;
+  std::int64_t bytes = 0;
   stand_in::PlainTree tree;
   bool has_factor = false;
 };
