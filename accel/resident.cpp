@@ -191,6 +191,7 @@ void Resident::launch(const Step& step) {
   std::visit(
       Overloaded{[&](const LibraryPotrf& call) {
                    const Front& front = fronts_[call.front];
+                   launch_clear_above_diagonal(front, tree_, stream);
                    const int* info =
                        libraries().cholesky(block(front, pivots(front), pivots(front)));
                    launch_copy_diagonal(front, info, tree_, stream);

@@ -8,6 +8,11 @@ namespace {
 
 constexpr int block_size = 256;
 
+__global__ void clear_above_diagonal(Front front, DeviceTree tree) {
+  const int j = static_cast<int>(blockIdx.x);
+  for (int i = thread(); i < j; i += block_size) tree.arena[front.at(i, j)] = 0;
+}
+
 __global__ void copy_diagonal(Front front, const int* info, DeviceTree tree) {
   const int j = static_cast<int>(blockIdx.x) * block_size + thread();
   if (j >= front.width) return;
@@ -43,6 +48,10 @@ __global__ void summarize_diagonal(DeviceTree tree, DiagonalSummary* summaries) 
 }
 
 }  // namespace
+
+void launch_clear_above_diagonal(const Front& front, const DeviceTree& tree, cudaStream_t stream) {
+  clear_above_diagonal<<<front.width, block_size, 0, stream>>>(front, tree);
+}
 
 void launch_copy_diagonal(const Front& front, const int* info, const DeviceTree& tree,
                           cudaStream_t stream) {

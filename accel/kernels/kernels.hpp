@@ -64,6 +64,10 @@ void launch(const SweepSmall& step, const DeviceTree& tree, const DeviceVectors&
 void launch(const SweepTiles& step, const DeviceTree& tree, const DeviceVectors& vectors,
             cudaStream_t stream);
 
+/// Zeroes the upper triangle of a front's diagonal block. cuSOLVER loads parts of it, and assembly
+/// leaves there whatever the memory held before.
+void launch_clear_above_diagonal(const Front& front, const DeviceTree& tree, cudaStream_t stream);
+
 /// Copies the diagonal of a front that cuSOLVER has factored, with NaN from where `info` says that
 /// it failed.
 void launch_copy_diagonal(const Front& front, const int* info, const DeviceTree& tree,
