@@ -19,7 +19,7 @@ if(TARGET accel)
 endif()
 
 if(TARGET dependency::cholmod)
-  add_contender(cholmod cholmod.cpp dependency::cholmod)
+  add_contender(cholmod cholmod.cpp dependency::cholmod ${CMAKE_DL_LIBS})
 endif()
 
 if(TARGET dependency::cudss)

@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <array>
 
 #include "cholmod_support.hpp"
@@ -5,6 +7,16 @@
 
 namespace cholfact::bench {
 namespace {
+
+/// CHOLMOD's few OpenMP loops and an OpenBLAS with threads of its own fight for the cores, which
+/// can slow CHOLMOD many times over. With such a BLAS, the loops run on one thread.
+void leave_the_cores_to_the_blas() {
+  constexpr int own_threads = 1;
+  auto* const threading = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "openblas_get_parallel"));
+  auto* const set_levels =
+      reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "omp_set_max_active_levels"));
+  if (threading != nullptr && set_levels != nullptr && threading() == own_threads) set_levels(0);
+}
 
 class CholmodContender : public Contender {
  public:
@@ -28,6 +40,7 @@ class CholmodContender : public Contender {
 }  // namespace
 
 std::unique_ptr<Contender> make_contender() {
+  leave_the_cores_to_the_blas();
   return std::make_unique<CholmodContender>();
 }
 
