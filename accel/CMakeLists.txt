@@ -20,6 +20,8 @@ add_library(accel_device STATIC
   kernels/sweep_tiles.cu
   kernels/tiles.cu
   resident.cpp
+  resident_solve.cpp
+  runtime/cuda.cpp
   runtime/lanes.cpp
   runtime/libraries.cpp
   runtime/replay.cpp)

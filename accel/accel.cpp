@@ -2,8 +2,10 @@
 
 #include "accel/accel.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstring>
 
 #include "plan/validate.hpp"
 #include "resident.hpp"
@@ -52,16 +54,35 @@ accel_status with_plan(const accel_resident* plan, const Body& body) noexcept {
   });
 }
 
+/// The size of the shortest version of each struct that callers may have.
+template <class Struct>
+constexpr std::size_t least_size = sizeof(Struct);
+template <>
+constexpr std::size_t least_size<accel_counters> = offsetof(accel_counters, device_memory);
+template <>
+constexpr std::size_t least_size<accel_tree> = offsetof(accel_tree, boundary);
+
 template <class Struct>
 void require_sized(const Struct* given) {
-  require(given != nullptr && given->size >= sizeof(Struct), "a struct is null or lacks its size");
+  require(given != nullptr && given->size >= least_size<Struct>,
+          "a struct is null or lacks its size");
 }
 
-/// Fills a caller's struct, which may be a later and longer version.
+/// Reads a caller's struct. The members that its version lacks are zero.
+template <class Struct>
+Struct widened(const Struct* given) {
+  require_sized(given);
+  Struct result{};
+  std::memcpy(&result, given, std::min(given->size, sizeof result));
+  result.size = sizeof result;
+  return result;
+}
+
+/// Fills a caller's struct, which may be a shorter or a longer version.
 template <class Struct>
 void fill(Struct* target, Struct result) {
   result.size = target->size;
-  *target = result;
+  std::memcpy(target, &result, std::min(target->size, sizeof result));
 }
 
 }  // namespace
@@ -94,12 +115,13 @@ const char* accel_message() {
 
 accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_resident** plan) {
   return guarded(ACCEL_DECLINED, [&] {
-    require(context != nullptr && tree != nullptr && plan != nullptr, "a pointer is null");
+    require(context != nullptr && plan != nullptr, "a pointer is null");
     *plan = nullptr;
     const accel::ProfilerRange range("plan");
-    accel::validate(*tree);
+    const accel_tree whole = widened(tree);
+    accel::validate(whole);
     const CurrentDevice current(context->device());
-    *plan = new accel_resident(*context, *tree);
+    *plan = new accel_resident(*context, whole);
   });
 }
 
@@ -113,6 +135,15 @@ accel_status accel_factor(accel_resident* plan, const double* values, accel_pivo
 accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride, const double* b,
                          double* x) {
   return with_plan(plan, [&] { plan->solve(columns, stride, b, x); });
+}
+
+accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_t columns,
+                         int64_t stride, double* y) {
+  return with_plan(plan, [&] {
+    require(direction == ACCEL_FORWARD || direction == ACCEL_BACKWARD, "the direction is unknown");
+    plan->sweep(direction == ACCEL_FORWARD ? accel::Direction::forward : accel::Direction::backward,
+                columns, stride, y);
+  });
 }
 
 accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count, double* destination) {

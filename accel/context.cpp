@@ -1,8 +1,7 @@
 #include "context.hpp"
 
 #include <cstdio>
-
-#include "kernels/kernels.hpp"
+#include <cstring>
 
 namespace accel {
 namespace {
@@ -13,10 +12,11 @@ std::string mebibytes(std::int64_t bytes) {
   return std::to_string((bytes + (1 << 20) - 1) >> 20) + " MiB";
 }
 
-void require_device(int device) {
+/// Returns the number of visible devices.
+int require_device(int device) {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess && device < count) return;
+  if (status == cudaSuccess && device < count) return count;
   cudaGetLastError();
   int driver = 0;
   cudaDriverGetVersion(&driver);
@@ -32,7 +32,7 @@ void require_device(int device) {
 Context::Context(const accel_options& options) : options_(options) {
   require(options.device >= 0 && options.memory_limit >= 0 && options.graph_batch >= -1,
           "an option is out of range");
-  require_device(options.device);
+  counters_.device_count = require_device(options.device);
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, options.device), "describe itself");
   if (properties.major < 8) {
@@ -41,10 +41,8 @@ Context::Context(const accel_options& options) : options_(options) {
   }
   counters_.size = sizeof counters_;
   std::snprintf(counters_.device_name, sizeof counters_.device_name, "%s", properties.name);
-
-  const CurrentDevice current(options.device);
-  check(prepare_small_fronts(), "load the kernels");
-  check(prepare_tiles(), "load the kernels");
+  std::memcpy(counters_.device_id, properties.uuid.bytes, sizeof counters_.device_id);
+  counters_.device_memory = static_cast<std::int64_t>(properties.totalGlobalMem);
 }
 
 int Context::graph_batch() const {

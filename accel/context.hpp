@@ -9,7 +9,7 @@ namespace accel {
 /// A device, the caller's settings for it, and the counters of what was done there.
 class Context {
  public:
-  /// Declines if the device is missing or cannot run our kernels.
+  /// Declines if the device is missing or too old. It does not open the device.
   explicit Context(const accel_options& options);
 
   [[nodiscard]] int device() const { return options_.device; }

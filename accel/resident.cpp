@@ -13,11 +13,6 @@ struct Overloaded : Cases... {
 template <class... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
 
-template <class Item>
-constexpr Offset bytes_of(Offset count) {
-  return count * Offset{sizeof(Item)};
-}
-
 /// Hands out the parts of one allocation. Without the allocation, it only adds up their sizes.
 class Carver {
  public:
@@ -52,6 +47,15 @@ Resident::Resident(Context& context, const accel_tree& tree, const FrontClasses&
       value_count_(std::ssize(tables.entries)),
       factor_replay_(schedule_.factor_steps, context.graph_batch()) {
   for (const Front& front : fronts_) flops_ += flops_of(front);
+  for (int f = 0; f < tree.front_count; ++f) {
+    if (tree.fronts[f].parent != -1 || fronts_[f].below == 0) continue;
+    open_roots_.push_back(f);
+    const int* const rows = tree.rows + fronts_[f].rows;
+    root_rows_.insert(root_rows_.end(), rows, rows + fronts_[f].below);
+  }
+  root_updates_.resize(root_rows_.size());
+  check(prepare_small_fronts(), "load the kernels");
+  check(prepare_tiles(), "load the kernels");
   open_libraries();
   place_on_device(tree, tables);
   schedule_.tasks = std::vector<Task>();
@@ -99,10 +103,11 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
              .values = carver.take<Scalar>(value_count_),
              .diagonal = carver.take<Scalar>(tree.n),
              .n = tree.n,
+             .boundary = tree.boundary,
              .front_count = tree.front_count,
              .row_count = tables.row_count};
     vectors_ = {.outer = carver.take<Scalar>(Offset{tree.n} * solve_columns),
-                .inner = carver.take<Scalar>(Offset{tree.n} * solve_columns),
+                .inner = carver.take<Scalar>(Offset{tree.n + tree.boundary} * solve_columns),
                 .updates = carver.take<Scalar>(tables.row_count * solve_columns),
                 .progress = carver.take<int>(Offset{tree.front_count} * 2 * solve_columns),
                 .counters = carver.take<int>(schedule_.sweep_counters),
@@ -140,39 +145,6 @@ accel_pivots Resident::factor(const Scalar* values) {
   has_factor_ = whole.first_bad == tree_.n;
   return {sizeof(accel_pivots), has_factor_ ? -1 : static_cast<int>(whole.first_bad),
           2 * whole.log_sum};
-}
-
-void Resident::solve(Offset columns, Offset stride, const Scalar* b, Scalar* x) {
-  require(has_factor_, "the plan has no factor");
-  require(columns >= 0 && stride >= tree_.n, "columns or stride is out of range");
-  if (columns == 0 || tree_.n == 0) return;
-  require(b != nullptr && x != nullptr, "a vector is null");
-  const ProfilerRange range("solve");
-  const Offset column_bytes = bytes_of<Scalar>(tree_.n);
-  const auto clear = [&](int* counters, Offset count) {
-    check(cudaMemsetAsync(counters, 0, bytes_of<int>(count), lanes_.main()), "clear memory");
-  };
-
-  for (Offset first = 0; first < columns; first += solve_columns) {
-    const int count = static_cast<int>(std::min<Offset>(solve_columns, columns - first));
-    vectors_.columns = count;
-    clear(vectors_.progress, Offset{tree_.front_count} * 2 * count);
-    clear(vectors_.counters, schedule_.sweep_counters);
-    for (Offset j = 0; j < count; ++j) {
-      context_.upload(vectors_.outer + j * tree_.n, b + (first + j) * stride, column_bytes,
-                      lanes_.main());
-    }
-    Replay& replay =
-        solve_replays_.try_emplace(count, schedule_.solve_steps, context_.graph_batch())
-            .first->second;
-    context_.counters().graph_launches +=
-        replay.run(lanes_, [this](const Step& step) { launch(step); });
-    for (Offset j = 0; j < count; ++j) {
-      context_.download(x + (first + j) * stride, vectors_.outer + j * tree_.n, column_bytes,
-                        lanes_.main());
-    }
-  }
-  wait();
 }
 
 void Resident::fetch(Offset offset, Offset count, Scalar* destination) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <span>
+#include <tuple>
 #include <vector>
 
 #include "context.hpp"
@@ -24,6 +26,7 @@ class Resident {
 
   accel_pivots factor(const Scalar* values);
   void solve(Offset columns, Offset stride, const Scalar* b, Scalar* x);
+  void sweep(Direction direction, Offset columns, Offset stride, Scalar* y);
   void fetch(Offset offset, Offset count, Scalar* destination);
 
   [[nodiscard]] int device() const { return context_.device(); }
@@ -35,6 +38,15 @@ class Resident {
   void open_libraries();
   void place_on_device(const accel_tree& tree, const Tables& tables);
   void launch(const Step& step);
+
+  /// Calls pass(first) for each group of columns, with `vectors_` ready for that group.
+  template <class Pass>
+  void for_each_pass(Offset columns, Offset stride, bool has_vectors, const Pass& pass);
+  void run_solve_steps(std::span<const Step> steps);
+  void upload_columns(Scalar* to, const Scalar* from, Offset stride, Offset rows);
+  /// Brings down the first n rows of each column.
+  void download_columns(Scalar* to, Offset to_stride, const Scalar* from, Offset from_stride);
+  void add_root_updates(Scalar* y, Offset stride);
   void wait() const;
 
   /// These positions of a front, within its panel or within its update matrix.
@@ -46,6 +58,10 @@ class Resident {
   Offset arena_size_;
   Offset value_count_;
   double flops_ = 0;
+  /// The roots that reach into the boundary, their rows, and room for their update vectors.
+  std::vector<int> open_roots_;
+  std::vector<int> root_rows_;
+  std::vector<Scalar> root_updates_;
 
   DeviceMemory memory_;
   Offset memory_bytes_ = 0;
@@ -57,8 +73,9 @@ class Resident {
   /// One for each library lane in use.
   std::vector<Libraries> libraries_;
   Replay factor_replay_;
-  /// By the number of right-hand sides, which a graph cannot change.
-  std::map<int, Replay> solve_replays_;
+  /// By the first step, the number of steps and the number of right-hand sides, none of which a
+  /// graph can change.
+  std::map<std::tuple<const Step*, std::size_t, int>, Replay> solve_replays_;
   bool has_factor_ = false;
 };
 

@@ -1,17 +1,16 @@
-# The tests link these objects directly, to reach what the shared library hides.
-add_library(cholfact_objects OBJECT
+# Everything behind the public headers. libcholfact_mpi and the tests link it too, since libcholfact
+# hides it.
+add_library(cholfact_internals STATIC
   files/fields.cpp
   files/line_reader.cpp
   files/matrix_market.cpp
   files/output_file.cpp
-  files/read.cpp
   files/stored_matrix.cpp
-  files/write.cpp
-  matrix.cpp
   numeric/blas.cpp
   numeric/dense.cpp
   numeric/front.cpp
   numeric/multifrontal.cpp
+  numeric/tree_factor.cpp
   ordering/amd.cpp
   ordering/choice.cpp
   ordering/graph.cpp
@@ -20,20 +19,20 @@ add_library(cholfact_objects OBJECT
   plan/resident_plan.cpp
   seam/accelerator.cpp
   solve/substitution.cpp
-  solver.cpp
   support/buffer.cpp
   support/checks.cpp
   support/thread_pool.cpp
+  symbolic/analysis.cpp
   symbolic/assembly_tree.cpp
   symbolic/elimination.cpp
   symbolic/forest.cpp
   symbolic/supernodes.cpp)
-target_include_directories(cholfact_objects PUBLIC .)
-target_link_libraries(cholfact_objects
+target_include_directories(cholfact_internals PUBLIC .)
+target_link_libraries(cholfact_internals
   PUBLIC cholfact_headers LAPACK::LAPACK Threads::Threads ZLIB::ZLIB
   PRIVATE dependency::amd dependency::metis)
 
-add_library(cholfact SHARED)
+add_library(cholfact SHARED files/read.cpp files/write.cpp matrix.cpp solver.cpp)
 add_library(cholfact::cholfact ALIAS cholfact)
-target_link_libraries(cholfact PUBLIC cholfact_headers PRIVATE cholfact_objects)
+target_link_libraries(cholfact PUBLIC cholfact_headers PRIVATE cholfact_internals)
 set_target_properties(cholfact PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -2,7 +2,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(test_support OBJECT support/made_trees.cpp support/problems.cpp support/reference.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC cholfact_objects cholfact_generators GTest::gtest_main)
+target_link_libraries(test_support PUBLIC cholfact cholfact_internals cholfact_generators GTest::gtest_main)
 
 # What the solver promises on every back end. Three of the programs below run it.
 add_library(solver_tests OBJECT solver/solver_test.cpp)
@@ -11,7 +11,7 @@ target_link_libraries(solver_tests PRIVATE test_support)
 function(add_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
   add_executable(${name}_tests ${arg_SOURCES})
-  target_link_libraries(${name}_tests PRIVATE test_support cholfact_objects ${arg_LINKS})
+  target_link_libraries(${name}_tests PRIVATE test_support ${arg_LINKS})
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 

@@ -25,6 +25,7 @@ struct DeviceTree {
   Scalar* diagonal;
 
   int n;
+  int boundary;
   int front_count;
   Offset row_count;
 };
@@ -33,7 +34,7 @@ struct DeviceTree {
 struct DeviceVectors {
   /// b on the way in and x on the way out, in the caller's order.
   Scalar* outer;
-  /// The vector in the order of elimination.
+  /// The vector in the order of elimination, and then the boundary's rows.
   Scalar* inner;
   /// The forward sweep's counterpart of the update matrices, laid out as the tree's `rows`.
   Scalar* updates;

@@ -18,7 +18,7 @@ class FrontVector {
       : tree_(tree),
         front_(front),
         outer_(vectors.outer + Offset{column} * tree.n),
-        inner_(vectors.inner + Offset{column} * tree.n),
+        inner_(vectors.inner + Offset{column} * (tree.n + tree.boundary)),
         updates_(vectors.updates + column * tree.row_count) {}
 
   /// b at a pivot, and 0 below.

@@ -14,6 +14,11 @@ namespace accel {
 using Scalar = double;
 using Offset = std::int64_t;
 
+template <class Item>
+constexpr Offset bytes_of(Offset count) {
+  return count * Offset{sizeof(Item)};
+}
+
 /// The side of the square tiles into which a front is cut.
 constexpr int tile_size = 64;
 

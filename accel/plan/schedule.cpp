@@ -197,6 +197,7 @@ Schedule::Schedule(const accel_tree& tree, const std::vector<Front>& fronts,
     builder.add_factor_wave(wave);
   }
   for (const Wave& wave : waves) builder.add_sweep_wave(wave, Direction::forward);
+  forward_steps = solve_steps.size();
   for (auto wave = waves.rbegin(); wave != waves.rend(); ++wave) {
     builder.add_sweep_wave(*wave, Direction::backward);
   }

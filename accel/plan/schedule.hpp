@@ -15,6 +15,8 @@ struct Schedule {
   std::vector<Task> tasks;
   std::vector<Step> factor_steps;
   std::vector<Step> solve_steps;
+  /// How many of those are the forward sweep's.
+  std::size_t forward_steps = 0;
   /// The number of SweepTiles steps.
   int sweep_counters = 0;
 };

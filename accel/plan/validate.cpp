@@ -1,5 +1,6 @@
 #include "plan/validate.hpp"
 
+#include <limits>
 #include <vector>
 
 #include "failure.hpp"
@@ -27,21 +28,23 @@ void validate_layout(const accel_front& front, Offset arena_size) {
 
 void validate_rows(const accel_tree& tree, int f) {
   const accel_front& front = tree.fronts[f];
-  if (front.parent == -1) {
-    require(front.below == 0, "a root has no rows below its pivots");
-    return;
+  const Offset end = front.rows_offset + front.below;
+  const bool is_root = front.parent == -1;
+  int previous_row = (is_root ? tree.n : front.first_column + front.width) - 1;
+  for (Offset p = front.rows_offset; p < end; previous_row = tree.rows[p++]) {
+    require(tree.rows[p] > previous_row && tree.rows[p] < tree.n + tree.boundary,
+            "rows must increase and stay in range, and a root's must lie in the boundary");
   }
+  if (is_root) return;
+
   require(front.parent > f && front.parent < tree.front_count, "a parent must be a later front");
   const accel_front& parent = tree.fronts[front.parent];
   require(front.wave < parent.wave, "a front's wave must come before its parent's");
-  int previous_row = front.first_column + front.width - 1;
   int previous_position = -1;
-  for (Offset p = front.rows_offset; p < front.rows_offset + front.below; ++p) {
-    require(tree.rows[p] > previous_row && tree.rows[p] < tree.n &&
-                tree.parent_positions[p] > previous_position &&
+  for (Offset p = front.rows_offset; p < end; ++p) {
+    require(tree.parent_positions[p] > previous_position &&
                 tree.parent_positions[p] < Offset{parent.width} + parent.below,
-            "rows and parent_positions must increase and stay in range");
-    previous_row = tree.rows[p];
+            "parent_positions must increase and stay in range");
     previous_position = tree.parent_positions[p];
   }
 }
@@ -73,7 +76,8 @@ void validate_permutation(const accel_tree& tree) {
 void validate(const accel_tree& tree) {
   require(tree.size >= sizeof(accel_tree), "the tree's size is not set");
   require(tree.n >= 0 && tree.front_count >= 0 && tree.arena_size >= 0 &&
-              tree.arena_size < Offset{1} << 56,
+              tree.arena_size < Offset{1} << 56 && tree.boundary >= 0 &&
+              tree.boundary <= std::numeric_limits<int>::max() - tree.n,
           "a size is out of range");
   require(tree.entry_start != nullptr && tree.entry_start[0] == 0, "entry_start must start at 0");
   require((tree.front_count == 0 || tree.fronts != nullptr) &&
@@ -85,7 +89,8 @@ void validate(const accel_tree& tree) {
   for (int f = 0; f < tree.front_count; ++f) {
     const accel_front& front = tree.fronts[f];
     require(front.first_column == columns && front.width > 0 && front.below >= 0 &&
-                Offset{front.width} + front.below <= tree.n - columns,
+                front.width <= tree.n - columns &&
+                front.below <= tree.n + tree.boundary - columns - front.width,
             "the fronts must own the columns in turn");
     require(front.wave >= 0 && front.wave < tree.front_count && front.rows_offset >= 0,
             "a wave or a rows_offset is out of range");

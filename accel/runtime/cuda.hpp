@@ -38,22 +38,18 @@ using Graph = Handle<cudaGraph_t, cudaGraphDestroy>;
 using RunnableGraph = Handle<cudaGraphExec_t, cudaGraphExecDestroy>;
 using DeviceMemory = Handle<void*, cudaFree>;
 
-/// Makes a device current while it lives, and then restores the caller's.
+/// Makes a device current while it lives, and then restores the caller's CUDA context, or the lack
+/// of one. Selecting the caller's device again would open it, and so every process would open
+/// device 0.
 class CurrentDevice {
  public:
-  explicit CurrentDevice(int device) : device_(device) {
-    check(cudaGetDevice(&callers_), "be found");
-    check(cudaSetDevice(device), "be selected");
-  }
+  explicit CurrentDevice(int device);
   CurrentDevice(const CurrentDevice&) = delete;
   CurrentDevice& operator=(const CurrentDevice&) = delete;
-  ~CurrentDevice() {
-    if (callers_ != device_) cudaSetDevice(callers_);
-  }
+  ~CurrentDevice();
 
  private:
-  int device_;
-  int callers_ = 0;
+  void* callers_context_ = nullptr;
 };
 
 /// Names a stretch of the calling thread's time in a profiler.

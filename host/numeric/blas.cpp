@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "cholfact/types.hpp"
+
 // Null with any other BLAS.
 extern "C" {
 __attribute__((weak, visibility("default"))) int openblas_get_num_threads();
@@ -9,25 +11,27 @@ __attribute__((weak, visibility("default"))) void openblas_set_num_threads(int t
 }
 
 namespace cholfact {
-namespace {
 
-std::mutex setting_mutex;
-int holders = 0;
-int callers_threads = 1;
+struct CHOLFACT_API BlasSetting {
+  std::mutex mutex;
+  int holders = 0;
+  int callers_threads = 1;
+};
 
-}  // namespace
+/// Exported so that libcholfact and libcholfact_mpi, which each hold this code, share one.
+CHOLFACT_API BlasSetting blas_setting;
 
 SerialBlas::SerialBlas() {
-  const std::lock_guard lock(setting_mutex);
-  if (holders++ > 0 || openblas_get_num_threads == nullptr) return;
-  callers_threads = openblas_get_num_threads();
+  const std::lock_guard lock(blas_setting.mutex);
+  if (blas_setting.holders++ > 0 || openblas_get_num_threads == nullptr) return;
+  blas_setting.callers_threads = openblas_get_num_threads();
   openblas_set_num_threads(1);
 }
 
 SerialBlas::~SerialBlas() {
-  const std::lock_guard lock(setting_mutex);
-  if (--holders == 0 && openblas_get_num_threads != nullptr) {
-    openblas_set_num_threads(callers_threads);
+  const std::lock_guard lock(blas_setting.mutex);
+  if (--blas_setting.holders == 0 && openblas_get_num_threads != nullptr) {
+    openblas_set_num_threads(blas_setting.callers_threads);
   }
 }
 

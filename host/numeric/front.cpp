@@ -9,20 +9,12 @@ namespace {
 
 using dense::Output;
 
+/// The width of the blocks in which a front is assembled and factored. It does not depend on the
+/// number of threads, so neither do the bits of the result.
+constexpr Index front_block_size = 256;
+
 /// Tasks are this many blocks tall, which lets BLAS reuse what it packs.
 constexpr Index task_height = 2 * front_block_size;
-
-Index piece_count(Range range, Index length) {
-  return divide_up(range.size(), length);
-}
-
-/// Where the increasing `positions` fall within `range`.
-Range find_within(std::span<const Index> positions, Range range) {
-  const auto begin = std::lower_bound(positions.begin(), positions.end(), range.begin);
-  const auto end = std::lower_bound(begin, positions.end(), range.end);
-  return {static_cast<Index>(begin - positions.begin()),
-          static_cast<Index>(end - positions.begin())};
-}
 
 /// Rows and columns are positions in the front throughout.
 class Front {
@@ -52,7 +44,7 @@ class Front {
   /// Right-looking, a block of columns at a time.
   [[nodiscard]] Index factor_panel() const {
     const Range pivots{0, shape_.width};
-    for (Index b = 0; b < piece_count(pivots, front_block_size); ++b) {
+    for (Index b = 0; b < pivots.piece_count(front_block_size); ++b) {
       const Range block = pivots.piece(b, front_block_size);
       const View diagonal = panel_.block(block, block);
       const Index failed = dense::cholesky(diagonal);
@@ -122,7 +114,7 @@ class Front {
 
   template <class Task>
   void for_each_piece(Range range, Index length, const Task& task) const {
-    for_each(piece_count(range, length), [&](Index index) { task(range.piece(index, length)); });
+    for_each(range.piece_count(length), [&](Index index) { task(range.piece(index, length)); });
   }
 
   /// Covers these columns from the diagonal to the foot of the front. In each block of columns, the
@@ -130,9 +122,8 @@ class Front {
   template <class Task>
   void for_each_lower_tile(Range columns, const Task& task) const {
     const auto rows_under = [&](Range block) { return Range{block.end, panel_.rows}; };
-    const Index slots =
-        1 + piece_count(rows_under(columns.piece(0, front_block_size)), task_height);
-    for_each(piece_count(columns, front_block_size) * slots, [&](Index index) {
+    const Index slots = 1 + rows_under(columns.piece(0, front_block_size)).piece_count(task_height);
+    for_each(columns.piece_count(front_block_size) * slots, [&](Index index) {
       const Range block = columns.piece(index / slots, front_block_size);
       const Index slot = index % slots;
       const Range rows = slot == 0 ? block : rows_under(block).piece(slot - 1, task_height);

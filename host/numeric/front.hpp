@@ -7,10 +7,6 @@
 
 namespace cholfact {
 
-/// The width of the blocks in which a front is assembled and factored. It does not depend on the
-/// number of threads, so neither do the bits of the result.
-constexpr Index front_block_size = 256;
-
 /// What a worker needs to factor its fronts.
 struct FrontContext {
   const AssemblyTree* tree;

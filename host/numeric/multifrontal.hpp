@@ -26,6 +26,12 @@ class Multifrontal {
   /// The factor, laid out as the plan's `panels` say.
   [[nodiscard]] Scalar* panels() const { return panels_.data(); }
 
+  /// The lower triangle is what a root leaves for the boundary.
+  [[nodiscard]] ConstView update_of(Index root) const {
+    const Index m = tree_.fronts[root].below;
+    return {workspace_.data() + plan_.update_offset(root, 0), m, m, m};
+  }
+
  private:
   [[nodiscard]] double logdet() const;
 

@@ -28,6 +28,10 @@ class BorrowedRandomState {
 
 }  // namespace
 
+/// Concurrent calls would share that generator, and their results would not repeat. Exported so
+/// that libcholfact and libcholfact_mpi, which each hold this code, share one.
+CHOLFACT_API std::mutex metis_mutex;
+
 bool metis_can_order(const Graph& graph) {
   return graph.start.back() <= std::numeric_limits<idx_t>::max();
 }
@@ -44,9 +48,7 @@ Permutation metis_ordering(const Graph& graph) {
   std::vector<idx_t> order(n);
   std::vector<idx_t> position(n);
 
-  // Concurrent calls would share that generator, and their results would not repeat.
-  static std::mutex one_at_a_time;
-  const std::lock_guard lock(one_at_a_time);
+  const std::lock_guard lock(metis_mutex);
   const BorrowedRandomState random_state;
   const int status = METIS_NodeND(&n, start.data(), adjacent.data(), nullptr, nullptr, order.data(),
                                   position.data());

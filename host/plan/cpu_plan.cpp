@@ -87,7 +87,7 @@ CpuPlan::CpuPlan(const AssemblyTree& tree, int threads)
 }
 
 Count CpuPlan::bytes() const {
-  return (panels.size + workspace_size) * Count{sizeof(Scalar)} +
+  return (panels.size + workspace_size) * scalar_bytes +
          bytes_of(subtrees, top, panels.places, offsets);
 }
 

@@ -65,10 +65,14 @@ ResidentPlan::ResidentPlan(const AssemblyTree& tree)
   }
 
   arena_size = arena_size_for(waves);
-  for (accel_front& front : fronts) {
-    front.update_offset += front.wave % 2 == 0
-                               ? arena_size - waves[front.wave].updates_size
-                               : waves[std::min(front.wave + 1, wave_count - 1)].panels_end;
+  const auto updates_offset = [&](Index wave) {
+    return wave % 2 == 0 ? arena_size - waves[wave].updates_size
+                         : waves[std::min(wave + 1, wave_count - 1)].panels_end;
+  };
+  for (accel_front& front : fronts) front.update_offset += updates_offset(front.wave);
+  if (wave_count > 0) {
+    roots_offset = updates_offset(wave_count - 1);
+    roots_size = waves.back().updates_size;
   }
 }
 
@@ -83,7 +87,8 @@ accel_tree ResidentPlan::describe(const AssemblyTree& tree) const {
           .parent_positions = tree.parent_positions.data(),
           .entry_start = tree.entry_start.data(),
           .entry_positions = tree.entry_positions.data(),
-          .entry_sources = tree.entry_sources.data()};
+          .entry_sources = tree.entry_sources.data(),
+          .boundary = tree.boundary};
 }
 
 }  // namespace cholfact

@@ -26,6 +26,9 @@ struct ResidentPlan {
   PanelLayout panels;
   Index wave_count = 0;
   Count arena_size = 0;
+  /// The part of the arena with the roots' update matrices. It is empty without a boundary.
+  Count roots_offset = 0;
+  Count roots_size = 0;
 };
 
 }  // namespace cholfact

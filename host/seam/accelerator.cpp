@@ -10,6 +10,7 @@
 #pragma weak accel_plan
 #pragma weak accel_factor
 #pragma weak accel_solve
+#pragma weak accel_sweep
 #pragma weak accel_fetch
 #pragma weak accel_release
 
@@ -23,8 +24,8 @@ constexpr Count least_flops = 5'000'000'000;
 /// much in that time.
 constexpr Count least_flops_per_wave = 4'000'000;
 
-bool linked() {
-  return accel_init != nullptr;
+[[noreturn]] void fail_without_gpu(const std::string& reason) {
+  fail(ErrorKind::resource, "a GPU was required, but ", reason);
 }
 
 }  // namespace
@@ -37,79 +38,133 @@ void Accelerator::Release::operator()(accel_resident* resident) const {
   accel_release(resident);
 }
 
-Accelerator::Accelerator(const AssemblyTree& tree, Count flops, const Options& options)
-    : tree_(tree) {
-  reason_ = start(flops, options);
-  if (options.accel == Accel::on && !context_) {
-    fail(ErrorKind::resource, "a GPU was required, but ", reason_);
-  }
-  if (!active()) plan_.reset();
+bool Accelerator::linked() {
+  return accel_init != nullptr;
 }
 
-std::string Accelerator::start(Count flops, const Options& options) {
-  if (!linked()) return "libaccel is not linked";
-  if (options.accel == Accel::off) return "it is turned off";
-  const bool must_pay = options.accel == Accel::automatic;
-  if (must_pay && flops < least_flops) return "the problem is too small to gain from it";
-  plan_.emplace(tree_);
-  if (must_pay && flops < least_flops_per_wave * plan_->wave_count) {
-    return "the elimination tree is too deep and thin to gain from it";
+Accelerator::Accelerator(const AssemblyTree& tree, Count flops, const Options& options)
+    : tree_(tree), required_(options.accel == Accel::on), graph_batch_(options.graph_batch) {
+  if (!linked()) {
+    give_up("libaccel is not linked");
+    if (required_) fail_without_gpu(reason_);
+  } else if (options.accel == Accel::off) {
+    give_up("it is turned off");
+  } else if (!required_ && flops < least_flops) {
+    give_up("the problem is too small to gain from it");
+  } else {
+    plan_.emplace(tree_);
+    if (!required_ && flops < least_flops_per_wave * plan_->wave_count) {
+      give_up("the elimination tree is too deep and thin to gain from it");
+    }
   }
+}
 
-  const accel_options settings{.size = sizeof(accel_options),
-                               .abi_version = ACCEL_ABI_VERSION,
-                               .device = 0,
-                               .memory_limit = options.accel_memory,
-                               .graph_batch = options.graph_batch};
-  accel_context* context = nullptr;
-  if (accel_init(&settings, &context) != ACCEL_OK) return accel_message();
-  context_.reset(context);
+std::optional<Device> Accelerator::find_device(int turn) {
+  if (!connect(0, 0)) return std::nullopt;
+  Device device{.number = turn % std::max(1, counters().device_count)};
+  if (!connect(device.number, 0)) return std::nullopt;
+  const accel_counters found = counters();
+  std::copy_n(found.device_id, device.id.size(), device.id.begin());
+  device.memory = found.device_memory;
+  return device;
+}
 
+void Accelerator::open(int device, Count memory_limit) {
+  if (!connect(device, memory_limit)) return;
   const accel_tree description = plan_->describe(tree_);
   accel_resident* resident = nullptr;
-  if (accel_plan(context, &description, &resident) != ACCEL_OK) return accel_message();
+  if (accel_plan(context_.get(), &description, &resident) != ACCEL_OK) {
+    return give_up(accel_message());
+  }
   resident_.reset(resident);
-  return {};
+  root_updates_ = Buffer(plan_->roots_size, "the update matrices that the GPU returns");
+}
+
+bool Accelerator::connect(int device, Count memory_limit) {
+  if (!plan_) return false;
+  const accel_options settings{.size = sizeof(accel_options),
+                               .abi_version = ACCEL_ABI_VERSION,
+                               .device = device,
+                               .memory_limit = memory_limit,
+                               .graph_batch = graph_batch_};
+  accel_context* context = nullptr;
+  if (accel_init(&settings, &context) != ACCEL_OK) {
+    give_up(accel_message());
+    if (required_) fail_without_gpu(reason_);
+    return false;
+  }
+  context_.reset(context);
+  return true;
+}
+
+void Accelerator::give_up(std::string reason) {
+  reason_ = std::move(reason);
+  resident_.reset();
+  plan_.reset();
+  root_updates_ = {};
 }
 
 std::optional<Pivots> Accelerator::factor(std::span<const Scalar> values) {
   if (!active()) return std::nullopt;
   fetched_ = {};
   accel_pivots pivots{.size = sizeof(accel_pivots), .failed_column = none, .logdet = 0};
-  if (accel_factor(resident_.get(), values.data(), &pivots) == ACCEL_OK) {
-    return Pivots{pivots.failed_column, pivots.logdet};
+  accel_status status = accel_factor(resident_.get(), values.data(), &pivots);
+  if (status == ACCEL_OK && plan_->roots_size > 0) {
+    status =
+        accel_fetch(resident_.get(), plan_->roots_offset, plan_->roots_size, root_updates_.data());
   }
-  reason_ = accel_message();
-  resident_.reset();
-  plan_.reset();
+  if (status == ACCEL_OK) return Pivots{pivots.failed_column, pivots.logdet};
+  give_up(accel_message());
   return std::nullopt;
 }
 
-void Accelerator::solve(ConstView b, View x) {
-  std::unique_lock lock(mutex_);
-  if (!fetched_.allocated()) {
-    const accel_status status = accel_solve(resident_.get(), b.columns, b.stride, b.data, x.data);
-    if (status == ACCEL_OK) return;
-    if (status != ACCEL_DECLINED) fail(ErrorKind::other, "the GPU solve failed: ", accel_message());
-    fetch_factor();
-  }
-  lock.unlock();
-  substitute({&tree_, &plan_->panels, fetched_.data()}, b, x);
+ConstView Accelerator::update_of(Index root) const {
+  const accel_front& front = plan_->fronts[root];
+  return {root_updates_.data() + (front.update_offset - plan_->roots_offset), front.below,
+          front.below, front.update_stride};
 }
 
-void Accelerator::fetch_factor() {
-  Buffer panels(plan_->panels.size, "a copy of the GPU's factor");
-  if (accel_fetch(resident_.get(), 0, plan_->panels.size, panels.data()) != ACCEL_OK) {
-    fail(ErrorKind::other, "the factor could not be fetched from the GPU: ", accel_message());
+template <class Call>
+std::optional<HostFactor> Accelerator::solve_or_fetch(const Call& call) {
+  const std::lock_guard lock(mutex_);
+  if (!fetched_.allocated()) {
+    const accel_status status = call();
+    if (status == ACCEL_OK) return std::nullopt;
+    if (status != ACCEL_DECLINED) fail(ErrorKind::other, "the GPU solve failed: ", accel_message());
+    Buffer panels(plan_->panels.size, "a copy of the GPU's factor");
+    if (accel_fetch(resident_.get(), 0, plan_->panels.size, panels.data()) != ACCEL_OK) {
+      fail(ErrorKind::other, "the factor could not be fetched from the GPU: ", accel_message());
+    }
+    fetched_ = std::move(panels);
   }
-  fetched_ = std::move(panels);
+  return HostFactor{&tree_, &plan_->panels, fetched_.data()};
+}
+
+void Accelerator::solve(ConstView b, View x) {
+  const auto fetched = solve_or_fetch(
+      [&] { return accel_solve(resident_.get(), b.columns, b.stride, b.data, x.data); });
+  if (fetched) substitute(*fetched, b, x);
+}
+
+void Accelerator::sweep(Direction direction, View y) {
+  const auto fetched = solve_or_fetch([&] {
+    return accel_sweep(resident_.get(),
+                       direction == Direction::forward ? ACCEL_FORWARD : ACCEL_BACKWARD, y.columns,
+                       y.stride, y.data);
+  });
+  if (fetched) cholfact::sweep(*fetched, direction, y);
+}
+
+accel_counters Accelerator::counters() const {
+  accel_counters result{};
+  result.size = sizeof result;
+  if (context_) accel_statistics(context_.get(), &result);
+  return result;
 }
 
 AccelStatistics Accelerator::statistics() const {
   const std::lock_guard lock(mutex_);
-  accel_counters counters{};
-  counters.size = sizeof counters;
-  if (context_) accel_statistics(context_.get(), &counters);
+  const accel_counters counters = this->counters();
   return {.linked = linked(),
           .used = active(),
           .device = counters.device_name,

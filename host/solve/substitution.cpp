@@ -33,7 +33,7 @@ struct Step {
 
 void forward(const Step& step, View y) {
   dense::solve_left(step.panel.diagonal, Transpose::no, step.pivots);
-  std::fill_n(step.below.data, Count{step.below.rows} * y.columns, Scalar{0});
+  clear(step.below);
   dense::subtract_product(step.panel.below, Transpose::no, step.pivots, step.below);
   for (Index j = 0; j < y.columns; ++j) {
     for (Index i = 0; i < step.below.rows; ++i) y(step.rows[i], j) += step.below(i, j);
@@ -50,23 +50,31 @@ void backward(const Step& step, View y) {
 
 }  // namespace
 
+void sweep(const HostFactor& factor, Direction direction, View y) {
+  const AssemblyTree& tree = *factor.tree;
+  Index most_below = 0;
+  for (const Supernode& front : tree.fronts) most_below = std::max(most_below, front.below);
+  std::vector<Scalar> scratch(Count{most_below} * y.columns);
+
+  const SerialBlas serial_blas;
+  if (direction == Direction::forward) {
+    for (Index f = 0; f < tree.front_count(); ++f) forward({factor, f, y, scratch.data()}, y);
+  } else {
+    for (Index f = tree.front_count() - 1; f >= 0; --f) backward({factor, f, y, scratch.data()}, y);
+  }
+}
+
 void substitute(const HostFactor& factor, ConstView b, View x) {
   const AssemblyTree& tree = *factor.tree;
   const Index n = tree.n();
-  const Count widest_pass = std::min(b.columns, columns_per_pass);
-  Index most_below = 0;
-  for (const Supernode& front : tree.fronts) most_below = std::max(most_below, front.below);
-  std::vector<Scalar> permuted(n * widest_pass);
-  std::vector<Scalar> scratch(most_below * widest_pass);
-
-  const SerialBlas serial_blas;
+  std::vector<Scalar> permuted(Count{n} * std::min(b.columns, columns_per_pass));
   for (Index first = 0; first < b.columns; first += columns_per_pass) {
     const View y{permuted.data(), n, std::min(columns_per_pass, b.columns - first), n};
     for (Index j = 0; j < y.columns; ++j) {
       for (Index i = 0; i < n; ++i) y(i, j) = b(tree.permutation[i], first + j);
     }
-    for (Index f = 0; f < tree.front_count(); ++f) forward({factor, f, y, scratch.data()}, y);
-    for (Index f = tree.front_count() - 1; f >= 0; --f) backward({factor, f, y, scratch.data()}, y);
+    sweep(factor, Direction::forward, y);
+    sweep(factor, Direction::backward, y);
     for (Index j = 0; j < y.columns; ++j) {
       for (Index i = 0; i < n; ++i) x(tree.permutation[i], first + j) = y(i, j);
     }

@@ -9,6 +9,8 @@ namespace cholfact {
 /// "No such row, column or front".
 constexpr Index none = -1;
 
+constexpr Count scalar_bytes = sizeof(Scalar);
+
 template <class Integer>
 constexpr Integer divide_up(Integer value, Integer divisor) {
   return (value + divisor - 1) / divisor;

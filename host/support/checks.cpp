@@ -3,11 +3,33 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "support/text.hpp"
 
 namespace cholfact {
+namespace {
+
+void check_finite(ConstView vectors, Index first_row, ErrorKind kind, const char* fault) {
+  for (Index j = 0; j < vectors.columns; ++j) {
+    const Count bad = find_non_finite({vectors.column(j), vectors.column(j) + vectors.rows});
+    if (bad >= 0) fail(kind, fault, " at row ", first_row + bad + 1, " of column ", j + 1);
+  }
+}
+
+}  // namespace
+
+void check_options(const Options& options) {
+  if (options.threads < 0 || options.accel_memory < 0 || options.graph_batch < -1) {
+    fail(ErrorKind::bad_input,
+         "threads and accel_memory must be at least 0, and graph_batch at least -1");
+  }
+  if (options.block_size < 1) fail(ErrorKind::bad_input, "block_size must be at least 1");
+  if (!options.permutation.empty() && options.ordering != Ordering::given) {
+    fail(ErrorKind::bad_input, "a permutation needs Ordering::given");
+  }
+}
 
 void check_pattern(const SymmetricMatrix& a) {
   if (a.n < 0 || std::ssize(a.column_start) != Count{a.n} + 1) {
@@ -45,6 +67,13 @@ void check_matrix(const SymmetricMatrix& a) {
   }
 }
 
+void check_value_count(std::span<const Scalar> values, Count entries) {
+  if (std::ssize(values) != entries) {
+    fail(ErrorKind::bad_input, values.size(), " values were given, but the analysed pattern has ",
+         entries, " entries");
+  }
+}
+
 void check_vectors(const DenseMatrix& x, Index n) {
   if (x.rows < 0 || x.columns < 0 || std::ssize(x.values) != Count{x.rows} * x.columns) {
     fail(ErrorKind::bad_input, "a ", x.rows, " x ", x.columns, " dense matrix has ",
@@ -69,6 +98,24 @@ void check_permutation(std::span<const Index> permutation, Index n, Index base) 
     if (seen[item - base]) fail(ErrorKind::bad_input, "the permutation holds ", item, " twice");
     seen[item - base] = true;
   }
+}
+
+Index count_columns(std::span<const Scalar> b, std::span<const Scalar> x, Index n) {
+  const Count columns = n == 0 ? 0 : std::ssize(b) / n;
+  if (columns * n != std::ssize(b) || x.size() != b.size() ||
+      columns > std::numeric_limits<Index>::max()) {
+    fail(ErrorKind::bad_input, "b has ", b.size(), " values and x has ", x.size(),
+         "; both need the same number of columns of ", n, " rows");
+  }
+  return static_cast<Index>(columns);
+}
+
+void check_right_hand_sides(ConstView b, Index first_row) {
+  check_finite(b, first_row, ErrorKind::bad_input, "the right-hand side is NaN or infinite");
+}
+
+void check_solutions(ConstView x, Index first_row) {
+  check_finite(x, first_row, ErrorKind::other, "the solution overflows");
 }
 
 Count find_non_finite(std::span<const Scalar> values) {

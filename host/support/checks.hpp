@@ -2,21 +2,36 @@
 
 #include <span>
 
-#include "cholfact/matrix.hpp"
+#include "cholfact/solver.hpp"
+#include "support/view.hpp"
 
 // Checks of what callers hand in. Each throws a bad-input error that names the first fault.
 namespace cholfact {
+
+void check_options(const Options& options);
 
 void check_pattern(const SymmetricMatrix& a);
 
 /// Checks the pattern, and that every entry has a value.
 void check_matrix(const SymmetricMatrix& a);
 
+/// Checks that there is a value for each of the analysed pattern's entries.
+void check_value_count(std::span<const Scalar> values, Count entries);
+
 /// Checks that `x` has n rows and as many values as its shape says.
 void check_vectors(const DenseMatrix& x, Index n);
 
 /// Checks that each of the numbers `base` to `base + n - 1` comes once.
 void check_permutation(std::span<const Index> permutation, Index n, Index base = 0);
+
+/// Checks that b and x hold the same number of columns of n rows, and returns that number.
+Index count_columns(std::span<const Scalar> b, std::span<const Scalar> x, Index n);
+
+/// Checks that every value is finite. The vectors are the matrix's rows from `first_row` on.
+void check_right_hand_sides(ConstView b, Index first_row = 0);
+
+/// The same for a solution, whose overflow is an error of the kind `other`.
+void check_solutions(ConstView x, Index first_row = 0);
 
 /// The index of the first value that is NaN or infinite, or -1.
 Count find_non_finite(std::span<const Scalar> values);

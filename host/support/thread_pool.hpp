@@ -23,6 +23,8 @@ class ThreadPool {
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
+  [[nodiscard]] int workers() const { return static_cast<int>(threads_.size()) + 1; }
+
   /// Calls task(index, worker) for each index below `count`, starting them in increasing order, and
   /// returns when all have ended. Tasks must not throw. Nothing is allocated.
   template <class Task>

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <type_traits>
 
-#include "cholfact/types.hpp"
+#include "support/arithmetic.hpp"
 
 namespace cholfact {
 
@@ -14,12 +15,28 @@ struct Range {
 
   [[nodiscard]] Index size() const { return end - begin; }
 
+  [[nodiscard]] Index piece_count(Index length) const { return divide_up(size(), length); }
+
   /// The piece with this number, when the range is cut into pieces of the given length.
   [[nodiscard]] Range piece(Index number, Index length) const {
     const Index first = begin + number * length;
     return {first, first + std::min(length, end - first)};
   }
 };
+
+/// What two ranges have in common, which may be nothing.
+inline Range overlap(Range a, Range b) {
+  const Index begin = std::max(a.begin, b.begin);
+  return {begin, std::max(begin, std::min(a.end, b.end))};
+}
+
+/// Where the increasing `positions` fall within `range`.
+inline Range find_within(std::span<const Index> positions, Range range) {
+  const auto begin = std::lower_bound(positions.begin(), positions.end(), range.begin);
+  const auto end = std::lower_bound(begin, positions.end(), range.end);
+  return {static_cast<Index>(begin - positions.begin()),
+          static_cast<Index>(end - positions.begin())};
+}
 
 /// A column-major matrix in memory that something else owns.
 template <class Value>
@@ -43,5 +60,13 @@ struct BasicView {
 
 using View = BasicView<Scalar>;
 using ConstView = BasicView<const Scalar>;
+
+inline void copy(ConstView from, View to) {
+  for (Index j = 0; j < from.columns; ++j) std::copy_n(from.column(j), from.rows, to.column(j));
+}
+
+inline void clear(View view) {
+  for (Index j = 0; j < view.columns; ++j) std::fill_n(view.column(j), view.rows, Scalar{0});
+}
 
 }  // namespace cholfact

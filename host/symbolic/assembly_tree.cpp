@@ -90,9 +90,7 @@ std::pair<Index, Index> AssemblyTree::locate_value(Count source) const {
       std::upper_bound(entry_start.begin(), entry_start.end(), entry) - entry_start.begin() - 1;
   Index f = 0;
   while (fronts[f].first_column + fronts[f].width <= column) ++f;
-  const Index position = entry_positions[entry];
-  const Index row = position < fronts[f].width ? fronts[f].first_column + position
-                                               : rows_of(f)[position - fronts[f].width];
+  const Index row = row_at(f, entry_positions[entry]);
   const auto [low, high] = std::minmax(permutation[row], permutation[column]);
   return {high, low};
 }

@@ -21,6 +21,13 @@ struct AssemblyTree {
     return std::span(parent_positions).subspan(row_start[front], fronts[front].below);
   }
 
+  /// The row of L at a position of the front.
+  [[nodiscard]] Index row_at(Index front, Index position) const {
+    const Supernode& shape = fronts[front];
+    return position < shape.width ? shape.first_column + position
+                                  : rows_of(front)[position - shape.width];
+  }
+
   /// The row and column in A of the value with this index. It searches, so it suits only errors.
   [[nodiscard]] std::pair<Index, Index> locate_value(Count source) const;
 
@@ -29,6 +36,9 @@ struct AssemblyTree {
   Permutation permutation;
   std::vector<Supernode> fronts;
   Forest forest;
+  /// If this is the lower part of a larger tree: the rows, numbered from n, that are pivots of
+  /// fronts elsewhere. They are the rows below the roots.
+  Index boundary = 0;
 
   /// For each front, its rows below the pivots in increasing order, and the extend-add map: the
   /// position of each of those rows in the parent.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "support/arithmetic.hpp"
@@ -28,6 +29,9 @@ class Forest {
   [[nodiscard]] std::vector<Index> postorder() const;
 
   [[nodiscard]] Count bytes() const { return bytes_of(start_, children_); }
+
+  /// For copying it to another process.
+  static auto members(auto& self) { return std::tie(self.start_, self.children_); }
 
  private:
   std::vector<Index> start_;

@@ -128,6 +128,12 @@ void postorder_for_least_memory(Grouping& grouping) {
 
 }  // namespace
 
+double Supernode::flops() const {
+  const double k = width;
+  const double m = below;
+  return k * m * m + k * (k + 1) * m + k * (k + 1) * (2 * k + 1) / 6;
+}
+
 double Supernode::cost() const {
   return panel_cost(*this) + overhead(*this);
 }

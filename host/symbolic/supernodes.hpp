@@ -18,6 +18,9 @@ struct Supernode {
   [[nodiscard]] Index height() const { return width + below; }
   [[nodiscard]] Count update_size() const { return Count{below} * below; }
 
+  /// The sum of its squared column counts, with the zeros that pad it.
+  [[nodiscard]] double flops() const;
+
   /// A model of the time that its front takes, in flops.
   [[nodiscard]] double cost() const;
 };

@@ -45,9 +45,13 @@ typedef struct accel_counters {
   int64_t bytes_to_device;
   int64_t bytes_from_device;
   int64_t graph_launches;
-  double flops; /* of the fronts factored so far, padding included */
+  double flops;          /* of the fronts factored so far, padding included */
+  int64_t device_memory; /* all that the device has, in bytes */
+  uint8_t device_id[16]; /* the same in every process, whichever devices it sees */
+  int32_t device_count;  /* of the visible devices */
 } accel_counters;
 
+/* Finds the device. It is opened, and its memory touched, only by the first plan. */
 ACCEL_API accel_status accel_init(const accel_options* options, accel_context** context);
 
 /* Release the context's plans first. Accepts NULL. */
@@ -82,7 +86,11 @@ typedef struct accel_front {
 
 /* The caller lays out the arena. A panel is live from its wave on, an update matrix from its wave
  * through its parent's, and whatever is live at the same time must not overlap. Columns and rows
- * are numbered in the order of elimination; the fronts own them in turn. */
+ * are numbered in the order of elimination; the fronts own them in turn.
+ *
+ * The tree may be the lower part of a larger one. Its `boundary` rows, numbered from n, are then
+ * pivots of fronts elsewhere. Roots may have such rows below them, and their update matrices must
+ * stay live to the end, for accel_fetch. A root's parent_positions are not used. */
 typedef struct accel_tree {
   size_t size;
   int32_t n;
@@ -95,6 +103,7 @@ typedef struct accel_tree {
   const int64_t* entry_start;      /* n + 1 offsets: the entries of A in each column */
   const int32_t* entry_positions;  /* each entry's row, as a position in its column's front */
   const int64_t* entry_sources;    /* each entry's index in the values of accel_factor */
+  int32_t boundary;
 } accel_tree;
 
 typedef struct accel_pivots {
@@ -111,9 +120,19 @@ ACCEL_API accel_status accel_plan(accel_context* context, const accel_tree* tree
 ACCEL_API accel_status accel_factor(accel_resident* plan, const double* values,
                                     accel_pivots* pivots);
 
-/* Solves A x = b for `columns` vectors that lie `stride` doubles apart. x may be b. */
+/* Solves A x = b for `columns` vectors that lie `stride` doubles apart. x may be b. The tree must
+ * have no boundary. */
 ACCEL_API accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride,
                                    const double* b, double* x);
+
+typedef enum accel_direction { ACCEL_FORWARD = 0, ACCEL_BACKWARD = 1 } accel_direction;
+
+/* Does half of a solve, in place, on vectors of n + boundary rows. Going forward, the first n rows
+ * become L^-1 P y, and their product with the boundary's rows of L is taken from the others. Going
+ * backward, the boundary's rows hold their solution, and the first n receive theirs, in the
+ * caller's order. */
+ACCEL_API accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_t columns,
+                                   int64_t stride, double* y);
 
 /* Copies `count` doubles of the arena, from `offset` on, to the host. */
 ACCEL_API accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count,

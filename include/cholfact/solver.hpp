@@ -28,7 +28,7 @@ enum class Accel {
 };
 
 struct Options {
-  /// 0 means every core that the process may use.
+  /// 0 means every core that the process may use; a node's MPI ranks share theirs.
   int threads = 0;
   Ordering ordering = Ordering::automatic;
   /// With Ordering::given, the rows of A in their order of elimination.
@@ -38,6 +38,8 @@ struct Options {
   Count accel_memory = 0;
   /// Kernel launches in one CUDA Graph. 0 turns graphs off; -1 leaves the choice to libaccel.
   int graph_batch = -1;
+  /// The side of the blocks in which MPI ranks share a front, and so the width of its panels.
+  int block_size = 128;
 };
 
 struct AccelStatistics {
@@ -65,7 +67,7 @@ struct Statistics {
   /// The ordering in use: never Ordering::automatic.
   Ordering ordering = Ordering::natural;
   int threads = 0;
-  /// The width of the column blocks in which the CPU factors a large front.
+  /// Options::block_size.
   int block_size = 0;
   /// The solver's predicted peak of host memory, without the caller's matrix and vectors.
   Count predicted_bytes = 0;

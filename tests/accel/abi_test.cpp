@@ -42,7 +42,8 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
   const std::array<std::int64_t, 3> start{0, 2, 3};
   const std::array<std::int32_t, 3> positions{0, 1, 1};
   const std::array<std::int64_t, 3> sources{0, 1, 2};
-  const accel_tree tree{sizeof(accel_tree),
+  // It is the shortest version of the struct, so the boundary that follows must not be read.
+  const accel_tree tree{offsetof(accel_tree, boundary),
                         2,
                         1,
                         4,
@@ -52,12 +53,18 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
                         nullptr,
                         start.data(),
                         positions.data(),
-                        sources.data()};
+                        sources.data(),
+                        -1};
   const accel_options options{sizeof(accel_options), ACCEL_ABI_VERSION, 0, 0, -1};
   accel_context* context = nullptr;
   accel_resident* plan = nullptr;
   ASSERT_EQ(accel_init(&options, &context), ACCEL_OK);
   ASSERT_EQ(accel_plan(context, &tree, &plan), ACCEL_OK) << accel_message();
+  accel_counters counters{};
+  counters.size = offsetof(accel_counters, device_memory);
+  ASSERT_EQ(accel_statistics(context, &counters), ACCEL_OK);
+  EXPECT_GT(counters.device_bytes, 0);
+  EXPECT_EQ(counters.device_memory, 0);
 
   std::array<double, 5> x{6, 12, -7, 4, 2};
   EXPECT_EQ(accel_solve(plan, 2, 3, x.data(), x.data()), ACCEL_INVALID);

@@ -14,7 +14,7 @@ class Report(ProgramTest):
     def test_json_has_the_documented_keys(self):
         report = self.report("cholfact", "--repeat", 2, "--threads", 3, SAMPLE)
         self.assertEqual((report["n"], report["nnz_a"]), (300, 8124))
-        self.assertEqual((report["ranks"], report["threads"], report["block_size"]), (1, 3, 256))
+        self.assertEqual((report["ranks"], report["threads"], report["block_size"]), (1, 3, 128))
         self.assertAlmostEqual(report["logdet"], -62.3079801668, delta=1e-9)
         self.assertLessEqual(report["backward_error"], 1e-14)
         self.assertGreater(report["flops"], report["nnz_l"])

@@ -20,7 +20,8 @@ PlainTree::PlainTree(const accel_tree& tree)
       entry_start_(tree.entry_start, tree.entry_start + tree.n + 1),
       entry_positions_(tree.entry_positions, tree.entry_positions + value_count()),
       entry_sources_(tree.entry_sources, tree.entry_sources + value_count()),
-      arena_(tree.arena_size, NAN) {
+      arena_(tree.arena_size, NAN),
+      boundary_(tree.boundary) {
   std::int64_t row_count = 0;
   for (int f = 0; f < tree.front_count; ++f) {
     waves_[fronts_[f].wave].push_back(f);
@@ -106,8 +107,8 @@ accel_pivots PlainTree::factor(const double* values) {
   return pivots;
 }
 
-void PlainTree::solve(const double* b, double* x) {
-  std::vector<double> y(n());
+void PlainTree::forward(double* y) {
+  const std::vector<double> b(y, y + n());
   for (int i = 0; i < n(); ++i) y[i] = b[permutation_[i]];
   for (const accel_front& front : fronts_) {
     for (int j = 0; j < front.width; ++j) {
@@ -116,6 +117,9 @@ void PlainTree::solve(const double* b, double* x) {
         y[row_at(front, i)] -= at(front, i, j) * solved;
     }
   }
+}
+
+void PlainTree::backward(double* y) {
   for (auto front = fronts_.rbegin(); front != fronts_.rend(); ++front) {
     for (int j = front->width - 1; j >= 0; --j) {
       double sum = 0;
@@ -124,7 +128,8 @@ void PlainTree::solve(const double* b, double* x) {
       y[row_at(*front, j)] = (y[row_at(*front, j)] - sum) / at(*front, j, j);
     }
   }
-  for (int i = 0; i < n(); ++i) x[permutation_[i]] = y[i];
+  const std::vector<double> x(y, y + n());
+  for (int i = 0; i < n(); ++i) y[permutation_[i]] = x[i];
 }
 
 }  // namespace stand_in

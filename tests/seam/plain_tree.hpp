@@ -14,10 +14,13 @@ class PlainTree {
   explicit PlainTree(const accel_tree& tree);
 
   accel_pivots factor(const double* values);
-  void solve(const double* b, double* x);
+  /// The halves of a solve, as accel_sweep states them.
+  void forward(double* y);
+  void backward(double* y);
 
   [[nodiscard]] const std::vector<double>& arena() const { return arena_; }
   [[nodiscard]] std::int64_t n() const { return std::ssize(permutation_); }
+  [[nodiscard]] std::int64_t boundary() const { return boundary_; }
   [[nodiscard]] std::int64_t value_count() const { return entry_start_.back(); }
 
  private:
@@ -38,6 +41,7 @@ class PlainTree {
   std::vector<int> entry_positions_;
   std::vector<std::int64_t> entry_sources_;
   std::vector<double> arena_;
+  int boundary_;
 };
 
 }  // namespace stand_in

@@ -14,7 +14,7 @@ class Seam : public testing::Test {
 
   void TearDown() override {
     EXPECT_EQ(device_.open_handles, 0);
-    device_.has_device = true;
+    device_.device_count = 1;
     device_.capacity = stand_in::Controls().capacity.load();
     device_.failing_call = -1;
   }
@@ -62,7 +62,7 @@ TEST_F(Seam, ALargeProblemChoosesTheDeviceOrSaysThatThereIsNone) {
   Solver solver;
   solver.analyse(large);
   EXPECT_TRUE(solver.statistics().accel.used);
-  device_.has_device = false;
+  device_.device_count = 0;
   solver.analyse(large);
   EXPECT_EQ(solver.statistics().accel.reason, "no GPU was found");
 }
@@ -80,7 +80,7 @@ TEST_F(Seam, ALongThinBandStaysOnTheCpu) {
 }
 
 TEST_F(Seam, OnFailsWithoutADevice) {
-  device_.has_device = false;
+  device_.device_count = 0;
   EXPECT_TRUE(fails_with(ErrorKind::resource, "no GPU was found", [&] { factored(a_, options_); }));
 }
 

@@ -56,9 +56,20 @@ accel_status accel_init(const accel_options* options, accel_context** context) {
   return counted([&] {
     require(options->size == sizeof *options && options->abi_version == ACCEL_ABI_VERSION,
             "the options' size or version");
-    if (!controls().has_device) throw Failure(ACCEL_DECLINED, "no GPU was found");
+    if (options->device >= controls().device_count)
+      throw Failure(ACCEL_DECLINED, "no GPU was found");
+    const auto id = static_cast<std::uint8_t>(controls().first_device + options->device);
     *context = new accel_context{options->memory_limit,
-                                 {sizeof(accel_counters), "stand-in", 0, 0, 0, 0, 0}};
+                                 {sizeof(accel_counters),
+                                  "stand-in",
+                                  0,
+                                  0,
+                                  0,
+                                  0,
+                                  0,
+                                  controls().capacity,
+                                  {id},
+                                  controls().device_count}};
     ++controls().open_handles;
   });
 }
@@ -80,6 +91,8 @@ const char* accel_message() {
 accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_resident** plan) {
   return counted([&] {
     accel::validate(*tree);
+    controls().opened_device = context->counters.device_id[0];
+    controls().memory_limit = context->memory_limit;
     const std::int64_t bytes = tree->arena_size * scalar_bytes;
     if (bytes > controls().capacity ||
         (context->memory_limit > 0 && bytes > context->memory_limit)) {
@@ -105,7 +118,26 @@ accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride, 
                          double* x) {
   return counted([&] {
     require(plan->has_factor, "the plan has no factor");
-    for (int64_t j = 0; j < columns; ++j) plan->tree.solve(b + j * stride, x + j * stride);
+    require(plan->tree.boundary() == 0, "the tree has a boundary");
+    for (int64_t j = 0; j < columns; ++j) {
+      if (x != b) std::copy_n(b + j * stride, plan->tree.n(), x + j * stride);
+      plan->tree.forward(x + j * stride);
+      plan->tree.backward(x + j * stride);
+    }
+    plan->counters->bytes_to_device += columns * plan->tree.n() * scalar_bytes;
+    plan->counters->bytes_from_device += columns * plan->tree.n() * scalar_bytes;
+  });
+}
+
+accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_t columns,
+                         int64_t stride, double* y) {
+  return counted([&] {
+    require(plan->has_factor, "the plan has no factor");
+    require(stride >= plan->tree.n() + plan->tree.boundary(), "the stride");
+    for (int64_t j = 0; j < columns; ++j) {
+      direction == ACCEL_FORWARD ? plan->tree.forward(y + j * stride)
+                                 : plan->tree.backward(y + j * stride);
+    }
     plan->counters->bytes_to_device += columns * plan->tree.n() * scalar_bytes;
     plan->counters->bytes_from_device += columns * plan->tree.n() * scalar_bytes;
   });

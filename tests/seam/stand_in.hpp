@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <limits>
 
 #include "accel/accel.h"
 
@@ -11,9 +10,14 @@
 namespace stand_in {
 
 struct Controls {
-  std::atomic<bool> has_device = true;
-  std::atomic<std::int64_t> capacity = std::numeric_limits<std::int64_t>::max();
-  /// Counts the calls of init, plan, factor, solve and fetch.
+  /// The visible devices are this many of the machine's, from `first_device` on.
+  std::atomic<int> device_count = 1;
+  std::atomic<int> first_device = 0;
+  /// Which of the machine's devices the latest plan opened, and its context's memory limit.
+  std::atomic<int> opened_device = -1;
+  std::atomic<std::int64_t> memory_limit = 0;
+  std::atomic<std::int64_t> capacity = std::int64_t{1} << 40;
+  /// Counts the calls of init, plan, factor, solve, sweep and fetch.
   std::atomic<int> calls = 0;
   /// The call that finds this count does no work and returns `failure`.
   std::atomic<int> failing_call = -1;
