@@ -3,9 +3,18 @@ add_library(cholfact_program_support INTERFACE)
 target_include_directories(cholfact_program_support INTERFACE .)
 target_link_libraries(cholfact_program_support INTERFACE cholfact)
 
-add_library(cholfact_cli OBJECT arguments.cpp main.cpp report.cpp)
+add_library(cholfact_cli OBJECT alone.cpp arguments.cpp main.cpp report.cpp)
 target_compile_definitions(cholfact_cli PRIVATE CHOLFACT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cholfact_cli PUBLIC cholfact PRIVATE dependency::flags_and_json)
+if(CHOLFACT_HAS_MPI)
+  target_sources(cholfact_cli PRIVATE with_mpi.cpp)
+  target_link_libraries(cholfact_cli PUBLIC cholfact_mpi)
+  # Compiled all the same, so that it is checked.
+  add_library(cholfact_cli_without_mpi OBJECT without_mpi.cpp)
+  target_link_libraries(cholfact_cli_without_mpi PRIVATE cholfact_headers)
+else()
+  target_sources(cholfact_cli PRIVATE without_mpi.cpp)
+endif()
 
 # Two programs from the same object files. Only what they link differs.
 add_executable(cholfact-cpu)

@@ -59,6 +59,7 @@ CLI::Option* add_path(CLI::App& app, const std::string& flag, std::string& targe
 
 void declare(CLI::App& app, Arguments& arguments) {
   constexpr int most_threads = 4096;
+  constexpr int most_planned_ranks = 4096;
   constexpr int most = std::numeric_limits<int>::max();
   Options& solver = arguments.solver;
   app.set_version_flag("--version", "cholfact " CHOLFACT_VERSION);
@@ -68,7 +69,8 @@ void declare(CLI::App& app, Arguments& arguments) {
   auto* rhs = add_path(app, "--rhs", arguments.rhs, "Right-hand sides; the default is A * ones");
   auto* output = add_path(app, "-o,--output", arguments.output, "Where to write the solution");
   app.add_flag("--json", arguments.json, "Print one JSON object in place of the report");
-  app.add_option("--threads", solver.threads, "The default is every core that may be used")
+  app.add_option("--threads", solver.threads,
+                 "For each rank; the default is its share of the cores")
       ->transform(whole_number(1, most_threads));
   auto* ordering = add_choice(app, "--ordering", solver.ordering,
                               {{"auto", Ordering::automatic},
@@ -79,6 +81,8 @@ void declare(CLI::App& app, Arguments& arguments) {
                               "Fill-reducing ordering");
   add_path(app, "--permutation", arguments.permutation, "The rows in their order of elimination")
       ->excludes(ordering);
+  app.add_option("--block-size", solver.block_size, "Panel width of the fronts that ranks share")
+      ->transform(whole_number(1, most));
   add_choice(app, "--accel", solver.accel,
              {{"auto", Accel::automatic}, {"on", Accel::on}, {"off", Accel::off}},
              "auto uses the GPU where it pays; on fails if there is none");
@@ -90,9 +94,12 @@ void declare(CLI::App& app, Arguments& arguments) {
   auto* repeat =
       app.add_option("--repeat", arguments.repeat, "Further factorizations and solves to time")
           ->transform(whole_number(0, most));
-  app.add_flag("--analyse-only,--analyze-only", arguments.analyse_only,
-               "Stop after predicting fill, flops and memory")
-      ->excludes(rhs, output, repeat);
+  auto* analyse_only = app.add_flag("--analyse-only,--analyze-only", arguments.analyse_only,
+                                    "Stop after predicting fill, flops and memory")
+                           ->excludes(rhs, output, repeat);
+  app.add_option("--plan-ranks", arguments.plan_ranks, "Predict the load on this many MPI ranks")
+      ->transform(whole_number(1, most_planned_ranks))
+      ->needs(analyse_only);
   app.add_flag("--mirror", arguments.mirror, "Take a general file with one triangle as symmetric");
 }
 

@@ -18,6 +18,8 @@ struct Arguments {
   bool analyse_only = false;
   bool mirror = false;
   int repeat = 0;
+  /// 0 unless the analysis is for another number of ranks.
+  int plan_ranks = 0;
   Options solver;
 };
 

@@ -1,11 +1,12 @@
-#include <fstream>
 #include <iostream>
 #include <string>
 
 #include "arguments.hpp"
 #include "cholfact/cholfact.hpp"
+#include "process.hpp"
 #include "report.hpp"
 #include "stopwatch.hpp"
+#include "team.hpp"
 
 namespace cholfact::cli {
 namespace {
@@ -38,58 +39,75 @@ Count input_bytes(const Inputs& inputs) {
          inputs.a.n * (Count{sizeof(Count)} + vectors * Count{sizeof(Scalar)});
 }
 
-/// The most memory that this program has had resident. getrusage would count its parent's too.
-Count peak_bytes() {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;) {
-    Count kibibytes = 0;
-    if (word == "VmHWM:" && status >> kibibytes) return kibibytes * 1024;
-  }
-  return 0;
-}
-
-DenseMatrix factor_and_solve(Solver& solver, Inputs& inputs, int repeat, Report& report) {
+/// Returns x. The clock is the leader's, and no rank leaves a call before all have done their work.
+DenseMatrix factor_and_solve(Team& team, Inputs& inputs, int repeat, Report& report) {
   const SymmetricMatrix& a = inputs.a;
   DenseMatrix& b = inputs.b;
-  if (b.columns == 0) b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)});
-  DenseMatrix x = b;
-  const auto factor = [&] { solver.factorize(a.values); };
-  const auto solve = [&] { solver.solve(b.values, x.values); };
+  DenseMatrix x;
+  std::vector<double> refactors;
+  std::vector<double> solves;
+  team.on_leader([&] {
+    if (b.columns == 0) b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)});
+    x = b;
+  });
+  const auto factor = [&] { team.factorize(a.values); };
+  const auto solve = [&] { team.solve(b.values, x.values); };
 
   report.seconds.factor = seconds_of(factor);
   report.seconds.solve = seconds_of(solve);
-  if (repeat > 0) {
-    std::vector<double> refactors;
-    std::vector<double> solves;
-    for (int round = 0; round < repeat; ++round) {
-      refactors.push_back(seconds_of(factor));
-      solves.push_back(seconds_of(solve));
-    }
-    report.seconds.refactor = median(refactors);
-    report.seconds.solve = median(solves);
+  for (int round = 0; round < repeat; ++round) {
+    const double factor_seconds = seconds_of(factor);
+    const double solve_seconds = seconds_of(solve);
+    team.on_leader([&] {
+      refactors.push_back(factor_seconds);
+      solves.push_back(solve_seconds);
+    });
   }
-  report.logdet = solver.logdet();
-  report.backward_error = backward_error(a, x, b);
+  team.on_leader([&] {
+    if (repeat > 0) {
+      report.seconds.refactor = median(refactors);
+      report.seconds.solve = median(solves);
+    }
+    report.logdet = team.logdet();
+    report.backward_error = backward_error(a, x, b);
+  });
   return x;
 }
 
-void run(const Arguments& arguments) {
-  Report report;
-  Inputs inputs;
-  report.seconds.read = seconds_of([&] { inputs = read_inputs(arguments); });
+void print(Report& report, const Inputs& inputs, bool json) {
   report.n = inputs.a.n;
   report.nnz_a = std::ssize(inputs.a.rows);
-
-  Solver solver(std::move(inputs.options));
-  report.seconds.analyse = seconds_of([&] { solver.analyse(inputs.a); });
-  if (!arguments.analyse_only) {
-    const DenseMatrix x = factor_and_solve(solver, inputs, arguments.repeat, report);
-    if (!arguments.output.empty()) write_vectors(arguments.output, x);
+  report.ranks.front().predicted_bytes += input_bytes(inputs);
+  if (report.is_plan) report.peak_bytes = peak_bytes();
+  for (const Report::Rank& rank : report.ranks) {
+    report.peak_bytes = std::max(report.peak_bytes, rank.peak_bytes.value_or(0));
   }
-  report.statistics = solver.statistics();
-  report.predicted_bytes = report.statistics.predicted_bytes + input_bytes(inputs);
-  report.peak_bytes = peak_bytes();
-  std::cout << (arguments.json ? to_json(report) : to_text(report));
+  std::cout << (json ? to_json(report) : to_text(report));
+}
+
+void run(Team& team, const Arguments& arguments) {
+  Report report;
+  report.is_plan = arguments.plan_ranks > 0;
+  std::optional<Inputs> inputs;
+  report.seconds.read = seconds_of([&] {
+    team.together([&] {
+      inputs = team.leads() ? read_inputs(arguments) : Inputs{{}, {}, arguments.solver};
+    });
+  });
+
+  report.seconds.analyse = seconds_of([&] {
+    if (report.is_plan) {
+      team.on_leader([&] { plan_ranks(inputs->a, arguments.plan_ranks, inputs->options, report); });
+    } else {
+      team.analyse(inputs->a, std::move(inputs->options));
+    }
+  });
+  if (!arguments.analyse_only) {
+    const DenseMatrix x = factor_and_solve(team, *inputs, arguments.repeat, report);
+    if (!arguments.output.empty()) team.on_leader([&] { write_vectors(arguments.output, x); });
+  }
+  if (!report.is_plan) team.describe(report);
+  team.on_leader([&] { print(report, *inputs, arguments.json); });
 }
 
 }  // namespace
@@ -97,10 +115,14 @@ void run(const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   using namespace cholfact::cli;
+  // It outlives the message of a failure.
+  std::unique_ptr<Team> team;
   return run_program("cholfact", [&] {
-    const auto parsed = parse_arguments(argc, argv);
+    team = launched_as_rank() ? join_ranks() : work_alone();
+    std::variant<Arguments, ExitStatus> parsed;
+    team->together([&] { parsed = parse_arguments(argc, argv); });
     if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
-    run(std::get<Arguments>(parsed));
+    run(*team, std::get<Arguments>(parsed));
     return ExitStatus::success;
   });
 }

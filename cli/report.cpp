@@ -1,5 +1,6 @@
 #include "report.hpp"
 
+#include <algorithm>
 #include <array>
 #include <iomanip>
 #include <nlohmann/json.hpp>
@@ -39,8 +40,51 @@ double mebibytes(Count bytes) {
   return static_cast<double>(bytes) / (1 << 20);
 }
 
-Json number_or_null(std::optional<double> number) {
+template <class Number>
+Json number_or_null(std::optional<Number> number) {
   return number ? Json(*number) : Json();
+}
+
+Count predicted_bytes(const Report& report) {
+  Count most = 0;
+  for (const Report::Rank& rank : report.ranks) most = std::max(most, rank.predicted_bytes);
+  return most;
+}
+
+/// The busiest rank's flops over the mean.
+double imbalance(const Report& report) {
+  double most = 0;
+  double total = 0;
+  for (const Report::Rank& rank : report.ranks) {
+    most = std::max(most, rank.flops);
+    total += rank.flops;
+  }
+  return total > 0 ? most * static_cast<double>(report.ranks.size()) / total : 1;
+}
+
+void print_plan(const Report& report, std::ostream& out) {
+  constexpr int width = 14;
+  out << std::right << "\nrank" << std::setw(width) << "flops" << std::setw(width) << "memory, MiB"
+      << std::setw(width) << "sent, MiB" << '\n';
+  int number = 0;
+  for (const Report::Rank& rank : report.ranks) {
+    out << std::setw(4) << number++ << std::scientific << std::setprecision(2) << std::setw(width)
+        << rank.flops << std::fixed << std::setprecision(1) << std::setw(width)
+        << mebibytes(rank.predicted_bytes) << std::setw(width)
+        << mebibytes(rank.predicted_bytes_sent) << '\n';
+  }
+}
+
+Json load_of(const Report& report) {
+  Json ranks = Json::array();
+  for (const Report::Rank& rank : report.ranks) {
+    ranks.push_back({{"flops", rank.flops},
+                     {"predicted_bytes", rank.predicted_bytes},
+                     {"peak_bytes", number_or_null(rank.peak_bytes)},
+                     {"predicted_bytes_sent", rank.predicted_bytes_sent},
+                     {"bytes_sent", number_or_null(rank.bytes_sent)}});
+  }
+  return {{"imbalance", imbalance(report)}, {"ranks", ranks}};
 }
 
 }  // namespace
@@ -56,6 +100,11 @@ std::string to_text(const Report& report) {
   line("matrix") << report.n << " rows, " << report.nnz_a << " entries in the lower triangle\n";
   line("factor") << statistics.nnz_l << " entries, " << static_cast<double>(statistics.flops)
                  << " flops, " << name_of(statistics.ordering) << " ordering\n";
+  if (report.ranks.size() > 1 || report.is_plan) {
+    line("ranks") << report.ranks.size() << (report.is_plan ? " planned" : "") << ", block size "
+                  << statistics.block_size << ", load imbalance " << std::fixed
+                  << std::setprecision(2) << imbalance(report) << '\n';
+  }
   line("threads") << statistics.threads << '\n';
   line("GPU") << std::fixed << std::setprecision(1);
   if (accel.used) {
@@ -64,7 +113,7 @@ std::string to_text(const Report& report) {
   } else {
     out << "not used: " << accel.reason << '\n';
   }
-  line("host memory") << std::fixed << std::setprecision(1) << mebibytes(report.predicted_bytes)
+  line("host memory") << std::fixed << std::setprecision(1) << mebibytes(predicted_bytes(report))
                       << " MiB predicted, " << mebibytes(report.peak_bytes) << " MiB at peak\n";
   line("seconds");
   const char* separator = "";
@@ -74,6 +123,7 @@ std::string to_text(const Report& report) {
   out << '\n';
   if (report.logdet) line("logdet") << std::setprecision(15) << *report.logdet << '\n';
   if (report.backward_error) line("backward error") << *report.backward_error << '\n';
+  if (report.is_plan) print_plan(report, out);
   return out.str();
 }
 
@@ -91,11 +141,11 @@ std::string to_json(const Report& report) {
       {"logdet", number_or_null(report.logdet)},
       {"backward_error", number_or_null(report.backward_error)},
       {"ordering", name_of(statistics.ordering)},
-      {"ranks", 1},
+      {"ranks", report.ranks.size()},
       {"threads", statistics.threads},
       {"block_size", statistics.block_size},
       {"seconds", times},
-      {"memory", {{"predicted_bytes", report.predicted_bytes}, {"peak_bytes", report.peak_bytes}}},
+      {"memory", {{"predicted_bytes", predicted_bytes(report)}, {"peak_bytes", report.peak_bytes}}},
       {"accel",
        {{"linked", accel.linked},
         {"used", accel.used},
@@ -105,7 +155,8 @@ std::string to_json(const Report& report) {
         {"device_bytes", accel.device_bytes},
         {"bytes_to_device", accel.bytes_to_device},
         {"bytes_from_device", accel.bytes_from_device},
-        {"graph_launches", accel.graph_launches}}}};
+        {"graph_launches", accel.graph_launches}}},
+      {"load", load_of(report)}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cholfact/solver.hpp"
 
@@ -23,9 +24,19 @@ struct Report {
     std::optional<double> solve;
   } seconds;
 
-  /// Host memory: the solver's, the matrix's and the vectors'.
-  Count predicted_bytes = 0;
+  struct Rank {
+    double flops = 0;
+    /// Host memory: the solver's and, on rank 0, the matrix's and the vectors'.
+    Count predicted_bytes = 0;
+    Count predicted_bytes_sent = 0;
+    std::optional<Count> peak_bytes = {};
+    std::optional<Count> bytes_sent = {};
+  };
+  /// The processes that ran, or those that were planned.
+  std::vector<Rank> ranks;
+  /// The largest of any process that ran.
   Count peak_bytes = 0;
+  bool is_plan = false;
 };
 
 std::string to_text(const Report& report);

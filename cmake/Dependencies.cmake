@@ -2,10 +2,10 @@
 
 # Defines the target dependency::NAME for a library that may ship without a CMake package.
 function(cholfact_find_library name header)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "REQUIRED_FROM" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "REQUIRED_FROM;PREFER" "")
   string(TOUPPER ${name} prefix)
   find_path(${prefix}_INCLUDE_DIR ${header} PATH_SUFFIXES suitesparse)
-  find_library(${prefix}_LIBRARY ${name})
+  find_library(${prefix}_LIBRARY NAMES ${arg_PREFER} ${name})
   if(${prefix}_INCLUDE_DIR AND ${prefix}_LIBRARY)
     add_library(dependency::${name} UNKNOWN IMPORTED)
     set_target_properties(dependency::${name} PROPERTIES
@@ -61,8 +61,24 @@ else()
   message(STATUS "cholfact: CUDA 12 or later not found, or turned off: CPU only")
 endif()
 
+set(CHOLFACT_HAS_MPI OFF)
+if(CHOLFACT_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+endif()
+if(CHOLFACT_MPI AND MPI_CXX_FOUND)
+  set(CHOLFACT_HAS_MPI ON)
+  message(STATUS "cholfact: MPI ${MPI_CXX_VERSION}: libcholfact_mpi will be built")
+else()
+  message(STATUS "cholfact: MPI 3 or later not found, or turned off: one process only")
+endif()
+
 if(CHOLFACT_TESTS OR CHOLFACT_BENCH)
   cholfact_find_library(cholmod cholmod.h)
+endif()
+if(CHOLFACT_BENCH AND CHOLFACT_HAS_MPI)
+  # Debian's plain MUMPS has no good nested dissection; its build with Scotch does.
+  cholfact_find_library(dmumps dmumps_c.h PREFER dmumps_scotch)
 endif()
 if(CHOLFACT_BENCH AND CHOLFACT_HAS_CUDA)
   cholfact_find_library(cudss cudss.h)

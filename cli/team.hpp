@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "report.hpp"
+
+namespace cholfact::cli {
+
+/// The processes that run the program, and their solver: one process alone, or MPI ranks. All make
+/// the same calls, and a failure on one is thrown on all. Only the leader has a matrix and vectors,
+/// and only what it prints is seen.
+class Team {
+ public:
+  Team() = default;
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  virtual ~Team() = default;
+
+  [[nodiscard]] virtual bool leads() const = 0;
+  virtual void together(const std::function<void()>& work) = 0;
+
+  void on_leader(const std::function<void()>& work) {
+    together([&] {
+      if (leads()) work();
+    });
+  }
+
+  virtual void analyse(const SymmetricMatrix& a, Options options) = 0;
+  virtual void factorize(std::span<const Scalar> values) = 0;
+  virtual void solve(std::span<const Scalar> b, std::span<Scalar> x) = 0;
+  [[nodiscard]] virtual double logdet() const = 0;
+
+  /// Fills in the leader's report with the statistics and the memory.
+  virtual void describe(Report& report) = 0;
+};
+
+std::unique_ptr<Team> work_alone();
+
+// A build with MPI and one without each define these two.
+
+/// Starts MPI.
+std::unique_ptr<Team> join_ranks();
+
+/// Fills in the report with the prediction for this many ranks.
+void plan_ranks(const SymmetricMatrix& a, int ranks, const Options& options, Report& report);
+
+}  // namespace cholfact::cli

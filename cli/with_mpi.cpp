@@ -1,0 +1,60 @@
+#include <optional>
+
+#include "cholfact/mpi.hpp"
+#include "mpi_session.hpp"
+#include "process.hpp"
+#include "team.hpp"
+
+namespace cholfact::cli {
+namespace {
+
+Report::Rank figures_of(const mpi::RankLoad& load) {
+  return {.flops = load.flops,
+          .predicted_bytes = load.predicted_bytes,
+          .predicted_bytes_sent = load.bytes_sent};
+}
+
+class Ranks : public Team {
+ public:
+  [[nodiscard]] bool leads() const override { return session_.rank() == 0; }
+  void together(const std::function<void()>& work) override { mpi::together(MPI_COMM_WORLD, work); }
+
+  void analyse(const SymmetricMatrix& a, Options options) override {
+    solver_.emplace(MPI_COMM_WORLD, std::move(options)).analyse(a);
+  }
+
+  void factorize(std::span<const Scalar> values) override { solver_->factorize(values); }
+  void solve(std::span<const Scalar> b, std::span<Scalar> x) override { solver_->solve(b, x); }
+  [[nodiscard]] double logdet() const override { return solver_->logdet(); }
+
+  void describe(Report& report) override {
+    Report::Rank own = figures_of(solver_->load());
+    together([&] {
+      report.statistics = solver_->statistics();
+      report.ranks.resize(leads() ? session_.size() : 0);
+      own.peak_bytes = peak_bytes();
+      if (report.seconds.factor) own.bytes_sent = solver_->counted_bytes_sent();
+    });
+    static_assert(std::is_trivially_copyable_v<Report::Rank>);
+    MPI_Gather(&own, sizeof own, MPI_BYTE, report.ranks.data(), sizeof own, MPI_BYTE, 0,
+               MPI_COMM_WORLD);
+  }
+
+ private:
+  MpiSession session_;
+  std::optional<mpi::Solver> solver_;
+};
+
+}  // namespace
+
+std::unique_ptr<Team> join_ranks() {
+  return std::make_unique<Ranks>();
+}
+
+void plan_ranks(const SymmetricMatrix& a, int ranks, const Options& options, Report& report) {
+  const mpi::Prediction prediction = mpi::predict(a, ranks, options);
+  report.statistics = prediction.statistics;
+  for (const mpi::RankLoad& load : prediction.ranks) report.ranks.push_back(figures_of(load));
+}
+
+}  // namespace cholfact::cli

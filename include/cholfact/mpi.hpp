@@ -1,0 +1,102 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cholfact/error.hpp"
+#include "cholfact/solver.hpp"
+
+// The solver across MPI ranks, in libcholfact_mpi.
+//
+// Every rank of the communicator must make a *collective* call, in the same order. If one fails on
+// any rank, it throws the same cholfact::Error on all; a lack of memory is ErrorKind::resource.
+// MPI is called only from the calling thread, so MPI_THREAD_FUNNELED is enough.
+namespace cholfact::mpi {
+
+/// One rank's rows of a symmetric matrix, in compressed rows. They follow the rows of the ranks
+/// before it, and there may be none. The ranks together give the lower triangle, the upper, or
+/// both; of both, only the upper one's values are read.
+struct Rows {
+  /// Row i owns entries row_start[i] up to, but without, row_start[i + 1].
+  std::vector<Count> row_start{0};
+  /// Counted from 0 over the whole matrix, and strictly increasing within a row.
+  std::vector<Index> columns;
+  /// One for each of `columns`, or none for a bare pattern.
+  std::vector<Scalar> values;
+};
+
+/// What the analysis predicts for one rank.
+struct RankLoad {
+  /// Of one factorization, with the zeros that pad supernodes.
+  double flops = 0;
+  /// The solver's peak of host memory, without the caller's matrix and vectors.
+  Count predicted_bytes = 0;
+  /// The panels and update matrices that it sends in one factorization.
+  Count bytes_sent = 0;
+};
+
+/// Like cholfact::Solver, with L spread over the ranks. Each rank passes the values and the rows of
+/// the vectors that belong to the rows of A that it gave. It serves one thread at a time.
+class CHOLFACT_API Solver {
+ public:
+  /// Collective. Its messages travel on a duplicate of the communicator. The ordering and the block
+  /// size are those in rank 0's options.
+  explicit Solver(MPI_Comm communicator, Options options = {});
+  Solver(Solver&& other) noexcept;
+  Solver& operator=(Solver&& other) noexcept;
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+  /// Collective, unless MPI has been finalized.
+  ~Solver();
+
+  /// Collective. Any one rank passes the matrix, and the others pass an empty one.
+  void analyse(const SymmetricMatrix& a);
+
+  /// Collective, for a matrix that is spread over the ranks.
+  void analyse_rows(const Rows& rows);
+
+  /// Collective. After a failure there is no factor, but the analysis stands.
+  void factorize(std::span<const Scalar> values);
+
+  /// Collective. b holds this rank's rows of one column after another. x has the size of b, and is
+  /// either the same array or one that does not overlap it.
+  void solve(std::span<const Scalar> b, std::span<Scalar> x);
+
+  /// Collective. On a rank without rows, the result has the columns of the others.
+  [[nodiscard]] DenseMatrix solve(const DenseMatrix& b);
+
+  /// The natural logarithm of det A.
+  [[nodiscard]] double logdet() const;
+
+  /// For all ranks together, except that `threads` is this rank's and `predicted_bytes` the largest
+  /// rank's. The GPU counts as used if any rank uses one.
+  [[nodiscard]] Statistics statistics() const;
+
+  /// The prediction for this rank.
+  [[nodiscard]] RankLoad load() const;
+
+  /// What this rank did send in the latest factorization, as RankLoad::bytes_sent defines it.
+  [[nodiscard]] Count counted_bytes_sent() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+struct Prediction {
+  Statistics statistics;
+  std::vector<RankLoad> ranks;
+};
+
+/// Analyses the matrix as a Solver on this many ranks would, with the matrix on rank 0 and no GPU.
+/// It makes no MPI call. Options::threads is for each rank, and 0 means 1.
+CHOLFACT_API Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options = {});
+
+/// Collective. Runs each rank's own work, such as reading a file, and makes a failure of it common.
+CHOLFACT_API void together(MPI_Comm communicator, const std::function<void()>& work);
+
+}  // namespace cholfact::mpi

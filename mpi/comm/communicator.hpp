@@ -1,0 +1,91 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <exception>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "support/arithmetic.hpp"
+
+namespace cholfact::mpi {
+
+/// Runs the work, and returns what it threw.
+template <class Work>
+std::exception_ptr attempt(const Work& work) noexcept {
+  try {
+    work();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+/// A communicator of our own, with its collective operations.
+///
+/// No rank may be left waiting for one that has thrown. So whatever can fail, every allocation
+/// included, runs inside `together` or `attempt`, and the exchanges between them cannot fail.
+class Communicator {
+ public:
+  /// MPI counts in an int, so longer messages are split.
+  static constexpr Count default_longest_message = Count{1} << 30;
+
+  /// Duplicates the caller's.
+  explicit Communicator(MPI_Comm callers, Count longest_message = default_longest_message);
+  Communicator(Communicator&& other) noexcept;
+  Communicator& operator=(Communicator&&) = delete;
+  ~Communicator();
+
+  /// The ranks that share this one's memory.
+  [[nodiscard]] Communicator node() const;
+
+  [[nodiscard]] MPI_Comm handle() const { return handle_; }
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] Count longest_message() const { return longest_message_; }
+
+  /// If any rank has a failure, throws that of the lowest such rank on all, as an Error.
+  void agree(const std::exception_ptr& failure) const;
+
+  template <class Work>
+  void together(const Work& work) const {
+    agree(attempt(work));
+  }
+
+  /// Combines every rank's items, in place.
+  void reduce(void* items, int count, MPI_Datatype type, MPI_Op operation) const;
+
+  [[nodiscard]] Count largest(Count value) const {
+    reduce(&value, 1, MPI_INT64_T, MPI_MAX);
+    return value;
+  }
+
+  template <class Item>
+  void broadcast(Item& item, int root) const {
+    static_assert(std::is_trivially_copyable_v<Item>);
+    MPI_Bcast(&item, sizeof item, MPI_BYTE, root, handle_);
+  }
+
+  /// Every rank's item, on every rank.
+  template <class Item>
+  [[nodiscard]] std::vector<Item> all_gather(const Item& item) const {
+    static_assert(std::is_trivially_copyable_v<Item>);
+    std::vector<Item> all;
+    together([&] { all.resize(size_); });
+    MPI_Allgather(&item, sizeof item, MPI_BYTE, all.data(), sizeof item, MPI_BYTE, handle_);
+    return all;
+  }
+
+ private:
+  struct Adopt {};
+  Communicator(Adopt, MPI_Comm handle, Count longest_message);
+
+  MPI_Comm handle_;
+  Count longest_message_;
+  int rank_ = 0;
+  int size_ = 0;
+};
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "comm/communicator.hpp"
+
+namespace cholfact::mpi {
+
+/// Between two ranks, the messages of one tag arrive in the order in which they were sent.
+enum class Tag { setup, route, update, diagonal, panel, partial_sum, solution };
+
+/// A bound on the messages that are under way at one time.
+struct Traffic {
+  Count messages = 0;
+  Count bytes = 0;
+
+  /// Raises this bound to cover another.
+  void cover(Traffic other) {
+    messages = std::max(messages, other.messages);
+    bytes = std::max(bytes, other.bytes);
+  }
+};
+
+/// Non-blocking messages that are waited for together. Their memory must stay until then. Empty
+/// messages are left out, and long ones are split.
+class Messages {
+ public:
+  /// Within the bound, no later call allocates or throws.
+  Messages(const Communicator& communicator, Traffic most);
+
+  template <class Item>
+  void send(const Item* items, Count count, int peer, Tag tag) {
+    send_bytes(std::as_bytes(std::span(items, count)), peer, tag);
+  }
+
+  template <class Item>
+  void receive(Item* items, Count count, int peer, Tag tag) {
+    receive_bytes(std::as_writable_bytes(std::span(items, count)), peer, tag);
+  }
+
+  /// Lets MPI make progress, and says whether all have ended.
+  bool test();
+  void wait();
+
+  /// Returns the bytes sent since the last call.
+  Count take_bytes_sent() { return std::exchange(bytes_sent_, 0); }
+
+ private:
+  void send_bytes(std::span<const std::byte> bytes, int peer, Tag tag);
+  void receive_bytes(std::span<std::byte> bytes, int peer, Tag tag);
+
+  /// Calls start(data, length, request) for each part.
+  template <class Byte, class Start>
+  void split(std::span<Byte> bytes, const Start& start);
+
+  MPI_Comm communicator_;
+  Count longest_;
+  std::vector<MPI_Request> requests_;
+  Count bytes_sent_ = 0;
+};
+
+/// Collective. Returns every rank's items, one rank's after another, on rank 0.
+template <class Item>
+std::vector<Item> gather(const Communicator& communicator, std::span<const Item> own) {
+  const std::vector<Count> counts = communicator.all_gather(Count{std::ssize(own)});
+  std::vector<Item> all;
+  std::optional<Messages> messages;
+  communicator.together([&] {
+    if (communicator.rank() == 0) all.resize(std::reduce(counts.begin(), counts.end()));
+    messages.emplace(communicator,
+                     Traffic{communicator.size() + 1, bytes_of(all) + Count(own.size_bytes())});
+  });
+  messages->send(own.data(), std::ssize(own), 0, Tag::setup);
+  Item* next = all.data();
+  for (int peer = 0; communicator.rank() == 0 && peer < communicator.size(); ++peer) {
+    messages->receive(next, counts[peer], peer, Tag::setup);
+    next += counts[peer];
+  }
+  messages->wait();
+  return all;
+}
+
+using Bytes = std::vector<std::byte>;
+
+/// Collective. Rank 0 has an item for each rank, and the others have none. Returns this rank's.
+Bytes scatter(const Communicator& communicator, std::vector<Bytes> all);
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "comm/messages.hpp"
+#include "support/buffer.hpp"
+
+namespace cholfact::mpi {
+
+/// Consecutive items of an array.
+struct Run {
+  Count begin = 0;
+  Count length = 0;
+};
+
+/// The items that go to one peer or come from it, in their order of travel.
+struct Leg {
+  int peer = 0;
+  Count size = 0;
+  std::vector<Run> runs;
+
+  static auto members(auto& self) { return std::tie(self.peer, self.size, self.runs); }
+};
+
+/// One rank's part in moving items from arrays on some ranks to arrays on others, itself included.
+struct Route {
+  std::vector<Leg> out;
+  std::vector<Leg> in;
+
+  /// For one column. Its bytes are also the staging memory that a move needs.
+  [[nodiscard]] Traffic traffic() const;
+
+  static auto members(auto& self) { return std::tie(self.out, self.in); }
+};
+
+/// Collects the moves of all ranks, and sorts them into each rank's route.
+class RouteBuilder {
+ public:
+  struct Spot {
+    int rank = 0;
+    Count index = 0;
+  };
+
+  /// `length` items go from the one spot on to the other.
+  void add(Spot from, Spot to, Count length = 1);
+
+  /// Adds the legs to route_of(rank), for every rank that takes part.
+  template <class RouteOf>
+  void hand_out(const RouteOf& route_of) {
+    for (auto& [ranks, legs] : legs_) {
+      route_of(ranks.first).out.push_back(std::move(legs.first));
+      route_of(ranks.second).in.push_back(std::move(legs.second));
+    }
+  }
+
+ private:
+  std::map<std::pair<int, int>, std::pair<Leg, Leg>> legs_;
+};
+
+/// Arrays that lie `stride` apart. Unlike a view's columns, they may be longer than an Index
+/// counts.
+template <class Value>
+struct Columns {
+  Value* data = nullptr;
+  Count stride = 0;
+};
+
+enum class Arrival { replaces, adds };
+
+/// Moves scalars along routes, a group of columns at a time.
+class Mover {
+ public:
+  /// Takes all the memory for routes within this bound.
+  Mover(const Communicator& communicator, Traffic most, Index columns);
+
+  /// Every rank with a leg must take part. Sums are formed in a fixed order.
+  void forth(const Route& route, Columns<const Scalar> from, Columns<Scalar> to, Index columns,
+             Arrival arrival) {
+    move(route.out, route.in, from, to, columns, arrival);
+  }
+
+  void back(const Route& route, Columns<const Scalar> from, Columns<Scalar> to, Index columns) {
+    move(route.in, route.out, from, to, columns, Arrival::replaces);
+  }
+
+ private:
+  void move(const std::vector<Leg>& out, const std::vector<Leg>& in, Columns<const Scalar> from,
+            Columns<Scalar> to, Index columns, Arrival arrival);
+
+  int rank_;
+  Buffer staging_;
+  Messages messages_;
+};
+
+}  // namespace cholfact::mpi

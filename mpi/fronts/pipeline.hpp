@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+
+#include "fronts/local_front.hpp"
+#include "seam/accelerator.hpp"
+#include "support/thread_pool.hpp"
+
+namespace cholfact::mpi {
+
+/// The cooperative factorization of assembled fronts: right-looking, a block of pivots a step.
+///
+/// The grid column that owns a step's panel factors it, and sends each rank the panel's rows that
+/// match that rank's rows, and those that match its columns. It looks ahead: it updates, factors
+/// and sends the next panel before the rest of its share, so that panel travels while all ranks
+/// compute.
+class Pipeline {
+ public:
+  /// The receives of the next two steps are posted while one step computes.
+  static constexpr int slot_count = 3;
+
+  /// For one step.
+  static Traffic traffic(const Share& share);
+  static Count scratch_size(const Share& share);
+
+  /// The accelerator and the pool must outlive this object.
+  Pipeline(const Communicator& communicator, Traffic most, const Accelerator& dense,
+           ThreadPool& pool);
+
+  /// Returns the first local column whose pivot is not positive and finite, or `none`. A bad pivot
+  /// stops nothing, so that no rank waits in vain.
+  Index factor(const LocalFront& front, Scalar* scratch);
+
+  /// Returns the bytes sent since the last call.
+  Count take_bytes_sent();
+
+ private:
+  class Run;
+
+  /// The messages of one step.
+  struct Slot {
+    Slot(const Communicator& communicator, Traffic most)
+        : diagonal(communicator, most), panel(communicator, most), sends(communicator, most) {}
+
+    Messages diagonal;
+    Messages panel;
+    Messages sends;
+  };
+
+  std::array<Slot, slot_count> slots_;
+  const Accelerator& dense_;
+  ThreadPool& pool_;
+};
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,111 @@
+#include "job.hpp"
+
+#include <algorithm>
+
+#include "comm/archive.hpp"
+#include "comm/node.hpp"
+#include "job_statistics.hpp"
+#include "layout/load.hpp"
+#include "parts/divide.hpp"
+#include "support/checks.hpp"
+#include "support/text.hpp"
+#include "symbolic/analysis.hpp"
+
+namespace cholfact::mpi {
+
+Job::Job(const Communicator& communicator, const Communicator& node, RowsView rows,
+         const Options& options, const SharingCosts& costs)
+    : communicator_(communicator) {
+  Bytes archive = analyse(rows, options, costs);
+  communicator.together([&] {
+    statistics_.threads = fair_threads(node);
+    if (options.threads > 0) statistics_.threads = options.threads;
+    row_start_.assign(rows.row_start.begin(), rows.row_start.end());
+    factor_.emplace(communicator, from_archive<RankPart>(std::exchange(archive, {})),
+                    statistics_.threads, options);
+  });
+  communicator.together([&] {
+    share_gpus(node, factor_->accelerator(), factor_->part().subforest.tree.n() > 0,
+               options.accel_memory);
+  });
+
+  individual_flops_ = individual_flops(factor_->part());
+  load_ = factor_->load();
+  load_.predicted_bytes = std::max(load_.predicted_bytes, statistics_.predicted_bytes);
+  statistics_.predicted_bytes = communicator.largest(load_.predicted_bytes);
+  refresh_accel_statistics();
+}
+
+Bytes Job::analyse(RowsView rows, const Options& options, const SharingCosts& costs) {
+  Input input = gather_pattern(communicator_, rows);
+  first_row_ = input.first_row;
+  std::vector<Bytes> archives;
+  communicator_.together([&] {
+    if (communicator_.rank() != 0) return;
+    Analysis analysis = analyse_pattern(std::exchange(input.pattern, {}), options);
+    statistics_ = analysis.statistics;
+    for (RankPart& part :
+         divide(std::move(analysis.tree), input.layout, options.block_size, costs)) {
+      archives.push_back(archive_of(std::exchange(part, {})));
+    }
+  });
+  communicator_.broadcast(statistics_.nnz_l, 0);
+  communicator_.broadcast(statistics_.flops, 0);
+  communicator_.broadcast(statistics_.ordering, 0);
+  communicator_.broadcast(statistics_.block_size, 0);
+  return scatter(communicator_, std::move(archives));
+}
+
+void Job::factorize(std::span<const Scalar> values) {
+  logdet_.reset();
+  communicator_.together([&] { check_value_count(values, row_start_.back()); });
+  const RankFactor::Outcome outcome = factor_->factor(values);
+  if (statistics_.accel.used) refresh_accel_statistics();
+  if (outcome.failed_row != none) explain_failure(values, outcome.failed_row);
+  logdet_ = outcome.logdet;
+}
+
+/// A NaN or an infinity in A always spoils a pivot, so the values are searched only then.
+void Job::explain_failure(std::span<const Scalar> values, Index failed_row) const {
+  communicator_.together([&] {
+    const Count bad = find_non_finite(values);
+    if (bad < 0) return;
+    const auto row = std::upper_bound(row_start_.begin(), row_start_.end(), bad) - 1;
+    fail(ErrorKind::bad_input, "stored entry ", bad - *row + 1, " of row ",
+         first_row_ + (row - row_start_.begin()) + 1, " is NaN or infinite");
+  });
+  fail_at_pivot(failed_row);
+}
+
+Index Job::check_right_hand_sides(std::span<const Scalar> b, std::span<const Scalar> x) {
+  if (!logdet_) fail_without_factor();
+  Index own = 0;
+  communicator_.together([&] { own = count_columns(b, x, own_rows()); });
+  const auto columns = static_cast<Index>(communicator_.largest(own));
+  communicator_.together([&] {
+    if (own_rows() > 0 && own != columns) {
+      fail(ErrorKind::bad_input, "b has ", own, " columns here and ", columns, " on another rank");
+    }
+    cholfact::check_right_hand_sides({b.data(), own_rows(), columns, own_rows()}, first_row_);
+  });
+  return columns;
+}
+
+void Job::solve(std::span<const Scalar> b, std::span<Scalar> x, Index columns) {
+  const View solution{x.data(), own_rows(), columns, own_rows()};
+  factor_->solve({b.data(), own_rows(), columns, own_rows()}, solution);
+  if (statistics_.accel.used) refresh_accel_statistics();
+  communicator_.together([&] { check_solutions(solution, first_row_); });
+}
+
+double Job::logdet() const {
+  if (!logdet_) fail_without_factor();
+  return *logdet_;
+}
+
+void Job::refresh_accel_statistics() {
+  statistics_.accel =
+      combine(communicator_, factor_->accelerator(), individual_flops_, load_.flops);
+}
+
+}  // namespace cholfact::mpi

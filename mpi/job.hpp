@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "cholfact/mpi.hpp"
+#include "mapping/subcubes.hpp"
+#include "parts/input.hpp"
+#include "rank_factor.hpp"
+
+namespace cholfact::mpi {
+
+/// Everything that belongs to one analysed pattern, on one rank. What is not const is collective.
+class Job {
+ public:
+  /// Rank 0 orders the pattern and sends each rank its part. The communicators must outlive this
+  /// object. `node` has those of the ranks that share this one's memory.
+  Job(const Communicator& communicator, const Communicator& node, RowsView rows,
+      const Options& options, const SharingCosts& costs = {});
+
+  void factorize(std::span<const Scalar> values);
+
+  /// Checks b, and the size of x, on every rank. Returns the number of columns, for `solve`.
+  Index check_right_hand_sides(std::span<const Scalar> b, std::span<const Scalar> x);
+  void solve(std::span<const Scalar> b, std::span<Scalar> x, Index columns);
+
+  [[nodiscard]] Index own_rows() const { return static_cast<Index>(row_start_.size() - 1); }
+  [[nodiscard]] double logdet() const;
+  [[nodiscard]] const Statistics& statistics() const { return statistics_; }
+  [[nodiscard]] RankLoad load() const { return load_; }
+  [[nodiscard]] const RankFactor& factor() const { return *factor_; }
+
+ private:
+  /// Returns the archive of this rank's part.
+  Bytes analyse(RowsView rows, const Options& options, const SharingCosts& costs);
+  void refresh_accel_statistics();
+  [[noreturn]] void explain_failure(std::span<const Scalar> values, Index failed_row) const;
+
+  const Communicator& communicator_;
+  /// Of the caller's rows.
+  Index first_row_ = 0;
+  std::vector<Count> row_start_;
+  Statistics statistics_;
+  RankLoad load_;
+  double individual_flops_ = 0;
+  std::optional<RankFactor> factor_;
+  /// Set while there is a factor.
+  std::optional<double> logdet_;
+};
+
+}  // namespace cholfact::mpi

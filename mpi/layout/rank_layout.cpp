@@ -1,0 +1,84 @@
+#include "layout/rank_layout.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "fronts/extend_add.hpp"
+#include "fronts/pipeline.hpp"
+#include "fronts/sweep.hpp"
+
+namespace cholfact::mpi {
+namespace {
+
+/// Hands out the lowest offsets that are free.
+class FirstFit {
+ public:
+  Count take(Count size) {
+    Count offset = 0;
+    for (const auto& [begin, end] : taken_) {
+      if (offset + size <= begin) break;
+      offset = end;
+    }
+    if (size > 0) taken_[offset] = offset + size;
+    peak_ = std::max(peak_, offset + size);
+    return offset;
+  }
+
+  void release(Count offset, Count size) {
+    if (size > 0) taken_.erase(offset);
+  }
+
+  [[nodiscard]] Count peak() const { return peak_; }
+
+ private:
+  std::map<Count, Count> taken_;
+  Count peak_ = 0;
+};
+
+/// For each share, those whose update matrices are no longer needed once it is done.
+std::vector<std::vector<Index>> expiring_updates(const std::vector<Share>& shares) {
+  const auto count = static_cast<Index>(shares.size());
+  std::vector<Index> last_reader = identity_permutation(count);
+  for (Index s = 0; s < count; ++s) {
+    for (const auto* pieces : {&shares[s].sent, &shares[s].kept}) {
+      for (const Piece& piece : *pieces) {
+        if (!piece.child.individual) last_reader[piece.child.number] = s;
+      }
+    }
+  }
+  std::vector<std::vector<Index>> expiring(count);
+  for (Index s = 0; s < count; ++s) expiring[last_reader[s]].push_back(s);
+  return expiring;
+}
+
+}  // namespace
+
+RankLayout::RankLayout(const RankPart& part) : routes(part.vectors.traffic()) {
+  Count panels_size = 0;
+  Count scratch_size = 0;
+  for (const Share& share : part.shares) {
+    panels_size += shares.emplace_back(share).panel_size;
+    extend_add.cover(extend_add_traffic(share));
+    pipeline.cover(Pipeline::traffic(share));
+    routes.cover(share.from_children.traffic());
+    sweeps.cover(Sweeper::traffic(share));
+    scratch_size = std::max(scratch_size, Pipeline::scratch_size(share));
+    sweep_scratch = std::max(sweep_scratch, Sweeper::scratch_size(share));
+  }
+
+  const std::vector<std::vector<Index>> expiring = expiring_updates(part.shares);
+  FirstFit updates;
+  std::vector<Count> update_offsets;
+  Count panel_offset = 0;
+  for (Index s = 0; s < std::ssize(shares); ++s) {
+    update_offsets.push_back(updates.take(shares[s].update_size));
+    shares[s].place(panel_offset, panels_size + update_offsets[s]);
+    panel_offset += shares[s].panel_size;
+    for (const Index old : expiring[s])
+      updates.release(update_offsets[old], shares[old].update_size);
+  }
+  scratch_offset = panels_size + updates.peak();
+  arena_size = scratch_offset + std::max(scratch_size, extend_add.bytes / scalar_bytes);
+}
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,37 @@
+#include "mapping/grid.hpp"
+
+namespace cholfact::mpi {
+
+Grid::Grid(Range ranks, Index block_size) : ranks_(ranks), block_size_(block_size) {
+  int odd = ranks.size();
+  while (odd % 2 == 0) odd /= 2;
+  for (int divisor = 1; divisor <= odd / divisor; ++divisor) {
+    if (odd % divisor == 0) seed_columns_ = divisor;
+  }
+  seed_rows_ = odd / seed_columns_;
+
+  rows_ = seed_rows_;
+  columns_ = seed_columns_;
+  while (rows_ * columns_ < ranks.size()) (columns_ < rows_ ? columns_ : rows_) *= 2;
+}
+
+int Grid::rank_at(Place place) const {
+  int rows = seed_rows_;
+  int columns = seed_columns_;
+  int rank = ranks_.begin + place.row % rows * columns + place.column % columns;
+  while (rows * columns < ranks_.size()) {
+    const bool widens = columns < rows;
+    const int half = widens ? place.column / columns % 2 : place.row / rows % 2;
+    rank += half * rows * columns;
+    (widens ? columns : rows) *= 2;
+  }
+  return rank;
+}
+
+Range Grid::block(Range indices, Index number) const {
+  const Count first = (Count{indices.begin / block_size_} + number) * block_size_;
+  return {static_cast<Index>(std::max<Count>(first, indices.begin)),
+          static_cast<Index>(std::min<Count>(first + block_size_, indices.end))};
+}
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "support/view.hpp"
+#include "symbolic/assembly_tree.hpp"
+
+namespace cholfact::mpi {
+
+/// What it costs to share a front among ranks, in the units of Supernode::cost.
+struct SharingCosts {
+  /// For each front: the waits for its first and last messages.
+  double latency = 3e5;
+  /// As a part of its work: messages, and ranks whose blocks run out early.
+  double slowdown = 0.1;
+};
+
+/// Subtree-to-subcube mapping. Returns the ranks of each front, which lie within its parent's. A
+/// front with one rank is *individual*, and so is its subtree; the others are *cooperative*.
+///
+/// A group of ranks splits in two, and its subtrees into two sets of matching work, which makes the
+/// top of the tree binary. Where no such sets exist, the whole group takes on the root of the
+/// heaviest subtree, and tries again with that root's children in its place.
+std::vector<Range> map_to_subcubes(const AssemblyTree& tree, int ranks, Index block_size,
+                                   const SharingCosts& costs = {});
+
+}  // namespace cholfact::mpi

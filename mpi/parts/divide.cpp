@@ -1,0 +1,94 @@
+#include "parts/divide.hpp"
+
+#include <limits>
+
+#include "parts/shares.hpp"
+#include "parts/subforests.hpp"
+#include "support/text.hpp"
+
+namespace cholfact::mpi {
+namespace {
+
+using Spot = RouteBuilder::Spot;
+
+/// The rank that assembles each of the callers' values, or `none` for one that is not read.
+std::vector<int> owners_of_values(const AssemblyTree& tree, std::span<const Range> ranks_of,
+                                  Index block_size, Count value_count) {
+  std::vector<int> owners(value_count, none);
+  for (Index f = 0; f < tree.front_count(); ++f) {
+    const Supernode& front = tree.fronts[f];
+    const Grid grid(ranks_of[f], block_size);
+    for (Index j = front.first_column; j < front.first_column + front.width; ++j) {
+      for (Count p = tree.entry_start[j]; p < tree.entry_start[j + 1]; ++p) {
+        owners[tree.entry_sources[p]] =
+            ranks_of[f].size() == 1 ? ranks_of[f].begin
+                                    : grid.owner(tree.row_at(f, tree.entry_positions[p]), j);
+      }
+    }
+  }
+  return owners;
+}
+
+/// Routes each value to its owner, and makes the tree's sources count among the owner's values.
+/// Those keep the callers' order, so they travel in long runs.
+void route_values(AssemblyTree& tree, std::span<const Range> ranks_of, Index block_size,
+                  const InputLayout& layout, std::span<RankPart> parts) {
+  if (!layout.sources.empty()) {
+    for (Count& source : tree.entry_sources) source = layout.sources[source];
+  }
+  const std::vector<int> owners =
+      owners_of_values(tree, ranks_of, block_size, layout.first_value.back());
+  std::vector<Count> own_index(owners.size());
+  RouteBuilder route;
+  for (int holder = 0; holder < std::ssize(parts); ++holder) {
+    const Count first = layout.first_value[holder];
+    const Count end = layout.first_value[holder + 1];
+    for (Count p = first; p < end;) {
+      const Count run = p;
+      while (p < end && owners[p] == owners[run]) ++p;
+      if (owners[run] == none) continue;
+      Count& count = parts[owners[run]].value_count;
+      route.add({holder, run - first}, {owners[run], count}, p - run);
+      for (Count q = run; q < p; ++q) own_index[q] = count++;
+    }
+  }
+  route.hand_out([&](int rank) -> Route& { return parts[rank].values; });
+  for (Count& source : tree.entry_sources) source = own_index[source];
+}
+
+/// `spots` has those of the cooperative fronts' columns.
+void route_vectors(const AssemblyTree& tree, std::vector<Spot> spots, const InputLayout& layout,
+                   std::span<RankPart> parts) {
+  for (int rank = 0; rank < std::ssize(parts); ++rank) {
+    if (parts[rank].vector_rows > std::numeric_limits<Index>::max()) {
+      fail(ErrorKind::resource, "rank ", rank, " would need vectors of over 2^31 rows");
+    }
+    Count local = 0;
+    for (const Index j : parts[rank].subforest.global_columns) spots[j] = {rank, local++};
+  }
+  const Permutation column_of_row = inverse(tree.permutation);
+  RouteBuilder route;
+  for (int holder = 0; holder < std::ssize(parts); ++holder) {
+    for (Count row = layout.first_row[holder]; row < layout.first_row[holder + 1]; ++row) {
+      route.add({holder, row - layout.first_row[holder]}, spots[column_of_row[row]]);
+    }
+  }
+  route.hand_out([&](int rank) -> Route& { return parts[rank].vectors; });
+}
+
+}  // namespace
+
+std::vector<RankPart> divide(AssemblyTree tree, const InputLayout& layout, Index block_size,
+                             const SharingCosts& costs) {
+  std::vector<RankPart> parts(layout.first_row.size() - 1);
+  const std::vector<Range> ranks_of =
+      map_to_subcubes(tree, static_cast<int>(parts.size()), block_size, costs);
+  route_values(tree, ranks_of, block_size, layout, parts);
+  const std::vector<Index> local_front = extract_subforests(tree, ranks_of, parts);
+  std::vector<Spot> vector_spots(tree.n());
+  deal_shares(tree, ranks_of, block_size, local_front, parts, vector_spots);
+  route_vectors(tree, std::move(vector_spots), layout, parts);
+  return parts;
+}
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <vector>
+
+#include "comm/route.hpp"
+#include "mapping/grid.hpp"
+#include "symbolic/assembly_tree.hpp"
+
+// What one rank is told of the symbolic factor. *Global* rows and columns are those of L; *local*
+// ones count what the rank owns of one front.
+//
+// A solve works on the rank's *vector*. It holds the subtrees' columns, then their boundary, and
+// then for each share its local rows and its local pivot columns.
+namespace cholfact::mpi {
+
+/// The subtrees that a rank factors by itself, as one tree whose boundary is their ancestors' rows.
+struct Subforest {
+  /// Its permutation is the identity, and its entries' sources are among the rank's own values.
+  AssemblyTree tree;
+  /// For each of its columns, the global column and the row of A.
+  std::vector<Index> global_columns;
+  std::vector<Index> rows_of_a;
+
+  static auto members(auto& self) {
+    return std::tie(self.tree.permutation, self.tree.fronts, self.tree.forest, self.tree.boundary,
+                    self.tree.row_start, self.tree.rows, self.tree.parent_positions,
+                    self.tree.entry_start, self.tree.entry_positions, self.tree.entry_sources,
+                    self.global_columns, self.rows_of_a);
+  }
+};
+
+/// A front that leaves an update matrix on this rank.
+struct Child {
+  /// Whether `number` is a front of the subforest, or one of the rank's shares.
+  bool individual = false;
+  Index number = none;
+};
+
+/// The entries of a child's update matrix that go from one rank to one rank of the parent: some
+/// rows and columns, on and below the diagonal. `from` is local to the child, and `to` to the
+/// parent.
+struct Piece {
+  struct Column {
+    Index from = 0;
+    Index to = 0;
+    /// The first of the piece's rows that it has.
+    Index first_row = 0;
+    /// Where it starts when the piece is packed.
+    Count offset = 0;
+  };
+
+  int peer = 0;
+  Child child;
+  Count size = 0;
+  std::vector<Index> from_rows;
+  std::vector<Index> to_rows;
+  std::vector<Column> columns;
+
+  static auto members(auto& self) {
+    return std::tie(self.peer, self.child, self.size, self.from_rows, self.to_rows, self.columns);
+  }
+};
+
+/// An entry of A: its local row and column, and its index among the rank's own values.
+struct Entry {
+  Index row = 0;
+  Index column = 0;
+  Count source = 0;
+};
+
+/// A rank's part of a cooperative front. A rank that only sends to it has no rows and no columns.
+struct Share {
+  Grid grid;
+  Place place;
+  Range pivots;
+  /// The global index of each local row and column, increasing.
+  std::vector<Index> rows;
+  std::vector<Index> columns;
+  /// The grid's rows and columns that own any of the front.
+  std::vector<int> grid_rows;
+  std::vector<int> grid_columns;
+  /// For each local pivot column, its row of A.
+  std::vector<Index> rows_of_a;
+
+  std::vector<Entry> entries;
+  /// The extend-add from the children. What is sent and received is sorted by peer.
+  std::vector<Piece> sent;
+  std::vector<Piece> kept;
+  std::vector<Piece> received;
+
+  /// Where it starts in the rank's vector.
+  Count vector_offset = 0;
+  /// From the children's rows of the vectors to this front's, on the ranks that own its diagonal.
+  Route from_children;
+
+  [[nodiscard]] Index pivot_columns() const { return static_cast<Index>(rows_of_a.size()); }
+
+  static auto members(auto& self) {
+    return std::tie(self.grid, self.place, self.pivots, self.rows, self.columns, self.grid_rows,
+                    self.grid_columns, self.rows_of_a, self.entries, self.sent, self.kept,
+                    self.received, self.vector_offset, self.from_children);
+  }
+};
+
+struct RankPart {
+  Subforest subforest;
+  /// In the order in which every rank takes the fronts.
+  std::vector<Share> shares;
+
+  /// From the values that the callers pass to the rank's own.
+  Route values;
+  Count value_count = 0;
+  /// From the callers' rows of b to the rank's vector.
+  Route vectors;
+  Count vector_rows = 0;
+
+  static auto members(auto& self) {
+    return std::tie(self.subforest, self.shares, self.values, self.value_count, self.vectors,
+                    self.vector_rows);
+  }
+};
+
+}  // namespace cholfact::mpi

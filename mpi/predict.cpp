@@ -1,0 +1,35 @@
+#include "cholfact/mpi.hpp"
+#include "layout/load.hpp"
+#include "parts/divide.hpp"
+#include "plan/cpu_plan.hpp"
+#include "seam/accelerator.hpp"
+#include "support/checks.hpp"
+#include "support/text.hpp"
+#include "symbolic/analysis.hpp"
+
+namespace cholfact::mpi {
+
+Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) {
+  if (ranks < 1) fail(ErrorKind::bad_input, "a prediction needs at least one rank");
+  check_options(options);
+  check_pattern(a);
+  auto [tree, statistics] = analyse_pattern(a, options);
+  statistics.threads = std::max(options.threads, 1);
+  statistics.accel.linked = Accelerator::linked();
+  statistics.accel.reason = "the plan is for ranks without one";
+
+  Prediction prediction;
+  for (const RankPart& part :
+       divide(std::move(tree), InputLayout::on_first_rank(a, ranks), options.block_size)) {
+    RankLoad load = load_of(part, RankLayout(part));
+    load.predicted_bytes += CpuPlan(part.subforest.tree, statistics.threads).bytes();
+    statistics.predicted_bytes = std::max(statistics.predicted_bytes, load.predicted_bytes);
+    // Rank 0 also orders.
+    if (prediction.ranks.empty()) load.predicted_bytes = statistics.predicted_bytes;
+    prediction.ranks.push_back(load);
+  }
+  prediction.statistics = std::move(statistics);
+  return prediction;
+}
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,150 @@
+#include "rank_factor.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "fronts/extend_add.hpp"
+#include "fronts/sweep.hpp"
+#include "layout/load.hpp"
+#include "numeric/blas.hpp"
+
+namespace cholfact::mpi {
+namespace {
+
+/// Right-hand sides that share one pass over the factor and one set of messages.
+constexpr Index columns_per_pass = 32;
+
+/// Laid out as MPI_2INT, so that MPI_MINLOC finds the first.
+struct BadPivot {
+  int global_column = std::numeric_limits<int>::max();
+  int row_of_a = none;
+
+  void note(Index column, Index row) {
+    if (column < global_column) *this = {column, row};
+  }
+};
+
+/// The part of log det A from the diagonal blocks on this rank.
+long double logdet_of(const LocalFront& front) {
+  long double sum = 0;
+  for (Index k = 0; !front.share.rows.empty() && k < front.block_count(); ++k) {
+    const LocalFront::Block block = front.block(k);
+    if (!block.has_diagonal()) continue;
+    const ConstView diagonal = front.view(block.rows, block.columns);
+    for (Index j = 0; j < block.width; ++j) sum += std::log(diagonal(j, j));
+  }
+  return 2 * sum;
+}
+
+/// Flops beyond any machine's reach must not overflow.
+Count whole_flops(double flops) {
+  return static_cast<Count>(std::min(flops, 0x1p62));
+}
+
+}  // namespace
+
+RankFactor::RankFactor(const Communicator& communicator, RankPart part, int threads,
+                       const Options& options)
+    : communicator_(communicator),
+      part_(std::move(part)),
+      layout_(part_),
+      threads_(threads),
+      subforest_(part_.subforest.tree, whole_flops(individual_flops(part_)), threads, options) {}
+
+RankFactor::Workspace::Workspace(RankFactor& owner)
+    : values(owner.part_.value_count, "this rank's values of A"),
+      mover(owner.communicator_, owner.part_.values.traffic(), 1),
+      arena(owner.layout_.arena_size, "the fronts that ranks share"),
+      pool(owner.part_.shares.empty() ? 1 : owner.threads_),
+      updates(owner.communicator_, owner.layout_.extend_add),
+      pipeline(owner.communicator_, owner.layout_.pipeline, owner.accelerator(), pool) {}
+
+// A rank that fails goes on exchanging messages, and the ranks agree on the failure at the end.
+// What it sends then spoils only later columns, so the first bad pivot is the one that a single
+// process would report.
+RankFactor::Outcome RankFactor::factor(std::span<const Scalar> values) {
+  communicator_.together([&] {
+    subforest_.reserve();
+    if (!workspace_) workspace_.emplace(*this);
+  });
+  Workspace& work = *workspace_;
+  Scalar* const own_values = work.values.data();
+  work.mover.forth(part_.values, {values.data()}, {own_values}, 1, Arrival::replaces);
+
+  const SerialBlas serial_blas;
+  Pivots individual;
+  const std::exception_ptr failure = attempt([&] {
+    individual = subforest_.factor({own_values, own_values + part_.value_count});
+  });
+  BadPivot bad;
+  if (const Index j = individual.failed_column; j != none) {
+    bad.note(part_.subforest.global_columns[j], part_.subforest.rows_of_a[j]);
+  }
+
+  long double logdet = individual.logdet;
+  const Updates updates{failure ? nullptr : &subforest_, layout_.shares};
+  Scalar* const scratch = work.arena.data() + layout_.scratch_offset;
+  for (std::size_t s = 0; s < part_.shares.size(); ++s) {
+    assemble(front(s), own_values, updates, scratch, work.updates, work.pool);
+    if (const Index j = work.pipeline.factor(front(s), scratch); j != none) {
+      bad.note(part_.shares[s].columns[j], part_.shares[s].rows_of_a[j]);
+    }
+    logdet += logdet_of(front(s));
+  }
+  bytes_sent_ = work.updates.take_bytes_sent() + work.pipeline.take_bytes_sent();
+
+  communicator_.agree(failure);
+  communicator_.reduce(&bad, 1, MPI_2INT, MPI_MINLOC);
+  communicator_.reduce(&logdet, 1, MPI_LONG_DOUBLE, MPI_SUM);
+  return {bad.row_of_a, static_cast<double>(logdet)};
+}
+
+void RankFactor::solve(ConstView b, View x) {
+  const Index widest = std::min(b.columns, columns_per_pass);
+  const auto rows = static_cast<Index>(part_.vector_rows);
+  Buffer storage;
+  std::optional<Mover> mover;
+  std::optional<Sweeper> sweeper;
+  communicator_.together([&] {
+    storage = Buffer(Count{rows} * widest, "the vectors of a solve");
+    mover.emplace(communicator_, layout_.routes, widest);
+    sweeper.emplace(communicator_, layout_.sweeps, layout_.sweep_scratch, widest);
+  });
+
+  const SerialBlas serial_blas;
+  std::exception_ptr failure;
+  const Range all{0, b.columns};
+  for (Index pass = 0; pass < all.piece_count(columns_per_pass); ++pass) {
+    const Range columns = all.piece(pass, columns_per_pass);
+    const View y{storage.data(), rows, columns.size(), rows};
+    const Columns<const Scalar> from_y{y.data, rows};
+    const Columns<Scalar> to_y{y.data, rows};
+    const auto sweep_subforest = [&](Direction direction) {
+      if (!failure) failure = attempt([&] { subforest_.sweep(direction, y); });
+    };
+
+    clear(y);
+    mover->forth(part_.vectors, {b.column(columns.begin), b.stride}, to_y, y.columns,
+                 Arrival::replaces);
+    sweep_subforest(Direction::forward);
+    for (std::size_t s = 0; s < part_.shares.size(); ++s) {
+      mover->forth(part_.shares[s].from_children, from_y, to_y, y.columns, Arrival::adds);
+      sweeper->sweep(front(s), Direction::forward, y);
+    }
+    for (std::size_t s = part_.shares.size(); s-- > 0;) {
+      sweeper->sweep(front(s), Direction::backward, y);
+      mover->back(part_.shares[s].from_children, from_y, to_y, y.columns);
+    }
+    sweep_subforest(Direction::backward);
+    mover->back(part_.vectors, from_y, {x.column(columns.begin), x.stride}, y.columns);
+  }
+  communicator_.agree(failure);
+}
+
+RankLoad RankFactor::load() const {
+  RankLoad load = load_of(part_, layout_);
+  load.predicted_bytes += subforest_.bytes();
+  return load;
+}
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "cholfact/mpi.hpp"
+#include "fronts/pipeline.hpp"
+#include "layout/rank_layout.hpp"
+#include "numeric/tree_factor.hpp"
+
+namespace cholfact::mpi {
+
+/// One rank's part of L: the subtrees that it factors by itself, and its shares of the fronts
+/// above.
+class RankFactor {
+ public:
+  /// The communicator must outlive this object. The CPU works unless the accelerator is then
+  /// opened.
+  RankFactor(const Communicator& communicator, RankPart part, int threads, const Options& options);
+
+  [[nodiscard]] Accelerator& accelerator() { return subforest_.accelerator(); }
+  [[nodiscard]] const RankPart& part() const { return part_; }
+
+  struct Outcome {
+    /// The row of A whose pivot was the first not to be positive and finite, or `none`.
+    Index failed_row = none;
+    double logdet = 0;
+  };
+
+  /// Collective, and the outcome is the same on every rank. Takes the caller's values.
+  Outcome factor(std::span<const Scalar> values);
+
+  /// Collective. Takes the caller's rows of the vectors, and x may be b.
+  void solve(ConstView b, View x);
+
+  [[nodiscard]] RankLoad load() const;
+  [[nodiscard]] Count bytes_sent() const { return bytes_sent_; }
+
+ private:
+  /// What the factorizations need, taken once.
+  struct Workspace {
+    explicit Workspace(RankFactor& owner);
+
+    Buffer values;
+    Mover mover;
+    Buffer arena;
+    ThreadPool pool;
+    Messages updates;
+    Pipeline pipeline;
+  };
+
+  [[nodiscard]] LocalFront front(std::size_t s) const {
+    return {part_.shares[s], layout_.shares[s], workspace_->arena.data()};
+  }
+
+  const Communicator& communicator_;
+  RankPart part_;
+  RankLayout layout_;
+  int threads_;
+  TreeFactor subforest_;
+  std::optional<Workspace> workspace_;
+  Count bytes_sent_ = 0;
+};
+
+}  // namespace cholfact::mpi

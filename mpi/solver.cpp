@@ -1,0 +1,107 @@
+#include "cholfact/mpi.hpp"
+#include "job.hpp"
+#include "support/checks.hpp"
+#include "support/text.hpp"
+
+namespace cholfact::mpi {
+
+class Solver::State {
+ public:
+  State(Communicator&& all, Communicator&& node, Options&& options) noexcept
+      : communicator(std::move(all)), node_(std::move(node)), options_(std::move(options)) {}
+
+  void analyse(RowsView rows) {
+    // The GPU may not have room for both plans.
+    job_.reset();
+    job_.emplace(communicator, node_, rows, options_);
+  }
+
+  [[nodiscard]] Job& job() {
+    if (!job_) fail_without_analysis();
+    return *job_;
+  }
+
+  const Communicator communicator;
+
+ private:
+  Communicator node_;
+  Options options_;
+  std::optional<Job> job_;
+};
+
+Solver::Solver(MPI_Comm communicator, Options options) {
+  Communicator all(communicator);
+  Communicator node = all.node();
+  const std::exception_ptr failure = attempt([&] {
+    check_options(options);
+    state_ = std::make_unique<State>(std::move(all), std::move(node), std::move(options));
+  });
+  // NOLINTNEXTLINE(bugprone-use-after-move): without a state, nothing was moved
+  (state_ ? state_->communicator : all).agree(failure);
+}
+
+Solver::Solver(Solver&& other) noexcept = default;
+Solver& Solver::operator=(Solver&& other) noexcept = default;
+Solver::~Solver() = default;
+
+void Solver::analyse(const SymmetricMatrix& a) {
+  const Communicator& communicator = state_->communicator;
+  int holders = a.n != 0 ? 1 : 0;
+  communicator.reduce(&holders, 1, MPI_INT, MPI_SUM);
+  communicator.together([&] {
+    if (holders > 1) {
+      fail(ErrorKind::bad_input, holders,
+           " ranks passed a matrix; all but one must pass an empty one");
+    }
+    check_pattern(a);
+  });
+  state_->analyse({a.column_start, a.rows});
+}
+
+void Solver::analyse_rows(const Rows& rows) {
+  state_->analyse({rows.row_start, rows.columns});
+}
+
+void Solver::factorize(std::span<const Scalar> values) {
+  state_->job().factorize(values);
+}
+
+void Solver::solve(std::span<const Scalar> b, std::span<Scalar> x) {
+  Job& job = state_->job();
+  job.solve(b, x, job.check_right_hand_sides(b, x));
+}
+
+DenseMatrix Solver::solve(const DenseMatrix& b) {
+  Job& job = state_->job();
+  DenseMatrix x;
+  state_->communicator.together([&] {
+    check_vectors(b, job.own_rows());
+    x = b;
+  });
+  const Index columns = job.check_right_hand_sides(b.values, x.values);
+  job.solve(b.values, x.values, columns);
+  if (columns > 0) x.columns = columns;
+  return x;
+}
+
+double Solver::logdet() const {
+  return state_->job().logdet();
+}
+
+Statistics Solver::statistics() const {
+  return state_->job().statistics();
+}
+
+RankLoad Solver::load() const {
+  return state_->job().load();
+}
+
+Count Solver::counted_bytes_sent() const {
+  return state_->job().factor().bytes_sent();
+}
+
+void together(MPI_Comm communicator, const std::function<void()>& work) {
+  Communicator(communicator).together(work);
+}
+
+}  // namespace cholfact::mpi
