@@ -22,6 +22,17 @@ if(TARGET dependency::cholmod)
   add_contender(cholmod cholmod.cpp dependency::cholmod ${CMAKE_DL_LIBS})
 endif()
 
+if(TARGET cholfact_mpi)
+  add_contender(cholfact-mpi cholfact_mpi.cpp cholfact_mpi)
+endif()
+
+if(TARGET dependency::dmumps)
+  add_contender(mumps mumps.cpp dependency::dmumps cholfact_mpi cholfact_internals)
+  target_compile_definitions(bench-mumps PRIVATE BENCH_SAME_ORDERING=false)
+  add_contender(mumps-same mumps.cpp dependency::dmumps cholfact_mpi cholfact_internals)
+  target_compile_definitions(bench-mumps-same PRIVATE BENCH_SAME_ORDERING=true)
+endif()
+
 if(TARGET dependency::cudss)
   # cuDSS is not at its best without its threading layer, so that is required.
   cmake_path(GET CUDSS_LIBRARY PARENT_PATH cudss_folder)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -15,6 +16,11 @@ class Contender {
   Contender(const Contender&) = delete;
   Contender& operator=(const Contender&) = delete;
   virtual ~Contender() = default;
+
+  /// Under MPI, every rank makes every call, and all but the leader pass empty operands.
+  virtual void on_leader(const std::function<void()>& work) { work(); }
+  virtual void synchronize() {}
+  virtual Count largest(Count own) { return own; }
 
   virtual void analyse(const SymmetricMatrix& a) = 0;
   virtual void factor(const SymmetricMatrix& a) = 0;

@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -21,8 +22,15 @@ SUITE = {
     "solid32": "solid:32,32,32",
 }
 # Each peer is compared with cholfact on the same kind of processor.
-RIVAL_OF_PEER = {"cudss": "cholfact-gpu", "cholmod": "cholfact-cpu"}
-SOLVERS = ["cholfact-gpu", "cudss", "cholfact-cpu", "cholmod"]
+RIVAL_OF_PEER = {
+    "cudss": "cholfact-gpu",
+    "cholmod": "cholfact-cpu",
+    "mumps": "cholfact-mpi",
+    "mumps-same": "cholfact-mpi",  # MUMPS with cholfact's ordering
+}
+COMPARISONS = [*RIVAL_OF_PEER.items(), ("cholfact-mpi", "cholfact-cpu")]
+ON_RANKS = ["cholfact-mpi", "mumps", "mumps-same"]
+SOLVERS = ["cholfact-gpu", "cudss", "cholfact-cpu", "cholmod", *ON_RANKS]
 STAGES = ["analyse", "factor", "refactor", "solve"]
 # cholfact's promise. A peer only has to show that it solved the same system.
 ERROR_LIMIT = 1e-14
@@ -39,6 +47,7 @@ class Result:
     backward_errors: list[float | None]  # JSON has null for NaN
     same_bits: bool
     seconds: dict[str, float]
+    peak_bytes: int  # of the largest process
 
     def worst_error(self) -> float:
         return max(float("inf") if error is None else error for error in self.backward_errors)
@@ -61,6 +70,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--solver", action="append", choices=SOLVERS, help="only these; repeatable")
     parser.add_argument("--repeat", type=int, default=5, help="refactorizations and solves to time")
+    cores = len(os.sched_getaffinity(0))
+    parser.add_argument("--ranks", type=int, default=cores, help="for the solvers that use MPI")
     parser.add_argument("--json", type=Path, help="also write the results to this file")
     return parser.parse_args()
 
@@ -79,17 +90,25 @@ def spec_of(matrix: str, folder: Path) -> str:
     return SUITE[matrix] + str(mesh)
 
 
+def launcher(solver: str, ranks: int) -> list[str]:
+    """Return what goes before the program. Ranks are left unbound, as the threads of others are."""
+    if solver not in ON_RANKS:
+        return []
+    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+    return ["mpirun", *as_root, "--quiet", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)]
+
+
 def row(matrix: str, solver: str, cells: list[str]) -> str:
     return f"{matrix:<18}{solver:<14}" + "".join(f"{cell:>10}" for cell in cells)
 
 
 def measure(
-    folder: Path, solvers: list[str], matrices: list[str], repeat: int
+    folder: Path, solvers: list[str], matrices: list[str], repeat: int, ranks: int
 ) -> tuple[Results, bool]:
     """Print a row for each run. Return the sound results, and whether nothing went wrong."""
     results: Results = {solver: {} for solver in solvers}
     sound = True
-    print(row("seconds", "", [*STAGES, "nnz(L)", "error"]))
+    print(row("seconds", "", [*STAGES, "nnz(L)", "error", "peak MiB"]))
     for matrix in matrices:
         try:
             spec = spec_of(matrix, folder)
@@ -98,17 +117,19 @@ def measure(
             sound = False
             continue
         for solver in solvers:
-            command = [str(folder / f"bench-{solver}"), spec, str(repeat)]
+            program = folder / f"bench-{solver}"
+            command = [*launcher(solver, ranks), str(program), spec, str(repeat)]
             run = subprocess.run(command, capture_output=True, text=True, check=False)
             if run.returncode != 0:
                 skipped = run.returncode == NO_RESOURCE
                 sound &= skipped
-                cause = run.stderr.strip().removeprefix(f"{command[0]}: ") or run.returncode
+                cause = run.stderr.strip().removeprefix(f"{program}: ") or run.returncode
                 print(row(matrix, solver, []), "skipped:" if skipped else "FAILED:", cause)
                 continue
             result = Result(**json.loads(run.stdout))
             cells = [f"{result.seconds[stage]:.4f}" for stage in STAGES]
             cells += [f"{result.nnz_l:.2e}", f"{result.worst_error():.1e}"]
+            cells += [str(result.peak_bytes >> 20)]
             fault = result.fault(solver)
             print(row(matrix, solver, cells) + (f" FAILED: {fault}" if fault else ""), flush=True)
             if fault:
@@ -140,9 +161,10 @@ def main() -> int:
     if not solvers or not set(solvers) <= set(built):
         sys.exit(f"{folder} has programs for: {', '.join(built) or 'nothing; run scripts/build'}")
 
-    results, sound = measure(folder, solvers, arguments.matrices or list(SUITE), arguments.repeat)
-    for peer, rival in RIVAL_OF_PEER.items():
-        print_ratios(results.get(rival, {}), results.get(peer, {}))
+    matrices = arguments.matrices or list(SUITE)
+    results, sound = measure(folder, solvers, matrices, arguments.repeat, arguments.ranks)
+    for theirs, ours in COMPARISONS:
+        print_ratios(results.get(ours, {}), results.get(theirs, {}))
     if arguments.json:
         arguments.json.write_text(json.dumps(results, default=asdict, indent=2) + "\n")
     return 0 if sound else 1

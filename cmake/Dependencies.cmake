@@ -77,8 +77,8 @@ if(CHOLFACT_TESTS OR CHOLFACT_BENCH)
   cholfact_find_library(cholmod cholmod.h)
 endif()
 if(CHOLFACT_BENCH AND CHOLFACT_HAS_MPI)
-  # Debian's plain MUMPS has no good nested dissection; its build with Scotch does.
-  cholfact_find_library(dmumps dmumps_c.h PREFER dmumps_scotch)
+  # Debian's plain MUMPS has no good nested dissection; its build with PT-Scotch does.
+  cholfact_find_library(dmumps dmumps_c.h PREFER dmumps_ptscotch)
 endif()
 if(CHOLFACT_BENCH AND CHOLFACT_HAS_CUDA)
   cholfact_find_library(cudss cudss.h)

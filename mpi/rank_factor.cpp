@@ -74,7 +74,7 @@ RankFactor::Outcome RankFactor::factor(std::span<const Scalar> values) {
   const SerialBlas serial_blas;
   Pivots individual;
   const std::exception_ptr failure = attempt([&] {
-    individual = subforest_.factor({own_values, own_values + part_.value_count});
+    individual = subforest_.factor({own_values, part_.subforest.tree.entry_sources.size()});
   });
   BadPivot bad;
   if (const Index j = individual.failed_column; j != none) {
@@ -82,7 +82,7 @@ RankFactor::Outcome RankFactor::factor(std::span<const Scalar> values) {
   }
 
   long double logdet = individual.logdet;
-  const Updates updates{failure ? nullptr : &subforest_, layout_.shares};
+  const Updates updates{failure ? nullptr : &subforest_, layout_.shares, work.arena.data()};
   Scalar* const scratch = work.arena.data() + layout_.scratch_offset;
   for (std::size_t s = 0; s < part_.shares.size(); ++s) {
     assemble(front(s), own_values, updates, scratch, work.updates, work.pool);

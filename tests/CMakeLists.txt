@@ -4,6 +4,10 @@ add_library(test_support OBJECT support/made_trees.cpp support/problems.cpp supp
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC cholfact cholfact_internals cholfact_generators GTest::gtest_main)
 
+# The tests start more ranks than there are cores, and may run as root.
+set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+
 # What the solver promises on every back end. Three of the programs below run it.
 add_library(solver_tests OBJECT solver/solver_test.cpp)
 target_link_libraries(solver_tests PRIVATE test_support)
@@ -20,7 +24,8 @@ add_test_program(host
           host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/symbolic_test.cpp
           matrices/generators_test.cpp solver/cpu_back_end.cpp
   LINKS solver_tests accel_planning)
-add_test_program(allocation SOURCES host/allocation_test.cpp)
+add_library(counted_allocations OBJECT support/allocations.cpp)
+add_test_program(allocation SOURCES host/allocation_test.cpp LINKS counted_allocations)
 
 if(TARGET dependency::cholmod)
   add_test_program(cholmod SOURCES host/cholmod_test.cpp LINKS dependency::cholmod)
@@ -40,12 +45,17 @@ if(TARGET accel)
     LINKS solver_tests accel_device accel)
 endif()
 
+if(TARGET cholfact_mpi)
+  add_subdirectory(mpi)
+endif()
+
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND)
-  foreach(name bench command_line linking reference_files)
+  foreach(name bench command_line linking ranks reference_files)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
     set_tests_properties(${name} PROPERTIES
-      ENVIRONMENT "CHOLFACT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
+      ENVIRONMENT "CHOLFACT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER};${mpi_environment}"
+      TIMEOUT 900)
   endforeach()
 endif()

@@ -1,63 +1,56 @@
 #include "fronts/extend_add.hpp"
 
-#include <algorithm>
+#include <numeric>
 
 namespace cholfact::mpi {
 namespace {
 
 constexpr Index columns_per_task = 64;
 
-template <class Task>
-void for_each_column(ThreadPool& pool, Index count, const Task& task) {
-  const Range all{0, count};
-  pool.for_each(all.piece_count(columns_per_task), [&](Index number, int /*worker*/) {
-    const Range columns = all.piece(number, columns_per_task);
-    for (Index j = columns.begin; j < columns.end; ++j) task(j);
-  });
-}
-
-/// Calls move(from, to, packed) for each entry of the piece, with its offset from `from_origin` of
-/// its column in the child, its offset in the parent's arena, and its offset in the packed piece.
-template <class Origin, class ToOrigin, class Move>
-void for_each_entry(ThreadPool& pool, const Piece& piece, const Origin& from_origin,
-                    const ToOrigin& to_origin, const Move& move) {
-  const auto rows = static_cast<Index>(piece.from_rows.size());
-  for_each_column(pool, static_cast<Index>(piece.columns.size()), [&](Index j) {
-    const Piece::Column& column = piece.columns[j];
-    const Count from = from_origin(column.from);
-    const Count to = to_origin(column.to);
-    const Count packed = column.offset - column.first_row;
-    for (Index i = column.first_row; i < rows; ++i) {
-      move(from + piece.from_rows[i], to + piece.to_rows[i], packed + i);
-    }
-  });
-}
-
-/// A child's update matrix: the entry in local row i and column j is data[origin(j) + i].
-class Update {
- public:
-  Update(Child child, const Updates& updates, const Scalar* arena) : data_(arena) {
-    if (!child.individual) {
-      layout_ = &updates.shares[child.number];
-    } else if (updates.subforest != nullptr) {
-      const ConstView whole = updates.subforest->update_of(child.number);
-      data_ = whole.data;
-      stride_ = whole.stride;
-    } else {
-      data_ = nullptr;
-    }
-  }
-
-  [[nodiscard]] const Scalar* data() const { return data_; }
-  [[nodiscard]] Count origin(Index j) const {
-    return layout_ != nullptr ? layout_->origin(j) : j * stride_;
-  }
-
- private:
-  const Scalar* data_;
-  const ShareLayout* layout_ = nullptr;
-  Count stride_ = 0;
+/// One column of a piece: its number, the piece's rows that it has, and its offset when packed.
+struct Column {
+  Index number;
+  Index first_row;
+  Index height;
+  Count offset;
 };
+
+template <class Visit>
+void for_each_column(ThreadPool& pool, const Piece& piece, const Visit& visit) {
+  const Range all{0, static_cast<Index>(piece.heights.size())};
+  pool.for_each(all.piece_count(columns_per_task), [&](Index task, int /*worker*/) {
+    const Range columns = all.piece(task, columns_per_task);
+    const auto heights = piece.heights.begin();
+    Count offset = std::reduce(heights, heights + columns.begin, Count{0});
+    for (Index j = columns.begin; j < columns.end; offset += heights[j++]) {
+      visit(Column{j, heights[0] - heights[j], heights[j], offset});
+    }
+  });
+}
+
+/// A column of a piece where it lies in a front.
+template <class Value>
+struct Scattered {
+  Value& operator[](Index i) const { return data[origin + rows[i]]; }
+
+  Value* data;
+  Count origin;
+  const Index* rows;
+};
+
+Scattered<Scalar> in_parent(const LocalFront& front, const Piece& piece, const Column& column) {
+  return {front.arena, front.layout.origin(piece.to.columns[column.number]),
+          &piece.to.rows[column.first_row]};
+}
+
+Scattered<const Scalar> in_child(const Updates& updates, const Piece& piece, const Column& column) {
+  const Index j = piece.from.columns[column.number];
+  const Index* const rows = &piece.from.rows[column.first_row];
+  if (piece.child.individual) {
+    return {updates.subforest->update_of(piece.child.number).column(j), 0, rows};
+  }
+  return {updates.arena, updates.shares[piece.child.number].origin(j), rows};
+}
 
 /// Calls visit(pieces, peer, size) for the pieces of each peer.
 template <class Visit>
@@ -73,8 +66,12 @@ void for_each_peer(std::span<const Piece> pieces, const Visit& visit) {
 
 void clear_and_add_entries(const LocalFront& front, const Scalar* values, ThreadPool& pool) {
   const ShareLayout& layout = front.layout;
-  for_each_column(pool, layout.column_count(), [&](Index j) {
-    clear(front.view({layout.strip_top(j), layout.row_count()}, {j, j + 1}));
+  const Range all{0, layout.column_count()};
+  pool.for_each(all.piece_count(columns_per_task), [&](Index task, int /*worker*/) {
+    const Range columns = all.piece(task, columns_per_task);
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      clear(front.view({layout.strip_top(j), layout.row_count()}, {j, j + 1}));
+    }
   });
   for (const Entry& entry : front.share.entries) {
     front.arena[layout.origin(entry.column) + entry.row] = values[entry.source];
@@ -96,27 +93,21 @@ Traffic extend_add_traffic(const Share& share) {
 
 void assemble(const LocalFront& front, const Scalar* values, const Updates& updates,
               Scalar* scratch, Messages& messages, ThreadPool& pool) {
-  Scalar* const arena = front.arena;
-  const auto here = [&](Index j) { return front.layout.origin(j); };
-  const auto elsewhere = [](Index /*j*/) { return Count{0}; };
-  // Calls move(value, to, packed) for each entry of a piece whose child is on this rank.
-  const auto read = [&](const Piece& piece, const auto& to_origin, const auto& move) {
-    const Update update(piece.child, updates, arena);
-    const Scalar* const data = update.data();
-    if (data == nullptr) return;
-    for_each_entry(
-        pool, piece, [&](Index j) { return update.origin(j); }, to_origin,
-        [&](Count from, Count to, Count packed) { move(data[from], to, packed); });
+  const auto is_lost = [&](const Piece& piece) {
+    return piece.child.individual && updates.subforest == nullptr;
   };
-
   Scalar* next = scratch;
   for_each_peer(front.share.received, [&](std::span<const Piece> /*pieces*/, int peer, Count size) {
     messages.receive(std::exchange(next, next + size), size, peer, Tag::update);
   });
   for_each_peer(front.share.sent, [&](std::span<const Piece> pieces, int peer, Count size) {
     for (const Piece& piece : pieces) {
-      Scalar* const out = std::exchange(next, next + piece.size);
-      read(piece, elsewhere, [out](Scalar value, Count /*to*/, Count at) { out[at] = value; });
+      Scalar* const packed = std::exchange(next, next + piece.size);
+      if (is_lost(piece)) continue;
+      for_each_column(pool, piece, [&](const Column& column) {
+        const auto from = in_child(updates, piece, column);
+        for (Index i = 0; i < column.height; ++i) packed[column.offset + i] = from[i];
+      });
     }
     messages.send(next - size, size, peer, Tag::update);
   });
@@ -124,14 +115,21 @@ void assemble(const LocalFront& front, const Scalar* values, const Updates& upda
   clear_and_add_entries(front, values, pool);
   for (const Piece& piece : front.share.kept) {
     messages.test();
-    read(piece, here, [arena](Scalar value, Count to, Count /*at*/) { arena[to] += value; });
+    if (is_lost(piece)) continue;
+    for_each_column(pool, piece, [&](const Column& column) {
+      const auto from = in_child(updates, piece, column);
+      const auto to = in_parent(front, piece, column);
+      for (Index i = 0; i < column.height; ++i) to[i] += from[i];
+    });
   }
   messages.wait();
   next = scratch;
   for (const Piece& piece : front.share.received) {
-    const Scalar* const in = std::exchange(next, next + piece.size);
-    for_each_entry(pool, piece, elsewhere, here,
-                   [arena, in](Count /*from*/, Count to, Count at) { arena[to] += in[at]; });
+    const Scalar* const packed = std::exchange(next, next + piece.size);
+    for_each_column(pool, piece, [&](const Column& column) {
+      const auto to = in_parent(front, piece, column);
+      for (Index i = 0; i < column.height; ++i) to[i] += packed[column.offset + i];
+    });
   }
 }
 

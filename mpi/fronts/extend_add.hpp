@@ -12,6 +12,7 @@ struct Updates {
   /// Null after a failure. The ranks then go through their messages with whatever is in memory.
   const TreeFactor* subforest;
   std::span<const ShareLayout> shares;
+  const Scalar* arena;
 };
 
 /// Its bytes are also the scratch that `assemble` needs.

@@ -3,7 +3,13 @@
 namespace cholfact::mpi {
 
 Grid::Grid(Range ranks, Index block_size) : ranks_(ranks), block_size_(block_size) {
-  int odd = ranks.size();
+  constexpr int most_rows_per_column = 16;
+  shape_for(ranks.size());
+  while (rows_ > most_rows_per_column * columns_) shape_for(rows_ * columns_ - 1);
+}
+
+void Grid::shape_for(int count) {
+  int odd = count;
   while (odd % 2 == 0) odd /= 2;
   for (int divisor = 1; divisor <= odd / divisor; ++divisor) {
     if (odd % divisor == 0) seed_columns_ = divisor;
@@ -12,14 +18,14 @@ Grid::Grid(Range ranks, Index block_size) : ranks_(ranks), block_size_(block_siz
 
   rows_ = seed_rows_;
   columns_ = seed_columns_;
-  while (rows_ * columns_ < ranks.size()) (columns_ < rows_ ? columns_ : rows_) *= 2;
+  while (rows_ * columns_ < count) (columns_ < rows_ ? columns_ : rows_) *= 2;
 }
 
 int Grid::rank_at(Place place) const {
   int rows = seed_rows_;
   int columns = seed_columns_;
   int rank = ranks_.begin + place.row % rows * columns + place.column % columns;
-  while (rows * columns < ranks_.size()) {
+  while (rows * columns < rows_ * columns_) {
     const bool widens = columns < rows;
     const int half = widens ? place.column / columns % 2 : place.row / rows % 2;
     rank += half * rows * columns;

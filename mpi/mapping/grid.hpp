@@ -16,6 +16,8 @@ struct Place {
 /// grids of half as many ranks, side by side or one above the other. So when a front passes its
 /// update matrix to a parent on twice the ranks, each rank keeps half of its blocks and swaps the
 /// rest with one partner; to a parent on the same ranks, nothing moves.
+///
+/// A count without a squarish grid, such as a large prime, leaves its last few ranks out.
 class Grid {
  public:
   Grid() = default;
@@ -42,6 +44,8 @@ class Grid {
   [[nodiscard]] Range block(Range indices, Index number) const;
 
  private:
+  void shape_for(int count);
+
   Range ranks_;
   Index block_size_ = 1;
   /// The grid of an odd number of ranks, from which this one grew by doubling.

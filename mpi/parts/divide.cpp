@@ -11,33 +11,47 @@ namespace {
 
 using Spot = RouteBuilder::Spot;
 
-/// The rank that assembles each of the callers' values, or `none` for one that is not read.
-std::vector<int> owners_of_values(const AssemblyTree& tree, std::span<const Range> ranks_of,
-                                  Index block_size, Count value_count) {
-  std::vector<int> owners(value_count, none);
+/// Where a value of A is assembled. The rank is `none` for one that is not read.
+struct Owner {
+  int rank = none;
+  bool individual = false;
+
+  bool operator==(const Owner&) const = default;
+};
+
+/// Calls visit(source, owner) for each entry of A.
+template <class Visit>
+void for_each_owner(const AssemblyTree& tree, std::span<const Range> ranks_of, Index block_size,
+                    const Visit& visit) {
   for (Index f = 0; f < tree.front_count(); ++f) {
     const Supernode& front = tree.fronts[f];
     const Grid grid(ranks_of[f], block_size);
+    const bool individual = ranks_of[f].size() == 1;
     for (Index j = front.first_column; j < front.first_column + front.width; ++j) {
       for (Count p = tree.entry_start[j]; p < tree.entry_start[j + 1]; ++p) {
-        owners[tree.entry_sources[p]] =
-            ranks_of[f].size() == 1 ? ranks_of[f].begin
-                                    : grid.owner(tree.row_at(f, tree.entry_positions[p]), j);
+        const int rank =
+            individual ? ranks_of[f].begin : grid.owner(tree.row_at(f, tree.entry_positions[p]), j);
+        visit(tree.entry_sources[p], Owner{rank, individual});
       }
     }
   }
-  return owners;
 }
 
-/// Routes each value to its owner, and makes the tree's sources count among the owner's values.
-/// Those keep the callers' order, so they travel in long runs.
+/// Routes each value to its owner, and makes the tree's sources count among the owner's values. The
+/// subforest's come first, as its factorization takes them alone. Otherwise they keep the callers'
+/// order, so that they travel in long runs.
 void route_values(AssemblyTree& tree, std::span<const Range> ranks_of, Index block_size,
                   const InputLayout& layout, std::span<RankPart> parts) {
   if (!layout.sources.empty()) {
     for (Count& source : tree.entry_sources) source = layout.sources[source];
   }
-  const std::vector<int> owners =
-      owners_of_values(tree, ranks_of, block_size, layout.first_value.back());
+  std::vector<Owner> owners(layout.first_value.back());
+  for_each_owner(tree, ranks_of, block_size, [&](Count source, Owner owner) {
+    owners[source] = owner;
+    if (owner.individual) ++parts[owner.rank].value_count;
+  });
+
+  std::vector<Count> individual_count(parts.size());
   std::vector<Count> own_index(owners.size());
   RouteBuilder route;
   for (int holder = 0; holder < std::ssize(parts); ++holder) {
@@ -45,11 +59,12 @@ void route_values(AssemblyTree& tree, std::span<const Range> ranks_of, Index blo
     const Count end = layout.first_value[holder + 1];
     for (Count p = first; p < end;) {
       const Count run = p;
-      while (p < end && owners[p] == owners[run]) ++p;
-      if (owners[run] == none) continue;
-      Count& count = parts[owners[run]].value_count;
-      route.add({holder, run - first}, {owners[run], count}, p - run);
-      for (Count q = run; q < p; ++q) own_index[q] = count++;
+      const Owner owner = owners[run];
+      while (p < end && owners[p] == owner) ++p;
+      if (owner.rank == none) continue;
+      Count& next = owner.individual ? individual_count[owner.rank] : parts[owner.rank].value_count;
+      route.add({holder, run - first}, {owner.rank, next}, p - run);
+      for (Count q = run; q < p; ++q) own_index[q] = next++;
     }
   }
   route.hand_out([&](int rank) -> Route& { return parts[rank].values; });

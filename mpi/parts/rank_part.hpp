@@ -15,7 +15,7 @@ namespace cholfact::mpi {
 
 /// The subtrees that a rank factors by itself, as one tree whose boundary is their ancestors' rows.
 struct Subforest {
-  /// Its permutation is the identity, and its entries' sources are among the rank's own values.
+  /// Its permutation is the identity, and its entries' sources are the first of the rank's values.
   AssemblyTree tree;
   /// For each of its columns, the global column and the row of A.
   std::vector<Index> global_columns;
@@ -36,28 +36,28 @@ struct Child {
   Index number = none;
 };
 
-/// The entries of a child's update matrix that go from one rank to one rank of the parent: some
-/// rows and columns, on and below the diagonal. `from` is local to the child, and `to` to the
-/// parent.
-struct Piece {
-  struct Column {
-    Index from = 0;
-    Index to = 0;
-    /// The first of the piece's rows that it has.
-    Index first_row = 0;
-    /// Where it starts when the piece is packed.
-    Count offset = 0;
-  };
+/// Some local rows and columns of a front.
+struct Selection {
+  std::vector<Index> rows;
+  std::vector<Index> columns;
 
+  static auto members(auto& self) { return std::tie(self.rows, self.columns); }
+};
+
+/// The entries of a child's update matrix that go from one rank to one rank of the parent: those of
+/// some rows and columns that lie on or below the diagonal. They travel column after column.
+struct Piece {
   int peer = 0;
   Child child;
   Count size = 0;
-  std::vector<Index> from_rows;
-  std::vector<Index> to_rows;
-  std::vector<Column> columns;
+  /// For each of its columns, how many of its last rows that has.
+  std::vector<Index> heights;
+  /// In the child and in the parent. A rank has only those that concern it.
+  Selection from;
+  Selection to;
 
   static auto members(auto& self) {
-    return std::tie(self.peer, self.child, self.size, self.from_rows, self.to_rows, self.columns);
+    return std::tie(self.peer, self.child, self.size, self.heights, self.from, self.to);
   }
 };
 

@@ -118,9 +118,9 @@ class Dealer {
         share(f, to).kept.push_back(std::move(piece));
         continue;
       }
-      share(f, from).sent.push_back(piece);
-      piece.peer = from;
-      share(f, to).received.push_back(std::move(piece));
+      share(f, to).received.push_back(
+          {from, {}, piece.size, piece.heights, {}, std::exchange(piece.to, {})});
+      share(f, from).sent.push_back(std::move(piece));
     }
   }
 

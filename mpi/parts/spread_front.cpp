@@ -1,6 +1,8 @@
 #include "parts/spread_front.hpp"
 
+#include <algorithm>
 #include <map>
+#include <numeric>
 
 namespace cholfact::mpi {
 namespace {
@@ -17,6 +19,21 @@ std::vector<int> occupied(const std::vector<std::vector<Index>>& lines) {
 Index append(std::vector<Index>& list, Index index) {
   list.push_back(index);
   return static_cast<Index>(list.size() - 1);
+}
+
+template <class Function>
+std::vector<Index> map_each(std::span<const Index> items, const Function& function) {
+  std::vector<Index> result(items.size());
+  std::transform(items.begin(), items.end(), result.begin(), function);
+  return result;
+}
+
+/// Finds rows and columns of an update matrix in a front that has row i at position_of(i).
+template <class Position>
+Selection select(const SpreadFront& front, std::span<const Index> rows,
+                 std::span<const Index> columns, const Position& position_of) {
+  return {map_each(rows, [&](Index i) { return front.local_rows[position_of(i)]; }),
+          map_each(columns, [&](Index j) { return front.local_columns[position_of(j)]; })};
 }
 
 }  // namespace
@@ -51,22 +68,19 @@ std::vector<Shipment> cut_update(const SpreadFront& child, std::span<const Index
   for (const auto& [row_owners, rows] : row_groups) {
     for (const auto& [column_owners, columns] : column_groups) {
       if (rows.back() < columns.front()) continue;
+      const std::span some_rows(std::lower_bound(rows.begin(), rows.end(), columns.front()),
+                                rows.end());
+      const std::span some_columns(columns.begin(),
+                                   std::upper_bound(columns.begin(), columns.end(), rows.back()));
       Piece piece;
-      const auto top = std::lower_bound(rows.begin(), rows.end(), columns.front());
-      for (const Index i : std::span(top, rows.end())) {
-        piece.from_rows.push_back(child.local_rows[child.first_below + i]);
-        piece.to_rows.push_back(parent.local_rows[positions[i]]);
-      }
-      auto first = top;
-      for (const Index j : columns) {
-        if (j > rows.back()) break;
-        while (*first < j) ++first;
-        piece.columns.push_back({.from = child.local_columns[child.first_below + j],
-                                 .to = parent.local_columns[positions[j]],
-                                 .first_row = static_cast<Index>(first - top),
-                                 .offset = piece.size});
-        piece.size += rows.end() - first;
-      }
+      piece.heights = map_each(some_columns, [&](Index j) {
+        return static_cast<Index>(some_rows.end() -
+                                  std::lower_bound(some_rows.begin(), some_rows.end(), j));
+      });
+      piece.size = std::accumulate(piece.heights.begin(), piece.heights.end(), Count{0});
+      piece.from =
+          select(child, some_rows, some_columns, [&](Index i) { return child.first_below + i; });
+      piece.to = select(parent, some_rows, some_columns, [&](Index i) { return positions[i]; });
       shipments.push_back({child.grid.rank_at({row_owners.first, column_owners.first}),
                            parent.grid.rank_at({row_owners.second, column_owners.second}),
                            std::move(piece)});

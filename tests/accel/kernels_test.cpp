@@ -90,6 +90,48 @@ TEST_F(Kernels, WavesOfEveryClass) {
   EXPECT_GT(context_->counters().graph_launches, 0);
 }
 
+TEST_F(Kernels, TreesWithABoundaryLeaveUpdatesAndSweep) {
+  for (const auto& [width, below, classes] :
+       {std::tuple(9, 21, small_where_possible), {70, 131, all_tiled}, {130, 67, all_large}}) {
+    const MadeTree made = make_open_tree(width, below);
+    const AssemblyTree& tree = made.tree;
+    const CpuPlan cpu_plan(tree, 1);
+    Multifrontal cpu(tree, cpu_plan);
+    ASSERT_EQ(cpu.factor(made.a.values).failed_column, none);
+    const ResidentPlan plan(tree);
+    accel::Resident gpu(*context_, plan.describe(tree), classes);
+    ASSERT_EQ(gpu.factor(made.a.values.data()).failed_column, none);
+
+    for (const Index root : tree.forest.children(none)) {
+      const accel_front& front = plan.fronts[root];
+      std::vector<Scalar> actual;
+      std::vector<Scalar> expected;
+      for (Index j = 0; j < front.below; ++j) {
+        const Scalar* const column = cpu.update_of(root).column(j);
+        expected.insert(expected.end(), column + j, column + front.below);
+        actual.resize(expected.size());
+        gpu.fetch(front.update_offset + Count{j} * front.update_stride + j, front.below - j,
+                  &*(actual.end() - (front.below - j)));
+      }
+      EXPECT_LE(relative_difference(actual, expected), 1e-13);
+    }
+
+    const Index rows = tree.n() + tree.boundary;
+    for (const Index columns : {1, 11, 1}) {
+      std::vector<Scalar> y = random_vectors(rows, columns).values;
+      std::vector<Scalar> expected = y;
+      for (const bool forward : {true, false}) {
+        sweep({&tree, &cpu_plan.panels, cpu.panels()},
+              forward ? Direction::forward : Direction::backward,
+              {expected.data(), rows, columns, rows});
+        gpu.sweep(forward ? accel::Direction::forward : accel::Direction::backward, columns, rows,
+                  y.data());
+        EXPECT_LE(relative_difference(y, expected), 1e-12);
+      }
+    }
+  }
+}
+
 TEST_F(Kernels, EveryClassFindsTheFirstBadPivot) {
   for (const auto& [width, classes] :
        {std::pair(40, small_where_possible), {150, all_tiled}, {300, all_large}}) {

@@ -1,34 +1,6 @@
-#include <atomic>
-#include <cstdlib>
-#include <new>
-
 #include "generators.hpp"
+#include "support/allocations.hpp"
 #include "support/expectations.hpp"
-
-// This program replaces operator new, to count allocations and to fail a chosen one.
-namespace {
-
-std::atomic<long> allocations = 0;
-std::atomic<long> live = 0;
-std::atomic<long> doomed = -1;
-
-}  // namespace
-
-[[gnu::noinline]] void* operator new(std::size_t size) {
-  void* const memory = allocations++ == doomed ? nullptr : std::malloc(size + 1);
-  if (memory == nullptr) throw std::bad_alloc();
-  ++live;
-  return memory;
-}
-
-[[gnu::noinline]] void operator delete(void* memory) noexcept {
-  if (memory != nullptr) --live;
-  std::free(memory);
-}
-
-void operator delete(void* memory, std::size_t /*size*/) noexcept {
-  operator delete(memory);
-}
 
 namespace cholfact::test {
 namespace {

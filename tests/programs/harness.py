@@ -11,6 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CHOLFACT_BUILD", ROOT / "build")).resolve()
 SAMPLE = ROOT / "matrices" / "samples" / "solid_2x2x2.mtx.gz"
+MATRICES = Path(os.environ.get("CHOLFACT_MATRICES", ROOT.parent / "shared" / "matrices"))
 STAND_IN = BUILD / "tests" / "stand-in"
 
 

@@ -21,7 +21,8 @@ class Suite(ProgramTest):
         for name, time, own in [("cholfact-cpu", 1.0, changes), ("cholmod", 3.0, {})]:
             seconds = dict.fromkeys(["analyse", "factor", "refactor", "solve"], time)
             answer = dict(about=name, n=1, nnz_l=1, backward_errors=[0], same_bits=True) | own
-            script = f"#!/bin/sh\necho '{json.dumps(answer | {'seconds': seconds})}'\n"
+            answer |= {"seconds": seconds, "peak_bytes": 1}
+            script = f"#!/bin/sh\necho '{json.dumps(answer)}'\n"
             self.file(script, f"bench/bench-{name}").chmod(0o755)
         return run(sys.executable, SUITE, "--build", self.folder, "lap3d40")
 

@@ -1,28 +1,24 @@
 """Real files with known answers, from the folder that CHOLFACT_MATRICES names."""
 
 import csv
-import os
-from pathlib import Path
 
-from harness import ROOT, ProgramTest
-
-FOLDER = Path(os.environ.get("CHOLFACT_MATRICES", ROOT.parent / "shared" / "matrices"))
+from harness import MATRICES, ProgramTest
 
 
 class OnCpu(ProgramTest):
     solver = ("cholfact-cpu",)
 
     def rows(self):
-        if not (FOLDER / "expected.tsv").exists():
+        if not (MATRICES / "expected.tsv").exists():
             self.skipTest("no reference matrices: set CHOLFACT_MATRICES")
-        with (FOLDER / "expected.tsv").open() as table:
+        with (MATRICES / "expected.tsv").open() as table:
             rows = list(csv.DictReader(table, delimiter="\t"))
         return [row for row in rows if row["file"].endswith((".mtx", ".mtx.gz"))]
 
     def test_positive_definite_files_solve(self):
         for row in [row for row in self.rows() if row["verdict"] == "spd"]:
             with self.subTest(row["file"]):
-                report = self.report(*self.solver, FOLDER / row["file"])
+                report = self.report(*self.solver, MATRICES / row["file"])
                 self.assertEqual(report["accel"]["used"], "on" in self.solver)
                 self.assertEqual(report["n"], int(row["n"]))
                 self.assertEqual(report["nnz_a"], int(row["nnz_lower"]))
@@ -40,7 +36,7 @@ class OnCpu(ProgramTest):
                     "not-spd": (4, "not positive definite"),
                     "malformed": (3, row["file"] + ", line "),
                 }.get(row["verdict"], (3, row["verdict"].replace("-", " ")))
-                self.assert_fails(status, words, *self.solver, FOLDER / row["file"])
+                self.assert_fails(status, words, *self.solver, MATRICES / row["file"])
 
 
 class OnGpu(OnCpu):

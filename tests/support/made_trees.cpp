@@ -46,4 +46,18 @@ MadeTree make_tree_around(Index width, Index below) {
                    width * 1000 + below);
 }
 
+MadeTree make_open_tree(Index width, Index below) {
+  MadeTree made = make_tree({{0, 5, (width + below) / 2, 1},
+                             {0, width, below, 3},
+                             {0, 3, below / 2, 3},
+                             {0, below + 2, 0, none}});
+  AssemblyTree& tree = made.tree;
+  tree.boundary = tree.fronts.back().width;
+  tree.permutation.resize(tree.fronts.back().first_column);
+  tree.fronts.pop_back();
+  tree.fronts[1].parent = tree.fronts[2].parent = none;
+  tree.forest = forest_of(tree.fronts);
+  return made;
+}
+
 }  // namespace cholfact::test

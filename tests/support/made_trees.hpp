@@ -19,4 +19,8 @@ MadeTree make_tree(std::vector<Supernode> fronts, unsigned seed = 1);
 /// A front of this size with three children, under a root.
 MadeTree make_tree_around(Index width, Index below);
 
+/// Two roots, the first of this size, that share rows of a boundary. A has the boundary's rows too,
+/// and the tree reads the values of the other columns.
+MadeTree make_open_tree(Index width, Index below);
+
 }  // namespace cholfact::test

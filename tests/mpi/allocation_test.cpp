@@ -1,0 +1,69 @@
+#include "generators.hpp"
+#include "job.hpp"
+#include "mpi/world.hpp"
+#include "support/allocations.hpp"
+
+namespace cholfact::test {
+namespace {
+
+using mpi::Communicator;
+
+Options sharing_options() {
+  Options options;
+  options.threads = 1;
+  options.block_size = 32;
+  return options;
+}
+
+TEST(Allocation, EachFailureOnOneRankIsTheSameErrorOnAll) {
+  const SymmetricMatrix whole = matrices::generate("laplace3d:7");
+  on_ranks(3, [&](const Communicator& ranks) {
+    const SymmetricMatrix& a = held_by(0, ranks, whole);
+    const DenseMatrix b = random_vectors(a.n, 1);
+    mpi::Solver reference = factored(ranks, whole, sharing_options());
+    const DenseMatrix expected = reference.solve(b);
+    EXPECT_GT(ranks.largest(reference.counted_bytes_sent()), 0);
+
+    for (const int victim : {0, 2}) {
+      long failures = 0;
+      for (bool reached = true; reached; ++failures) {
+        const long before = live;
+        if (ranks.rank() == victim) doomed = allocations + failures;
+        Count failed = 0;
+        try {
+          const bool right =
+              factored(ranks, whole, sharing_options()).solve(b).values == expected.values;
+          reached = doomed >= 0 && allocations > doomed;
+          doomed = -1;
+          EXPECT_TRUE(right);
+        } catch (const Error& error) {
+          doomed = -1;
+          failed = 1;
+          EXPECT_EQ(error.kind(), ErrorKind::resource);
+        }
+        EXPECT_EQ(live, before) << "after failing allocation " << failures;
+        EXPECT_EQ(ranks.largest(failed), failed);
+        ranks.broadcast(reached, victim);
+      }
+      EXPECT_GT(failures, 50);
+    }
+  });
+}
+
+TEST(Allocation, ARefactorizationMakesNone) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:14");
+  on_ranks(3, [&](const Communicator& world) {
+    // Split messages must fit what was reserved for them too.
+    const Communicator ranks(world.handle(), 999);
+    const Communicator node = ranks.node();
+    const SymmetricMatrix& own = held_by(0, ranks, a);
+    mpi::Job job(ranks, node, {own.column_start, own.rows}, sharing_options());
+    job.factorize(own.values);
+    const long before = allocations;
+    job.factorize(own.values);
+    EXPECT_EQ(allocations, before);
+  });
+}
+
+}  // namespace
+}  // namespace cholfact::test

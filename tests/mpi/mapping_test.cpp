@@ -1,0 +1,183 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "comm/node.hpp"
+#include "generators.hpp"
+#include "layout/load.hpp"
+#include "parts/divide.hpp"
+#include "support/made_trees.hpp"
+#include "support/problems.hpp"
+
+// What is decided before any message is sent. These tests start no MPI.
+namespace cholfact::test {
+namespace {
+
+using namespace mpi;
+
+std::vector<RankPart> parts_of(const SymmetricMatrix& a, const AssemblyTree& tree, int ranks,
+                               Index block_size) {
+  return divide(tree, InputLayout::on_first_rank(a, ranks), block_size);
+}
+
+double imbalance(const Prediction& prediction) {
+  double most = 0;
+  double total = 0;
+  for (const RankLoad& load : prediction.ranks) {
+    most = std::max(most, load.flops);
+    total += load.flops;
+  }
+  return most * static_cast<double>(prediction.ranks.size()) / total;
+}
+
+TEST(Grid, GivesEachPlaceARankOfItsOwnAndLeavesFewOut) {
+  for (int count = 1; count <= 300; ++count) {
+    const Grid grid({5, 5 + count}, 1);
+    std::set<int> ranks;
+    for (int row = 0; row < grid.rows(); ++row) {
+      for (int column = 0; column < grid.columns(); ++column) {
+        ranks.insert(grid.rank_at({row, column}));
+      }
+    }
+    EXPECT_EQ(ranks.size(), grid.rows() * grid.columns());
+    EXPECT_EQ(*ranks.begin(), 5);
+    EXPECT_LT(*ranks.rbegin(), 5 + count);
+    EXPECT_GT(std::ssize(ranks), 0.94 * count);
+  }
+}
+
+TEST(Grid, AHalfPassesEachBlockToItselfOrItsPartner) {
+  for (const int half : {1, 2, 3, 4, 6, 8, 15, 64}) {
+    const Grid parent({0, 2 * half}, 3);
+    const Grid child({half, 2 * half}, 3);
+    for (Index i = 0; i < 100; ++i) {
+      for (Index j = 0; j <= i; ++j) ASSERT_EQ(parent.owner(i, j) % half, child.owner(i, j) - half);
+    }
+  }
+}
+
+TEST(Subcubes, NestAndEndInWholeSubtrees) {
+  for (const Problem& problem : small_problems()) {
+    const AssemblyTree tree = tree_of(problem.a);
+    for (const int count : {1, 2, 7, 16, 100}) {
+      const std::vector<Range> ranks = map_to_subcubes(tree, count, 8);
+      for (Index f = 0; f < tree.front_count(); ++f) {
+        const Index parent = tree.fronts[f].parent;
+        ASSERT_GT(ranks[f].size(), 0);
+        ASSERT_EQ(overlap(ranks[f], parent == none ? Range{0, count} : ranks[parent]).size(),
+                  ranks[f].size());
+      }
+    }
+  }
+}
+
+TEST(Subcubes, EqualChildrenGetHalvesAndLopsidedOnesTheirProportion) {
+  const auto ranks_of_children = [](Index first, Index second) {
+    const MadeTree made = make_tree({{0, first, 50, 2}, {0, second, 50, 2}, {0, 100, 0, none}});
+    const std::vector<Range> ranks =
+        map_to_subcubes(made.tree, 16, 8, {.latency = 0, .slowdown = 1});
+    EXPECT_EQ(ranks[2].size(), 16);
+    return std::pair(ranks[0].size(), ranks[1].size());
+  };
+  EXPECT_EQ(ranks_of_children(400, 400), std::pair(8, 8));
+  EXPECT_EQ(ranks_of_children(400, 620), std::pair(4, 12));
+}
+
+TEST(Subcubes, AThinChainStaysOnOneRank) {
+  const AssemblyTree tree = tree_of(matrix_with(200'000, chain_edges(200'000)), Ordering::natural);
+  for (const Range ranks : map_to_subcubes(tree, 64, 128)) ASSERT_EQ(ranks.size(), 1);
+}
+
+TEST(Prediction, BalancesGridsAndForestsOnAnyNumberOfRanks) {
+  Options options;
+  options.block_size = 32;
+  options.ordering = Ordering::metis;
+  for (const SymmetricMatrix& a : {matrices::generate("laplace3d:26"), matrix_with(100'000, {})}) {
+    for (const int ranks : {2, 3, 7, 16}) EXPECT_LT(imbalance(predict(a, ranks, options)), 1.2);
+  }
+  EXPECT_EQ(predict(matrices::generate("laplace3d:16"), 4096, options).ranks.size(), 4096);
+  EXPECT_THROW(predict(matrix_with(1, {}), 0), Error);
+}
+
+TEST(Parts, HoldEachFlopAndValueOnceAndLittleElse) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:22");
+  const AssemblyTree tree = tree_of(a);
+  double flops = 0;
+  for (const Supernode& front : tree.fronts) flops += front.flops();
+  for (const int ranks : {1, 6, 16}) {
+    double shared_flops = 0;
+    Count values = 0;
+    for (const RankPart& part : parts_of(a, tree, ranks, 24)) {
+      shared_flops += load_of(part, RankLayout(part)).flops;
+      values += part.value_count;
+      EXPECT_LE(part.subforest.tree.bytes(), 2 * tree.bytes() / ranks);
+    }
+    EXPECT_EQ(shared_flops, flops);
+    EXPECT_EQ(values, std::ssize(a.values));
+  }
+}
+
+TEST(Parts, ABalancedTreeExchangesUpdatesBetweenPairs) {
+  std::vector<Supernode> fronts;
+  for (const Index parent : {2, 2, 6, 5, 5, 6}) fronts.push_back({0, 200, 150, parent});
+  fronts.push_back({0, 200, 0, none});
+  const MadeTree made = make_tree(fronts);
+  int rank = 0;
+  for (const RankPart& part : parts_of(made.a, made.tree, 4, 16)) {
+    ASSERT_EQ(part.shares.size(), 2);
+    for (const int level : {0, 1}) {
+      ASSERT_EQ(part.shares[level].sent.size(), 1);
+      EXPECT_EQ(part.shares[level].sent.front().peer, rank ^ (1 << level));
+    }
+    ++rank;
+  }
+}
+
+TEST(ShareLayout, TilesCoverTheStaircaseOnceAndWasteLittle) {
+  const SymmetricMatrix a = matrix_with(1900, dense_edges(0, 1900));
+  for (const RankPart& part : parts_of(a, tree_of(a, Ordering::natural), 6, 50)) {
+    const Share& share = part.shares.at(0);
+    const ShareLayout layout(share);
+    std::vector<int> covered(share.rows.size() * share.columns.size());
+    Count area = 0;
+    for (const Tile& tile : layout.tiles) {
+      area += Count{tile.rows.size()} * tile.columns.size();
+      for (Index j = tile.columns.begin; j < tile.columns.end; ++j) {
+        ASSERT_GE(tile.rows.begin, layout.strip_top(j));
+        for (Index i = tile.rows.begin; i < tile.rows.end; ++i)
+          ++covered[j * share.rows.size() + i];
+      }
+    }
+    Count wanted = 0;
+    for (std::size_t k = 0; k < covered.size(); ++k) {
+      if (share.rows[k % share.rows.size()] < share.columns[k / share.rows.size()]) continue;
+      ASSERT_EQ(covered[k], 1);
+      ++wanted;
+    }
+    EXPECT_LT(area, 1.1 * static_cast<double>(wanted));
+  }
+}
+
+TEST(Threads, NeverOutnumberTheCoresUnlessTheRanksDo) {
+  const auto threads = [](const std::vector<Range>& cores_of_rank) {
+    std::vector<cpu_set_t> allowed(cores_of_rank.size());
+    for (std::size_t rank = 0; rank < allowed.size(); ++rank) {
+      for (int core = cores_of_rank[rank].begin; core < cores_of_rank[rank].end; ++core) {
+        CPU_SET(core, &allowed[rank]);
+      }
+    }
+    std::vector<int> result(allowed.size());
+    for (int rank = 0; rank < std::ssize(allowed); ++rank)
+      result[rank] = fair_threads(allowed, rank);
+    return result;
+  };
+  EXPECT_EQ(threads({{0, 16}}), std::vector{16});
+  EXPECT_EQ(threads({{0, 16}, {0, 16}, {0, 16}}), std::vector(3, 5));
+  EXPECT_EQ(threads({{0, 30}, {0, 30}, {0, 30}}), std::vector(3, 10));
+  EXPECT_EQ(threads({{0, 8}, {8, 16}, {0, 8}}), (std::vector{4, 8, 4}));
+  EXPECT_EQ(threads({{0, 1}, {0, 1}, {1, 2}}), std::vector(3, 1));
+}
+
+}  // namespace
+}  // namespace cholfact::test
