@@ -8,6 +8,7 @@ class Alone : public Team {
  public:
   [[nodiscard]] bool leads() const override { return true; }
   void together(const std::function<void()>& work) override { work(); }
+  [[nodiscard]] bool all_have(std::size_t /*value*/) override { return true; }
 
   void analyse(const SymmetricMatrix& a, Options options) override {
     solver_ = Solver(std::move(options));

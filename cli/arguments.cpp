@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <sstream>
 
 namespace cholfact::cli {
 namespace {
@@ -122,6 +123,17 @@ std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const*
     return app.exit(error) == 0 ? ExitStatus::success : ExitStatus::usage;
   }
   return arguments;
+}
+
+std::size_t fingerprint(const std::variant<Arguments, ExitStatus>& parsed) {
+  if (const auto* status = std::get_if<ExitStatus>(&parsed))
+    return static_cast<std::size_t>(*status);
+  std::ostringstream fields;
+  const auto add = [&](const auto&... field) { ((fields << field << '\0'), ...); };
+  const auto& given = std::get<Arguments>(parsed);
+  add(given.matrix, given.rhs, given.output, given.permutation, given.json, given.analyse_only,
+      given.mirror, given.repeat, given.plan_ranks);
+  return std::hash<std::string>()(fields.str());
 }
 
 }  // namespace cholfact::cli

@@ -26,4 +26,7 @@ struct Arguments {
 /// After printing help, the version or a usage error, returns the status to exit with.
 std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv);
 
+/// A hash of what the ranks of one job must have alike: all but the solver's options.
+std::size_t fingerprint(const std::variant<Arguments, ExitStatus>& parsed);
+
 }  // namespace cholfact::cli

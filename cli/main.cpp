@@ -120,7 +120,16 @@ int main(int argc, char** argv) {
   return run_program("cholfact", [&] {
     team = launched_as_rank() ? join_ranks() : work_alone();
     std::variant<Arguments, ExitStatus> parsed;
-    team->together([&] { parsed = parse_arguments(argc, argv); });
+    std::size_t own_job = 0;
+    team->together([&] {
+      parsed = parse_arguments(argc, argv);
+      own_job = fingerprint(parsed);
+    });
+    if (!team->all_have(own_job)) {
+      std::cerr
+          << "cholfact: the ranks solve one system together, so they need the same arguments\n";
+      return ExitStatus::usage;
+    }
     if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
     run(*team, std::get<Arguments>(parsed));
     return ExitStatus::success;

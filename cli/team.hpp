@@ -21,6 +21,8 @@ class Team {
   [[nodiscard]] virtual bool leads() const = 0;
   virtual void together(const std::function<void()>& work) = 0;
 
+  [[nodiscard]] virtual bool all_have(std::size_t value) = 0;
+
   void on_leader(const std::function<void()>& work) {
     together([&] {
       if (leads()) work();

@@ -1,3 +1,4 @@
+#include <array>
 #include <optional>
 
 #include "cholfact/mpi.hpp"
@@ -18,6 +19,12 @@ class Ranks : public Team {
  public:
   [[nodiscard]] bool leads() const override { return session_.rank() == 0; }
   void together(const std::function<void()>& work) override { mpi::together(MPI_COMM_WORLD, work); }
+
+  [[nodiscard]] bool all_have(std::size_t value) override {
+    std::array<std::uint64_t, 2> bits{value, ~std::uint64_t{value}};
+    MPI_Allreduce(MPI_IN_PLACE, bits.data(), bits.size(), MPI_UINT64_T, MPI_BOR, MPI_COMM_WORLD);
+    return (bits[0] & bits[1]) == 0;
+  }
 
   void analyse(const SymmetricMatrix& a, Options options) override {
     solver_.emplace(MPI_COMM_WORLD, std::move(options)).analyse(a);

@@ -15,6 +15,7 @@ add_library(cholfact_mpi_internals STATIC
   mapping/bisection.cpp
   mapping/grid.cpp
   mapping/subcubes.cpp
+  parts/analysis.cpp
   parts/divide.cpp
   parts/input.cpp
   parts/shares.cpp

@@ -2,27 +2,24 @@
 
 #include <algorithm>
 
-#include "comm/archive.hpp"
 #include "comm/node.hpp"
 #include "job_statistics.hpp"
 #include "layout/load.hpp"
-#include "parts/divide.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
-#include "symbolic/analysis.hpp"
 
 namespace cholfact::mpi {
 
-Job::Job(const Communicator& communicator, const Communicator& node, RowsView rows,
-         const Options& options, const SharingCosts& costs)
-    : communicator_(communicator) {
-  Bytes archive = analyse(rows, options, costs);
+Job::Job(const Communicator& communicator, const Communicator& node, RankAnalysis analysis,
+         const Options& options)
+    : communicator_(communicator),
+      first_row_(analysis.first_row),
+      row_start_(std::move(analysis.row_start)),
+      statistics_(std::move(analysis.statistics)) {
   communicator.together([&] {
     statistics_.threads = fair_threads(node);
     if (options.threads > 0) statistics_.threads = options.threads;
-    row_start_.assign(rows.row_start.begin(), rows.row_start.end());
-    factor_.emplace(communicator, from_archive<RankPart>(std::exchange(archive, {})),
-                    statistics_.threads, options);
+    factor_.emplace(communicator, std::move(analysis.part), statistics_.threads, options);
   });
   communicator.together([&] {
     share_gpus(node, factor_->accelerator(), factor_->part().subforest.tree.n() > 0,
@@ -34,26 +31,6 @@ Job::Job(const Communicator& communicator, const Communicator& node, RowsView ro
   load_.predicted_bytes = std::max(load_.predicted_bytes, statistics_.predicted_bytes);
   statistics_.predicted_bytes = communicator.largest(load_.predicted_bytes);
   refresh_accel_statistics();
-}
-
-Bytes Job::analyse(RowsView rows, const Options& options, const SharingCosts& costs) {
-  Input input = gather_pattern(communicator_, rows);
-  first_row_ = input.first_row;
-  std::vector<Bytes> archives;
-  communicator_.together([&] {
-    if (communicator_.rank() != 0) return;
-    Analysis analysis = analyse_pattern(std::exchange(input.pattern, {}), options);
-    statistics_ = analysis.statistics;
-    for (RankPart& part :
-         divide(std::move(analysis.tree), input.layout, options.block_size, costs)) {
-      archives.push_back(archive_of(std::exchange(part, {})));
-    }
-  });
-  communicator_.broadcast(statistics_.nnz_l, 0);
-  communicator_.broadcast(statistics_.flops, 0);
-  communicator_.broadcast(statistics_.ordering, 0);
-  communicator_.broadcast(statistics_.block_size, 0);
-  return scatter(communicator_, std::move(archives));
 }
 
 void Job::factorize(std::span<const Scalar> values) {

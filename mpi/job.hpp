@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "cholfact/mpi.hpp"
-#include "mapping/subcubes.hpp"
-#include "parts/input.hpp"
+#include "parts/analysis.hpp"
 #include "rank_factor.hpp"
 
 namespace cholfact::mpi {
@@ -14,10 +13,10 @@ namespace cholfact::mpi {
 /// Everything that belongs to one analysed pattern, on one rank. What is not const is collective.
 class Job {
  public:
-  /// Rank 0 orders the pattern and sends each rank its part. The communicators must outlive this
-  /// object. `node` has those of the ranks that share this one's memory.
-  Job(const Communicator& communicator, const Communicator& node, RowsView rows,
-      const Options& options, const SharingCosts& costs = {});
+  /// The communicator must outlive this object. `node` has those of its ranks that share this one's
+  /// memory.
+  Job(const Communicator& communicator, const Communicator& node, RankAnalysis analysis,
+      const Options& options);
 
   void factorize(std::span<const Scalar> values);
 
@@ -32,14 +31,12 @@ class Job {
   [[nodiscard]] const RankFactor& factor() const { return *factor_; }
 
  private:
-  /// Returns the archive of this rank's part.
-  Bytes analyse(RowsView rows, const Options& options, const SharingCosts& costs);
   void refresh_accel_statistics();
   [[noreturn]] void explain_failure(std::span<const Scalar> values, Index failed_row) const;
 
   const Communicator& communicator_;
   /// Of the caller's rows.
-  Index first_row_ = 0;
+  Index first_row_;
   std::vector<Count> row_start_;
   Statistics statistics_;
   RankLoad load_;

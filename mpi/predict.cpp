@@ -1,11 +1,10 @@
 #include "cholfact/mpi.hpp"
 #include "layout/load.hpp"
-#include "parts/divide.hpp"
+#include "parts/analysis.hpp"
 #include "plan/cpu_plan.hpp"
 #include "seam/accelerator.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
-#include "symbolic/analysis.hpp"
 
 namespace cholfact::mpi {
 
@@ -13,14 +12,13 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
   if (ranks < 1) fail(ErrorKind::bad_input, "a prediction needs at least one rank");
   check_options(options);
   check_pattern(a);
-  auto [tree, statistics] = analyse_pattern(a, options);
+  auto [parts, statistics] = analyse_and_divide(a, InputLayout::on_first_rank(a, ranks), options);
   statistics.threads = std::max(options.threads, 1);
   statistics.accel.linked = Accelerator::linked();
   statistics.accel.reason = "the plan is for ranks without one";
 
   Prediction prediction;
-  for (const RankPart& part :
-       divide(std::move(tree), InputLayout::on_first_rank(a, ranks), options.block_size)) {
+  for (const RankPart& part : parts) {
     RankLoad load = load_of(part, RankLayout(part));
     load.predicted_bytes += CpuPlan(part.subforest.tree, statistics.threads).bytes();
     statistics.predicted_bytes = std::max(statistics.predicted_bytes, load.predicted_bytes);

@@ -11,9 +11,10 @@ class Solver::State {
       : communicator(std::move(all)), node_(std::move(node)), options_(std::move(options)) {}
 
   void analyse(RowsView rows) {
+    RankAnalysis analysis = analyse_together(communicator, rows, options_);
     // The GPU may not have room for both plans.
     job_.reset();
-    job_.emplace(communicator, node_, rows, options_);
+    job_.emplace(communicator, node_, std::move(analysis), options_);
   }
 
   [[nodiscard]] Job& job() {
@@ -45,7 +46,7 @@ Solver& Solver::operator=(Solver&& other) noexcept = default;
 Solver::~Solver() = default;
 
 void Solver::analyse(const SymmetricMatrix& a) {
-  const Communicator& communicator = state_->communicator;
+  const Communicator& communicator = state().communicator;
   int holders = a.n != 0 ? 1 : 0;
   communicator.reduce(&holders, 1, MPI_INT, MPI_SUM);
   communicator.together([&] {
@@ -55,26 +56,26 @@ void Solver::analyse(const SymmetricMatrix& a) {
     }
     check_pattern(a);
   });
-  state_->analyse({a.column_start, a.rows});
+  state().analyse({a.column_start, a.rows});
 }
 
 void Solver::analyse_rows(const Rows& rows) {
-  state_->analyse({rows.row_start, rows.columns});
+  state().analyse({rows.row_start, rows.columns});
 }
 
 void Solver::factorize(std::span<const Scalar> values) {
-  state_->job().factorize(values);
+  state().job().factorize(values);
 }
 
 void Solver::solve(std::span<const Scalar> b, std::span<Scalar> x) {
-  Job& job = state_->job();
+  Job& job = state().job();
   job.solve(b, x, job.check_right_hand_sides(b, x));
 }
 
 DenseMatrix Solver::solve(const DenseMatrix& b) {
-  Job& job = state_->job();
+  Job& job = state().job();
   DenseMatrix x;
-  state_->communicator.together([&] {
+  state().communicator.together([&] {
     check_vectors(b, job.own_rows());
     x = b;
   });
@@ -85,19 +86,24 @@ DenseMatrix Solver::solve(const DenseMatrix& b) {
 }
 
 double Solver::logdet() const {
-  return state_->job().logdet();
+  return state().job().logdet();
 }
 
 Statistics Solver::statistics() const {
-  return state_->job().statistics();
+  return state().job().statistics();
 }
 
 RankLoad Solver::load() const {
-  return state_->job().load();
+  return state().job().load();
 }
 
 Count Solver::counted_bytes_sent() const {
-  return state_->job().factor().bytes_sent();
+  return state().job().factor().bytes_sent();
+}
+
+Solver::State& Solver::state() const {
+  if (!state_) fail(ErrorKind::other, "the solver has been moved from");
+  return *state_;
 }
 
 void together(MPI_Comm communicator, const std::function<void()>& work) {

@@ -1,5 +1,6 @@
 #include "support/buffer.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -22,6 +23,12 @@ Buffer::Buffer(Count size, const char* purpose) {
   }
   // Only a hint. It spares the first factorization most of its page faults.
   if (alignment == huge_page) madvise(data_.get(), bytes, MADV_HUGEPAGE);
+}
+
+void return_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 }  // namespace cholfact

@@ -26,4 +26,7 @@ class Buffer {
   std::unique_ptr<Scalar, Free> data_;
 };
 
+/// Gives the system back the memory that malloc keeps for reuse. Large buffers would not reuse it.
+void return_freed_memory();
+
 }  // namespace cholfact

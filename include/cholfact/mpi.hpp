@@ -53,7 +53,8 @@ class CHOLFACT_API Solver {
   /// Collective, unless MPI has been finalized.
   ~Solver();
 
-  /// Collective. Any one rank passes the matrix, and the others pass an empty one.
+  /// Collective. Any one rank passes the matrix, and the others pass an empty one. A matrix that is
+  /// refused leaves the earlier analysis and factor as they were.
   void analyse(const SymmetricMatrix& a);
 
   /// Collective, for a matrix that is spread over the ranks.
@@ -84,6 +85,8 @@ class CHOLFACT_API Solver {
 
  private:
   class State;
+  [[nodiscard]] State& state() const;
+
   std::unique_ptr<State> state_;
 };
 

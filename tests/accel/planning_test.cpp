@@ -156,5 +156,18 @@ TEST(Validate, RefusesWhatWouldTakeAKernelOutOfBounds) {
   }
 }
 
+TEST(Validate, KeepsTheRowsOfRootsWithinTheBoundary) {
+  const AssemblyTree good = cholfact::test::make_open_tree(5, 6).tree;
+  EXPECT_NO_THROW(validate(ResidentPlan(good).describe(good)));
+  for (const auto& damage : std::vector<std::function<void(AssemblyTree&)>>{
+           [](auto& tree) { tree.boundary = -1; }, [](auto& tree) { tree.boundary = 0; },
+           [](auto& tree) { tree.rows[tree.row_start[1]] = tree.n() - 1; },
+           [](auto& tree) { tree.rows[tree.row_start[2] - 1] = tree.n() + tree.boundary; }}) {
+    AssemblyTree tree = good;
+    damage(tree);
+    EXPECT_THROW(validate(ResidentPlan(tree).describe(tree)), Failure);
+  }
+}
+
 }  // namespace
 }  // namespace accel

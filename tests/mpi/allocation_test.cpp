@@ -57,7 +57,9 @@ TEST(Allocation, ARefactorizationMakesNone) {
     const Communicator ranks(world.handle(), 999);
     const Communicator node = ranks.node();
     const SymmetricMatrix& own = held_by(0, ranks, a);
-    mpi::Job job(ranks, node, {own.column_start, own.rows}, sharing_options());
+    const Options options = sharing_options();
+    mpi::Job job(ranks, node, analyse_together(ranks, {own.column_start, own.rows}, options),
+                 options);
     job.factorize(own.values);
     const long before = allocations;
     job.factorize(own.values);

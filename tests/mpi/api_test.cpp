@@ -114,14 +114,16 @@ TEST_F(Api, ThePredictionIsWhatEachRankThenDoes) {
   }
 }
 
-TEST_F(Api, BadRowsOnOneRankAreRefusedOnAll) {
+TEST_F(Api, BadRowsOnOneRankAreRefusedOnAllAndLoseNothing) {
   on_ranks(5, [&](const Communicator& ranks) {
     mpi::Solver solver(ranks.handle());
+    EXPECT_TRUE(fails_with(ErrorKind::other, "no analysis", [&] { solver.factorize({}); }));
+    solver = factored(ranks, a_, options_);
     const auto refuses = [&](const char* words, const auto& spoil) {
       mpi::Rows rows = rows_of(a_, own_rows(ranks), Triangle::upper);
       if (ranks.rank() == 2) spoil(rows);
       EXPECT_TRUE(fails_with(ErrorKind::bad_input, words, [&] { solver.analyse_rows(rows); }));
-      EXPECT_TRUE(fails_with(ErrorKind::other, "no analysis", [&] { solver.factorize({}); }));
+      expect_solves(ranks, solver, a_);
     };
     refuses("row_start must rise", [](mpi::Rows& rows) { rows.row_start.clear(); });
     refuses("(on rank 2)", [](mpi::Rows& rows) { ++rows.row_start.back(); });

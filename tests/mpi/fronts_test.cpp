@@ -19,7 +19,8 @@ Count expect_solves_eagerly(const Communicator& ranks, const SymmetricMatrix& wh
                             const Options& options) {
   const SymmetricMatrix& a = held_by(0, ranks, whole);
   const Communicator node = ranks.node();
-  mpi::Job job(ranks, node, {a.column_start, a.rows}, options, eager);
+  mpi::Job job(ranks, node, analyse_together(ranks, {a.column_start, a.rows}, options, eager),
+               options);
   job.factorize(a.values);
   expect_logdet(job.logdet(), serial_logdet(ranks, whole));
   EXPECT_EQ(job.factor().bytes_sent(), job.load().bytes_sent);

@@ -15,6 +15,14 @@ class Suite(ProgramTest):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         self.assertEqual(json.loads(path.read_text())["cholfact-cpu"]["laplace3d:6"]["n"], 216)
 
+    def test_mumps_takes_our_ordering_on_as_many_ranks(self):
+        if not (BUILD / "bench" / "bench-mumps-same").exists():
+            self.skipTest("MUMPS or MPI was not found")
+        solvers = ["--solver", "cholfact-mpi", "--solver", "mumps-same", "--ranks", 3]
+        result = run(sys.executable, SUITE, "--build", BUILD, *solvers, "laplace3d:10")
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        self.assertIn("ordering on 3 ranks over that of cholfact on 3 ranks", result.stdout)
+
     def with_answers(self, **changes):
         """Run the suite on two programs with fixed results; the peer takes 3 times as long."""
         (self.folder / "bench").mkdir(exist_ok=True)

@@ -66,7 +66,9 @@ class Ranks(ProgramTest):
         self.assertEqual(result.stdout.splitlines()[-1].split()[0], "4095")
         self.assert_fails(2, "requires --analyse-only", "cholfact-cpu", "--plan-ranks", 2, SAMPLE)
         for flag, wrong in [("--plan-ranks", 0), ("--plan-ranks", 4097), ("--block-size", 0)]:
-            self.assert_fails(2, "whole number", "cholfact-cpu", "--analyse-only", flag, wrong, SAMPLE)
+            self.assert_fails(
+                2, "whole number", "cholfact-cpu", "--analyse-only", flag, wrong, SAMPLE
+            )
 
     def test_each_failure_is_one_message_and_its_status(self):
         for status, words, arguments in [
@@ -78,6 +80,12 @@ class Ranks(ProgramTest):
         ]:
             with self.subTest(status=status):
                 self.assert_fails_once(status, words, on_ranks(3, *arguments))
+
+    def test_ranks_with_other_work_are_refused(self):
+        program = BUILD / "bin" / "cholfact-cpu"
+        for other in [[self.file(INDEFINITE)], ["--repeat", 1, SAMPLE], ["--no-such-option"]]:
+            command = [*on_ranks(1, SAMPLE), ":", "-n", 1, program, *other]
+            self.assert_fails_once(2, "the same arguments", command)
 
     def test_one_rank_without_memory_ends_all(self):
         # In this order the factor is dense, and each of two ranks needs about 2 GB.

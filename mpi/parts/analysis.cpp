@@ -1,0 +1,48 @@
+#include "parts/analysis.hpp"
+
+#include <algorithm>
+
+#include "comm/archive.hpp"
+#include "symbolic/analysis.hpp"
+
+namespace cholfact::mpi {
+
+DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
+                                   const Options& options, const SharingCosts& costs) {
+  auto [tree, statistics] = analyse_pattern(pattern, options);
+  const Count tree_bytes = tree.bytes();
+  std::vector<RankPart> parts = divide(std::move(tree), layout, options.block_size, costs);
+  statistics.predicted_bytes =
+      std::max(statistics.predicted_bytes, tree_bytes + archived_size(parts));
+  return {std::move(parts), std::move(statistics)};
+}
+
+RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
+                              const Options& options, const SharingCosts& costs) {
+  Input input = gather_pattern(communicator, rows);
+  RankAnalysis own;
+  own.first_row = input.first_row;
+  std::vector<Bytes> archives;
+  communicator.together([&] {
+    if (communicator.rank() != 0) return;
+    auto [parts, statistics] = analyse_and_divide(std::exchange(input.pattern, {}),
+                                                  std::exchange(input.layout, {}), options, costs);
+    own.statistics = std::move(statistics);
+    for (RankPart& part : parts) archives.push_back(archive_of(std::exchange(part, {})));
+  });
+  communicator.broadcast(own.statistics.nnz_l, 0);
+  communicator.broadcast(own.statistics.flops, 0);
+  communicator.broadcast(own.statistics.ordering, 0);
+  communicator.broadcast(own.statistics.block_size, 0);
+
+  Bytes archive = scatter(communicator, std::move(archives));
+  communicator.together([&] {
+    own.part = from_archive<RankPart>(std::exchange(archive, {}));
+    own.row_start.assign(rows.row_start.begin(), rows.row_start.end());
+  });
+  // What the whole matrix's analysis freed can rival rank 0's part of the factor.
+  if (communicator.rank() == 0) return_freed_memory();
+  return own;
+}
+
+}  // namespace cholfact::mpi

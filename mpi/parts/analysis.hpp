@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "cholfact/solver.hpp"
+#include "parts/divide.hpp"
+
+namespace cholfact::mpi {
+
+struct DividedAnalysis {
+  std::vector<RankPart> parts;
+  /// `predicted_bytes` is the peak of this analysis.
+  Statistics statistics;
+};
+
+/// Orders a valid pattern, and divides its symbolic factor among the layout's ranks.
+DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
+                                   const Options& options, const SharingCosts& costs = {});
+
+/// What one rank has from an analysis.
+struct RankAnalysis {
+  RankPart part;
+  /// `predicted_bytes` is the peak of the analysis on this rank.
+  Statistics statistics;
+  /// Of the rows that the caller gave.
+  Index first_row = 0;
+  std::vector<Count> row_start;
+};
+
+/// Collective. Rank 0 analyses the ranks' rows, sends each rank its part, and forgets the rest.
+RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
+                              const Options& options, const SharingCosts& costs = {});
+
+}  // namespace cholfact::mpi
