@@ -1,6 +1,7 @@
 #include <dmumps_c.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "across_ranks.hpp"
 #include "numeric/blas.hpp"
@@ -10,12 +11,16 @@
 namespace cholfact::bench {
 namespace {
 
+constexpr bool takes_our_ordering = BENCH_SAME_ORDERING;
+
 enum class Phase { start = -1, end = -2, analyse = 1, factor = 2, solve = 3 };
 
 /// MUMPS for a positive definite matrix, with its defaults, and with rank 0 working too.
 class Mumps : public AcrossRanks {
  public:
   Mumps() {
+    // With its own threads, Scotch orders differently on every run.
+    setenv("SCOTCH_PTHREAD_NUMBER", "1", 0);
     mumps_.sym = 1;
     mumps_.par = 1;
     mumps_.comm_fortran = MPI_Comm_c2f(MPI_COMM_WORLD);
@@ -40,7 +45,7 @@ class Mumps : public AcrossRanks {
     mumps_.irn = rows_.data();
     mumps_.jcn = columns_.data();
     on_leader([&] {
-      if (!BENCH_SAME_ORDERING) return;
+      if (!takes_our_ordering) return;
       positions_ = inverse(analyse_pattern(a, {}).tree.permutation);
       for (Index& position : positions_) ++position;
       mumps_.perm_in = positions_.data();

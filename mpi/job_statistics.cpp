@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdio>
+#include <tuple>
 
 namespace cholfact::mpi {
 
@@ -12,15 +13,18 @@ AccelStatistics combine(const Communicator& communicator, const Accelerator& acc
 
   std::array<double, 2> work{result.flop_share * individual_flops, flops};
   communicator.reduce(work.data(), work.size(), MPI_DOUBLE, MPI_SUM);
-  std::array<Count, 5> sums{result.used ? 1 : 0, result.device_bytes, result.bytes_to_device,
+  const bool uses_gpu = result.used;
+  std::array<Count, 5> sums{uses_gpu ? 1 : 0, result.device_bytes, result.bytes_to_device,
                             result.bytes_from_device, result.graph_launches};
   communicator.reduce(sums.data(), sums.size(), MPI_INT64_T, MPI_SUM);
-  const auto [users, device_bytes, to_device, from_device, graph_launches] = sums;
+  result.flop_share = work[1] > 0 ? work[0] / work[1] : 0;
+  std::tie(result.used, result.device_bytes, result.bytes_to_device, result.bytes_from_device,
+           result.graph_launches) = std::tuple_cat(sums);
 
   struct {
     double flops;
     int rank;
-  } speaker{result.used == (users > 0) ? individual_flops : -1, communicator.rank()};
+  } speaker{uses_gpu == result.used ? individual_flops : -1, communicator.rank()};
   communicator.reduce(&speaker, 1, MPI_DOUBLE_INT, MPI_MAXLOC);
   struct {
     std::array<char, 256> device;
@@ -31,15 +35,8 @@ AccelStatistics combine(const Communicator& communicator, const Accelerator& acc
   communicator.broadcast(words, speaker.rank);
 
   communicator.together([&] {
-    result = {.linked = result.linked,
-              .used = users > 0,
-              .device = words.device.data(),
-              .reason = words.reason.data(),
-              .flop_share = work[1] > 0 ? work[0] / work[1] : 0,
-              .device_bytes = device_bytes,
-              .bytes_to_device = to_device,
-              .bytes_from_device = from_device,
-              .graph_launches = graph_launches};
+    result.device = words.device.data();
+    result.reason = words.reason.data();
   });
   return result;
 }

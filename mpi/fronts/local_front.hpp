@@ -20,7 +20,7 @@ struct LocalFront {
   struct Block {
     /// The owner of its diagonal block.
     Place owner;
-    Index width;
+    Index width = 0;
     /// Its local rows and columns. Where the rank has none, the empty range is at their place.
     Range rows;
     Range columns;

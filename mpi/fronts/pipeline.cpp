@@ -94,8 +94,8 @@ class Pipeline::Run {
     Slot& slot;
     View diagonal;
     Operand for_rows;
-    Scalar* leaving;
-    Scalar* arriving;
+    Scalar* leaving = nullptr;
+    Scalar* arriving = nullptr;
     /// The same memory serves every step.
     Operand for_columns;
 

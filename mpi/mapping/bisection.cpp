@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <functional>
 #include <span>
 
 namespace cholfact::mpi {
@@ -39,7 +38,7 @@ Bisection bisect(std::vector<Subtree> subtrees, int ranks) {
   const double total = work_of(subtrees);
   if (subtrees.size() <= 1) return {std::move(subtrees), {}, 1, total};
 
-  std::sort(subtrees.begin(), subtrees.end(), std::greater());
+  std::sort(subtrees.rbegin(), subtrees.rend());
   const auto heavy = std::span(subtrees).first(std::min(subtrees.size(), searched_subtrees));
   const auto light = std::span(subtrees).subspan(heavy.size());
   Bisection result{.first = {}, .second = {}, .first_ranks = ranks / 2};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "cholfact/types.hpp"
@@ -10,7 +11,9 @@ struct Subtree {
   double work = 0;
   Index root = 0;
 
-  auto operator<=>(const Subtree&) const = default;
+  bool operator<(const Subtree& other) const {
+    return std::pair(work, root) < std::pair(other.work, other.root);
+  }
 };
 
 /// Subtrees and ranks, each in two parts.
