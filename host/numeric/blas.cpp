@@ -18,8 +18,9 @@ struct CHOLFACT_API BlasSetting {
   int callers_threads = 1;
 };
 
-/// Exported so that libcholfact and libcholfact_mpi, which each hold this code, share one.
-CHOLFACT_API BlasSetting blas_setting;
+/// Inline and exported, so that libcholfact and libcholfact_mpi, which each hold this code, share
+/// one.
+CHOLFACT_API inline BlasSetting blas_setting;
 
 SerialBlas::SerialBlas() {
   const std::lock_guard lock(blas_setting.mutex);

@@ -28,9 +28,9 @@ class BorrowedRandomState {
 
 }  // namespace
 
-/// Concurrent calls would share that generator, and their results would not repeat. Exported so
-/// that libcholfact and libcholfact_mpi, which each hold this code, share one.
-CHOLFACT_API std::mutex metis_mutex;
+/// Concurrent calls would share that generator, and their results would not repeat. Inline and
+/// exported, so that libcholfact and libcholfact_mpi, which each hold this code, share one.
+CHOLFACT_API inline std::mutex metis_mutex;
 
 bool metis_can_order(const Graph& graph) {
   return graph.start.back() <= std::numeric_limits<idx_t>::max();

@@ -43,11 +43,10 @@ struct Operand {
   }
 
   /// The reverse.
-  const Scalar* scatter(std::span<const Index> chosen, const Scalar* packed) const {
+  void scatter(std::span<const Index> chosen, const Scalar* packed) const {
     for (Index j = 0; j < view.columns; ++j) {
       for (const Index i : chosen) view(i - first, j) = *packed++;
     }
-    return packed;
   }
 
   View view;
