@@ -5,7 +5,7 @@ import os
 import shutil
 import unittest
 
-from harness import BUILD, MATRICES, SAMPLE, STAND_IN, ProgramTest, preloading, run
+from harness import BUILD, MATRICES, SAMPLE, STAND_IN, ProgramTest, preloading, run, why_no_gpu
 
 HAS_MPI = (BUILD / "lib" / "libcholfact_mpi.so").exists()
 MPIRUN = shutil.which("mpirun")
@@ -118,7 +118,9 @@ class Ranks(ProgramTest):
         self.assert_fails_once(5, "no GPU was found", [MPIRUN, "-n", 2, *hidden, matrix])
 
     def test_128_ranks(self):
+        # The CUDA libraries take 14 GB in so many processes, which only a GPU makes worth it.
+        program = "cholfact-cpu" if why_no_gpu() else "cholfact"
         real = MATRICES / "spd" / "bcsstk25.mtx.gz"
         for matrix in [self.generated("laplace3d:40"), *([real] if real.exists() else [])]:
             with self.subTest(matrix=matrix.name):
-                self.assert_as_alone(self.solved(128, matrix, program="cholfact"), matrix)
+                self.assert_as_alone(self.solved(128, matrix, program=program), matrix)
