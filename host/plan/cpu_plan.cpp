@@ -15,14 +15,14 @@ constexpr double subtrees_per_worker = 4;
 
 void split_into_subtrees(const AssemblyTree& tree, int threads, CpuPlan& plan) {
   const Index count = tree.front_count();
-  std::vector<double> cost(count);
+  const std::vector<double> cost = subtree_costs(tree.fronts);
   std::vector<Index> first_descendant = identity_permutation(count);
   double total = 0;
   for (Index f = 0; f < count; ++f) {
-    cost[f] += tree.fronts[f].cost();
     const Index parent = tree.fronts[f].parent;
-    (parent == none ? total : cost[parent]) += cost[f];
-    if (parent != none) {
+    if (parent == none) {
+      total += cost[f];
+    } else {
       first_descendant[parent] = std::min(first_descendant[parent], first_descendant[f]);
     }
   }

@@ -31,16 +31,19 @@ void check_options(const Options& options) {
   }
 }
 
+void check_starts(const char* name, std::span<const Count> starts, Count entries) {
+  if (starts.empty() || starts.front() != 0 || starts.back() != entries ||
+      !std::is_sorted(starts.begin(), starts.end())) {
+    fail(ErrorKind::bad_input, name, " must rise from 0 to the number of entries, ", entries);
+  }
+}
+
 void check_pattern(const SymmetricMatrix& a) {
   if (a.n < 0 || std::ssize(a.column_start) != Count{a.n} + 1) {
     fail(ErrorKind::bad_input, "column_start has ", a.column_start.size(), " items, but n is ", a.n,
          " and it needs n + 1");
   }
-  if (a.column_start.front() != 0 || a.column_start.back() != std::ssize(a.rows) ||
-      !std::is_sorted(a.column_start.begin(), a.column_start.end())) {
-    fail(ErrorKind::bad_input, "column_start must rise from 0 to the number of entries, ",
-         a.rows.size());
-  }
+  check_starts("column_start", a.column_start, std::ssize(a.rows));
   for (Index j = 0; j < a.n; ++j) {
     for (Count p = a.column_start[j]; p < a.column_start[j + 1]; ++p) {
       const Index i = a.rows[p];

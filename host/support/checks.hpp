@@ -10,6 +10,9 @@ namespace cholfact {
 
 void check_options(const Options& options);
 
+/// Checks the offsets of compressed columns or rows. `name` is the array's, for the message.
+void check_starts(const char* name, std::span<const Count> starts, Count entries);
+
 void check_pattern(const SymmetricMatrix& a);
 
 /// Checks the pattern, and that every entry has a value.

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "cholfact/types.hpp"
+#include "support/view.hpp"
 
 namespace cholfact {
 
@@ -32,6 +32,13 @@ class ThreadPool {
     run({count, &task, [](const void* erased, Index index, int worker) {
            (*static_cast<const Task*>(erased))(index, worker);
          }});
+  }
+
+  /// The same for task(piece), on the pieces of this length into which the range is cut.
+  template <class Task>
+  void for_each_piece(Range range, Index length, const Task& task) {
+    for_each(range.piece_count(length),
+             [&](Index number, int /*worker*/) { task(range.piece(number, length)); });
   }
 
  private:

@@ -153,6 +153,15 @@ std::vector<Index> depths_of(const std::vector<Supernode>& supernodes) {
   return depth;
 }
 
+std::vector<double> subtree_costs(const std::vector<Supernode>& supernodes) {
+  std::vector<double> cost(supernodes.size());
+  for (Index s = 0; s < std::ssize(supernodes); ++s) {
+    cost[s] += supernodes[s].cost();
+    if (supernodes[s].parent != none) cost[supernodes[s].parent] += cost[s];
+  }
+  return cost;
+}
+
 SupernodePartition find_supernodes(const Elimination& elimination) {
   Grouping grouping = fundamental_supernodes(elimination);
   amalgamate(grouping);

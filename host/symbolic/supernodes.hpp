@@ -30,6 +30,9 @@ Forest forest_of(const std::vector<Supernode>& supernodes);
 /// For supernodes in postorder, the number of ancestors that each has.
 std::vector<Index> depths_of(const std::vector<Supernode>& supernodes);
 
+/// For supernodes in postorder, the cost of each one with all of its descendants.
+std::vector<double> subtree_costs(const std::vector<Supernode>& supernodes);
+
 struct SupernodePartition {
   /// Has the fill of the ordering that it came from, and makes each supernode consecutive.
   Permutation permutation;

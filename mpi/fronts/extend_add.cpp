@@ -18,8 +18,7 @@ struct Column {
 template <class Visit>
 void for_each_column(ThreadPool& pool, const Piece& piece, const Visit& visit) {
   const Range all{0, static_cast<Index>(piece.heights.size())};
-  pool.for_each(all.piece_count(columns_per_task), [&](Index task, int /*worker*/) {
-    const Range columns = all.piece(task, columns_per_task);
+  pool.for_each_piece(all, columns_per_task, [&](Range columns) {
     const auto heights = piece.heights.begin();
     Count offset = std::reduce(heights, heights + columns.begin, Count{0});
     for (Index j = columns.begin; j < columns.end; offset += heights[j++]) {
@@ -67,8 +66,7 @@ void for_each_peer(std::span<const Piece> pieces, const Visit& visit) {
 void clear_and_add_entries(const LocalFront& front, const Scalar* values, ThreadPool& pool) {
   const ShareLayout& layout = front.layout;
   const Range all{0, layout.column_count()};
-  pool.for_each(all.piece_count(columns_per_task), [&](Index task, int /*worker*/) {
-    const Range columns = all.piece(task, columns_per_task);
+  pool.for_each_piece(all, columns_per_task, [&](Range columns) {
     for (Index j = columns.begin; j < columns.end; ++j) {
       clear(front.view({layout.strip_top(j), layout.row_count()}, {j, j + 1}));
     }

@@ -162,8 +162,7 @@ class Pipeline::Run {
   void finish_panel(const Step& step) const {
     step.slot.diagonal.wait();
     const Range below{step.rows.end, layout_.row_count()};
-    pipeline_.pool_.for_each(below.piece_count(rows_per_solve), [&](Index piece, int /*worker*/) {
-      const Range rows = below.piece(piece, rows_per_solve);
+    pipeline_.pool_.for_each_piece(below, rows_per_solve, [&](Range rows) {
       pipeline_.dense_.solve_right(step.diagonal, front_.view(rows, step.columns));
       copy(front_.view(rows, step.columns), step.for_rows.at(rows));
     });

@@ -28,12 +28,7 @@ struct Division {
 class Mapper {
  public:
   Mapper(const AssemblyTree& tree, Index block_size, const SharingCosts& costs)
-      : tree_(tree), block_size_(block_size), costs_(costs), work_(tree.front_count()) {
-    for (Index f = 0; f < tree.front_count(); ++f) {
-      work_[f] += tree.fronts[f].cost();
-      if (tree.fronts[f].parent != none) work_[tree.fronts[f].parent] += work_[f];
-    }
-  }
+      : tree_(tree), block_size_(block_size), costs_(costs), work_(subtree_costs(tree.fronts)) {}
 
   [[nodiscard]] std::vector<Subtree> subtrees_under(Index front) const {
     std::vector<Subtree> subtrees;

@@ -5,19 +5,11 @@
 #include <numeric>
 
 #include "comm/messages.hpp"
+#include "support/checks.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {
 namespace {
-
-void check_row_start(RowsView rows) {
-  if (rows.row_start.empty() || rows.row_start.front() != 0 ||
-      rows.row_start.back() != std::ssize(rows.columns) ||
-      !std::is_sorted(rows.row_start.begin(), rows.row_start.end())) {
-    fail(ErrorKind::bad_input, "row_start must rise from 0 to the number of entries, ",
-         rows.columns.size());
-  }
-}
 
 /// Calls visit(i, j, p) for entry p, where i counts from the first of these rows.
 template <class Visit>
@@ -99,7 +91,8 @@ Input gather_pattern(const Communicator& communicator, RowsView rows) {
     Count rows;
     Count values;
   };
-  communicator.together([&] { check_row_start(rows); });
+  communicator.together(
+      [&] { check_starts("row_start", rows.row_start, std::ssize(rows.columns)); });
   const std::vector<Sizes> sizes =
       communicator.all_gather(Sizes{std::ssize(rows.row_start) - 1, std::ssize(rows.columns)});
 
