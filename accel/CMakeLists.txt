@@ -1,11 +1,12 @@
 add_library(accel_anchor OBJECT anchor.c)
 target_link_libraries(accel_anchor PRIVATE cholfact_headers)
 
-# Planning is plain C++, so that it is built and tested without CUDA.
+# Planning, tiling and caching are plain C++, so that they are built and tested without CUDA.
 add_library(accel_planning STATIC
+  dense/cache.cpp dense/call.cpp dense/dense.cpp dense/region.cpp dense/stations.cpp dense/tiler.cpp
   plan/batches.cpp plan/schedule.cpp plan/tables.cpp plan/validate.cpp)
 target_include_directories(accel_planning PUBLIC .)
-target_link_libraries(accel_planning PUBLIC cholfact_headers)
+target_link_libraries(accel_planning PUBLIC cholfact_headers Threads::Threads)
 
 if(NOT CHOLFACT_HAS_CUDA)
   return()
@@ -15,6 +16,7 @@ endif()
 add_library(accel_device STATIC
   context.cpp
   kernels/diagonal.cu
+  kernels/jobs.cu
   kernels/small_fronts.cu
   kernels/sweep_small.cu
   kernels/sweep_tiles.cu
@@ -22,9 +24,12 @@ add_library(accel_device STATIC
   resident.cpp
   resident_solve.cpp
   runtime/cuda.cpp
+  runtime/cuda_channel.cpp
+  runtime/job_queue.cpp
   runtime/lanes.cpp
   runtime/libraries.cpp
-  runtime/replay.cpp)
+  runtime/replay.cpp
+  runtime/staging.cpp)
 target_link_libraries(accel_device
   PUBLIC accel_planning CUDA::cudart_static CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})
 

@@ -21,6 +21,7 @@ struct accel_resident : accel::Resident {
 namespace {
 
 using accel::CurrentDevice;
+using accel::Dense;
 using accel::require;
 
 thread_local std::array<char, 512> message{};
@@ -54,9 +55,20 @@ accel_status with_plan(const accel_resident* plan, const Body& body) noexcept {
   });
 }
 
+template <class Body>
+accel_status with_dense(accel_context* context, const Body& body) noexcept {
+  return guarded(ACCEL_FAILED, [&] {
+    require(context != nullptr, "the context is null");
+    const CurrentDevice current(context->device());
+    body(context->dense());
+  });
+}
+
 /// The size of the shortest version of each struct that callers may have.
 template <class Struct>
 constexpr std::size_t least_size = sizeof(Struct);
+template <>
+constexpr std::size_t least_size<accel_options> = offsetof(accel_options, dense_memory);
 template <>
 constexpr std::size_t least_size<accel_counters> = offsetof(accel_counters, device_memory);
 template <>
@@ -91,9 +103,9 @@ accel_status accel_init(const accel_options* options, accel_context** context) {
   return guarded(ACCEL_DECLINED, [&] {
     require(context != nullptr, "the place for the context is null");
     *context = nullptr;
-    require_sized(options);
-    require(options->abi_version == ACCEL_ABI_VERSION, "this libaccel has another ABI version");
-    *context = new accel_context(*options);
+    const accel_options whole = widened(options);
+    require(whole.abi_version == ACCEL_ABI_VERSION, "this libaccel has another ABI version");
+    *context = new accel_context(whole);
   });
 }
 
@@ -111,6 +123,35 @@ accel_status accel_statistics(const accel_context* context, accel_counters* coun
 
 const char* accel_message() {
   return message.data();
+}
+
+accel_status accel_potrf(accel_context* context, const accel_matrix* a, accel_pivots* pivots) {
+  return with_dense(context, [&](Dense& dense) {
+    if (pivots != nullptr) require_sized(pivots);
+    dense.potrf(a, pivots);
+  });
+}
+
+accel_status accel_trsm_syrk(accel_context* context, const accel_matrix* l, const accel_matrix* t,
+                             const accel_matrix* u, uint32_t mode) {
+  return with_dense(context, [&](Dense& dense) { dense.trsm_syrk(l, t, u, mode); });
+}
+
+accel_status accel_gemm(accel_context* context, const accel_matrix* a, const accel_matrix* b,
+                        const accel_matrix* c, uint32_t mode) {
+  return with_dense(context, [&](Dense& dense) { dense.gemm(a, b, c, mode); });
+}
+
+accel_status accel_flag(accel_context* context, const accel_matrix* matrix, uint32_t mode) {
+  return with_dense(context, [&](Dense& dense) { dense.flag(matrix, mode); });
+}
+
+accel_status accel_unflag(accel_context* context, const accel_matrix* matrix, uint32_t mode) {
+  return with_dense(context, [&](Dense& dense) { dense.unflag(matrix, mode); });
+}
+
+accel_status accel_flush(accel_context* context, const accel_matrix* part, uint32_t mode) {
+  return with_dense(context, [&](Dense& dense) { dense.flush(part, mode); });
 }
 
 accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_resident** plan) {

@@ -1,15 +1,28 @@
 #include "context.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <utility>
+
+#include "runtime/cuda_channel.hpp"
 
 namespace accel {
 namespace {
 
 constexpr int default_graph_batch = 32;
 
-std::string mebibytes(std::int64_t bytes) {
-  return std::to_string((bytes + (1 << 20) - 1) >> 20) + " MiB";
+/// The scalars in each pinned buffer through which plans are fetched.
+constexpr int fetch_buffer_size = 1 << 20;
+
+/// A longer graph costs more a node to build, and its table would crowd a small memory limit.
+constexpr int longest_job_batch = 4096;
+
+Offset free_bytes() {
+  std::size_t available = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&available, &total), "report its memory");
+  return static_cast<Offset>(available);
 }
 
 /// Returns the number of visible devices.
@@ -29,58 +42,119 @@ int require_device(int device) {
 
 }  // namespace
 
-Context::Context(const accel_options& options) : options_(options) {
+std::string mebibytes(Offset bytes) {
+  return std::to_string((bytes + (1 << 20) - 1) >> 20) + " MiB";
+}
+
+Failure does_not_fit(Offset bytes, const std::string& room) {
+  return {ACCEL_DECLINED,
+          "the problem does not fit the GPU: it needs " + mebibytes(bytes) + ", and " + room};
+}
+
+Context::Context(const accel_options& options) : options_(options), dense_(*this, tally_, options) {
   require(options.device >= 0 && options.memory_limit >= 0 && options.graph_batch >= -1,
           "an option is out of range");
-  counters_.device_count = require_device(options.device);
+  description_.device_count = require_device(options.device);
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, options.device), "describe itself");
   if (properties.major < 8) {
     throw Failure(ACCEL_DECLINED, std::string("the ") + properties.name +
                                       " is too old: compute capability 8.0 is needed");
   }
-  counters_.size = sizeof counters_;
-  std::snprintf(counters_.device_name, sizeof counters_.device_name, "%s", properties.name);
-  std::memcpy(counters_.device_id, properties.uuid.bytes, sizeof counters_.device_id);
-  counters_.device_memory = static_cast<std::int64_t>(properties.totalGlobalMem);
+  description_.size = sizeof description_;
+  std::snprintf(description_.device_name, sizeof description_.device_name, "%s", properties.name);
+  std::memcpy(description_.device_id, properties.uuid.bytes, sizeof description_.device_id);
+  description_.device_memory = static_cast<std::int64_t>(properties.totalGlobalMem);
 }
 
 int Context::graph_batch() const {
   return options_.graph_batch < 0 ? default_graph_batch : options_.graph_batch;
 }
 
-DeviceMemory Context::allocate(std::int64_t bytes) const {
-  const auto does_not_fit = [&](const std::string& room) {
-    return Failure(ACCEL_DECLINED, "the problem does not fit the GPU: it needs " +
-                                       mebibytes(bytes) + ", and " + room);
-  };
-  const std::int64_t allowed = options_.memory_limit - counters_.device_bytes;
+void Context::Release::operator()(std::byte* memory) const {
+  cudaFree(memory);
+  *held -= bytes;
+}
+
+Context::Memory Context::allocate(Offset bytes) {
+  const std::lock_guard lock(allocating_);
+  const Offset allowed = options_.memory_limit - tally_.device_bytes;
   if (options_.memory_limit > 0 && bytes > allowed) {
-    throw does_not_fit("the limit leaves " + mebibytes(allowed));
+    throw does_not_fit(bytes, "the limit leaves " + mebibytes(allowed));
   }
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    std::size_t available = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&available, &total), "report its memory");
-    throw does_not_fit(mebibytes(static_cast<std::int64_t>(available)) + " are free");
+    throw does_not_fit(bytes, mebibytes(free_bytes()) + " are free");
   }
   check(status, "allocate memory");
-  return DeviceMemory(memory);
+  tally_.device_bytes += bytes;
+  return {static_cast<std::byte*>(memory), {&tally_.device_bytes, bytes}};
 }
 
-void Context::upload(void* to, const void* from, std::int64_t bytes, cudaStream_t stream) {
+void Context::upload(void* to, const void* from, Offset bytes, cudaStream_t stream) {
   if (bytes == 0) return;
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream), "receive data");
-  counters_.bytes_to_device += bytes;
+  tally_.bytes_to_device += bytes;
 }
 
-void Context::download(void* to, const void* from, std::int64_t bytes, cudaStream_t stream) {
+void Context::download(void* to, const void* from, Offset bytes, cudaStream_t stream) {
   if (bytes == 0) return;
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream), "return data");
-  counters_.bytes_from_device += bytes;
+  tally_.bytes_from_device += bytes;
+}
+
+const Lanes& Context::lanes() {
+  return lanes_ ? *lanes_ : lanes_.emplace();
+}
+
+Libraries& Context::libraries(int lane) {
+  std::optional<Libraries>& own = libraries_[lane - first_library_lane];
+  return own ? *own : own.emplace(lanes().stream(lane));
+}
+
+Staging& Context::staging() {
+  return staging_ ? *staging_ : staging_.emplace(fetch_buffer_size, options_, tally_);
+}
+
+accel_counters Context::counters() const {
+  accel_counters result = description_;
+  tally_.copy_to(result);
+  result.cutoff = dense_.cutoff();
+  return result;
+}
+
+std::span<Scalar> Context::take_memory(Offset least, Offset most) {
+  dense_memory_.reset();
+  // The libraries and the graphs need some of what is free.
+  most = std::min(most, free_bytes() / 10 * 9);
+  if (options_.memory_limit > 0) most = std::min(most, options_.memory_limit - tally_.device_bytes);
+  const Offset table_bytes = bytes_of<Job>(job_batch());
+  const Offset bytes = std::max(most, least + table_bytes);
+  dense_memory_ = allocate(bytes);
+  // Transfers of a triangle carry a little of what lies above it.
+  const Stream stream = make_stream();
+  check(cudaMemsetAsync(dense_memory_.get(), 0, bytes, stream.get()), "clear memory");
+  check(cudaStreamSynchronize(stream.get()), "finish its work");
+
+  const std::span memory(reinterpret_cast<Scalar*>(dense_memory_.get()),
+                         (bytes - table_bytes) / sizeof(Scalar));
+  job_table_ = reinterpret_cast<Job*>(memory.data() + memory.size());
+  return memory;
+}
+
+// Only flagged matrices make for long runs of jobs, and they all go through the first channel. A
+// further one serves a caller that works beside others, and so has no threads to lend.
+std::unique_ptr<Channel> Context::open_channel(int buffer_size) {
+  Job* const table = std::exchange(job_table_, nullptr);
+  return table != nullptr
+             ? std::make_unique<CudaChannel>(buffer_size, table, job_batch(), options_, tally_)
+             : std::make_unique<CudaChannel>(buffer_size, table, 0, accel_options{}, tally_);
+}
+
+int Context::job_batch() const {
+  return std::min(graph_batch(), longest_job_batch);
 }
 
 }  // namespace accel

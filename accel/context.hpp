@@ -1,33 +1,73 @@
 #pragma once
 
-#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <vector>
 
-#include "runtime/cuda.hpp"
+#include "dense/dense.hpp"
+#include "runtime/lanes.hpp"
+#include "runtime/libraries.hpp"
+#include "runtime/staging.hpp"
 
 namespace accel {
 
-/// A device, the caller's settings for it, and the counters of what was done there.
-class Context {
+/// A device, the caller's settings for it, what its plans have in common, and the counters of what
+/// was done there.
+class Context : private Device {
  public:
   /// Declines if the device is missing or too old. It does not open the device.
   explicit Context(const accel_options& options);
 
   [[nodiscard]] int device() const { return options_.device; }
   [[nodiscard]] int graph_batch() const;
+  [[nodiscard]] Dense& dense() { return dense_; }
+
+  /// Device memory, which counts as the context's while it is held.
+  struct Release {
+    std::atomic<Offset>* held;
+    Offset bytes;
+    void operator()(std::byte* memory) const;
+  };
+  using Memory = std::unique_ptr<std::byte, Release>;
 
   /// Declines, with the size in its message, if the limit or the device leaves too little.
-  [[nodiscard]] DeviceMemory allocate(std::int64_t bytes) const;
+  [[nodiscard]] Memory allocate(Offset bytes);
 
   /// Queues a copy and counts its bytes.
-  void upload(void* to, const void* from, std::int64_t bytes, cudaStream_t stream);
-  void download(void* to, const void* from, std::int64_t bytes, cudaStream_t stream);
+  void upload(void* to, const void* from, Offset bytes, cudaStream_t stream);
+  void download(void* to, const void* from, Offset bytes, cudaStream_t stream);
 
-  [[nodiscard]] accel_counters& counters() { return counters_; }
-  [[nodiscard]] const accel_counters& counters() const { return counters_; }
+  /// The plans take turns with these. Each is made when it is first asked for.
+  const Lanes& lanes();
+  Libraries& libraries(int lane);
+  Staging& staging();
+
+  [[nodiscard]] Tally& tally() { return tally_; }
+  [[nodiscard]] accel_counters counters() const;
 
  private:
+  std::span<Scalar> take_memory(Offset least, Offset most) override;
+  std::unique_ptr<Channel> open_channel(int buffer_size) override;
+  [[nodiscard]] int job_batch() const;
+
   accel_options options_;
-  accel_counters counters_{};
+  /// The members that never change.
+  accel_counters description_{};
+  Tally tally_;
+  std::mutex allocating_;
+
+  std::optional<Lanes> lanes_;
+  std::array<std::optional<Libraries>, library_lanes> libraries_;
+  std::optional<Staging> staging_;
+
+  Memory dense_memory_{nullptr, {}};
+  /// The table of jobs that the next channel gets. Only the first gets one.
+  Job* job_table_ = nullptr;
+  Dense dense_;
 };
+
+/// The refusal of something that needs more device memory than `room` describes.
+Failure does_not_fit(Offset bytes, const std::string& room);
+std::string mebibytes(Offset bytes);
 
 }  // namespace accel

@@ -45,11 +45,16 @@ Resident::Resident(Context& context, const accel_tree& tree, const FrontClasses&
       schedule_(tree, fronts_, classes),
       arena_size_(tree.arena_size),
       value_count_(std::ssize(tables.entries)),
+      transient_(tree.transient != 0),
+      lanes_(context.lanes()),
       factor_replay_(schedule_.factor_steps, context.graph_batch()) {
   for (const Front& front : fronts_) flops_ += flops_of(front);
   for (int f = 0; f < tree.front_count; ++f) {
-    if (tree.fronts[f].parent != -1 || fronts_[f].below == 0) continue;
-    open_roots_.push_back(f);
+    if (tree.fronts[f].parent == -1 && fronts_[f].below > 0) open_roots_.push_back(f);
+  }
+  std::sort(open_roots_.begin(), open_roots_.end(),
+            [&](int f, int g) { return fronts_[f].update < fronts_[g].update; });
+  for (const int f : open_roots_) {
     const int* const rows = tree.rows + fronts_[f].rows;
     root_rows_.insert(root_rows_.end(), rows, rows + fronts_[f].below);
   }
@@ -59,34 +64,36 @@ Resident::Resident(Context& context, const accel_tree& tree, const FrontClasses&
   open_libraries();
   place_on_device(tree, tables);
   schedule_.tasks = std::vector<Task>();
-  context_.counters().device_bytes += memory_bytes_;
+  if (transient_ || !open_roots_.empty()) context_.staging();
 }
 
 Resident::~Resident() {
-  context_.counters().device_bytes -= memory_bytes_;
+  context_.dense().forget(this);
 }
 
 void Resident::open_libraries() {
   for (const Step& step : schedule_.factor_steps) {
     const auto* const potrf = std::get_if<LibraryPotrf>(&step.operation);
     if (potrf == nullptr) continue;
-    while (first_library_lane + std::ssize(libraries_) <= step.lane) {
-      libraries_.emplace_back(
-          lanes_.stream(first_library_lane + static_cast<int>(libraries_.size())));
-    }
     const Front& front = fronts_[potrf->front];
-    libraries_[step.lane - first_library_lane].reserve(
-        {nullptr, front.width, front.width, front.panel_stride});
+    context_.libraries(step.lane).reserve({nullptr, front.width, front.width, front.panel_stride},
+                                          workspaces_[step.lane]);
   }
 }
 
 void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
   // Runs once to measure and once to fill, so that the two cannot disagree.
   const auto carve = [&] {
-    Carver carver(memory_.get());
+    Carver carver(start_);
     const auto copy = [&]<class Item>(const Item* items, Offset count) {
+      const Offset offset = carver.used();
       Item* const part = carver.take<Item>(count);
-      if (memory_) context_.upload(part, items, bytes_of<Item>(count), lanes_.main());
+      if (memory_) {
+        context_.upload(part, items, bytes_of<Item>(count), lanes_.main());
+      } else if (transient_) {
+        tables_.resize(std::max<Offset>(std::ssize(tables_), carver.used()));
+        std::copy_n(items, count, reinterpret_cast<Item*>(tables_.data() + offset));
+      }
       return part;
     };
     const auto copy_all = [&](const auto& items) { return copy(items.data(), std::ssize(items)); };
@@ -106,37 +113,58 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
              .boundary = tree.boundary,
              .front_count = tree.front_count,
              .row_count = tables.row_count};
-    vectors_ = {.outer = carver.take<Scalar>(Offset{tree.n} * solve_columns),
-                .inner = carver.take<Scalar>(Offset{tree.n + tree.boundary} * solve_columns),
-                .updates = carver.take<Scalar>(tables.row_count * solve_columns),
-                .progress = carver.take<int>(Offset{tree.front_count} * 2 * solve_columns),
+    const Offset columns = transient_ ? 0 : solve_columns;
+    vectors_ = {.outer = carver.take<Scalar>(tree.n * columns),
+                .inner = carver.take<Scalar>((tree.n + tree.boundary) * columns),
+                .updates = carver.take<Scalar>(tables.row_count * columns),
+                .progress = carver.take<int>(tree.front_count * columns * 2),
                 .counters = carver.take<int>(schedule_.sweep_counters),
                 .columns = 0};
     summaries_ = carver.take<DiagonalSummary>(summary_count);
-    for (Libraries& lane : libraries_) {
-      auto* const workspace = carver.take<std::byte>(static_cast<Offset>(lane.workspace_bytes()));
-      if (memory_) lane.set_workspace(workspace);
+    for (auto& [lane, workspace] : workspaces_) {
+      workspace.device = carver.take<std::byte>(static_cast<Offset>(workspace.device_bytes()));
     }
     return carver.used();
   };
-  memory_ = context_.allocate(carve());
-  memory_bytes_ = carve();
+  const Offset bytes = carve();
+  if (transient_) {
+    const std::span<std::byte> room = std::as_writable_bytes(context_.dense().room());
+    if (bytes > std::ssize(room)) {
+      throw does_not_fit(bytes, "the dense routines have " + mebibytes(std::ssize(room)));
+    }
+    start_ = room.data();
+  } else {
+    memory_ = context_.allocate(bytes);
+    start_ = memory_.get();
+  }
+  carve();
   wait();
 }
 
 accel_pivots Resident::factor(const Scalar* values) {
   require(values != nullptr || value_count_ == 0, "the values are null");
+  if (!transient_) return run_factorization(values);
+  accel_pivots pivots{};
+  context_.dense().lend(this, [&] {
+    context_.upload(start_, tables_.data(), std::ssize(tables_), lanes_.main());
+    pivots = run_factorization(values);
+  });
+  return pivots;
+}
+
+accel_pivots Resident::run_factorization(const Scalar* values) {
   const ProfilerRange range("factor");
   has_factor_ = false;
+  for (auto& [lane, workspace] : workspaces_) context_.libraries(lane).use(workspace);
   context_.upload(tree_.values, values, bytes_of<Scalar>(value_count_), lanes_.main());
-  context_.counters().graph_launches +=
+  context_.tally().graph_launches +=
       factor_replay_.run(lanes_, [this](const Step& step) { launch(step); });
   launch_summarize_diagonal(tree_, summaries_, lanes_.main());
   check(cudaGetLastError(), "launch a kernel");
   std::array<DiagonalSummary, summary_count> summaries{};
   context_.download(summaries.data(), summaries_, sizeof summaries, lanes_.main());
   wait();
-  context_.counters().flops += flops_;
+  context_.tally().flops += flops_;
 
   DiagonalSummary whole{0, tree_.n};
   for (const DiagonalSummary& part : summaries) {
@@ -151,13 +179,41 @@ void Resident::fetch(Offset offset, Offset count, Scalar* destination) {
   require(offset >= 0 && count >= 0 && count <= arena_size_ - offset,
           "the range must lie within the arena");
   require(destination != nullptr || count == 0, "the destination is null");
-  context_.download(destination, tree_.arena + offset, bytes_of<Scalar>(count), lanes_.main());
-  wait();
+  if (!transient_) return copy_out(offset, count, destination);
+  context_.dense().revisit(this, [&] { copy_out(offset, count, destination); });
+}
+
+void Resident::copy_out(Offset offset, Offset count, Scalar* destination) {
+  Staging& staging = context_.staging();
+  staging.abandon();
+  const auto copy = [&](Offset from, int rows, int columns, int stride, Shape shape) {
+    staging.download({tree_.arena + from, rows, columns, stride},
+                     {destination + (from - offset), rows, columns, stride}, shape);
+  };
+  Offset next = offset;
+  const auto copy_up_to = [&](Offset end) {
+    // As a matrix, whose columns the threads can share.
+    constexpr int rows = 1 << 13;
+    const auto columns = static_cast<int>((end - next) / rows);
+    copy(next, rows, columns, rows, Shape::full);
+    copy(next + Offset{columns} * rows, static_cast<int>((end - next) % rows), 1, rows,
+         Shape::full);
+  };
+  for (const int f : open_roots_) {
+    const Front& root = fronts_[f];
+    const Offset end = root.update + Offset{root.update_stride} * root.below;
+    if (root.update < next || end > offset + count) continue;
+    copy_up_to(root.update);
+    copy(root.update, root.below, root.below, root.update_stride, Shape::lower);
+    next = end;
+  }
+  copy_up_to(offset + count);
+  staging.finish();
 }
 
 void Resident::launch(const Step& step) {
   cudaStream_t stream = lanes_.stream(step.lane);
-  const auto libraries = [&]() -> Libraries& { return libraries_[step.lane - first_library_lane]; };
+  const auto libraries = [&]() -> Libraries& { return context_.libraries(step.lane); };
   const auto pivots = [](const Front& front) { return Span{0, front.width}; };
   const auto below = [](const Front& front) { return Span{front.width, front.height()}; };
   std::visit(
@@ -185,7 +241,7 @@ void Resident::launch(const Step& step) {
       step.operation);
 }
 
-DeviceView Resident::block(const Front& front, Span rows, Span columns) const {
+Block Resident::block(const Front& front, Span rows, Span columns) const {
   return {tree_.arena + front.at(rows.begin, columns.begin), rows.size(), columns.size(),
           columns.begin < front.width ? front.panel_stride : front.update_stride};
 }

@@ -14,8 +14,9 @@
 
 namespace accel {
 
-/// A tree that lives on the device. All of its memory and handles are taken when it is planned.
-/// Its context's device must be current in every call.
+/// A tree that lives on the device. All of its memory and handles are taken when it is planned. A
+/// transient one lives there only from a factorization until its room is needed, and always at the
+/// same place, so its graphs stay valid. Its context's device must be current in every call.
 class Resident {
  public:
   /// The tree must be valid, and the context must outlive this object.
@@ -37,6 +38,8 @@ class Resident {
 
   void open_libraries();
   void place_on_device(const accel_tree& tree, const Tables& tables);
+  accel_pivots run_factorization(const Scalar* values);
+  void copy_out(Offset offset, Offset count, Scalar* destination);
   void launch(const Step& step);
 
   /// Calls pass(first) for each group of columns, with `vectors_` ready for that group.
@@ -50,7 +53,7 @@ class Resident {
   void wait() const;
 
   /// These positions of a front, within its panel or within its update matrix.
-  [[nodiscard]] DeviceView block(const Front& front, Span rows, Span columns) const;
+  [[nodiscard]] Block block(const Front& front, Span rows, Span columns) const;
 
   Context& context_;
   std::vector<Front> fronts_;
@@ -58,20 +61,24 @@ class Resident {
   Offset arena_size_;
   Offset value_count_;
   double flops_ = 0;
-  /// The roots that reach into the boundary, their rows, and room for their update vectors.
+  /// The roots that reach into the boundary, in the order of their update matrices; their rows, and
+  /// room for their update vectors.
   std::vector<int> open_roots_;
   std::vector<int> root_rows_;
   std::vector<Scalar> root_updates_;
 
-  DeviceMemory memory_;
-  Offset memory_bytes_ = 0;
+  bool transient_;
+  /// A transient tree has the start of the other's memory in `tables_`: the part that is only read.
+  Context::Memory memory_{nullptr, {}};
+  std::vector<std::byte> tables_;
+  std::byte* start_ = nullptr;
   DeviceTree tree_{};
   DeviceVectors vectors_{};
   DiagonalSummary* summaries_ = nullptr;
 
-  Lanes lanes_;
-  /// One for each library lane in use.
-  std::vector<Libraries> libraries_;
+  const Lanes& lanes_;
+  /// For each library lane in use.
+  std::map<int, Workspace> workspaces_;
   Replay factor_replay_;
   /// By the first step, the number of steps and the number of right-hand sides, none of which a
   /// graph can change.

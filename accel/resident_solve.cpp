@@ -8,6 +8,7 @@ namespace accel {
 
 template <class Pass>
 void Resident::for_each_pass(Offset columns, Offset stride, bool has_vectors, const Pass& pass) {
+  if (transient_) throw Failure(ACCEL_DECLINED, "a transient plan does not solve");
   require(has_factor_, "the plan has no factor");
   require(columns >= 0 && stride >= tree_.n + tree_.boundary, "columns or stride is out of range");
   if (columns == 0 || tree_.n == 0) return;
@@ -55,8 +56,7 @@ void Resident::sweep(Direction direction, Offset columns, Offset stride, Scalar*
 void Resident::run_solve_steps(std::span<const Step> steps) {
   const std::tuple key(steps.data(), steps.size(), vectors_.columns);
   Replay& replay = solve_replays_.try_emplace(key, steps, context_.graph_batch()).first->second;
-  context_.counters().graph_launches +=
-      replay.run(lanes_, [this](const Step& step) { launch(step); });
+  context_.tally().graph_launches += replay.run(lanes_, [this](const Step& step) { launch(step); });
 }
 
 void Resident::upload_columns(Scalar* to, const Scalar* from, Offset stride, Offset rows) {

@@ -82,11 +82,22 @@ void declare(CLI::App& app, Arguments& arguments) {
                               "Fill-reducing ordering");
   add_path(app, "--permutation", arguments.permutation, "The rows in their order of elimination")
       ->excludes(ordering);
-  app.add_option("--block-size", solver.block_size, "Panel width of the fronts that ranks share")
+  app.add_option("--block-size", solver.block_size, "Panel width of shared and offloaded fronts")
       ->transform(whole_number(1, most));
   add_choice(app, "--accel", solver.accel,
              {{"auto", Accel::automatic}, {"on", Accel::on}, {"off", Accel::off}},
              "auto uses the GPU where it pays; on fails if there is none");
+  add_choice(
+      app, "--accel-mode", solver.accel_mode,
+      {{"auto", AccelMode::automatic},
+       {"resident", AccelMode::resident},
+       {"offload", AccelMode::offload}},
+      "resident keeps whole subtrees on the GPU; offload sends it dense steps; auto does both");
+  app.add_option("--accel-cutoff", solver.accel_cutoff, "The fewest pivots worth offloading")
+      ->transform(whole_number(0, most));
+  app.add_flag_callback(
+      "--no-u-cache", [&solver] { solver.u_cache = false; },
+      "Bring an offloaded front back after every panel");
   app.add_option("--accel-memory", solver.accel_memory, "The most GPU memory to take, such as 4G")
       ->type_name("SIZE")
       ->transform(CLI::Validator(to_bytes, ""));

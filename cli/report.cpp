@@ -155,7 +155,9 @@ std::string to_json(const Report& report) {
         {"device_bytes", accel.device_bytes},
         {"bytes_to_device", accel.bytes_to_device},
         {"bytes_from_device", accel.bytes_from_device},
-        {"graph_launches", accel.graph_launches}}},
+        {"graph_launches", accel.graph_launches},
+        {"cache_hits", accel.cache_hits},
+        {"cache_misses", accel.cache_misses}}},
       {"load", load_of(report)}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -10,6 +10,8 @@ add_library(cholfact_internals STATIC
   numeric/dense.cpp
   numeric/front.cpp
   numeric/multifrontal.cpp
+  numeric/resident_factor.cpp
+  numeric/streamed_parts.cpp
   numeric/tree_factor.cpp
   ordering/amd.cpp
   ordering/choice.cpp
@@ -17,7 +19,9 @@ add_library(cholfact_internals STATIC
   ordering/metis.cpp
   plan/cpu_plan.cpp
   plan/resident_plan.cpp
+  plan/streamed_plan.cpp
   seam/accelerator.cpp
+  seam/accelerator_calls.cpp
   solve/substitution.cpp
   support/buffer.cpp
   support/checks.cpp
@@ -26,6 +30,7 @@ add_library(cholfact_internals STATIC
   symbolic/assembly_tree.cpp
   symbolic/elimination.cpp
   symbolic/forest.cpp
+  symbolic/subtrees.cpp
   symbolic/supernodes.cpp)
 target_include_directories(cholfact_internals PUBLIC .)
 target_link_libraries(cholfact_internals

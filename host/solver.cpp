@@ -15,8 +15,8 @@ class Solver::State {
   State(Analysis analysis, const Options& options)
       : analysis_(std::move(analysis)),
         threads_(options.threads > 0 ? options.threads : available_cores()),
-        factor_(analysis_.tree, analysis_.statistics.flops, threads_, options) {
-    factor_.accelerator().open(0, options.accel_memory);
+        factor_(analysis_.tree, threads_, options) {
+    if (const auto gpu = factor_.claim_gpu(0)) factor_.open_gpu(gpu->number, options.accel_memory);
   }
 
   void factorize(std::span<const Scalar> values) {

@@ -6,6 +6,7 @@ add_library(cholfact_mpi_internals STATIC
   comm/route.cpp
   fronts/extend_add.cpp
   fronts/pipeline.cpp
+  fronts/share_arithmetic.cpp
   fronts/sweep.cpp
   job.cpp
   job_statistics.cpp

@@ -4,7 +4,6 @@
 
 #include "comm/node.hpp"
 #include "job_statistics.hpp"
-#include "layout/load.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
 
@@ -21,12 +20,8 @@ Job::Job(const Communicator& communicator, const Communicator& node, RankAnalysi
     if (options.threads > 0) statistics_.threads = options.threads;
     factor_.emplace(communicator, std::move(analysis.part), statistics_.threads, options);
   });
-  communicator.together([&] {
-    share_gpus(node, factor_->accelerator(), factor_->part().subforest.tree.n() > 0,
-               options.accel_memory);
-  });
+  communicator.together([&] { share_gpus(node, factor_->subforest(), options.accel_memory); });
 
-  individual_flops_ = individual_flops(factor_->part());
   load_ = factor_->load();
   load_.predicted_bytes = std::max(load_.predicted_bytes, statistics_.predicted_bytes);
   statistics_.predicted_bytes = communicator.largest(load_.predicted_bytes);
@@ -81,8 +76,7 @@ double Job::logdet() const {
 }
 
 void Job::refresh_accel_statistics() {
-  statistics_.accel =
-      combine(communicator_, factor_->accelerator(), individual_flops_, load_.flops);
+  statistics_.accel = combine(communicator_, factor_->accelerator(), load_.flops);
 }
 
 }  // namespace cholfact::mpi

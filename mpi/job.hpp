@@ -40,7 +40,6 @@ class Job {
   std::vector<Count> row_start_;
   Statistics statistics_;
   RankLoad load_;
-  double individual_flops_ = 0;
   std::optional<RankFactor> factor_;
   /// Set while there is a factor.
   std::optional<double> logdet_;

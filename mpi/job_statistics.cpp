@@ -7,24 +7,25 @@
 namespace cholfact::mpi {
 
 AccelStatistics combine(const Communicator& communicator, const Accelerator& accelerator,
-                        double individual_flops, double flops) {
+                        double flops) {
   AccelStatistics result;
   communicator.together([&] { result = accelerator.statistics(); });
 
-  std::array<double, 2> work{result.flop_share * individual_flops, flops};
+  std::array<double, 2> work{result.flop_share * flops, flops};
   communicator.reduce(work.data(), work.size(), MPI_DOUBLE, MPI_SUM);
   const bool uses_gpu = result.used;
-  std::array<Count, 5> sums{uses_gpu ? 1 : 0, result.device_bytes, result.bytes_to_device,
-                            result.bytes_from_device, result.graph_launches};
+  std::array<Count, 7> sums{uses_gpu ? 1 : 0,         result.device_bytes,   result.bytes_to_device,
+                            result.bytes_from_device, result.graph_launches, result.cache_hits,
+                            result.cache_misses};
   communicator.reduce(sums.data(), sums.size(), MPI_INT64_T, MPI_SUM);
   result.flop_share = work[1] > 0 ? work[0] / work[1] : 0;
   std::tie(result.used, result.device_bytes, result.bytes_to_device, result.bytes_from_device,
-           result.graph_launches) = std::tuple_cat(sums);
+           result.graph_launches, result.cache_hits, result.cache_misses) = std::tuple_cat(sums);
 
   struct {
     double flops;
     int rank;
-  } speaker{uses_gpu == result.used ? individual_flops : -1, communicator.rank()};
+  } speaker{uses_gpu == result.used ? flops : -1, communicator.rank()};
   communicator.reduce(&speaker, 1, MPI_DOUBLE_INT, MPI_MAXLOC);
   struct {
     std::array<char, 256> device;

@@ -12,7 +12,8 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
   if (ranks < 1) fail(ErrorKind::bad_input, "a prediction needs at least one rank");
   check_options(options);
   check_pattern(a);
-  auto [parts, statistics] = analyse_and_divide(a, InputLayout::on_first_rank(a, ranks), options);
+  auto [parts, statistics] =
+      analyse_and_divide(a, InputLayout::on_first_rank(a, ranks), options, SharingCosts());
   statistics.threads = std::max(options.threads, 1);
   statistics.accel.linked = Accelerator::linked();
   statistics.accel.reason = "the plan is for ranks without one";

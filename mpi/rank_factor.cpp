@@ -36,9 +36,17 @@ long double logdet_of(const LocalFront& front) {
   return 2 * sum;
 }
 
-/// Flops beyond any machine's reach must not overflow.
-Count whole_flops(double flops) {
-  return static_cast<Count>(std::min(flops, 0x1p62));
+FurtherWork cooperative_work(const RankPart& part, const RankLayout& layout) {
+  FurtherWork work;
+  for (std::size_t s = 0; s < part.shares.size(); ++s) {
+    const Share& share = part.shares[s];
+    if (share.rows.empty()) continue;
+    work.flops += flops_of(share, layout.shares[s]);
+    work.width = std::max(work.width, share.pivots.size());
+    work.bytes =
+        std::max(work.bytes, Pipeline::device_size(share, layout.shares[s]) * scalar_bytes);
+  }
+  return work;
 }
 
 }  // namespace
@@ -49,7 +57,7 @@ RankFactor::RankFactor(const Communicator& communicator, RankPart part, int thre
       part_(std::move(part)),
       layout_(part_),
       threads_(threads),
-      subforest_(part_.subforest.tree, whole_flops(individual_flops(part_)), threads, options) {}
+      subforest_(part_.subforest.tree, threads, options, cooperative_work(part_, layout_)) {}
 
 RankFactor::Workspace::Workspace(RankFactor& owner)
     : values(owner.part_.value_count, "this rank's values of A"),
@@ -57,21 +65,32 @@ RankFactor::Workspace::Workspace(RankFactor& owner)
       arena(owner.layout_.arena_size, "the fronts that ranks share"),
       pool(owner.part_.shares.empty() ? 1 : owner.threads_),
       updates(owner.communicator_, owner.layout_.extend_add),
-      pipeline(owner.communicator_, owner.layout_.pipeline, owner.accelerator(), pool) {}
+      pipeline(owner.communicator_, owner.layout_.pipeline, owner.layout_.strips, pool) {}
+
+// A GPU that fails in a shared front takes with it results that other ranks have used. All start
+// again then, and each time there is at least one GPU fewer.
+RankFactor::Outcome RankFactor::factor(std::span<const Scalar> values) {
+  while (true) {
+    communicator_.together([&] {
+      if (accelerator().failed()) subforest_.give_up_gpu(accelerator().failure());
+      subforest_.reserve();
+      if (!workspace_) workspace_.emplace(*this);
+    });
+    const Outcome outcome = factor_once(values);
+    if (communicator_.largest(accelerator().failed() ? 1 : 0) == 0) return outcome;
+  }
+}
 
 // A rank that fails goes on exchanging messages, and the ranks agree on the failure at the end.
 // What it sends then spoils only later columns, so the first bad pivot is the one that a single
 // process would report.
-RankFactor::Outcome RankFactor::factor(std::span<const Scalar> values) {
-  communicator_.together([&] {
-    subforest_.reserve();
-    if (!workspace_) workspace_.emplace(*this);
-  });
+RankFactor::Outcome RankFactor::factor_once(std::span<const Scalar> values) {
   Workspace& work = *workspace_;
   Scalar* const own_values = work.values.data();
   work.mover.forth(part_.values, {values.data()}, {own_values}, 1, Arrival::replaces);
 
   const SerialBlas serial_blas;
+  const Accelerator::Helpers helpers(&accelerator(), &work.pool);
   Pivots individual;
   const std::exception_ptr failure = attempt([&] {
     individual = subforest_.factor({own_values, part_.subforest.tree.entry_sources.size()});
@@ -86,7 +105,7 @@ RankFactor::Outcome RankFactor::factor(std::span<const Scalar> values) {
   Scalar* const scratch = work.arena.data() + layout_.scratch_offset;
   for (std::size_t s = 0; s < part_.shares.size(); ++s) {
     assemble(front(s), own_values, updates, scratch, work.updates, work.pool);
-    if (const Index j = work.pipeline.factor(front(s), scratch); j != none) {
+    if (const Index j = work.pipeline.factor(front(s), scratch, offload(s)); j != none) {
       bad.note(part_.shares[s].columns[j], part_.shares[s].rows_of_a[j]);
     }
     logdet += logdet_of(front(s));
@@ -97,6 +116,15 @@ RankFactor::Outcome RankFactor::factor(std::span<const Scalar> values) {
   communicator_.reduce(&bad, 1, MPI_2INT, MPI_MINLOC);
   communicator_.reduce(&logdet, 1, MPI_LONG_DOUBLE, MPI_SUM);
   return {bad.row_of_a, static_cast<double>(logdet)};
+}
+
+Accelerator* RankFactor::offload(std::size_t s) {
+  Accelerator& gpu = accelerator();
+  if (gpu.room() == 0) return nullptr;
+  const double flops = flops_of(part_.shares[s], layout_.shares[s]);
+  if (!gpu.passes_cutoff(part_.shares[s].pivots.size(), flops)) return nullptr;
+  gpu.count_flops(flops);
+  return &gpu;
 }
 
 void RankFactor::solve(ConstView b, View x) {

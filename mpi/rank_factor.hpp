@@ -14,10 +14,10 @@ namespace cholfact::mpi {
 /// above.
 class RankFactor {
  public:
-  /// The communicator must outlive this object. The CPU works unless the accelerator is then
-  /// opened.
+  /// The communicator must outlive this object. Pass `subforest` to share_gpus next.
   RankFactor(const Communicator& communicator, RankPart part, int threads, const Options& options);
 
+  [[nodiscard]] TreeFactor& subforest() { return subforest_; }
   [[nodiscard]] Accelerator& accelerator() { return subforest_.accelerator(); }
   [[nodiscard]] const RankPart& part() const { return part_; }
 
@@ -48,6 +48,11 @@ class RankFactor {
     Messages updates;
     Pipeline pipeline;
   };
+
+  Outcome factor_once(std::span<const Scalar> values);
+
+  /// The GPU, if the share's arithmetic is to go there and count as its own.
+  Accelerator* offload(std::size_t s);
 
   [[nodiscard]] LocalFront front(std::size_t s) const {
     return {part_.shares[s], layout_.shares[s], workspace_->arena.data()};

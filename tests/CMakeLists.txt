@@ -32,17 +32,25 @@ if(TARGET dependency::cholmod)
   target_include_directories(cholmod_tests PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 endif()
 
+add_library(plain_device OBJECT seam/plain_device.cpp)
+target_include_directories(plain_device PUBLIC .)
+target_link_libraries(plain_device PUBLIC accel_planning)
 cholfact_add_accel_library(stand_in ${CMAKE_CURRENT_BINARY_DIR}/stand-in
   seam/plain_tree.cpp seam/stand_in.cpp)
-target_include_directories(stand_in_shared PRIVATE .)
-target_link_libraries(stand_in_shared PRIVATE accel_planning)
-add_test_program(seam SOURCES seam/seam_test.cpp solver/accel_back_end.cpp
-  LINKS solver_tests stand_in)
+target_link_libraries(stand_in_shared PRIVATE plain_device)
+
+# What accel.h promises of its dense routines, for the stand-in and the GPU.
+add_library(dense_tests OBJECT accel/cache_test.cpp accel/dense_test.cpp)
+target_link_libraries(dense_tests PRIVATE test_support)
+
+add_test_program(seam
+  SOURCES seam/device_fault_test.cpp seam/seam_test.cpp solver/accel_back_end.cpp
+  LINKS solver_tests dense_tests plain_device accel_planning stand_in)
 
 if(TARGET accel)
   add_test_program(gpu
     SOURCES accel/abi_test.cpp accel/kernels_test.cpp solver/accel_back_end.cpp
-    LINKS solver_tests accel_device accel)
+    LINKS solver_tests dense_tests accel_device accel)
 endif()
 
 if(TARGET cholfact_mpi)

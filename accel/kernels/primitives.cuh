@@ -92,12 +92,20 @@ struct Fragment {
   }
 };
 
-/// Starts to copy two scalars to shared memory. Only the first `count` are read; zeros follow.
-__device__ inline void copy_pair_async(Scalar* to, const Scalar* from, int count) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
-                   static_cast<unsigned>(__cvta_generic_to_shared(to))),
-               "l"(from), "r"(count * static_cast<int>(sizeof(Scalar)))
-               : "memory");
+/// Starts to copy one or two scalars to shared memory. Only the first `count` are read; zeros
+/// follow.
+template <int Count>
+__device__ inline void copy_async(Scalar* to, const Scalar* from, int count) {
+  const auto target = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  const int bytes = count * static_cast<int>(sizeof(Scalar));
+  if constexpr (Count == 2) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(from),
+                 "r"(bytes)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(target), "l"(from), "r"(bytes)
+                 : "memory");
+  }
 }
 
 /// Closes the group of this thread's copies.
@@ -109,6 +117,15 @@ __device__ inline void commit_copies() {
 template <int Pending>
 __device__ inline void wait_for_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+}
+
+/// For a kernel that may start before the previous one has ended: waits for that, and then lets
+/// the next one start.
+__device__ inline void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
 
 /// Reads a counter. What was written before store_release set it can be read afterwards.

@@ -6,11 +6,15 @@ namespace accel {
 
 constexpr int tile_threads = 128;
 
-/// Rows of a panel that start at an even offset: at most a tile of them.
+/// Rows of a panel: at most a tile of them. The stride is even.
 struct PanelRows {
   const Scalar* data;
   int count;
+  int stride;
 };
+
+/// Whether PanelRows start at an even offset, which lets them be copied in pairs.
+enum class Start { even, any };
 
 /// A tile in the registers of a block. Each warp has Down x Across fragments of it.
 template <int Down, int Across>
@@ -40,21 +44,22 @@ struct TileProduct {
     }
   }
 
-  /// Adds a b^T over `depth` columns that lie `stride` apart. If a is b, the part above the
-  /// diagonal may be left out. The block's shared memory must be free, and is free again after.
-  __device__ void add(PanelRows a, PanelRows b, int stride, int depth) {
+  /// Adds a b^T over `depth` columns. With `lower`, the part above the diagonal may be left out.
+  /// The block's shared memory must be free, and is free again after.
+  template <Start start = Start::even>
+  __device__ void add(PanelRows a, PanelRows b, int depth, bool lower) {
     if (depth == 0) return;
     const int slices = (depth + slice_depth - 1) / slice_depth;
     const auto stage = [](int slice) { return shared_scalars() + slice % stages * 2 * slice_size; };
     const auto start_copy = [&](int slice) {
       if (slice < slices) {
-        copy_slice(a, stride, slice * slice_depth, depth, stage(slice));
-        copy_slice(b, stride, slice * slice_depth, depth, stage(slice) + slice_size);
+        copy_slice<start>(a, slice * slice_depth, depth, stage(slice));
+        copy_slice<start>(b, slice * slice_depth, depth, stage(slice) + slice_size);
       }
       commit_copies();
     };
     const bool has_work = first_row() < a.count && first_column() < b.count &&
-                          (a.data != b.data || first_column() < first_row() + 16 * Down);
+                          (!lower || first_column() < first_row() + 16 * Down);
 
 #pragma unroll
     for (int slice = 0; slice < stages - 1; ++slice) start_copy(slice);
@@ -71,15 +76,25 @@ struct TileProduct {
 
  private:
   /// Zeros fill whatever lies outside the operand.
-  __device__ static void copy_slice(PanelRows rows, int stride, int first, int depth, Scalar* to) {
-    const int row = 2 * lane();
-    const int present = max(0, min(2, rows.count - row));
+  template <Start start>
+  __device__ static void copy_slice(PanelRows rows, int first, int depth, Scalar* to) {
+    if (start == Start::even || reinterpret_cast<std::uintptr_t>(rows.data) % 16 == 0) {
+      copy_rows<2>(rows, 2 * lane(), first, depth, to);
+    } else {
+      copy_rows<1>(rows, lane(), first, depth, to);
+      copy_rows<1>(rows, lane() + warp_size, first, depth, to);
+    }
+  }
+
+  template <int Count>
+  __device__ static void copy_rows(PanelRows rows, int row, int first, int depth, Scalar* to) {
+    const int present = max(0, min(Count, rows.count - row));
 #pragma unroll
     for (int pass = 0; pass < slice_depth / 4; ++pass) {
       const int k = warp() + 4 * pass;
       const int count = first + k < depth ? present : 0;
-      const Scalar* const from = rows.data + Offset{first + k} * stride + row;
-      copy_pair_async(to + k * slice_stride + row, count > 0 ? from : rows.data, count);
+      const Scalar* const from = rows.data + Offset{first + k} * rows.stride + row;
+      copy_async<Count>(to + k * slice_stride + row, count > 0 ? from : rows.data, count);
     }
   }
 
@@ -100,5 +115,15 @@ struct TileProduct {
     }
   }
 };
+
+/// Square shares need the fewest loads. A solve needs each row within one warp instead.
+using SquareShares = TileProduct<2, 4>;
+using RowShares = TileProduct<1, 8>;
+constexpr int tile_shared_bytes = SquareShares::shared_bytes;
+
+/// Between products, their pipeline's memory holds a tile and a further column.
+__device__ inline SharedMatrix shared_tile() {
+  return {shared_scalars(), tile_size + 2};
+}
 
 }  // namespace accel

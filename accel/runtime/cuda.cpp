@@ -14,6 +14,35 @@ Function* from_driver(const char* name) {
 
 }  // namespace
 
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  return Stream(stream);
+}
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  return Event(event);
+}
+
+RunnableGraph record_graph(cudaStream_t stream, const std::function<void()>& queue) {
+  // Thread-local, so that the program's other threads may go on using CUDA.
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "start a graph");
+  cudaGraph_t captured = nullptr;
+  try {
+    queue();
+  } catch (...) {
+    if (cudaStreamEndCapture(stream, &captured) == cudaSuccess) cudaGraphDestroy(captured);
+    throw;
+  }
+  check(cudaStreamEndCapture(stream, &captured), "record a graph");
+  const Graph graph(captured);
+  cudaGraphExec_t runnable = nullptr;
+  check(cudaGraphInstantiate(&runnable, graph.get(), 0), "build a graph");
+  return RunnableGraph(runnable);
+}
+
 CurrentDevice::CurrentDevice(int device) {
   static auto* const get_context = from_driver<int(void**)>("cuCtxGetCurrent");
   if (get_context != nullptr) get_context(&callers_context_);

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -36,7 +37,21 @@ using Stream = Handle<cudaStream_t, cudaStreamDestroy>;
 using Event = Handle<cudaEvent_t, cudaEventDestroy>;
 using Graph = Handle<cudaGraph_t, cudaGraphDestroy>;
 using RunnableGraph = Handle<cudaGraphExec_t, cudaGraphExecDestroy>;
-using DeviceMemory = Handle<void*, cudaFree>;
+
+Stream make_stream();
+Event make_event();
+
+inline void record(const Event& event, cudaStream_t stream) {
+  check(cudaEventRecord(event.get(), stream), "record an event");
+}
+
+/// Makes the stream's later work wait for the event.
+inline void follow(cudaStream_t stream, const Event& event) {
+  check(cudaStreamWaitEvent(stream, event.get()), "order two streams");
+}
+
+/// Builds a graph of what `queue` puts on the stream, without running it.
+RunnableGraph record_graph(cudaStream_t stream, const std::function<void()>& queue);
 
 /// Makes a device current while it lives, and then restores the caller's CUDA context, or the lack
 /// of one. Selecting the caller's device again would open it, and so every process would open

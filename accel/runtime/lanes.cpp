@@ -8,12 +8,8 @@ namespace accel {
 
 Lanes::Lanes() {
   for (int lane = 0; lane < lane_count; ++lane) {
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
-    streams_[lane].reset(stream);
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
-    marks_[lane].reset(event);
+    streams_[lane] = make_stream();
+    marks_[lane] = make_event();
   }
 }
 
@@ -29,16 +25,10 @@ void Lanes::queue_wave(std::span<const Step> steps, const Launcher& launch) cons
   const ProfilerRange range("wave", steps.front().wave);
   std::bitset<lane_count> side_lanes;
   for (const Step& step : steps) side_lanes[step.lane] = step.lane != 0;
-  const auto mark = [&](int lane) {
-    check(cudaEventRecord(marks_[lane].get(), stream(lane)), "record an event");
-  };
-  const auto follow = [&](int follower, int leader) {
-    check(cudaStreamWaitEvent(stream(follower), marks_[leader].get()), "order two streams");
-  };
 
-  if (side_lanes.any()) mark(0);
+  if (side_lanes.any()) record(marks_[0], main());
   for (int lane = 1; lane < lane_count; ++lane) {
-    if (side_lanes[lane]) follow(lane, 0);
+    if (side_lanes[lane]) follow(stream(lane), marks_[0]);
   }
   for (const Step& step : steps) {
     launch(step);
@@ -46,26 +36,9 @@ void Lanes::queue_wave(std::span<const Step> steps, const Launcher& launch) cons
   }
   for (int lane = 1; lane < lane_count; ++lane) {
     if (!side_lanes[lane]) continue;
-    mark(lane);
-    follow(0, lane);
+    record(marks_[lane], stream(lane));
+    follow(main(), marks_[lane]);
   }
-}
-
-RunnableGraph Lanes::record(std::span<const Step> steps, const Launcher& launch) const {
-  // Thread-local, so that the program's other threads may go on using CUDA.
-  check(cudaStreamBeginCapture(main(), cudaStreamCaptureModeThreadLocal), "start a graph");
-  cudaGraph_t captured = nullptr;
-  try {
-    queue(steps, launch);
-  } catch (...) {
-    if (cudaStreamEndCapture(main(), &captured) == cudaSuccess) cudaGraphDestroy(captured);
-    throw;
-  }
-  check(cudaStreamEndCapture(main(), &captured), "record a graph");
-  const Graph graph(captured);
-  cudaGraphExec_t runnable = nullptr;
-  check(cudaGraphInstantiate(&runnable, graph.get(), 0), "build a graph");
-  return RunnableGraph(runnable);
 }
 
 }  // namespace accel

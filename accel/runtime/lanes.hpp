@@ -23,9 +23,6 @@ class Lanes {
   /// Queues the steps, wave after wave.
   void queue(std::span<const Step> steps, const Launcher& launch) const;
 
-  /// Records what `queue` would do, without running it.
-  [[nodiscard]] RunnableGraph record(std::span<const Step> steps, const Launcher& launch) const;
-
  private:
   void queue_wave(std::span<const Step> steps, const Launcher& launch) const;
 

@@ -27,6 +27,10 @@ void check(cusolverStatus_t status) {
 
 }  // namespace
 
+std::size_t Workspace::device_bytes() const {
+  return solver_start + solver_bytes;
+}
+
 Libraries::Libraries(cudaStream_t stream) {
   cublasHandle_t blas = nullptr;
   check(cublasCreate(&blas));
@@ -40,39 +44,36 @@ Libraries::Libraries(cudaStream_t stream) {
   check(cusolverDnSetStream(solver, stream));
 }
 
-void Libraries::reserve(DeviceView a) {
+void Libraries::reserve(Block a, Workspace& workspace) const {
   std::size_t on_device = 0;
   std::size_t on_host = 0;
   check(cusolverDnXpotrf_bufferSize(solver_.get(), nullptr, CUBLAS_FILL_MODE_LOWER, a.rows,
                                     CUDA_R_64F, a.data, a.stride, CUDA_R_64F, &on_device,
                                     &on_host));
-  solver_bytes_ = std::max(solver_bytes_, on_device);
-  host_workspace_.resize(std::max(host_workspace_.size(), on_host));
+  workspace.solver_bytes = std::max(workspace.solver_bytes, on_device);
+  workspace.host.resize(std::max(workspace.host.size(), on_host));
 }
 
-std::size_t Libraries::workspace_bytes() const {
-  return solver_start + solver_bytes_;
+void Libraries::use(Workspace& workspace) {
+  workspace_ = &workspace;
+  check(cublasSetWorkspace(blas_.get(), workspace.device, blas_bytes));
 }
 
-void Libraries::set_workspace(std::byte* workspace) {
-  workspace_ = workspace;
-  check(cublasSetWorkspace(blas_.get(), workspace, blas_bytes));
-}
-
-const int* Libraries::cholesky(DeviceView a) {
-  int* const info = reinterpret_cast<int*>(workspace_ + blas_bytes);
+const int* Libraries::cholesky(Block a) {
+  Workspace& own = *workspace_;
+  int* const info = reinterpret_cast<int*>(own.device + blas_bytes);
   check(cusolverDnXpotrf(solver_.get(), nullptr, CUBLAS_FILL_MODE_LOWER, a.rows, CUDA_R_64F, a.data,
-                         a.stride, CUDA_R_64F, workspace_ + solver_start, solver_bytes_,
-                         host_workspace_.data(), host_workspace_.size(), info));
+                         a.stride, CUDA_R_64F, own.device + solver_start, own.solver_bytes,
+                         own.host.data(), own.host.size(), info));
   return info;
 }
 
-void Libraries::subtract_outer(DeviceView a, DeviceView b, DeviceView c) {
+void Libraries::subtract_outer(Block a, Block b, Block c) {
   check(cublasDgemm(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, c.rows, c.columns, a.columns, &minus_one,
                     a.data, a.stride, b.data, b.stride, &one, c.data, c.stride));
 }
 
-void Libraries::subtract_outer_lower(DeviceView a, DeviceView c) {
+void Libraries::subtract_outer_lower(Block a, Block c) {
   check(cublasDsyrk(blas_.get(), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, c.rows, a.columns, &minus_one,
                     a.data, a.stride, &one, c.data, c.stride));
 }

@@ -6,17 +6,19 @@
 #include <cstddef>
 #include <vector>
 
-#include "plan/descriptors.hpp"
+#include "dense/block.hpp"
 #include "runtime/cuda.hpp"
 
 namespace accel {
 
-/// A column-major matrix in device memory.
-struct DeviceView {
-  Scalar* data;
-  int rows;
-  int columns;
-  int stride;
+/// The memory that a plan gives the libraries on one stream.
+struct Workspace {
+  /// The device memory that the reservations need.
+  [[nodiscard]] std::size_t device_bytes() const;
+
+  std::byte* device = nullptr;
+  std::size_t solver_bytes = 0;
+  std::vector<std::byte> host;
 };
 
 /// cuBLAS and cuSOLVER on one stream. With handles and a workspace to itself, a stream's results do
@@ -26,27 +28,24 @@ class Libraries {
   explicit Libraries(cudaStream_t stream);
 
   /// Makes room for `cholesky` of a matrix of this shape.
-  void reserve(DeviceView a);
+  void reserve(Block a, Workspace& workspace) const;
 
-  /// The device memory that the reservations need, and where it is. Call these after `reserve`.
-  [[nodiscard]] std::size_t workspace_bytes() const;
-  void set_workspace(std::byte* workspace);
+  /// The workspace serves the calls that follow.
+  void use(Workspace& workspace);
 
   /// Factors the lower triangle. Returns LAPACK's `info`, which is in device memory.
-  const int* cholesky(DeviceView a);
+  const int* cholesky(Block a);
 
   /// c -= a b^T.
-  void subtract_outer(DeviceView a, DeviceView b, DeviceView c);
+  void subtract_outer(Block a, Block b, Block c);
 
   /// c -= a a^T, in the lower triangle.
-  void subtract_outer_lower(DeviceView a, DeviceView c);
+  void subtract_outer_lower(Block a, Block c);
 
  private:
   Handle<cublasHandle_t, cublasDestroy> blas_;
   Handle<cusolverDnHandle_t, cusolverDnDestroy> solver_;
-  std::byte* workspace_ = nullptr;
-  std::size_t solver_bytes_ = 0;
-  std::vector<std::byte> host_workspace_;
+  Workspace* workspace_ = nullptr;
 };
 
 }  // namespace accel

@@ -16,7 +16,9 @@ int Replay::run(const Lanes& lanes, const Launcher& launch) {
       continue;
     }
     // The device runs the earlier batches while this one is built.
-    if (!graphs_[b]) graphs_[b] = lanes.record(batches_[b].steps, launch);
+    if (!graphs_[b]) {
+      graphs_[b] = record_graph(lanes.main(), [&] { lanes.queue(batches_[b].steps, launch); });
+    }
     const ProfilerRange range("graph from wave", batches_[b].steps.front().wave);
     check(cudaGraphLaunch(graphs_[b].get(), lanes.main()), "launch a graph");
     ++launched;

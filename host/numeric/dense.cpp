@@ -107,12 +107,16 @@ Index cholesky(View a) {
   }
   int info = 0;
   dpotrf_("L", &n, a.data, &a.stride, &info, 1);
-  // OpenBLAS lets NaN through.
-  const Index factored = info > 0 ? info - 1 : n;
-  for (Index j = 0; j < factored; ++j) {
-    if (!is_good_pivot(a(j, j))) return j;
+  // LAPACK does not say what a failure leaves there, and OpenBLAS lets NaN through.
+  if (info > 0) a(info - 1, info - 1) = 0;
+  return first_bad_pivot(a);
+}
+
+Index first_bad_pivot(ConstView l) {
+  for (Index j = 0; j < l.columns; ++j) {
+    if (!is_good_pivot(l(j, j))) return j;
   }
-  return info > 0 ? factored : none;
+  return none;
 }
 
 void solve_right(ConstView l, View b) {

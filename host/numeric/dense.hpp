@@ -15,6 +15,9 @@ enum class Output { keep, overwrite };
 /// pivot is not positive and finite, or `none`.
 Index cholesky(View a);
 
+/// The first entry on the diagonal that is not positive and finite, or `none`.
+Index first_bad_pivot(ConstView l);
+
 /// b = b L^-T, for the lower triangle L of `l`.
 void solve_right(ConstView l, View b);
 

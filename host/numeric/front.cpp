@@ -16,6 +16,9 @@ constexpr Index front_block_size = 256;
 /// Tasks are this many blocks tall, which lets BLAS reuse what it packs.
 constexpr Index task_height = 2 * front_block_size;
 
+/// The columns in one task of an extend-add.
+constexpr Index assembly_width = front_block_size / 4;
+
 /// Rows and columns are positions in the front throughout.
 class Front {
  public:
@@ -28,7 +31,7 @@ class Front {
                shape_.width, context.plan->panels.places[f].stride} {}
 
   void assemble_panel() const {
-    for_each_piece({0, shape_.width}, front_block_size / 4, [&](Range columns) {
+    for_each_piece({0, shape_.width}, assembly_width, [&](Range columns) {
       for (Index j = columns.begin; j < columns.end; ++j) {
         std::fill_n(&panel_(j, j), panel_.rows - j, Scalar{0});
         const Index column = shape_.first_column + j;
@@ -41,19 +44,68 @@ class Front {
     });
   }
 
-  /// Right-looking, a block of columns at a time.
-  [[nodiscard]] Index factor_panel() const {
-    const Range pivots{0, shape_.width};
-    for (Index b = 0; b < pivots.piece_count(front_block_size); ++b) {
-      const Range block = pivots.piece(b, front_block_size);
-      const View diagonal = panel_.block(block, block);
-      const Index failed = dense::cholesky(diagonal);
-      if (failed != none) return shape_.first_column + block.begin + failed;
+  /// Factors the assembled panel and forms the update matrix. Returns the first position with a bad
+  /// pivot, or `none`.
+  [[nodiscard]] Index factor() const {
+    const Index failed = eliminate({0, panel_.rows}, front_block_size, nullptr);
+    if (failed == none) form_update();
+    return failed;
+  }
 
-      for_each_piece({block.end, panel_.rows}, front_block_size,
-                     [&](Range rows) { dense::solve_right(diagonal, panel_.block(rows, block)); });
-      for_each_lower_tile({block.end, shape_.width}, [&](Range rows, Range columns) {
-        subtract_outer(rows, columns, block, panel_.block(rows, columns), Output::keep);
+  /// The same with the GPU's dense routines. The rows below the pivots wait for the whole diagonal
+  /// block, so that they and the update matrix cross the link once, whatever the block size.
+  [[nodiscard]] Index factor_with(Accelerator& gpu) const {
+    const Range pivots{0, shape_.width};
+    const Range below{shape_.width, panel_.rows};
+    const View diagonal = panel_.block(pivots, pivots);
+    // Flagged matrices would make the workers queue for the one cache.
+    const bool in_panels = context_.pool != nullptr || context_.plan->workers == 1;
+    const Accelerator::Flag flag =
+        in_panels ? gpu.flag_output(diagonal, Accelerator::Part::lower) : Accelerator::Flag();
+    if (flag || (in_panels && !gpu.caches_outputs())) {
+      eliminate(pivots, context_.block_size, &gpu);
+    } else if (!gpu.cholesky(diagonal)) {
+      eliminate(pivots, front_block_size, nullptr);
+    }
+    if (flag) gpu.flush(diagonal, Accelerator::Part::lower);
+    const Index failed = dense::first_bad_pivot(diagonal);
+    if (failed != none || below.size() == 0) return failed;
+
+    if (gpu.solve_right(diagonal, panel_.row_block(below), update_of(number_), Output::overwrite)) {
+      for_each_piece(below, assembly_width, [&](Range columns) {
+        const Range rows{columns.begin, below.end};
+        extend_add(rows, columns, update_tile(rows, columns));
+      });
+    } else {
+      eliminate(below, front_block_size, nullptr);
+      form_update();
+    }
+    return none;
+  }
+
+ private:
+  /// Right-looking, a block of columns at a time, in these rows of the panel: all, the pivots', or
+  /// the others once the pivots' are done. A GPU is offered the steps within the pivots' rows.
+  /// Returns the first bad pivot that the CPU meets, or `none`.
+  Index eliminate(Range rows, Index block_size, Accelerator* gpu) const {
+    const Range pivots{0, shape_.width};
+    for (Index b = 0; b < pivots.piece_count(block_size); ++b) {
+      const Range block = pivots.piece(b, block_size);
+      const View diagonal = panel_.block(block, block);
+      if (rows.begin == 0 && (gpu == nullptr || !gpu->cholesky(diagonal))) {
+        const Index failed = dense::cholesky(diagonal);
+        if (failed != none) return block.begin + failed;
+      }
+      const Range under{std::max(block.end, rows.begin), rows.end};
+      if (under.size() == 0) break;
+      if (gpu != nullptr &&
+          gpu->solve_right(diagonal, panel_.block(under, block), panel_.block(under, under))) {
+        continue;
+      }
+      for_each_piece(under, front_block_size,
+                     [&](Range some) { dense::solve_right(diagonal, panel_.block(some, block)); });
+      for_each_lower_tile(under, {block.end, shape_.width}, [&](Range some, Range columns) {
+        subtract_outer(some, columns, block, panel_.block(some, columns), Output::keep);
       });
     }
     return none;
@@ -61,20 +113,22 @@ class Front {
 
   /// Each tile takes the children's part straight after its product, while it is still in cache.
   void form_update() const {
-    const Index k = shape_.width;
-    const View update = update_of(number_);
-    for_each_lower_tile({k, panel_.rows}, [&](Range rows, Range columns) {
-      const View tile =
-          update.block({rows.begin - k, rows.end - k}, {columns.begin - k, columns.end - k});
-      subtract_outer(rows, columns, {0, k}, tile, Output::overwrite);
+    const Range below{shape_.width, panel_.rows};
+    for_each_lower_tile(below, below, [&](Range rows, Range columns) {
+      const View tile = update_tile(rows, columns);
+      subtract_outer(rows, columns, {0, shape_.width}, tile, Output::overwrite);
       extend_add(rows, columns, tile);
     });
   }
 
- private:
   [[nodiscard]] View update_of(Index f) const {
-    const Index m = tree_.fronts[f].below;
-    return {context_.workspace + context_.plan->update_offset(f, context_.worker), m, m, m};
+    return context_.plan->update_in(context_.workspace, f, tree_.fronts[f].below, context_.worker);
+  }
+
+  [[nodiscard]] View update_tile(Range rows, Range columns) const {
+    const Index k = shape_.width;
+    return update_of(number_).block({rows.begin - k, rows.end - k},
+                                    {columns.begin - k, columns.end - k});
   }
 
   /// Adds what the children have for these rows and columns, one child after another.
@@ -104,30 +158,23 @@ class Front {
   }
 
   template <class Task>
-  void for_each(Index count, const Task& task) const {
-    if (context_.pool != nullptr) {
-      context_.pool->for_each(count, [&](Index index, int /*worker*/) { task(index); });
-    } else {
-      for (Index index = 0; index < count; ++index) task(index);
-    }
-  }
-
-  template <class Task>
   void for_each_piece(Range range, Index length, const Task& task) const {
-    for_each(range.piece_count(length), [&](Index index) { task(range.piece(index, length)); });
+    for_each_in(context_.pool, range.piece_count(length),
+                [&](Index index) { task(range.piece(index, length)); });
   }
 
-  /// Covers these columns from the diagonal to the foot of the front. In each block of columns, the
-  /// first tile is the square on the diagonal.
+  /// Covers what lies on and below the diagonal. The rows start with the columns, or after them. In
+  /// each block of columns, the first tile is the square on the diagonal if there is one.
   template <class Task>
-  void for_each_lower_tile(Range columns, const Task& task) const {
-    const auto rows_under = [&](Range block) { return Range{block.end, panel_.rows}; };
-    const Index slots = 1 + rows_under(columns.piece(0, front_block_size)).piece_count(task_height);
-    for_each(columns.piece_count(front_block_size) * slots, [&](Index index) {
+  void for_each_lower_tile(Range rows, Range columns, const Task& task) const {
+    const auto under = [&](Range block) { return overlap(rows, {block.end, rows.end}); };
+    const Index slots = 1 + under(columns.piece(0, front_block_size)).piece_count(task_height);
+    for_each_in(context_.pool, columns.piece_count(front_block_size) * slots, [&](Index index) {
       const Range block = columns.piece(index / slots, front_block_size);
       const Index slot = index % slots;
-      const Range rows = slot == 0 ? block : rows_under(block).piece(slot - 1, task_height);
-      if (rows.size() > 0) task(rows, block);
+      const Range tile =
+          slot == 0 ? overlap(rows, block) : under(block).piece(slot - 1, task_height);
+      if (tile.size() > 0) task(tile, block);
     });
   }
 
@@ -144,9 +191,12 @@ class Front {
 Index factor_front(const FrontContext& context, Index f) {
   const Front front(context, f);
   front.assemble_panel();
-  const Index failed = front.factor_panel();
-  if (failed == none) front.form_update();
-  return failed;
+  const Supernode& shape = context.tree->fronts[f];
+  Accelerator* const gpu = context.gpu;
+  const bool offloads = gpu != nullptr && gpu->passes_cutoff(shape.width, shape.flops());
+  if (offloads) gpu->count_flops(shape.flops());
+  const Index failed = offloads ? front.factor_with(*gpu) : front.factor();
+  return failed == none ? none : shape.first_column + failed;
 }
 
 }  // namespace cholfact

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "plan/cpu_plan.hpp"
-#include "support/thread_pool.hpp"
+#include "seam/accelerator.hpp"
 
 namespace cholfact {
 
@@ -18,6 +18,9 @@ struct FrontContext {
   int worker;
   /// Shares out each front's blocks; null for a worker on its own.
   ThreadPool* pool;
+  /// Takes the arithmetic of the fronts that pass its cutoff, in panels of this width; may be null.
+  Accelerator* gpu;
+  Index block_size;
 };
 
 /// Assembles front f from A and its children's update matrices, factors its panel and forms its

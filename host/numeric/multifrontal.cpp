@@ -4,46 +4,75 @@
 #include <mutex>
 
 #include "numeric/blas.hpp"
-#include "numeric/front.hpp"
 
 namespace cholfact {
 
-Multifrontal::Multifrontal(const AssemblyTree& tree, const CpuPlan& plan)
+Multifrontal::Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading)
     : tree_(tree),
       plan_(plan),
+      offloading_(offloading),
       panels_(plan.panels.size, "the factor"),
       workspace_(plan.workspace_size, "the update matrices, beside the factor"),
       pool_(plan.workers) {}
 
+// Every front before the first bad pivot is factored, whatever fails elsewhere, so the column that
+// is reported does not depend on timing.
 Pivots Multifrontal::factor(std::span<const Scalar> values) {
   const SerialBlas serial_blas;
-  const auto context = [&](int worker, ThreadPool* pool) {
-    return FrontContext{&tree_, &plan_, values, panels_.data(), workspace_.data(), worker, pool};
-  };
+  const Index first_failure = factor_top(values, factor_subtrees(values));
+  if (is_lost()) return {};
+  return first_failure < tree_.n() ? Pivots{first_failure, 0} : Pivots{none, logdet()};
+}
 
-  // Every front before the first bad pivot is factored, whatever fails elsewhere, so the column
-  // that is reported does not depend on timing.
+FrontContext Multifrontal::context(std::span<const Scalar> values, int worker,
+                                   ThreadPool* pool) const {
+  return {&tree_, &plan_, values,          panels_.data(),        workspace_.data(),
+          worker, pool,   offloading_.gpu, offloading_.block_size};
+}
+
+Index Multifrontal::factor_subtrees(std::span<const Scalar> values) {
+  const Accelerator::Helpers nobody(offloading_.gpu, nullptr);
   Index first_failure = tree_.n();
   std::mutex failure_mutex;
-  const auto succeeds = [&](const FrontContext& own, Index f) {
-    const Index failed = factor_front(own, f);
-    if (failed == none) return true;
-    const std::lock_guard lock(failure_mutex);
-    first_failure = std::min(first_failure, failed);
-    return false;
-  };
-
   pool_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
-    const FrontContext alone = context(worker, nullptr);
+    const FrontContext alone = context(values, worker, nullptr);
+    Index failed = none;
     for (Index f = plan_.subtrees[s].begin; f < plan_.subtrees[s].end; ++f) {
-      if (!succeeds(alone, f)) break;
+      if (failed == none && !is_lost()) failed = factor_front(alone, f);
     }
+    const std::lock_guard lock(failure_mutex);
+    if (failed != none) first_failure = std::min(first_failure, failed);
   });
-  const FrontContext together = context(0, &pool_);
-  for (const Index f : plan_.top) {
-    if (tree_.fronts[f].first_column > first_failure || !succeeds(together, f)) break;
+  return first_failure;
+}
+
+Index Multifrontal::factor_top(std::span<const Scalar> values, Index first_failure) {
+  const Accelerator::Helpers helpers(offloading_.gpu, &pool_);
+  const FrontContext together = context(values, 0, &pool_);
+  std::span<const StreamedLayout> parts;
+  if (offloading_.streamed != nullptr) parts = offloading_.streamed->layouts();
+
+  Index part = 0;
+  for (auto next = plan_.top.begin(); next != plan_.top.end() && !is_lost();) {
+    const bool streams = part < std::ssize(parts) && *next >= parts[part].fronts.begin;
+    const Index f = streams ? parts[part].fronts.begin : *next;
+    if (tree_.fronts[f].first_column > first_failure) break;
+    next += streams ? std::ssize(parts[part].roots) : 1;
+    const Index failed = streams ? receive_part(part++, values) : factor_front(together, f);
+    if (failed != none) return std::min(first_failure, failed);
   }
-  return first_failure < tree_.n() ? Pivots{first_failure, 0} : Pivots{none, logdet()};
+  return first_failure;
+}
+
+Index Multifrontal::receive_part(Index part, std::span<const Scalar> values) {
+  StreamedParts& streamed = *offloading_.streamed;
+  const Index failed =
+      streamed.factor(part, values, panels() + plan_.streamed_offsets[part], pool_);
+  if (failed != none) return failed;
+  for (const StreamedLayout::Root& root : streamed.layouts()[part].roots) {
+    streamed.fetch_update(part, root, workspace_.data() + plan_.update_offset(root.front, 0));
+  }
+  return none;
 }
 
 double Multifrontal::logdet() const {

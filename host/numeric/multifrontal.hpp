@@ -2,25 +2,27 @@
 
 #include <span>
 
-#include "plan/cpu_plan.hpp"
-#include "support/buffer.hpp"
-#include "support/thread_pool.hpp"
+#include "numeric/front.hpp"
+#include "numeric/streamed_parts.hpp"
 
 namespace cholfact {
 
-/// How a factorization ended.
-struct Pivots {
-  /// The first column of L whose pivot is not positive and finite, or `none`.
-  Index failed_column = none;
-  double logdet = 0;
+/// What a GPU does for a factorization in host memory. Without `gpu`, nothing.
+struct Offloading {
+  Accelerator* gpu = nullptr;
+  /// The width of the panels of offloaded fronts.
+  Index block_size = 0;
+  /// Those that the plan was made for.
+  StreamedParts* streamed = nullptr;
 };
 
 /// The threaded multifrontal factorization. It takes its memory and threads once, and reuses them
 /// for each set of values. The tree and the plan must outlive it.
 class Multifrontal {
  public:
-  Multifrontal(const AssemblyTree& tree, const CpuPlan& plan);
+  Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading = {});
 
+  /// The result means nothing if the accelerator has failed by then.
   Pivots factor(std::span<const Scalar> values);
 
   /// The factor, laid out as the plan's `panels` say.
@@ -28,15 +30,27 @@ class Multifrontal {
 
   /// The lower triangle is what a root leaves for the boundary.
   [[nodiscard]] ConstView update_of(Index root) const {
-    const Index m = tree_.fronts[root].below;
-    return {workspace_.data() + plan_.update_offset(root, 0), m, m, m};
+    return plan_.update_in(workspace_.data(), root, tree_.fronts[root].below, 0);
   }
 
  private:
+  [[nodiscard]] FrontContext context(std::span<const Scalar> values, int worker,
+                                     ThreadPool* pool) const;
+  [[nodiscard]] bool is_lost() const {
+    return offloading_.gpu != nullptr && offloading_.gpu->failed();
+  }
+
+  /// These return the first column with a bad pivot so far, or n.
+  Index factor_subtrees(std::span<const Scalar> values);
+  Index factor_top(std::span<const Scalar> values, Index first_failure);
+  /// Returns `none` if no pivot is bad.
+  Index receive_part(Index part, std::span<const Scalar> values);
+
   [[nodiscard]] double logdet() const;
 
   const AssemblyTree& tree_;
   const CpuPlan& plan_;
+  Offloading offloading_;
   Buffer panels_;
   Buffer workspace_;
   ThreadPool pool_;

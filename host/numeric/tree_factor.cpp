@@ -1,35 +1,163 @@
 #include "numeric/tree_factor.hpp"
 
+#include <algorithm>
+#include <limits>
+
 namespace cholfact {
+namespace {
+
+/// A wave with one tiled front in it takes the GPU over 100 microseconds; a core does about this
+/// much in that time.
+constexpr double least_flops_per_wave = 4e6;
+
+/// In less room the dense routines move so much that the CPU is quicker.
+constexpr Count least_room = Count{32} << 20;
+
+/// The dense memory that leaves this much for matrices, beside the pieces that pass through.
+Count dense_memory_for(Count bytes) {
+  return bytes + std::min(bytes, bytes / 4 + (Count{64} << 20));
+}
+
+/// A tree in parts could fill any limit. It leaves some for what CUDA itself takes.
+Count most_of(Count limit) {
+  return limit == 0 ? std::numeric_limits<Count>::max()
+                    : limit - std::min(limit / 4, Count{1} << 30);
+}
+
+}  // namespace
+
+TreeFactor::TreeFactor(const AssemblyTree& tree, int threads, const Options& options,
+                       FurtherWork further)
+    : tree_(tree),
+      threads_(threads),
+      mode_(options.accel_mode),
+      block_size_(options.block_size),
+      further_(further),
+      cpu_plan_(tree, threads),
+      gpu_(total_flops(tree.fronts) + further.flops, options) {
+  if (!gpu_.wanted() || gpu_.required() || mode_ == AccelMode::offload) return;
+  const std::vector<Index> depths = depths_of(tree.fronts);
+  const Index waves = depths.empty() ? 0 : 1 + *std::max_element(depths.begin(), depths.end());
+  if (total_flops(tree.fronts) + further.flops < least_flops_per_wave * waves) {
+    gpu_.give_up("the elimination tree is too deep and thin to gain from it");
+  }
+}
+
+bool TreeFactor::has_dense_work() const {
+  return gpu_.passes_cutoff(further_.width, further_.flops) ||
+         std::any_of(tree_.fronts.begin(), tree_.fronts.end(), [&](const Supernode& front) {
+           return gpu_.passes_cutoff(front.width, front.flops());
+         });
+}
+
+std::optional<Device> TreeFactor::claim_gpu(int turn) {
+  const std::optional<Device> device = gpu_.find_device(turn);
+  // An empty matrix is trivially resident.
+  const bool has_subtrees = tree_.n() > 0 || further_.flops == 0;
+  if (!device || (mode_ != AccelMode::offload && has_subtrees)) return device;
+  if (mode_ != AccelMode::resident && has_dense_work()) return device;
+  give_up_gpu(mode_ == AccelMode::resident ? "no subtree lies on one rank"
+                                           : "no front is large enough for the cutoff");
+  return std::nullopt;
+}
+
+void TreeFactor::open_gpu(int device, Count memory_limit) {
+  const Allowance allowance{.device = device, .memory = memory_limit, .threads = threads_};
+  if (mode_ == AccelMode::offload) {
+    open_offloaded(allowance);
+  } else if (!open_resident(allowance)) {
+    open_streamed(allowance);
+  }
+  if (!gpu_.wanted() || resident_) return;
+  if (gpu_.room() == 0) {
+    give_up_gpu(gpu_.refusal());
+  } else if (streamed_ && gpu_.room() < least_room && !gpu_.required()) {
+    give_up_gpu(
+        "the problem does not fit the GPU, which has too little memory to take it in parts");
+  } else if (!has_dense_work() && (!streamed_ || streamed_->layouts().empty())) {
+    give_up_gpu("no subtree fits the GPU, and no front is large enough for the cutoff");
+  }
+}
+
+bool TreeFactor::open_resident(Allowance allowance) {
+  const bool alone = mode_ == AccelMode::resident;
+  if (!alone && gpu_.passes_cutoff(further_.width, further_.flops)) {
+    allowance.dense_memory = dense_memory_for(further_.bytes);
+  }
+  if (!gpu_.connect(allowance)) return true;
+  ResidentPlan layout(tree_);
+  Accelerator::Plan plan = gpu_.plan(layout.describe(tree_));
+  if (plan) resident_.emplace(tree_, std::move(layout), gpu_, std::move(plan));
+  return resident_ || alone;
+}
+
+void TreeFactor::open_streamed(Allowance allowance) {
+  allowance.dense_memory = most_of(allowance.memory);
+  if (!gpu_.connect(allowance) || gpu_.room() == 0) return;
+  cpu_plan_ = CpuPlan(tree_, threads_, streamed_.emplace(tree_, gpu_).layouts());
+}
+
+void TreeFactor::open_offloaded(Allowance allowance) {
+  Count bytes = further_.bytes;
+  for (const Supernode& front : tree_.fronts) {
+    bytes = std::max(bytes, Count{front.height()} * front.width * scalar_bytes);
+  }
+  // The threads' own subtrees get as much again.
+  allowance.dense_memory = std::min(2 * dense_memory_for(bytes), most_of(allowance.memory));
+  allowance.callers = cpu_plan_.workers;
+  allowance.threads = cpu_plan_.workers;
+  gpu_.connect(allowance);
+}
+
+void TreeFactor::give_up_gpu(std::string reason) {
+  cpu_.reset();
+  resident_.reset();
+  if (streamed_) cpu_plan_ = CpuPlan(tree_, threads_);
+  streamed_.reset();
+  gpu_.give_up(std::move(reason));
+}
 
 void TreeFactor::reserve() {
-  if (!gpu_.active() && !cpu_) cpu_.emplace(tree_, cpu_plan_);
+  if (resident_ || cpu_) return;
+  cpu_.emplace(tree_, cpu_plan_,
+               Offloading{.gpu = gpu_.room() > 0 ? &gpu_ : nullptr,
+                          .block_size = block_size_,
+                          .streamed = streamed_ ? &*streamed_ : nullptr});
 }
 
 Pivots TreeFactor::factor(std::span<const Scalar> values) {
-  if (const std::optional<Pivots> pivots = gpu_.factor(values)) return *pivots;
+  gpu_.begin_factorization();
+  reserve();
+  const Pivots pivots = resident_ ? resident_->factor(values) : cpu_->factor(values);
+  if (!gpu_.failed()) return pivots;
+  give_up_gpu(gpu_.failure());
   reserve();
   return cpu_->factor(values);
 }
 
 ConstView TreeFactor::update_of(Index root) const {
-  return gpu_.active() ? gpu_.update_of(root) : cpu_->update_of(root);
+  return resident_ ? resident_->update_of(root) : cpu_->update_of(root);
 }
 
 void TreeFactor::solve(ConstView b, View x) {
-  if (gpu_.active()) {
-    gpu_.solve(b, x);
+  if (resident_) {
+    resident_->solve(b, x);
   } else {
-    substitute(on_cpu(), b, x);
+    substitute(on_host(), b, x);
   }
 }
 
 void TreeFactor::sweep(Direction direction, View y) {
-  if (gpu_.active()) {
-    gpu_.sweep(direction, y);
+  if (resident_) {
+    resident_->sweep(direction, y);
   } else {
-    cholfact::sweep(on_cpu(), direction, y);
+    cholfact::sweep(on_host(), direction, y);
   }
+}
+
+Count TreeFactor::bytes() const {
+  if (resident_) return resident_->bytes();
+  return cpu_plan_.bytes() + (streamed_ ? streamed_->bytes() : 0);
 }
 
 }  // namespace cholfact

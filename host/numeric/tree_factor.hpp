@@ -4,19 +4,40 @@
 #include <span>
 
 #include "numeric/multifrontal.hpp"
-#include "seam/accelerator.hpp"
+#include "numeric/resident_factor.hpp"
 
 namespace cholfact {
 
-/// The factor of a tree within one process: on the GPU if that takes it, and otherwise on the CPU.
-/// The tree is a whole matrix's, or the subtrees that an MPI rank has to itself.
+/// What a process computes besides its tree, with the same accelerator: its shares of the fronts
+/// that MPI ranks have in common.
+struct FurtherWork {
+  double flops = 0;
+  /// The most pivots in one of those fronts, and the most bytes that one keeps on the GPU.
+  Index width = 0;
+  Count bytes = 0;
+};
+
+/// The factor of a tree within one process. The tree is a whole matrix's, or the subtrees that an
+/// MPI rank has to itself.
+///
+/// If it fits the GPU, it is resident there. Otherwise it lies in host memory, and the GPU computes
+/// what it can of it. If the GPU fails, the CPU starts again.
 class TreeFactor {
  public:
-  /// The tree must outlive this object. The CPU works unless the accelerator is then opened.
-  TreeFactor(const AssemblyTree& tree, Count flops, int threads, const Options& options)
-      : tree_(tree), cpu_plan_(tree, threads), gpu_(tree, flops, options) {}
+  /// The tree must outlive this object. Call `open_gpu` or `give_up_gpu` next.
+  TreeFactor(const AssemblyTree& tree, int threads, const Options& options,
+             FurtherWork further = {});
 
   [[nodiscard]] Accelerator& accelerator() { return gpu_; }
+
+  /// If a GPU is called for and has work, finds it, as Accelerator::find_device does.
+  std::optional<Device> claim_gpu(int turn);
+
+  /// If a GPU is called for, plans the work on this one. A memory limit of 0 is no limit.
+  void open_gpu(int device, Count memory_limit);
+
+  /// Leaves the work to the CPU for good. Any factor is lost.
+  void give_up_gpu(std::string reason);
 
   /// Takes the CPU's memory and threads now, if they are needed. Otherwise `factor` does.
   void reserve();
@@ -33,14 +54,26 @@ class TreeFactor {
   void sweep(Direction direction, View y);
 
   /// The host memory that it takes, without the tree.
-  [[nodiscard]] Count bytes() const { return gpu_.active() ? gpu_.bytes() : cpu_plan_.bytes(); }
+  [[nodiscard]] Count bytes() const;
 
  private:
-  [[nodiscard]] HostFactor on_cpu() const { return {&tree_, &cpu_plan_.panels, cpu_->panels()}; }
+  /// Returns false if the tree is to be tried in parts instead.
+  bool open_resident(Allowance allowance);
+  void open_streamed(Allowance allowance);
+  void open_offloaded(Allowance allowance);
+
+  [[nodiscard]] bool has_dense_work() const;
+  [[nodiscard]] HostFactor on_host() const { return {&tree_, &cpu_plan_.panels, cpu_->panels()}; }
 
   const AssemblyTree& tree_;
+  int threads_;
+  AccelMode mode_;
+  Index block_size_;
+  FurtherWork further_;
   CpuPlan cpu_plan_;
   Accelerator gpu_;
+  std::optional<ResidentFactor> resident_;
+  std::optional<StreamedParts> streamed_;
   std::optional<Multifrontal> cpu_;
 };
 

@@ -8,11 +8,6 @@ namespace {
 /// The GPU's cache line, in scalars.
 constexpr Index cache_line = 16;
 
-/// Small fronts get only the 16 bytes that vector loads need, since padding would bloat them.
-Index alignment_of(const Supernode& front) {
-  return front.height() > 1024 ? cache_line : front.height() > 128 ? 4 : 2;
-}
-
 struct WaveExtent {
   /// The end of the panels of this wave and of those before it.
   Count panels_end = 0;
@@ -33,6 +28,11 @@ Count arena_size_for(const std::vector<WaveExtent>& waves) {
 }
 
 }  // namespace
+
+/// Small fronts get only the 16 bytes that vector loads need, since padding would bloat them.
+Index ResidentPlan::alignment_of(const Supernode& front) {
+  return front.height() > 1024 ? cache_line : front.height() > 128 ? 4 : 2;
+}
 
 ResidentPlan::ResidentPlan(const AssemblyTree& tree)
     : fronts(tree.front_count()), panels(tree.front_count()) {
@@ -88,7 +88,8 @@ accel_tree ResidentPlan::describe(const AssemblyTree& tree) const {
           .entry_start = tree.entry_start.data(),
           .entry_positions = tree.entry_positions.data(),
           .entry_sources = tree.entry_sources.data(),
-          .boundary = tree.boundary};
+          .boundary = tree.boundary,
+          .transient = 0};
 }
 
 }  // namespace cholfact

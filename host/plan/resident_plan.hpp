@@ -17,6 +17,9 @@ namespace cholfact {
 struct ResidentPlan {
   explicit ResidentPlan(const AssemblyTree& tree);
 
+  /// The multiple of scalars at which the blocks of the front start.
+  [[nodiscard]] static Index alignment_of(const Supernode& front);
+
   /// What libaccel is told. It points into this plan and into the tree that the plan was made from.
   [[nodiscard]] accel_tree describe(const AssemblyTree& tree) const;
 

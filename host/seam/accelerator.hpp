@@ -1,18 +1,18 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "accel/accel.h"
 #include "cholfact/solver.hpp"
 #include "numeric/dense.hpp"
-#include "numeric/multifrontal.hpp"
-#include "plan/resident_plan.hpp"
+#include "numeric/pivots.hpp"
 #include "solve/substitution.hpp"
+#include "support/thread_pool.hpp"
 
 namespace cholfact {
 
@@ -24,80 +24,166 @@ struct Device {
   Count memory = 0;
 };
 
+/// What a connection to a GPU may take.
+struct Allowance {
+  int device = 0;
+  /// 0 is no limit.
+  Count memory = 0;
+  /// For the dense routines; with 0 they are not used.
+  Count dense_memory = 0;
+  /// The threads that may call them at once, and the calls that libaccel is to have room for.
+  int threads = 1;
+  int callers = 1;
+};
+
 /// Makes all of the solver's calls to libaccel. Whenever the GPU cannot or should not work, it says
 /// so and remembers why, and the caller uses the CPU.
 class Accelerator {
  public:
   [[nodiscard]] static bool linked();
 
-  /// Decides whether the options and the problem call for a GPU. The tree must outlive this object.
-  Accelerator(const AssemblyTree& tree, Count flops, const Options& options);
+  /// Whether a process with this much work and these options would use a GPU that is there.
+  [[nodiscard]] static bool expected(double flops, const Options& options);
+
+  /// Decides whether the options and the process's flops call for a GPU.
+  Accelerator(double flops, const Options& options);
+  Accelerator(const Accelerator&) = delete;
+  Accelerator& operator=(const Accelerator&) = delete;
+
+  /// Whether a GPU is still called for, and whether the options demand one.
+  [[nodiscard]] bool wanted() const { return reason_.empty(); }
+  [[nodiscard]] bool required() const { return required_; }
 
   /// If a GPU is called for, finds the one whose turn it is among those visible, without opening
-  /// it. Like `open`, it throws if the options demand a GPU and there is none.
+  /// it. Like `connect`, it throws if the options demand a GPU and there is none.
   std::optional<Device> find_device(int turn);
 
-  /// If a GPU is called for, plans the tree on this one. A memory limit of 0 is no limit.
-  void open(int device, Count memory_limit);
+  /// Replaces any earlier connection, whose plans must have been released. Returns whether a GPU is
+  /// still called for.
+  bool connect(const Allowance& allowance);
 
-  /// Leaves the work to the CPU for good.
+  /// Leaves the work to the CPU for good. The plans must have been released.
   void give_up(std::string reason);
 
-  /// Whether the GPU holds the tree, and so the latest factor.
-  [[nodiscard]] bool active() const { return resident_ != nullptr; }
+  /// Why the latest plan, or the dense routines as a whole, were declined.
+  [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
-  /// Returns nothing if the CPU must factor instead; the GPU is then given up.
-  std::optional<Pivots> factor(std::span<const Scalar> values);
+  /// Starts a new count of the GPU's flops. Callers add those of the fronts that they hand over.
+  void begin_factorization() { flops_done_ = 0; }
+  void count_flops(double flops) { flops_done_ += flops; }
 
-  /// The host's copy of a root's update matrix.
-  [[nodiscard]] ConstView update_of(Index root) const;
+  /// Whether results were lost since the connection was made, and why. Factoring calls then do
+  /// nothing but claim to succeed, so that callers may run to their end before they start again.
+  [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] std::string failure() const { return failure_.data(); }
 
-  /// These use the GPU's factor. If the GPU declines, the factor is fetched and the CPU works.
-  void solve(ConstView b, View x);
-  void sweep(Direction direction, View y);
+  /// While this lives, the pool's threads help with copies. It must then run no loop that calls.
+  class Helpers {
+   public:
+    Helpers(Accelerator* gpu, ThreadPool* pool);
+    Helpers(const Helpers&) = delete;
+    Helpers& operator=(const Helpers&) = delete;
+    ~Helpers();
 
-  /// The dense steps of a front in host memory, as in dense.hpp; several threads may take them at
-  /// once. accel.h has no routines for these, so the CPU does them all.
-  [[nodiscard]] Index cholesky(View a) const { return dense::cholesky(a); }
-  void solve_right(ConstView l, View b) const { dense::solve_right(l, b); }
-  void subtract_outer(ConstView a, ConstView b, View c) const {
-    dense::subtract_outer(a, b, c, dense::Output::keep);
-  }
+   private:
+    Accelerator* gpu_;
+    ThreadPool* previous_;
+  };
 
   [[nodiscard]] AccelStatistics statistics() const;
 
-  /// The host memory of the plan and of the roots' update matrices.
-  [[nodiscard]] Count bytes() const {
-    return plan_ ? plan_->bytes() + plan_->roots_size * scalar_bytes : 0;
-  }
-
- private:
-  /// Returns whether there is a context for this device now.
-  bool connect(int device, Count memory_limit);
-  [[nodiscard]] accel_counters counters() const;
-
-  /// Makes a solving call. Returns the factor in host memory if the CPU must do the work instead.
-  template <class Call>
-  std::optional<HostFactor> solve_or_fetch(const Call& call);
+  // Resident trees.
 
   struct Release {
     void operator()(accel_context* context) const;
-    void operator()(accel_resident* resident) const;
+    void operator()(accel_resident* plan) const;
   };
+  using Plan = std::unique_ptr<accel_resident, Release>;
 
-  const AssemblyTree& tree_;
+  /// Null if it is declined.
+  [[nodiscard]] Plan plan(const accel_tree& tree);
+
+  /// A call of these that does not succeed is a failure.
+  Pivots factor(const Plan& plan, const Scalar* values);
+  void fetch(const Plan& plan, Count offset, Count count, Scalar* destination);
+
+  /// These return false if they are declined, and throw if they fail.
+  [[nodiscard]] static bool solve(const Plan& plan, ConstView b, View x);
+  [[nodiscard]] static bool sweep(const Plan& plan, Direction direction, View y);
+  /// It serves a declined solve, so it throws unless it succeeds.
+  static void fetch_panels(const Plan& plan, Count count, Scalar* destination);
+
+  // The dense routines. Several threads may call them at once.
+
+  /// The bytes that flagged matrices and transient plans have; 0 without the dense routines.
+  [[nodiscard]] Count room() const { return room_; }
+
+  /// Whether a front with this many pivots and flops passes the cutoff.
+  [[nodiscard]] bool passes_cutoff(Index width, double flops) const;
+
+  /// As in dense.hpp. They return false if the CPU must do the work instead. A bad pivot is left
+  /// on the diagonal, for dense::first_bad_pivot.
+  [[nodiscard]] bool cholesky(View a);
+  [[nodiscard]] bool subtract_outer(ConstView a, ConstView b, View c);
+  /// t = t l^-T, and then u -= t t^T in the lower triangle unless u is empty.
+  [[nodiscard]] bool solve_right(ConstView l, View t, View u = {},
+                                 dense::Output output = dense::Output::keep);
+
+  enum class Part { whole, lower };
+
+  /// Keeps a matrix on the GPU while it lives. What has not been flushed by then is lost.
+  struct Unflag {
+    Accelerator* gpu;
+    ConstView matrix;
+    void operator()(const Scalar* data) const;
+  };
+  using Flag = std::unique_ptr<const Scalar, Unflag>;
+
+  /// Null if it is declined. An output also is without U-caching.
+  [[nodiscard]] Flag flag_input(ConstView matrix);
+  [[nodiscard]] Flag flag_output(View matrix, Part part);
+  [[nodiscard]] bool caches_outputs() const { return u_cache_; }
+
+  /// Starts the queued calls, and brings this part of a flagged output up to date on the host.
+  void flush(View matrix = {}, Part part = Part::whole);
+
+ private:
+  [[nodiscard]] accel_counters counters() const;
+  void disconnect();
+
+  /// Makes a call unless the GPU has failed. Returns false if it is declined.
+  template <class Call>
+  bool offer(const Call& call);
+  /// The same for a call that computes.
+  template <class Call>
+  bool offer_work(double flops, const Call& call);
+  /// The same for one without which the results are lost.
+  template <class Call>
+  void insist(const Call& call);
+  void note_failure();
+  Flag flag(ConstView matrix, std::uint32_t mode);
+
+  double flops_;
   bool required_;
-  int graph_batch_;
-  /// Present while a GPU is called for.
-  std::optional<ResidentPlan> plan_;
+  bool u_cache_;
+  accel_options settings_{};
   std::unique_ptr<accel_context, Release> context_;
-  std::unique_ptr<accel_resident, Release> resident_;
-  Buffer root_updates_;
-  /// A host copy of the latest factor, once a solve has needed one.
-  Buffer fetched_;
+  /// Those of the context that was closed last.
+  accel_counters last_counters_{};
+  Count room_ = 0;
+  Index cutoff_ = 0;
+  ThreadPool* helpers_ = nullptr;
+
+  /// Were a call declined because the GPU is busy, the bits would depend on timing. So callers take
+  /// turns unless there is room for them all.
+  bool takes_turns_ = false;
+  std::mutex turn_;
+
+  std::atomic<double> flops_done_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::array<char, 512> failure_{};
+  std::string refusal_;
   std::string reason_;
-  /// A context serves one thread at a time, but solves may come from several.
-  mutable std::mutex mutex_;
 };
 
 }  // namespace cholfact

@@ -21,9 +21,11 @@ void check_finite(ConstView vectors, Index first_row, ErrorKind kind, const char
 }  // namespace
 
 void check_options(const Options& options) {
-  if (options.threads < 0 || options.accel_memory < 0 || options.graph_batch < -1) {
+  if (options.threads < 0 || options.accel_memory < 0 || options.graph_batch < -1 ||
+      options.accel_cutoff < -1) {
     fail(ErrorKind::bad_input,
-         "threads and accel_memory must be at least 0, and graph_batch at least -1");
+         "threads and accel_memory must be at least 0, and graph_batch and accel_cutoff at least "
+         "-1");
   }
   if (options.block_size < 1) fail(ErrorKind::bad_input, "block_size must be at least 1");
   if (!options.permutation.empty() && options.ordering != Ordering::given) {

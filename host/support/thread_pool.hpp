@@ -64,4 +64,14 @@ class ThreadPool {
   std::vector<std::thread> threads_;
 };
 
+/// Calls task(index) for each index below `count`: on the pool, or on this thread if it is null.
+template <class Task>
+void for_each_in(ThreadPool* pool, Index count, const Task& task) {
+  if (pool != nullptr) {
+    pool->for_each(count, [&](Index index, int /*worker*/) { task(index); });
+  } else {
+    for (Index index = 0; index < count; ++index) task(index);
+  }
+}
+
 }  // namespace cholfact

@@ -138,6 +138,12 @@ double Supernode::cost() const {
   return panel_cost(*this) + overhead(*this);
 }
 
+double total_flops(std::span<const Supernode> supernodes) {
+  double flops = 0;
+  for (const Supernode& supernode : supernodes) flops += supernode.flops();
+  return flops;
+}
+
 Forest forest_of(const std::vector<Supernode>& supernodes) {
   std::vector<Index> parent;
   parent.reserve(supernodes.size());

@@ -25,6 +25,9 @@ struct Supernode {
   [[nodiscard]] double cost() const;
 };
 
+/// With the zeros that pad them.
+double total_flops(std::span<const Supernode> supernodes);
+
 Forest forest_of(const std::vector<Supernode>& supernodes);
 
 /// For supernodes in postorder, the number of ancestors that each has.

@@ -27,6 +27,17 @@ enum class Accel {
   off,
 };
 
+/// Which of libaccel's routines the solver uses.
+enum class AccelMode {
+  /// Subtrees that fit the GPU are factored there whole. The fronts above them, and those that MPI
+  /// ranks share, are assembled on the host and offloaded to the dense routines.
+  automatic,
+  /// All of a process's subtrees stay on the GPU, or none do. Shared fronts run on the CPU.
+  resident,
+  /// The dense routines alone.
+  offload,
+};
+
 struct Options {
   /// 0 means every core that the process may use; a node's MPI ranks share theirs.
   int threads = 0;
@@ -38,8 +49,14 @@ struct Options {
   Count accel_memory = 0;
   /// Kernel launches in one CUDA Graph. 0 turns graphs off; -1 leaves the choice to libaccel.
   int graph_batch = -1;
-  /// The side of the blocks in which MPI ranks share a front, and so the width of its panels.
+  /// The side of the blocks in which MPI ranks share a front, and the width of the panels of shared
+  /// and offloaded fronts.
   int block_size = 128;
+  AccelMode accel_mode = AccelMode::automatic;
+  /// The fewest pivots of a front or a panel that is offloaded; -1 leaves the choice to libaccel.
+  int accel_cutoff = -1;
+  /// Whether the matrices that an offloaded front updates stay on the GPU from panel to panel.
+  bool u_cache = true;
 };
 
 struct AccelStatistics {
@@ -57,6 +74,9 @@ struct AccelStatistics {
   Count bytes_to_device = 0;
   Count bytes_from_device = 0;
   Count graph_launches = 0;
+  /// Operands that were to stay on the GPU and were there, and those that had to be sent.
+  Count cache_hits = 0;
+  Count cache_misses = 0;
 };
 
 struct Statistics {

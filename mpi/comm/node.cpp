@@ -24,29 +24,22 @@ int fair_threads(const Communicator& node) {
   return fair_threads(node.all_gather(cores), node.rank());
 }
 
-void share_gpus(const Communicator& node, Accelerator& accelerator, bool has_subtrees,
-                Count memory_limit) {
+void share_gpus(const Communicator& node, TreeFactor& factor, Count memory_limit) {
   std::optional<Device> own;
-  node.together([&] {
-    own = accelerator.find_device(node.rank());
-    if (own && !has_subtrees) {
-      own.reset();
-      accelerator.give_up("no subtree lies on one rank, and shared fronts run on the CPU");
-    }
-  });
+  node.together([&] { own = factor.claim_gpu(node.rank()); });
   const std::vector<std::optional<Device>> claims = node.all_gather(own);
   if (!own) return;
 
   const auto is_rival = [&](const auto& claim) { return claim && claim->id == own->id; };
   if (std::count_if(claims.begin(), claims.begin() + node.rank(), is_rival) >= most_ranks_per_gpu) {
-    return accelerator.give_up(text("the GPU already serves ", most_ranks_per_gpu, " ranks"));
+    return factor.give_up_gpu(text("the GPU already serves ", most_ranks_per_gpu, " ranks"));
   }
   const Count sharers =
       std::min<Count>(std::count_if(claims.begin(), claims.end(), is_rival), most_ranks_per_gpu);
   // A tenth is left for the contexts and the libraries' own memory.
   Count memory = sharers == 1 ? own->memory : own->memory / 10 * 9;
   if (memory_limit > 0) memory = std::min(memory, memory_limit);
-  accelerator.open(own->number, std::max<Count>(memory / sharers, 1));
+  factor.open_gpu(own->number, std::max<Count>(memory / sharers, 1));
 }
 
 }  // namespace cholfact::mpi

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "comm/communicator.hpp"
-#include "seam/accelerator.hpp"
+#include "numeric/tree_factor.hpp"
 
 // How the ranks of one node share its cores and its GPUs.
 namespace cholfact::mpi {
@@ -22,7 +22,6 @@ int fair_threads(const Communicator& node);
 
 /// Collective on the node. The ranks that want a GPU take those that they can see in turn. The
 /// first few on each open it and divide its memory, or `memory_limit` if that is less and not 0.
-void share_gpus(const Communicator& node, Accelerator& accelerator, bool has_subtrees,
-                Count memory_limit);
+void share_gpus(const Communicator& node, TreeFactor& factor, Count memory_limit);
 
 }  // namespace cholfact::mpi

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "fronts/share_arithmetic.hpp"
+
 namespace cholfact::mpi {
 namespace {
-
-/// A triangular solve is shared among threads in pieces of this many rows.
-constexpr Index rows_per_solve = 256;
 
 Count panel_width(const Share& share) {
   return std::min(share.grid.block_size(), share.pivots.size());
@@ -24,46 +23,19 @@ std::span<const Index> from(Index first, const std::vector<Index>& indices) {
   return {std::lower_bound(indices.begin(), indices.end(), first), indices.end()};
 }
 
-/// Part of a panel, whose rows go by the local rows or columns that they match.
-struct Operand {
-  Operand(Scalar* data, Index first_index, Index end_index, Index width)
-      : view{data, end_index - first_index, width, end_index - first_index}, first(first_index) {}
-
-  [[nodiscard]] View at(Range range) const {
-    return view.row_block({range.begin - first, range.end - first});
-  }
-  [[nodiscard]] Count size() const { return Count{view.rows} * view.columns; }
-
-  /// Packs the chosen rows, and returns the end of what it wrote.
-  Scalar* gather(std::span<const Index> chosen, Scalar* packed) const {
-    for (Index j = 0; j < view.columns; ++j) {
-      for (const Index i : chosen) *packed++ = view(i - first, j);
-    }
-    return packed;
-  }
-
-  /// The reverse.
-  void scatter(std::span<const Index> chosen, const Scalar* packed) const {
-    for (Index j = 0; j < view.columns; ++j) {
-      for (const Index i : chosen) view(i - first, j) = *packed++;
-    }
-  }
-
-  View view;
-  Index first;
-};
-
 }  // namespace
 
 /// The factorization of one front.
 class Pipeline::Run {
  public:
-  Run(Pipeline& pipeline, const LocalFront& front, Scalar* scratch)
+  Run(Pipeline& pipeline, const LocalFront& front, Scalar* scratch, Accelerator* gpu)
       : pipeline_(pipeline),
+        pool_(pipeline.pool_),
         front_(front),
         share_(front.share),
         layout_(front.layout),
-        scratch_(scratch) {}
+        scratch_(scratch),
+        arithmetic_(front, gpu, pool_, pipeline.flags_, [this] { keep_messages_moving(); }) {}
 
   Index factor() {
     const Index steps = front_.block_count();
@@ -76,14 +48,16 @@ class Pipeline::Run {
       if (k + slot_count - 1 < steps) post_receives(step(k + slot_count - 1));
       const Step now = step(k);
       collect(now);
+      arithmetic_.begin_step(now.for_rows, now.for_columns);
       if (k + 1 < steps && step(k + 1).owns_panel()) {
-        update_looking_ahead(now, step(k + 1));
+        update_looking_ahead(step(k + 1));
       } else {
-        const Tile rest = beyond(now);
-        update(now, rest, tiles_of(rest));
+        arithmetic_.update(beyond(now));
       }
+      arithmetic_.end_step();
     }
     for (Slot& slot : pipeline_.slots_) slot.sends.wait();
+    arithmetic_.finish();
     return failed_;
   }
 
@@ -92,11 +66,11 @@ class Pipeline::Run {
   struct Step : LocalFront::Block {
     Slot& slot;
     View diagonal;
-    Operand for_rows;
+    PanelRows for_rows;
     Scalar* leaving = nullptr;
     Scalar* arriving = nullptr;
     /// The same memory serves every step.
-    Operand for_columns;
+    PanelRows for_columns;
 
     [[nodiscard]] bool owns_panel() const { return columns.size() > 0; }
   };
@@ -150,22 +124,16 @@ class Pipeline::Run {
   }
 
   void factor_diagonal(const Step& step) {
-    const View block = front_.view(step.rows, step.columns);
-    const Index failed = pipeline_.dense_.cholesky(block);
+    const Index failed = arithmetic_.factor({step.rows, step.columns}, step.diagonal);
     if (failed != none && failed_ == none) failed_ = step.columns.begin + failed;
-    copy(block, step.diagonal);
     send_down_column(step, step.diagonal.data, Count{step.width} * step.width, share_.place.column,
                      Tag::diagonal);
   }
 
   /// Solves the panel's local rows against the diagonal block, and sends them.
-  void finish_panel(const Step& step) const {
+  void finish_panel(const Step& step) {
     step.slot.diagonal.wait();
-    const Range below{step.rows.end, layout_.row_count()};
-    pipeline_.pool_.for_each_piece(below, rows_per_solve, [&](Range rows) {
-      pipeline_.dense_.solve_right(step.diagonal, front_.view(rows, step.columns));
-      copy(front_.view(rows, step.columns), step.for_rows.at(rows));
-    });
+    arithmetic_.solve(step.diagonal, step.columns, step.for_rows);
 
     Scalar* next = step.leaving;
     for (const int column : share_.grid_columns) {
@@ -175,7 +143,7 @@ class Pipeline::Run {
       }
       if (share_.grid_rows.size() == 1) continue;
       const Scalar* const packed =
-          std::exchange(next, step.for_rows.gather(rows_for(step, column), next));
+          std::exchange(next, step.for_rows.gather(rows_for(step, column), next, pool_));
       send_down_column(step, packed, next - packed, column, Tag::panel);
     }
   }
@@ -197,8 +165,11 @@ class Pipeline::Run {
     step.slot.panel.wait();
     Scalar* next = step.arriving;
     for_each_source(step, [&](int row, std::span<const Index> columns) {
-      if (row == share_.place.row) step.for_rows.gather(rows_for(step, share_.place.column), next);
-      step.for_columns.scatter(columns, next);
+      if (row == share_.place.row) {
+        step.for_columns.take(columns, step.for_rows, rows_for(step, share_.place.column), pool_);
+      } else {
+        step.for_columns.scatter(columns, next, pool_);
+      }
       next += std::ssize(columns) * step.width;
     });
   }
@@ -208,47 +179,29 @@ class Pipeline::Run {
     return {{step.rows.end, layout_.row_count()}, {step.columns.end, layout_.column_count()}};
   }
 
-  [[nodiscard]] Range tiles_of(Tile region) const {
-    if (region.columns.size() == 0) return {};
-    return {layout_.first_tile[layout_.strip_of[region.columns.begin]],
-            layout_.first_tile[layout_.strip_of[region.columns.end - 1] + 1]};
-  }
-
-  void update_looking_ahead(const Step& now, const Step& next) {
+  void update_looking_ahead(const Step& next) {
     if (next.has_diagonal()) {
-      const Tile diagonal{next.rows, next.columns};
-      update(now, diagonal, tiles_of(diagonal));
+      arithmetic_.update({next.rows, next.columns});
       factor_diagonal(next);
     }
     const Tile rest = beyond(next);
-    const Tile panel{rest.rows, next.columns};
-    update(now, panel, tiles_of(panel));
+    arithmetic_.update({rest.rows, next.columns});
+    if (arithmetic_.offloads()) {
+      // A GPU takes its work in order, so any more now would hold up the panel.
+      finish_panel(next);
+      return arithmetic_.update(rest);
+    }
 
     // Until the diagonal block comes there is other work. The tiles are the same either way, and so
     // are the bits.
-    Range tiles = tiles_of(rest);
+    Range tiles = arithmetic_.tiles_of(rest);
     while (tiles.size() > 0 && !next.slot.diagonal.test()) {
-      const Range few = tiles.piece(0, pipeline_.pool_.workers());
-      update(now, rest, few);
+      const Range few = tiles.piece(0, pool_.workers());
+      arithmetic_.update(rest, few);
       tiles.begin = few.end;
     }
     finish_panel(next);
-    update(now, rest, tiles);
-  }
-
-  /// Subtracts the product of the step's panel from the part of these tiles within the region.
-  void update(const Step& step, Tile region, Range tiles) const {
-    pipeline_.pool_.for_each(tiles.size(), [&](Index number, int worker) {
-      const Tile& tile = layout_.tiles[tiles.begin + number];
-      const Range columns = overlap(tile.columns, region.columns);
-      if (columns.size() == 0) return;
-      const Range rows =
-          overlap(overlap(tile.rows, region.rows), {layout_.top[columns.begin], tile.rows.end});
-      if (rows.size() == 0) return;
-      pipeline_.dense_.subtract_outer(step.for_rows.at(rows), step.for_columns.at(columns),
-                                      front_.view(rows, columns));
-      if (worker == 0) keep_messages_moving();
-    });
+    arithmetic_.update(rest, tiles);
   }
 
   /// MPI moves long messages only during its calls.
@@ -259,10 +212,12 @@ class Pipeline::Run {
   }
 
   Pipeline& pipeline_;
+  ThreadPool& pool_;
   const LocalFront& front_;
   const Share& share_;
   const ShareLayout& layout_;
   Scalar* scratch_;
+  ShareArithmetic arithmetic_;
   Index failed_ = none;
 };
 
@@ -278,14 +233,19 @@ Count Pipeline::scratch_size(const Share& share) {
   return panel_width(share) * std::ssize(share.columns) + slots * slot_size(share);
 }
 
-Pipeline::Pipeline(const Communicator& communicator, Traffic most, const Accelerator& dense,
+Count Pipeline::device_size(const Share& share, const ShareLayout& layout) {
+  return layout.panel_size + layout.update_size + slot_size(share);
+}
+
+Pipeline::Pipeline(const Communicator& communicator, Traffic most, Index most_strips,
                    ThreadPool& pool)
     : slots_{Slot(communicator, most), Slot(communicator, most), Slot(communicator, most)},
-      dense_(dense),
-      pool_(pool) {}
+      pool_(pool) {
+  flags_.reserve(most_strips);
+}
 
-Index Pipeline::factor(const LocalFront& front, Scalar* scratch) {
-  return front.share.rows.empty() ? none : Run(*this, front, scratch).factor();
+Index Pipeline::factor(const LocalFront& front, Scalar* scratch, Accelerator* gpu) {
+  return front.share.rows.empty() ? none : Run(*this, front, scratch, gpu).factor();
 }
 
 Count Pipeline::take_bytes_sent() {

@@ -22,14 +22,16 @@ class Pipeline {
   /// For one step.
   static Traffic traffic(const Share& share);
   static Count scratch_size(const Share& share);
+  /// The scalars that a GPU holds while it has the whole share.
+  static Count device_size(const Share& share, const ShareLayout& layout);
 
-  /// The accelerator and the pool must outlive this object.
-  Pipeline(const Communicator& communicator, Traffic most, const Accelerator& dense,
-           ThreadPool& pool);
+  /// The pool must outlive this object.
+  Pipeline(const Communicator& communicator, Traffic most, Index most_strips, ThreadPool& pool);
 
-  /// Returns the first local column whose pivot is not positive and finite, or `none`. A bad pivot
-  /// stops nothing, so that no rank waits in vain.
-  Index factor(const LocalFront& front, Scalar* scratch);
+  /// The arithmetic goes to the GPU unless that is null. Returns the first local column whose pivot
+  /// is not positive and finite, or `none`. Neither a bad pivot nor a failure of the GPU stops
+  /// anything, so that no rank waits in vain.
+  Index factor(const LocalFront& front, Scalar* scratch, Accelerator* gpu);
 
   /// Returns the bytes sent since the last call.
   Count take_bytes_sent();
@@ -48,7 +50,7 @@ class Pipeline {
   };
 
   std::array<Slot, slot_count> slots_;
-  const Accelerator& dense_;
+  std::vector<Accelerator::Flag> flags_;
   ThreadPool& pool_;
 };
 

@@ -5,18 +5,6 @@
 namespace cholfact::mpi {
 namespace {
 
-/// An entry takes two flops from each pivot to its left, and a panel's entry one more to be scaled.
-/// Over a whole front that is the sum of its squared column counts.
-double flops_of(const Share& share, const ShareLayout& layout) {
-  double flops = 0;
-  for (Index j = 0; j < layout.column_count(); ++j) {
-    const double pivots = std::min(share.columns[j], share.pivots.end) - share.pivots.begin;
-    flops +=
-        (layout.row_count() - layout.top[j]) * (2 * pivots + (j < share.pivot_columns() ? 1 : 0));
-  }
-  return flops;
-}
-
 /// A diagonal block goes to the rest of its grid column. An entry under it goes to the rest of its
 /// grid row, and to the other rows of one grid column.
 Count scalars_sent(const Share& share) {
@@ -36,16 +24,22 @@ Count scalars_sent(const Share& share) {
 
 }  // namespace
 
-double individual_flops(const RankPart& part) {
+/// An entry takes two flops from each pivot to its left, and a panel's entry one more to be scaled.
+/// Over a whole front that is the sum of its squared column counts.
+double flops_of(const Share& share, const ShareLayout& layout) {
   double flops = 0;
-  for (const Supernode& front : part.subforest.tree.fronts) flops += front.flops();
+  for (Index j = 0; j < layout.column_count(); ++j) {
+    const double pivots = std::min(share.columns[j], share.pivots.end) - share.pivots.begin;
+    flops +=
+        (layout.row_count() - layout.top[j]) * (2 * pivots + (j < share.pivot_columns() ? 1 : 0));
+  }
   return flops;
 }
 
 RankLoad load_of(const RankPart& part, const RankLayout& layout) {
   const Count scalars =
       layout.arena_size + part.value_count + part.vector_rows + layout.sweep_scratch;
-  RankLoad load{.flops = individual_flops(part),
+  RankLoad load{.flops = total_flops(part.subforest.tree.fronts),
                 .predicted_bytes = archived_size(part) + part.values.traffic().bytes +
                                    layout.routes.bytes + scalars * scalar_bytes};
   for (std::size_t s = 0; s < part.shares.size(); ++s) {

@@ -5,8 +5,8 @@
 
 namespace cholfact::mpi {
 
-/// Of the subforest's fronts, with their padding.
-double individual_flops(const RankPart& part);
+/// The rank's part of the front's flops.
+double flops_of(const Share& share, const ShareLayout& layout);
 
 /// Predicts the rank's work, memory and messages. Its `predicted_bytes` lacks the subforest's
 /// factor, which depends on the processor, and rank 0's analysis.

@@ -58,6 +58,7 @@ RankLayout::RankLayout(const RankPart& part) : routes(part.vectors.traffic()) {
   Count scratch_size = 0;
   for (const Share& share : part.shares) {
     panels_size += shares.emplace_back(share).panel_size;
+    strips = std::max(strips, static_cast<Index>(shares.back().strips.size()));
     extend_add.cover(extend_add_traffic(share));
     pipeline.cover(Pipeline::traffic(share));
     routes.cover(share.from_children.traffic());

@@ -22,6 +22,7 @@ struct RankLayout {
   Traffic routes;
   Traffic sweeps;
   Count sweep_scratch = 0;
+  Index strips = 0;
 };
 
 }  // namespace cholfact::mpi

@@ -3,22 +3,30 @@
 #include <algorithm>
 
 #include "comm/archive.hpp"
+#include "seam/accelerator.hpp"
 #include "symbolic/analysis.hpp"
 
 namespace cholfact::mpi {
 
 DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
-                                   const Options& options, const SharingCosts& costs) {
+                                   const Options& options, std::optional<SharingCosts> costs) {
   auto [tree, statistics] = analyse_pattern(pattern, options);
   const Count tree_bytes = tree.bytes();
-  std::vector<RankPart> parts = divide(std::move(tree), layout, options.block_size, costs);
+  if (!costs) {
+    const double flops =
+        total_flops(tree.fronts) / static_cast<double>(layout.first_row.size() - 1);
+    const bool resident =
+        options.accel_mode != AccelMode::offload && Accelerator::expected(flops, options);
+    costs = resident ? sharing_costs_with_gpus : SharingCosts();
+  }
+  std::vector<RankPart> parts = divide(std::move(tree), layout, options.block_size, *costs);
   statistics.predicted_bytes =
       std::max(statistics.predicted_bytes, tree_bytes + archived_size(parts));
   return {std::move(parts), std::move(statistics)};
 }
 
 RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
-                              const Options& options, const SharingCosts& costs) {
+                              const Options& options, std::optional<SharingCosts> costs) {
   Input input = gather_pattern(communicator, rows);
   RankAnalysis own;
   own.first_row = input.first_row;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "cholfact/solver.hpp"
@@ -13,9 +14,10 @@ struct DividedAnalysis {
   Statistics statistics;
 };
 
-/// Orders a valid pattern, and divides its symbolic factor among the layout's ranks.
+/// Orders a valid pattern, and divides its symbolic factor among the layout's ranks. The
+/// costs are by default those of the processor that this process would use.
 DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
-                                   const Options& options, const SharingCosts& costs = {});
+                                   const Options& options, std::optional<SharingCosts> costs = {});
 
 /// What one rank has from an analysis.
 struct RankAnalysis {
@@ -29,6 +31,6 @@ struct RankAnalysis {
 
 /// Collective. Rank 0 analyses the ranks' rows, sends each rank its part, and forgets the rest.
 RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
-                              const Options& options, const SharingCosts& costs = {});
+                              const Options& options, std::optional<SharingCosts> costs = {});
 
 }  // namespace cholfact::mpi

@@ -1,9 +1,9 @@
 #include <array>
 #include <cmath>
 
-#include "accel/accel.h"
 #include "generators.hpp"
 #include "solver/back_end.hpp"
+#include "support/accel_structs.hpp"
 #include "support/expectations.hpp"
 
 namespace cholfact::test {
@@ -11,15 +11,23 @@ namespace {
 
 TEST(Abi, BadArgumentsAreRefusedWithOrWithoutAGpu) {
   accel_context* context = nullptr;
-  accel_options options{sizeof(accel_options), ACCEL_ABI_VERSION + 1, 0, 0, -1};
+  accel_options options = default_accel_options();
+  ++options.abi_version;
   EXPECT_EQ(accel_init(&options, &context), ACCEL_INVALID);
   EXPECT_NE(std::string(accel_message()).find("ABI version"), std::string::npos);
-  options = {0, ACCEL_ABI_VERSION, 0, 0, -1};
+  options = default_accel_options();
+  options.size = 0;
   EXPECT_EQ(accel_init(&options, &context), ACCEL_INVALID);
-  options = {sizeof(accel_options), ACCEL_ABI_VERSION, 1000, 0, -1};
+  options = default_accel_options();
+  options.cutoff = -1;
+  EXPECT_EQ(accel_init(&options, &context), ACCEL_INVALID);
+  // The shortest version of the struct ends before the cutoff.
+  options.size = offsetof(accel_options, dense_memory);
+  options.device = 1000;
   EXPECT_EQ(accel_init(&options, &context), ACCEL_DECLINED);
   EXPECT_EQ(context, nullptr);
   EXPECT_EQ(accel_factor(nullptr, nullptr, nullptr), ACCEL_INVALID);
+  EXPECT_EQ(accel_flush(nullptr, nullptr, 0), ACCEL_INVALID);
   accel_release(nullptr);
   accel_finalize(nullptr);
 }
@@ -42,7 +50,7 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
   const std::array<std::int64_t, 3> start{0, 2, 3};
   const std::array<std::int32_t, 3> positions{0, 1, 1};
   const std::array<std::int64_t, 3> sources{0, 1, 2};
-  // It is the shortest version of the struct, so the boundary that follows must not be read.
+  // It is the shortest version of the struct, so the members that follow must not be read.
   const accel_tree tree{offsetof(accel_tree, boundary),
                         2,
                         1,
@@ -54,8 +62,9 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
                         start.data(),
                         positions.data(),
                         sources.data(),
+                        -1,
                         -1};
-  const accel_options options{sizeof(accel_options), ACCEL_ABI_VERSION, 0, 0, -1};
+  const accel_options options = default_accel_options();
   accel_context* context = nullptr;
   accel_resident* plan = nullptr;
   ASSERT_EQ(accel_init(&options, &context), ACCEL_OK);
@@ -97,7 +106,19 @@ TEST_F(AbiOnGpu, GraphsStartWithTheSecondRunUnlessTurnedOff) {
   }
 }
 
+TEST_F(AbiOnGpu, OffloadedPanelsGoInGraphsUnlessTurnedOff) {
+  options_.accel_mode = AccelMode::offload;
+  options_.accel_cutoff = options_.block_size = 16;
+  for (const int batch : {0, 5}) {
+    options_.graph_batch = batch;
+    const Solver solver = factored(a_, options_);
+    EXPECT_TRUE(solves(solver, a_));
+    EXPECT_EQ(solver.statistics().accel.graph_launches > 0, batch > 0);
+  }
+}
+
 TEST_F(AbiOnGpu, TheMemoryLimitIsExact) {
+  options_.accel_mode = AccelMode::resident;
   options_.accel_memory = factored(a_, options_).statistics().accel.device_bytes;
   EXPECT_TRUE(factored(a_, options_).statistics().accel.used);
   --options_.accel_memory;
@@ -108,6 +129,7 @@ TEST_F(AbiOnGpu, TheMemoryLimitIsExact) {
 
 TEST_F(AbiOnGpu, AFactorLargerThanTheDeviceIsDeclined) {
   // In this order the factor is dense, and takes 1.3 TB.
+  options_.accel_mode = AccelMode::resident;
   options_.ordering = Ordering::natural;
   Solver solver(options_);
   solver.analyse(matrix_with(400'000, arrow_edges(400'000, 0)));

@@ -7,6 +7,7 @@
 #include "plan/resident_plan.hpp"
 #include "resident.hpp"
 #include "solver/back_end.hpp"
+#include "support/accel_structs.hpp"
 #include "support/made_trees.hpp"
 #include "support/problems.hpp"
 #include "support/reference.hpp"
@@ -25,7 +26,9 @@ class Kernels : public testing::Test {
  protected:
   void SetUp() override {
     if (const std::string why = why_unavailable(); !why.empty()) GTEST_SKIP() << why;
-    context_.emplace(accel_options{sizeof(accel_options), ACCEL_ABI_VERSION, 0, 0, 2});
+    accel_options options = default_accel_options();
+    options.graph_batch = 2;
+    context_.emplace(options);
   }
 
   void expect_as_on_cpu(const SymmetricMatrix& a, const AssemblyTree& tree,

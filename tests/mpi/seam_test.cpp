@@ -1,7 +1,9 @@
 #include "comm/node.hpp"
 #include "generators.hpp"
 #include "mpi/world.hpp"
-#include "seam/stand_in.hpp"
+#include "seam/faults.hpp"
+#include "solver/back_end.hpp"
+#include "support/text.hpp"
 
 namespace cholfact::test {
 namespace {
@@ -19,9 +21,10 @@ class SharedGpus : public testing::Test {
 
   void TearDown() override {
     EXPECT_EQ(device_.open_handles, 0);
+    EXPECT_EQ(device_.invalid_calls, 0);
     device_.device_count = 1;
     device_.first_device = 0;
-    device_.failing_call = -1;
+    faults[0].strike(-1);
   }
 
   stand_in::Controls& device_ = stand_in::controls();
@@ -39,7 +42,6 @@ TEST_F(SharedGpus, RanksTakeTheVisibleGpusInTurn) {
               ranks.rank() == 1 ? device_.capacity.load() : device_.capacity / 10 * 9 / 2);
     EXPECT_EQ(accel.device, "stand-in");
     EXPECT_GT(accel.flop_share, 0);
-    EXPECT_LT(accel.flop_share, 1);
   });
 }
 
@@ -84,7 +86,58 @@ TEST_F(SharedGpus, SmallSubtreesDoNotWakeIt) {
   });
 }
 
+TEST_F(SharedGpus, WithUCachingTheBlockSizeHardlyChangesTheBytes) {
+  options_.accel_cutoff = 0;
+  on_ranks(4, [&](const Communicator& ranks) {
+    const auto bytes = [&](Index block_size, bool u_cache) {
+      options_.block_size = block_size;
+      options_.u_cache = u_cache;
+      const AccelStatistics accel = factored(ranks, a_, options_).statistics().accel;
+      return static_cast<double>(accel.bytes_to_device + accel.bytes_from_device);
+    };
+    const double narrow = bytes(8, true);
+    EXPECT_LT(narrow, 1.2 * bytes(64, true));
+    EXPECT_GT(bytes(8, false), 3 * narrow);
+  });
+}
+
+TEST_F(SharedGpus, WhateverHappensToAnyCallTheAnswerIsRightOrTheErrorCommon) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:13");
+  options_.accel_cutoff = 24;
+  options_.block_size = 48;
+  on_ranks(4, [&](const Communicator& ranks) {
+    // Returns whether the fault struck.
+    const auto run = [&](const Options& options, const Fault& fault, int call, int victim) {
+      SCOPED_TRACE(text("call ", call, " of rank ", victim, " ", fault.name));
+      fault.strike(ranks.rank() == victim ? call : -1);
+      int errors = 0;
+      try {
+        mpi::Solver solver = factored(ranks, a, options);
+        expect_solves(ranks, solver, a);
+      } catch (const Error& error) {
+        ++errors;
+        const std::string message = error.what();
+        EXPECT_NE(message.find("injected"), std::string::npos) << message;
+      }
+      ranks.reduce(&errors, 1, MPI_INT, MPI_SUM);
+      EXPECT_EQ(errors % ranks.size(), 0);
+      EXPECT_EQ(device_.open_handles, 0);
+      return ranks.largest(ranks.rank() == victim && Fault::has_struck() ? 1 : 0) == 1;
+    };
+    int victim = 0;
+    for (const Options& options : ways_to_use_a_gpu(options_, 4 * (540 << 10))) {
+      for (const Fault& fault : faults) {
+        int call = 0;
+        while (run(options, fault, call, victim)) ++call;
+        EXPECT_GT(call, 20);
+        victim = (victim + 1) % ranks.size();
+      }
+    }
+  });
+}
+
 TEST_F(SharedGpus, OneRanksCpuTakesOverFromItsGpu) {
+  options_.accel_mode = AccelMode::resident;
   on_ranks(3, [&](const Communicator& ranks) {
     // The calls are factor, fetch, and the two sweeps.
     for (const int call : {0, 1, 2, 3}) {

@@ -17,6 +17,7 @@ class AcrossRanks : public testing::Test {
     if (const std::string why = why_unavailable(); !why.empty()) GTEST_SKIP() << why;
     options_.accel = back_end();
     options_.block_size = 16;
+    options_.accel_cutoff = 12;
   }
 
   /// Returns the bytes that the ranks sent.
@@ -46,16 +47,37 @@ TEST_F(AcrossRanks, AgreesWithOneProcessAtEveryRankCountAndBlockSize) {
   }
 }
 
-TEST_F(AcrossRanks, TheBackEndTakesEverySubtree) {
+TEST_F(AcrossRanks, TheBackEndTakesAllOfTheWorkInEveryWay) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:20");
+  options_.ordering = Ordering::metis;
+  options_.accel_cutoff = 0;
+  options_.block_size = 50;
+  options_.threads = 2;
+  for (const int count : {2, 3, 4}) {
+    on_ranks(count, [&](const Communicator& ranks) {
+      // A rank's share of the root does not fit that memory.
+      for (const Options& options : ways_to_use_a_gpu(options_, count * (600 << 10))) {
+        mpi::Solver solver = factored(ranks, a, options);
+        expect_solves(ranks, solver, a);
+        const AccelStatistics accel = solver.statistics().accel;
+        EXPECT_EQ(accel.flop_share, back_end() == Accel::on ? 1 : 0) << accel.reason;
+        EXPECT_TRUE(options.accel_memory == 0 || accel.device_bytes <= options.accel_memory);
+      }
+    });
+  }
+}
+
+TEST_F(AcrossRanks, InResidentModeTheBackEndTakesEverySubtree) {
   const SymmetricMatrix a = matrices::generate("laplace3d:16");
   options_.ordering = Ordering::metis;
+  options_.accel_mode = AccelMode::resident;
   for (const int count : {1, 3, 8}) {
     on_ranks(count, [&](const Communicator& ranks) {
       double individual = 0;
       double all = 0;
-      for (const mpi::RankPart& part :
-           divide(tree_of(a), mpi::InputLayout::on_first_rank(a, count), options_.block_size)) {
-        individual += individual_flops(part);
+      for (const mpi::RankPart& part : divide(tree_of(a), mpi::InputLayout::on_first_rank(a, count),
+                                              options_.block_size, mpi::sharing_costs_with_gpus)) {
+        individual += total_flops(part.subforest.tree.fronts);
         all += load_of(part, mpi::RankLayout(part)).flops;
       }
       EXPECT_DOUBLE_EQ(factored(ranks, a, options_).statistics().accel.flop_share,

@@ -1,6 +1,8 @@
 #include "generators.hpp"
-#include "seam/stand_in.hpp"
+#include "seam/faults.hpp"
+#include "solver/back_end.hpp"
 #include "support/expectations.hpp"
+#include "support/text.hpp"
 
 namespace cholfact::test {
 namespace {
@@ -10,19 +12,19 @@ class Seam : public testing::Test {
   Seam() {
     options_.accel = Accel::on;
     device_.calls = 0;
+    device_.invalid_calls = 0;
+    device_.transient_plans = 0;
   }
 
   void TearDown() override {
     EXPECT_EQ(device_.open_handles, 0);
+    EXPECT_EQ(device_.invalid_calls, 0);
     device_.device_count = 1;
     device_.capacity = stand_in::Controls().capacity.load();
     device_.failing_call = -1;
   }
 
-  void fail_after(int calls, accel_status status) {
-    device_.failing_call = device_.calls + calls;
-    device_.failure = status;
-  }
+  void fail_after(int calls, accel_status status) { Fault{"", status, false}.strike(calls); }
 
   void expect_cpu_because(const Solver& solver, const std::string& reason) const {
     const AccelStatistics accel = solver.statistics().accel;
@@ -84,7 +86,93 @@ TEST_F(Seam, OnFailsWithoutADevice) {
   EXPECT_TRUE(fails_with(ErrorKind::resource, "no GPU was found", [&] { factored(a_, options_); }));
 }
 
-TEST_F(Seam, WhatDoesNotFitGoesToTheCpu) {
+TEST_F(Seam, WhatDoesNotFitIsStreamedWithinTheLimit) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:20");
+  options_.ordering = Ordering::metis;
+  options_.accel_cutoff = 1;
+  const Count needed = factored(a, options_).statistics().accel.device_bytes;
+  for (const Count limit : {needed - 1, needed / 4, needed / 20}) {
+    for (const bool is_capacity : {false, true}) {
+      device_.transient_plans = 0;
+      device_.capacity = is_capacity ? limit : needed;
+      options_.accel_memory = is_capacity ? 0 : limit;
+      const Solver solver = factored(a, options_);
+      EXPECT_TRUE(solves(solver, a));
+      const AccelStatistics accel = solver.statistics().accel;
+      EXPECT_GT(device_.transient_plans, 1);
+      EXPECT_LE(accel.device_bytes, limit);
+      EXPECT_EQ(accel.flop_share, 1);
+      EXPECT_GT(accel.bytes_from_device, 8 * solver.statistics().nnz_l);
+    }
+  }
+}
+
+TEST_F(Seam, AutoLeavesTooLittleMemoryAlone) {
+  options_.accel = Accel::automatic;
+  options_.accel_memory = 8 << 20;
+  Solver solver(options_);
+  solver.analyse(matrices::generate("laplace3d:36"));
+  EXPECT_NE(solver.statistics().accel.reason.find("too little memory"), std::string::npos);
+}
+
+TEST_F(Seam, OffloadTakesTheFrontsThatPassTheCutoff) {
+  options_.accel_mode = AccelMode::offload;
+  options_.accel_cutoff = 0;
+  EXPECT_EQ(factored(a_, options_).statistics().accel.flop_share, 1);
+  options_.accel_cutoff = 16;
+  const AccelStatistics some = factored(a_, options_).statistics().accel;
+  EXPECT_GT(some.flop_share, 0);
+  EXPECT_LT(some.flop_share, 1);
+  EXPECT_EQ(device_.transient_plans, 0);
+  options_.accel_cutoff = 1000;
+  expect_cpu_because(factored(a_, options_), "cutoff");
+}
+
+TEST_F(Seam, WithUCachingTheBlockSizeDoesNotChangeTheBytes) {
+  const SymmetricMatrix a = matrix_with(400, dense_edges(0, 400));
+  options_.accel_mode = AccelMode::offload;
+  options_.accel_cutoff = 0;
+  const auto bytes = [&](Index block_size, bool u_cache) {
+    options_.block_size = block_size;
+    options_.u_cache = u_cache;
+    const AccelStatistics accel = factored(a, options_).statistics().accel;
+    return accel.bytes_to_device + accel.bytes_from_device;
+  };
+  EXPECT_EQ(bytes(16, true), 2 * 8 * 400 * 401 / 2);
+  EXPECT_EQ(bytes(128, true), bytes(16, true));
+  EXPECT_GT(bytes(16, false), 4 * bytes(128, false));
+}
+
+TEST_F(Seam, WhateverHappensToAnyCallTheAnswerIsRightOrTheErrorClean) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:11");
+  options_.ordering = Ordering::metis;
+  options_.threads = 2;
+  options_.accel_cutoff = 20;
+  options_.block_size = 48;
+  for (const Options& options : ways_to_use_a_gpu(options_, 560 << 10)) {
+    for (const Fault& fault : faults) {
+      for (int call = 0; call == 0 || Fault::has_struck(); ++call) {
+        SCOPED_TRACE(text("call ", call, " ", fault.name));
+        fault.strike(call);
+        try {
+          EXPECT_TRUE(solves(factored(a, options), a));
+        } catch (const Error& error) {
+          // The GPU is missing, or has lost a factor that only it held.
+          const std::string message = error.what();
+          EXPECT_TRUE(message.starts_with("a GPU was required") ||
+                      message.starts_with("the GPU solve failed") ||
+                      message.starts_with("the factor could not be fetched"))
+              << message;
+        }
+        EXPECT_EQ(device_.open_handles, 0);
+      }
+    }
+  }
+  EXPECT_GT(device_.transient_plans, 0);
+}
+
+TEST_F(Seam, InResidentModeWhatDoesNotFitGoesToTheCpu) {
+  options_.accel_mode = AccelMode::resident;
   const Count needed = factored(a_, options_).statistics().accel.device_bytes;
   device_.capacity = needed - 1;
   expect_cpu_because(factored(a_, options_), "does not fit");
@@ -95,9 +183,10 @@ TEST_F(Seam, WhatDoesNotFitGoesToTheCpu) {
 }
 
 TEST_F(Seam, TheCpuTakesOverFromAFailedPlanOrFactorization) {
+  options_.accel_mode = AccelMode::resident;
   for (const accel_status status : {ACCEL_DECLINED, ACCEL_FAILED}) {
-    // The calls are init, plan, factor and factor.
-    for (const int call : {1, 2, 3}) {
+    // Three calls of init come before plan, factor and factor.
+    for (const int call : {3, 4, 5}) {
       fail_after(call, status);
       Solver solver = factored(a_, options_);
       solver.factorize(a_.values);

@@ -1,20 +1,33 @@
 #include "seam/stand_in.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <string>
+#include <utility>
 
-#include "failure.hpp"
+#include "dense/dense.hpp"
 #include "plan/validate.hpp"
+#include "seam/plain_device.hpp"
 #include "seam/plain_tree.hpp"
 
 struct accel_context {
-  std::int64_t memory_limit;
-  accel_counters counters;
+  accel_context(const accel_options& given, std::int64_t capacity)
+      : options(given),
+        device(given.memory_limit > 0 ? std::min(given.memory_limit, capacity) : capacity, tally),
+        dense(device, tally, given) {}
+
+  accel_options options;
+  accel::Tally tally;
+  stand_in::PlainDevice device;
+  accel::Dense dense;
+  std::atomic<int> flags = 0;
+  bool has_dense_memory = false;
 };
 
 struct accel_resident {
-  accel_counters* counters = nullptr;
+  accel_context* context = nullptr;
   std::int64_t bytes = 0;
+  bool transient = false;
   stand_in::PlainTree tree;
   bool has_factor = false;
 };
@@ -37,17 +50,62 @@ using stand_in::controls;
 constexpr std::int64_t scalar_bytes = sizeof(double);
 thread_local std::string message;
 
+/// Counts a call, and returns the status that the controls want for it.
+accel_status next_status() {
+  const int call = controls().calls++;
+  const int failing = controls().failing_call;
+  const bool fails =
+      call == failing || (controls().failure_lasts && failing >= 0 && call > failing);
+  return fails ? controls().failure.load() : ACCEL_OK;
+}
+
+void inject(accel_status status) {
+  if (status != ACCEL_OK) throw Failure(status, "injected");
+}
+
 template <class Body>
-accel_status counted(const Body& body) {
+accel_status guarded(const Body& body) {
   try {
-    if (controls().calls++ == controls().failing_call)
-      throw Failure(controls().failure, "injected");
     body();
     return ACCEL_OK;
   } catch (const Failure& failure) {
     message = failure.what();
+    controls().invalid_calls += failure.status() == ACCEL_INVALID ? 1 : 0;
     return failure.status();
   }
+}
+
+template <class Body>
+accel_status counted(const Body& body) {
+  return guarded([&] {
+    inject(next_status());
+    body();
+  });
+}
+
+/// A declined call leaves its operands to the host, and a failed one spoils its last.
+template <class Body>
+accel_status computing(accel_context* context, std::initializer_list<const accel_matrix*> operands,
+                       const Body& body) {
+  return guarded([&] {
+    const accel_status status = next_status();
+    if (status == ACCEL_OK) return body();
+    for (const accel_matrix* operand : operands) context->dense.release(operand);
+    const accel_matrix* output = *std::find_if(std::rbegin(operands), std::rend(operands),
+                                               [](const accel_matrix* m) { return m != nullptr; });
+    if (status == ACCEL_FAILED && output->rows > 0 && output->columns > 0) output->data[0] = NAN;
+    inject(status);
+  });
+}
+
+void note_opening(const accel_context* context) {
+  controls().opened_device = controls().first_device + context->options.device;
+  controls().memory_limit = context->options.memory_limit;
+}
+
+void count_vectors(const accel_resident* plan, std::int64_t columns) {
+  plan->context->tally.bytes_to_device += columns * plan->tree.n() * scalar_bytes;
+  plan->context->tally.bytes_from_device += columns * plan->tree.n() * scalar_bytes;
 }
 
 }  // namespace
@@ -58,29 +116,26 @@ accel_status accel_init(const accel_options* options, accel_context** context) {
             "the options' size or version");
     if (options->device >= controls().device_count)
       throw Failure(ACCEL_DECLINED, "no GPU was found");
-    const auto id = static_cast<std::uint8_t>(controls().first_device + options->device);
-    *context = new accel_context{options->memory_limit,
-                                 {sizeof(accel_counters),
-                                  "stand-in",
-                                  0,
-                                  0,
-                                  0,
-                                  0,
-                                  0,
-                                  controls().capacity,
-                                  {id},
-                                  controls().device_count}};
+    *context = new accel_context(*options, controls().capacity);
     ++controls().open_handles;
   });
 }
 
 void accel_finalize(accel_context* context) {
-  controls().open_handles -= context != nullptr ? 1 : 0;
+  // A matrix that is still flagged counts as a handle that was not given back.
+  if (context != nullptr) controls().open_handles += context->flags - 1;
   delete context;
 }
 
 accel_status accel_statistics(const accel_context* context, accel_counters* counters) {
-  *counters = context->counters;
+  *counters = {};
+  counters->size = sizeof *counters;
+  std::copy_n("stand-in", sizeof "stand-in", counters->device_name);
+  counters->device_memory = controls().capacity;
+  counters->device_id[0] = controls().first_device + context->options.device;
+  counters->device_count = controls().device_count;
+  counters->cutoff = context->dense.cutoff();
+  context->tally.copy_to(*counters);
   return ACCEL_OK;
 }
 
@@ -88,18 +143,58 @@ const char* accel_message() {
   return message.c_str();
 }
 
+accel_status accel_potrf(accel_context* context, const accel_matrix* a, accel_pivots* pivots) {
+  return computing(context, {a}, [&] { context->dense.potrf(a, pivots); });
+}
+
+accel_status accel_trsm_syrk(accel_context* context, const accel_matrix* l, const accel_matrix* t,
+                             const accel_matrix* u, uint32_t mode) {
+  return computing(context, {l, t, u}, [&] { context->dense.trsm_syrk(l, t, u, mode); });
+}
+
+accel_status accel_gemm(accel_context* context, const accel_matrix* a, const accel_matrix* b,
+                        const accel_matrix* c, uint32_t mode) {
+  return computing(context, {a, b, c}, [&] { context->dense.gemm(a, b, c, mode); });
+}
+
+accel_status accel_flag(accel_context* context, const accel_matrix* matrix, uint32_t mode) {
+  return counted([&] {
+    context->dense.flag(matrix, mode);
+    ++context->flags;
+  });
+}
+
+accel_status accel_unflag(accel_context* context, const accel_matrix* matrix, uint32_t mode) {
+  return guarded([&] {
+    const bool fails = next_status() == ACCEL_FAILED;
+    context->dense.unflag(matrix, fails ? std::uint32_t{ACCEL_DISCARD} : mode);
+    --context->flags;
+    if (fails) inject(ACCEL_FAILED);
+  });
+}
+
+accel_status accel_flush(accel_context* context, const accel_matrix* part, uint32_t mode) {
+  return guarded([&] {
+    const accel_status status = next_status();
+    if (status == ACCEL_FAILED || !context->has_dense_memory) inject(status);
+    context->dense.flush(part, mode);
+    if (!std::exchange(context->has_dense_memory, true)) note_opening(context);
+  });
+}
+
 accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_resident** plan) {
   return counted([&] {
     accel::validate(*tree);
-    controls().opened_device = context->counters.device_id[0];
-    controls().memory_limit = context->memory_limit;
-    const std::int64_t bytes = tree->arena_size * scalar_bytes;
-    if (bytes > controls().capacity ||
-        (context->memory_limit > 0 && bytes > context->memory_limit)) {
-      throw Failure(ACCEL_DECLINED, "the problem does not fit the GPU");
+    note_opening(context);
+    const bool transient = tree->transient != 0;
+    if (transient && tree->arena_size > std::ssize(context->dense.room())) {
+      throw Failure(ACCEL_DECLINED, "the part does not fit the GPU");
     }
-    *plan = new accel_resident{&context->counters, bytes, stand_in::PlainTree(*tree)};
-    context->counters.device_bytes += bytes;
+    const std::int64_t bytes = transient ? 0 : tree->arena_size * scalar_bytes;
+    context->device.require_room(bytes);
+    *plan = new accel_resident{context, bytes, transient, stand_in::PlainTree(*tree)};
+    context->tally.device_bytes += bytes;
+    controls().transient_plans += transient ? 1 : 0;
     ++controls().open_handles;
   });
 }
@@ -107,10 +202,13 @@ accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_re
 accel_status accel_factor(accel_resident* plan, const double* values, accel_pivots* pivots) {
   return counted([&] {
     require(pivots->size == sizeof *pivots, "the pivots' size");
+    if (plan->transient) {
+      const std::span<double> room = plan->context->dense.room();
+      plan->context->dense.lend(plan, [&] { std::fill(room.begin(), room.end(), NAN); });
+    }
     *pivots = plan->tree.factor(values);
-    plan->has_factor = pivots->failed_column < 0;
-    plan->counters->bytes_to_device += plan->tree.value_count() * scalar_bytes;
-    plan->counters->flops += static_cast<double>(plan->tree.n());
+    plan->has_factor = pivots->failed_column < 0 && !plan->transient;
+    plan->context->tally.bytes_to_device += plan->tree.value_count() * scalar_bytes;
   });
 }
 
@@ -124,8 +222,7 @@ accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride, 
       plan->tree.forward(x + j * stride);
       plan->tree.backward(x + j * stride);
     }
-    plan->counters->bytes_to_device += columns * plan->tree.n() * scalar_bytes;
-    plan->counters->bytes_from_device += columns * plan->tree.n() * scalar_bytes;
+    count_vectors(plan, columns);
   });
 }
 
@@ -138,22 +235,23 @@ accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_
       direction == ACCEL_FORWARD ? plan->tree.forward(y + j * stride)
                                  : plan->tree.backward(y + j * stride);
     }
-    plan->counters->bytes_to_device += columns * plan->tree.n() * scalar_bytes;
-    plan->counters->bytes_from_device += columns * plan->tree.n() * scalar_bytes;
+    count_vectors(plan, columns);
   });
 }
 
 accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count, double* destination) {
   return counted([&] {
     require(offset >= 0 && offset + count <= std::ssize(plan->tree.arena()), "the range");
+    if (plan->transient) plan->context->dense.revisit(plan, [] {});
     std::copy_n(plan->tree.arena().begin() + offset, count, destination);
-    plan->counters->bytes_from_device += count * scalar_bytes;
+    plan->context->tally.bytes_from_device += count * scalar_bytes;
   });
 }
 
 void accel_release(accel_resident* plan) {
   if (plan == nullptr) return;
-  plan->counters->device_bytes -= plan->bytes;
+  plan->context->dense.forget(plan);
+  plan->context->tally.device_bytes -= plan->bytes;
   --controls().open_handles;
   delete plan;
 }

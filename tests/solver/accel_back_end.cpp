@@ -1,5 +1,5 @@
-#include "accel/accel.h"
 #include "solver/back_end.hpp"
+#include "support/accel_structs.hpp"
 
 namespace cholfact::test {
 
@@ -8,7 +8,7 @@ Accel back_end() {
 }
 
 std::string why_unavailable() {
-  const accel_options options{sizeof(accel_options), ACCEL_ABI_VERSION, 0, 0, -1};
+  const accel_options options = default_accel_options();
   accel_context* context = nullptr;
   if (accel_init(&options, &context) != ACCEL_OK) return accel_message();
   accel_finalize(context);

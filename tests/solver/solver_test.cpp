@@ -11,18 +11,23 @@
 namespace cholfact::test {
 namespace {
 
-class AnyBackEnd : public testing::Test {
+/// The parameter chooses among ways_to_use_a_gpu.
+class AnyBackEnd : public testing::TestWithParam<int> {
  protected:
   void SetUp() override {
     if (const std::string why = why_unavailable(); !why.empty()) GTEST_SKIP() << why;
     options_.accel = back_end();
     options_.threads = 3;
+    options_.accel_cutoff = 6;
+    options_.block_size = 40;
+    options_ = ways_to_use_a_gpu(options_, 600 << 10)[GetParam()];
   }
 
   [[nodiscard]] Solver factor(const SymmetricMatrix& a) const {
     Solver solver = factored(a, options_);
     const AccelStatistics accel = solver.statistics().accel;
-    EXPECT_EQ(accel.used, back_end() == Accel::on) << accel.reason;
+    const bool has_no_work = GetParam() > 0 && accel.reason.ends_with("for the cutoff");
+    EXPECT_EQ(accel.used || has_no_work, back_end() == Accel::on) << accel.reason;
     return solver;
   }
 
@@ -41,7 +46,9 @@ class AnyBackEnd : public testing::Test {
   Options options_;
 };
 
-TEST_F(AnyBackEnd, SolvesEveryShapeUnderEveryOrdering) {
+INSTANTIATE_TEST_SUITE_P(Ways, AnyBackEnd, testing::Range(0, back_end() == Accel::on ? 4 : 1));
+
+TEST_P(AnyBackEnd, SolvesEveryShapeUnderEveryOrdering) {
   for (const auto& [name, a] : small_problems()) {
     SCOPED_TRACE(name);
     const double logdet = reference_logdet(a);
@@ -54,7 +61,7 @@ TEST_F(AnyBackEnd, SolvesEveryShapeUnderEveryOrdering) {
   }
 }
 
-TEST_F(AnyBackEnd, SolvesSeededRandomMatrices) {
+TEST_P(AnyBackEnd, SolvesSeededRandomMatrices) {
   for (unsigned seed = 0; seed < 30; ++seed) {
     const auto n = static_cast<Index>(2 + Random(seed)() % 900);
     const SymmetricMatrix a = matrix_with(n, random_edges(n, Count{n} * (seed % 6), seed), seed);
@@ -62,13 +69,13 @@ TEST_F(AnyBackEnd, SolvesSeededRandomMatrices) {
   }
 }
 
-TEST_F(AnyBackEnd, SolvesALongChain) {
+TEST_P(AnyBackEnd, SolvesALongChain) {
   const SymmetricMatrix a = matrix_with(20'000, chain_edges(20'000));
   options_.ordering = Ordering::natural;
   EXPECT_TRUE(solves(factor(a), a));
 }
 
-TEST_F(AnyBackEnd, SolvesAnyNumberOfRightHandSides) {
+TEST_P(AnyBackEnd, SolvesAnyNumberOfRightHandSides) {
   const SymmetricMatrix a = matrices::generate("laplace3d:12");
   const Solver solver = factor(a);
   for (const Index columns : {0, 1, 2, 8, 9, 70, 1, 2}) EXPECT_TRUE(solves(solver, a, columns));
@@ -79,7 +86,7 @@ TEST_F(AnyBackEnd, SolvesAnyNumberOfRightHandSides) {
   EXPECT_EQ(x, solver.solve(b).values);
 }
 
-TEST_F(AnyBackEnd, RefactorsWithNewValues) {
+TEST_P(AnyBackEnd, RefactorsWithNewValues) {
   const Edges edges = random_edges(700, 2500, 1);
   options_.graph_batch = 3;
   Solver solver = factor(matrix_with(700, edges));
@@ -90,7 +97,7 @@ TEST_F(AnyBackEnd, RefactorsWithNewValues) {
   }
 }
 
-TEST_F(AnyBackEnd, AnalysesANewPattern) {
+TEST_P(AnyBackEnd, AnalysesANewPattern) {
   Solver solver = factor(matrices::generate("laplace2d:9"));
   const SymmetricMatrix a = matrices::generate("solid:2,2,2");
   solver.analyse(a);
@@ -98,7 +105,7 @@ TEST_F(AnyBackEnd, AnalysesANewPattern) {
   EXPECT_TRUE(solves(solver, a));
 }
 
-TEST_F(AnyBackEnd, RepeatsItsBits) {
+TEST_P(AnyBackEnd, RepeatsItsBits) {
   const SymmetricMatrix a = matrices::generate("laplace3d:14");
   const DenseMatrix b = random_vectors(a.n, 2);
   const Solver first = factor(a);
@@ -112,7 +119,7 @@ TEST_F(AnyBackEnd, RepeatsItsBits) {
   }
 }
 
-TEST_F(AnyBackEnd, NamesTheBadPivotAndThenFactorsGoodValues) {
+TEST_P(AnyBackEnd, NamesTheBadPivotAndThenFactorsGoodValues) {
   const SymmetricMatrix good = matrices::generate("laplace3d:12");
   Solver solver = factor(good);
   for (Index row = 0; row < good.n; row += 97) {
@@ -125,7 +132,7 @@ TEST_F(AnyBackEnd, NamesTheBadPivotAndThenFactorsGoodValues) {
   EXPECT_TRUE(solves(solver, good));
 }
 
-TEST_F(AnyBackEnd, RefusesIndefiniteAndMissingDiagonals) {
+TEST_P(AnyBackEnd, RefusesIndefiniteAndMissingDiagonals) {
   options_.ordering = Ordering::natural;
   for (const SymmetricMatrix& a : {SymmetricMatrix{2, {0, 2, 3}, {0, 1, 1}, {1, 2, 1}},
                                    SymmetricMatrix{2, {0, 2, 3}, {0, 1, 1}, {1, 1, 1}},
@@ -137,7 +144,7 @@ TEST_F(AnyBackEnd, RefusesIndefiniteAndMissingDiagonals) {
   }
 }
 
-TEST_F(AnyBackEnd, NamesAValueThatIsNotFinite) {
+TEST_P(AnyBackEnd, NamesAValueThatIsNotFinite) {
   const SymmetricMatrix good = matrices::generate("solid:3,3,3");
   Solver solver = factor(good);
   for (Index column = 0; column < good.n; column += 131) {
@@ -152,7 +159,7 @@ TEST_F(AnyBackEnd, NamesAValueThatIsNotFinite) {
   }
 }
 
-TEST_F(AnyBackEnd, BadScalingSolvesButOverflowIsAnError) {
+TEST_P(AnyBackEnd, BadScalingSolvesButOverflowIsAnError) {
   const Solver solver = factor({2, {0, 1, 2}, {0, 1}, {1e99, 1e-99}});
   EXPECT_NEAR(solver.logdet(), 0, 1e-12);
   EXPECT_LE(relative_difference(solver.solve({2, 1, {1e99, 1e-99}}).values, {1, 1}), 1e-15);
@@ -164,7 +171,7 @@ TEST_F(AnyBackEnd, BadScalingSolvesButOverflowIsAnError) {
   }));
 }
 
-TEST_F(AnyBackEnd, ThreadsShareAFactorAndRunSolversOfTheirOwn) {
+TEST_P(AnyBackEnd, ThreadsShareAFactorAndRunSolversOfTheirOwn) {
   const SymmetricMatrix a = matrices::generate("laplace3d:11");
   options_.graph_batch = 2;
   const Solver shared = factor(a);

@@ -1,0 +1,183 @@
+#include "dense/dense.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace accel {
+namespace {
+
+using Access = Use::Access;
+
+/// Where fused TRSM+SYRK with 3k rows overtakes one core: see bench/studies/fusion.py.
+constexpr int default_cutoff = 64;
+
+Block block_of(const accel_matrix* matrix) {
+  require(matrix != nullptr, "a matrix is null");
+  const Block block{matrix->data, matrix->rows, matrix->columns, matrix->stride};
+  require(block.rows >= 0 && block.columns >= 0 && block.stride >= block.rows,
+          "a matrix's size or stride is out of range");
+  require(block.data != nullptr || block.empty(), "a matrix's data is null");
+  return block;
+}
+
+Region region_of(const accel_matrix* matrix, std::uint32_t mode) {
+  const Region region{block_of(matrix), (mode & ACCEL_LOWER) != 0 ? Shape::lower : Shape::full};
+  require(region.shape == Shape::full || region.block.columns <= region.block.rows,
+          "a lower matrix has more columns than rows");
+  return region;
+}
+
+Region triangle_of(const accel_matrix* matrix) {
+  const Block block = block_of(matrix);
+  require(block.rows == block.columns, "a triangular matrix is not square");
+  return {block, Shape::lower};
+}
+
+void require_mode(std::uint32_t mode, std::uint32_t known) {
+  require((mode & ~known) == 0, "the mode has a bit that this routine does not take");
+}
+
+Access access_for(std::uint32_t mode) {
+  return (mode & ACCEL_OVERWRITE) != 0 ? Access::overwrite : Access::update;
+}
+
+/// With unequal strides an overlap is only a suspicion, which is no ground to refuse.
+void require_separate_outputs(std::span<const Use> uses) {
+  for (const Use& output : uses) {
+    for (const Use& other : uses) {
+      const Block a = output.region.block;
+      const Block b = other.region.block;
+      require(&other == &output || !output.writes() || a.stride != b.stride || !may_overlap(a, b),
+              "an output overlaps another operand");
+    }
+  }
+}
+
+void read_pivots(Block l, accel_pivots& pivots) {
+  pivots.failed_column = -1;
+  pivots.logdet = 0;
+  for (int j = 0; j < l.columns && pivots.failed_column < 0; ++j) {
+    pivots.logdet += 2 * std::log(*l.at(j, j));
+    if (!std::isfinite(pivots.logdet)) pivots.failed_column = j;
+  }
+}
+
+}  // namespace
+
+Dense::Dense(Device& device, Tally& tally, const accel_options& options)
+    : tally_(tally),
+      cutoff_(options.cutoff > 0 ? options.cutoff : default_cutoff),
+      stations_(device, tally, options) {
+  require(options.dense_memory >= 0 && options.cutoff >= 0 && options.callers >= 0,
+          "an option is out of range");
+}
+
+// A call that reads a flagged output or writes any flagged matrix is never declined: the matrix
+// would have to return to the host first, which costs more than the smallest call.
+template <class Work>
+void Dense::compute(std::span<const Use> uses, int depth, double flops, const Work& work) {
+  require_separate_outputs(uses);
+  const auto any_use = [&](const auto& test) {
+    return std::any_of(uses.begin(), uses.end(), test);
+  };
+  const bool bound_to_device =
+      any_use([&](const Use& use) { return stations_.flagged(use.region.block, !use.writes()); });
+  // The flops are those of the largest fused call with 3k rows that the cutoff refuses.
+  if (!bound_to_device && (depth < cutoff_ || flops <= 12 * std::pow(cutoff_ - 1.0, 3))) {
+    throw Failure(ACCEL_DECLINED, "the call is too small to gain from the GPU");
+  }
+  const bool uses_cache = bound_to_device || any_use([&](const Use& use) {
+                            return stations_.flagged(use.region.block, false);
+                          });
+  const Stations::Hold hold = uses_cache ? stations_.first() : stations_.any();
+  if (hold.cache() != nullptr) guest_ = nullptr;
+  guard([&] {
+    Call call(hold.station(), hold.cache(), uses);
+    work(call);
+    call.finish();
+  });
+  tally_.flops += flops;
+}
+
+void Dense::potrf(const accel_matrix* a, accel_pivots* pivots) {
+  const std::array uses{Use{triangle_of(a), Access::update, true}};
+  compute(uses, a->rows, std::pow(a->rows, 3) / 3,
+          [](Call& call) { call.tiler().factor(call[0]); });
+  if (pivots == nullptr) return;
+  if (stations_.flagged(uses[0].region.block, true)) flush(a, ACCEL_LOWER);
+  read_pivots(uses[0].region.block, *pivots);
+}
+
+void Dense::trsm_syrk(const accel_matrix* l, const accel_matrix* t, const accel_matrix* u,
+                      std::uint32_t mode) {
+  require_mode(mode, ACCEL_OVERWRITE);
+  const Region update = u != nullptr ? triangle_of(u) : Region{};
+  const std::array uses{Use{triangle_of(l), Access::read, true},
+                        Use{region_of(t, 0), Access::update, true},
+                        Use{update, access_for(mode), false}};
+  require(t->columns == l->rows && (u == nullptr || u->rows == t->rows),
+          "the sizes of L, T and U do not match");
+  const double k = t->columns;
+  compute(uses, t->columns, k * t->rows * (k + update.block.rows), [&](Call& call) {
+    call.tiler().solve(call[0], call[1]);
+    call.complete(1);
+    call.tiler().multiply(call[1], call[1], call[2], Shape::lower,
+                          uses[2].access == Access::overwrite);
+  });
+}
+
+void Dense::gemm(const accel_matrix* a, const accel_matrix* b, const accel_matrix* c,
+                 std::uint32_t mode) {
+  require_mode(mode, ACCEL_LOWER | ACCEL_OVERWRITE);
+  const std::array uses{Use{region_of(a, 0), Access::read, true},
+                        Use{region_of(b, 0), Access::read, true},
+                        Use{region_of(c, mode), access_for(mode), false}};
+  require(a->columns == b->columns && a->rows == c->rows && b->rows == c->columns,
+          "the sizes of A, B and C do not match");
+  const Shape shape = uses[2].region.shape;
+  const double height = c->rows - (shape == Shape::lower ? (c->columns - 1) / 2.0 : 0);
+  compute(uses, a->columns, 2 * height * c->columns * a->columns, [&](Call& call) {
+    call.tiler().multiply(call[0], call[1], call[2], shape, uses[2].access == Access::overwrite);
+  });
+}
+
+void Dense::flag(const accel_matrix* matrix, std::uint32_t mode) {
+  require_mode(mode, ACCEL_OUTPUT | ACCEL_LOWER);
+  const Region region = region_of(matrix, mode);
+  if (region.block.empty()) return;
+  stations_.first().cache()->flag(region, (mode & ACCEL_OUTPUT) != 0);
+}
+
+void Dense::unflag(const accel_matrix* matrix, std::uint32_t mode) {
+  require_mode(mode, ACCEL_DISCARD);
+  const Block block = block_of(matrix);
+  if (block.empty()) return;
+  require(stations_.flagged(block, false), "the matrix is not flagged");
+  const Stations::Hold hold = stations_.first();
+  Cache::Entry entry = hold.cache()->unflag(block);
+  entry.dirty = entry.dirty && (mode & ACCEL_DISCARD) == 0;
+  guard([&] { hold.cache()->release(entry); });
+}
+
+void Dense::flush(const accel_matrix* part, std::uint32_t mode) {
+  require_mode(mode, ACCEL_LOWER);
+  const Region region = part != nullptr ? region_of(part, mode) : Region{};
+  const Stations::Hold hold = stations_.first();
+  guard([&] {
+    if (part != nullptr) return hold.cache()->flush(region);
+    hold.cache()->flush();
+    hold.station().channel->wait();
+  });
+}
+
+void Dense::release(const accel_matrix* matrix) {
+  if (matrix == nullptr || !stations_.flagged(block_of(matrix), false)) return;
+  const Stations::Hold hold = stations_.first();
+  guard([&] { hold.cache()->release(block_of(matrix)); });
+}
+
+std::span<Scalar> Dense::room() {
+  return stations_.first().station().heap.memory();
+}
+
+}  // namespace accel

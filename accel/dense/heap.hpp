@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "dense/block.hpp"
+
+namespace accel {
+
+/// Hands out matrices from a stretch of device memory, each in the first gap that holds it.
+class Heap {
+ public:
+  explicit Heap(std::span<Scalar> memory) : memory_(memory) {}
+
+  /// Columns start on the GPU's cache lines.
+  static Offset stride_for(int rows) { return (Offset{rows} + 15) / 16 * 16; }
+  static Offset size_for(Block like) { return stride_for(like.rows) * like.columns; }
+
+  /// Room for a copy of a matrix that is not empty. Without room, the result's data is null.
+  Block take(Block like) {
+    Scalar* start = memory_.data();
+    for (const auto& [begin, end] : taken_) {
+      if (begin - start >= size_for(like)) break;
+      start = end;
+    }
+    if (memory_.data() + memory_.size() - start < size_for(like)) return {};
+    taken_[start] = start + size_for(like);
+    return {start, like.rows, like.columns, static_cast<int>(stride_for(like.rows))};
+  }
+
+  void release(Block taken) { taken_.erase(taken.data); }
+
+  [[nodiscard]] std::span<Scalar> memory() const { return memory_; }
+
+ private:
+  std::span<Scalar> memory_;
+  std::map<Scalar*, Scalar*> taken_;
+};
+
+}  // namespace accel

@@ -1,0 +1,135 @@
+#include "dense/tiler.hpp"
+
+namespace accel {
+namespace {
+
+Job product(Block a, Block b, Block c, Shape shape, bool overwrite = false) {
+  return {a, b, c, Job::Kind::product, shape, overwrite};
+}
+
+/// Halves the columns again and again, without recursion, which leaves most of the work in wide
+/// products. It calls finish(columns) for each tile of them. After tile s, counted from 1, it calls
+/// update(done, next) to take the last s & -s tiles out of as many that follow.
+template <class Finish, class Update>
+void eliminate(int columns, const Finish& finish, const Update& update) {
+  for (int s = 1; s <= tiles_in(columns); ++s) {
+    const Span tile = head({(s - 1) * tile_size, columns}, tile_size);
+    const int reach = (s & -s) * tile_size;
+    finish(tile);
+    if (tile.end < columns) update({tile.end - reach, tile.end}, head({tile.end, columns}, reach));
+  }
+}
+
+}  // namespace
+
+void Tiler::factor_on_device(Block a) {
+  const auto finish = [&](Span tile) {
+    channel_.run({{}, {}, a.part(tile, tile), Job::Kind::factor, Shape::lower, false});
+    if (tile.end < a.rows) solve_on_device(a.part(tile, tile), a.part({tile.end, a.rows}, tile));
+  };
+  const auto update = [&](Span done, Span next) {
+    const Span rows{next.begin, a.rows};
+    channel_.run(product(a.part(rows, done), a.part(next, done), a.part(rows, next), Shape::lower));
+  };
+  eliminate(a.columns, finish, update);
+}
+
+void Tiler::solve_on_device(Block l, Block t) {
+  const auto columns = [&](Span which) { return t.part(t.all_rows(), which); };
+  const auto finish = [&](Span tile) {
+    channel_.run({l.part(tile, tile), {}, columns(tile), Job::Kind::solve, Shape::full, false});
+  };
+  const auto update = [&](Span done, Span next) {
+    channel_.run(product(columns(done), l.part(next, done), columns(next), Shape::full));
+  };
+  eliminate(t.columns, finish, update);
+}
+
+void Tiler::factor(const Operand& a) {
+  if (a.on_device()) return factor_on_device(a.device);
+  for_each_piece(a.host.all_columns(), edge_, [&](Span columns) {
+    const Span done{0, columns.begin};
+    const Span rows{columns.begin, a.host.rows};
+    multiply(a.part(rows, done), a.part(columns, done), a.part(rows, columns), Shape::lower, false);
+
+    const Operand diagonal = a.part(columns, columns);
+    channel_.next_turn();
+    const Block placed = bring(diagonal, result, Shape::lower);
+    factor_on_device(placed);
+    send_back(placed, diagonal, Shape::lower);
+    channel_.finish_downloads();
+    solve(diagonal, a.part({columns.end, a.host.rows}, columns));
+  });
+}
+
+void Tiler::solve(const Operand& l, const Operand& t) {
+  if (t.host.empty()) return;
+  if (l.on_device() && t.on_device()) return solve_on_device(l.device, t.device);
+  const Span all_rows = t.host.all_rows();
+  for_each_piece(t.host.all_columns(), edge_, [&](Span columns) {
+    const Span done{0, columns.begin};
+    multiply(t.part(all_rows, done), l.part(columns, done), t.part(all_rows, columns), Shape::full,
+             false);
+
+    channel_.next_turn();
+    const Block triangle = bring(l.part(columns, columns), right, Shape::lower);
+    for_each_piece(all_rows, t.on_device() ? all_rows.size() : edge_, [&](Span rows) {
+      channel_.next_turn();
+      const Block placed = bring(t.part(rows, columns), result, Shape::full);
+      solve_on_device(triangle, placed);
+      send_back(placed, t.part(rows, columns), Shape::full);
+    });
+    channel_.finish_downloads();
+  });
+}
+
+void Tiler::multiply(const Operand& a, const Operand& b, const Operand& c, Shape shape,
+                     bool overwrite) {
+  const int depth = a.host.columns;
+  if (c.host.empty() || (depth == 0 && !overwrite)) return;
+  const bool has_inputs = a.on_device() && b.on_device();
+  if (has_inputs && c.on_device()) {
+    return channel_.run(product(a.device, b.device, c.device, shape, overwrite));
+  }
+  const auto update_piece = [&](Span rows, Span columns) {
+    const Shape own = rows.begin == columns.begin ? shape : Shape::full;
+    const Operand piece = c.part(rows, columns);
+    channel_.next_turn();
+    const Block placed = overwrite ? place(piece, result) : bring(piece, result, own);
+    Span inner{0, 0};
+    do {
+      if (inner.end > 0) channel_.next_turn();
+      inner = head({inner.end, depth}, has_inputs ? depth : edge_);
+      const Block from_a = bring(a.part(rows, inner), left, Shape::full);
+      const Block from_b = bring(b.part(columns, inner), right, Shape::full);
+      channel_.run(product(from_a, from_b, placed, own, overwrite && inner.begin == 0));
+    } while (inner.end < depth);
+    send_back(placed, piece, own);
+  };
+  for_each_piece(c.host.all_columns(), edge_, [&](Span columns) {
+    for_each_piece({shape == Shape::lower ? columns.begin : 0, c.host.rows}, edge_,
+                   [&](Span rows) { update_piece(rows, columns); });
+  });
+  if (!c.on_device()) channel_.finish_downloads();
+}
+
+Block Tiler::place(const Operand& piece, Role role) {
+  if (piece.on_device()) return piece.device;
+  const bool second = uses_second_slot_[role] = !uses_second_slot_[role];
+  return {slots_ + Offset{2 * role + (second ? 1 : 0)} * edge_ * edge_, piece.host.rows,
+          piece.host.columns, edge_};
+}
+
+Block Tiler::bring(const Operand& piece, Role role, Shape shape) {
+  const Block placed = place(piece, role);
+  if (!piece.on_device()) channel_.upload(piece.host, placed, shape);
+  return placed;
+}
+
+void Tiler::send_back(Block placed, const Operand& piece, Shape shape) {
+  if (piece.on_device()) return;
+  channel_.publish();
+  channel_.download(placed, piece.host, shape);
+}
+
+}  // namespace accel

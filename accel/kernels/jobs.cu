@@ -1,0 +1,124 @@
+#include <cstdlib>
+#include "kernels/jobs.hpp"
+#include "kernels/shared_cholesky.cuh"
+#include "kernels/tile_product.cuh"
+#include "kernels/tile_solve.cuh"
+
+namespace accel {
+namespace {
+
+constexpr int blocks_per_multiprocessor = 3;
+
+__device__ void factor(Block c) {
+  const SharedMatrix tile = shared_tile();
+  const int i = thread() % tile_size;
+  const int end = i < c.rows ? i + 1 : 0;
+#pragma unroll 8
+  for (int j = thread() / tile_size; j < end; j += 2) tile(i, j) = *c.at(i, j);
+  __syncthreads();
+  eliminate_in_shared(tile, c.rows, c.rows, &tile(0, tile_size));
+  for (int j = thread() / tile_size; j < end; j += 2) *c.at(i, j) = tile(i, j);
+}
+
+__device__ void solve(Block l, Block c) {
+  const auto exists = [&](int i, int j) { return i < c.rows && j < c.columns; };
+  RowShares x;
+  x.for_each([&](Scalar& value, int i, int j) { value = exists(i, j) ? *c.at(i, j) : 0; });
+  load_triangle(l.data, l.stride, l.rows, shared_tile());
+  __syncthreads();
+  if (RowShares::first_row() < c.rows) substitute_rows(x.fragments[0], shared_tile(), c.columns);
+  x.for_each([&](Scalar value, int i, int j) {
+    if (exists(i, j)) *c.at(i, j) = value;
+  });
+  __syncthreads();
+}
+
+__device__ void subtract_product(const Job& job, Job::Tile tile) {
+  const Block c = job.c.part(tile.rows, tile.columns);
+  const bool lower = job.shape == Shape::lower && tile.rows.begin == tile.columns.begin;
+  const auto exists = [&](int i, int j) {
+    return i < c.rows && j < c.columns && (!lower || j <= i);
+  };
+  SquareShares sum;
+  if (!job.overwrite) {
+    sum.for_each([&](Scalar& value, int i, int j) { value = exists(i, j) ? -*c.at(i, j) : 0; });
+  }
+  sum.add<Start::any>({job.a.data + tile.rows.begin, c.rows, job.a.stride},
+                      {job.b.data + tile.columns.begin, c.columns, job.b.stride}, job.a.columns,
+                      lower);
+  sum.for_each([&](Scalar value, int i, int j) {
+    if (exists(i, j)) *c.at(i, j) = -value;
+  });
+}
+
+__device__ const Job& job_at(const Job& job) {
+  return job;
+}
+
+__device__ Job job_at(const Job* place) {
+  return *place;
+}
+
+template <class Source>
+__global__ void __launch_bounds__(tile_threads, blocks_per_multiprocessor) run_job(Source source) {
+  const Job job = job_at(source);
+  const int tiles = job.tile_count();
+  follow_previous_kernel();
+  for (auto t = static_cast<int>(blockIdx.x); t < tiles; t += static_cast<int>(gridDim.x)) {
+    const Job::Tile tile = job.tile(t);
+    switch (job.kind) {
+      case Job::Kind::factor:
+        factor(job.c);
+        break;
+      case Job::Kind::solve:
+        solve(job.a, job.c.part(tile.rows, tile.columns));
+        break;
+      case Job::Kind::product:
+        subtract_product(job, tile);
+        break;
+    }
+  }
+}
+
+template <class Source>
+cudaError_t launch_from(Source source, int blocks, bool overlaps, cudaStream_t stream) {
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t configuration{
+      dim3(blocks), dim3(tile_threads), tile_shared_bytes, stream, &early, overlaps ? 1U : 0U};
+  void* argument = &source;
+  return cudaLaunchKernelExC(&configuration, reinterpret_cast<const void*>(run_job<Source>),
+                             &argument);
+}
+
+}  // namespace
+
+cudaError_t JobKernel::prepare() {
+  constexpr auto limit = cudaFuncAttributeMaxDynamicSharedMemorySize;
+  int device = 0;
+  int multiprocessors = 0;
+  cudaFuncAttributes code{};
+  for (const cudaError_t status :
+       {cudaFuncSetAttribute(run_job<Job>, limit, tile_shared_bytes),
+        cudaFuncSetAttribute(run_job<const Job*>, limit, tile_shared_bytes),
+        cudaFuncGetAttributes(&code, run_job<Job>), cudaGetDevice(&device),
+        cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device)}) {
+    if (status != cudaSuccess) return status;
+  }
+  most_blocks = multiprocessors * blocks_per_multiprocessor;
+  // Code for an older device does not wait, and graphs can hold such launches from CUDA 12.3 on.
+  overlaps = code.ptxVersion >= 90 && CUDART_VERSION >= 12030;
+  if (std::getenv("NO_PDL")) overlaps = false;
+  return cudaSuccess;
+}
+
+cudaError_t JobKernel::launch(const Job& job, int blocks, cudaStream_t stream) const {
+  return launch_from(job, blocks, overlaps, stream);
+}
+
+cudaError_t JobKernel::launch(const Job* place, int blocks, cudaStream_t stream) const {
+  return launch_from(place, blocks, overlaps, stream);
+}
+
+}  // namespace accel

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "dense/job.hpp"
+
+// The kernel of the dense routines.
+namespace accel {
+
+/// How the current device runs jobs.
+struct JobKernel {
+  /// The blocks that it holds at once. Each block takes its share of a job's tiles in turn.
+  int most_blocks;
+  /// Whether a launch may get ready while the previous one still runs.
+  bool overlaps;
+
+  /// Grants the kernel its shared memory, and fills in the members.
+  cudaError_t prepare();
+
+  cudaError_t launch(const Job& job, int blocks, cudaStream_t stream) const;
+  /// Runs whatever job the place in device memory holds by then.
+  cudaError_t launch(const Job* place, int blocks, cudaStream_t stream) const;
+};
+
+}  // namespace accel

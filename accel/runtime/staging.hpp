@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+
+#include "dense/block.hpp"
+#include "runtime/cuda.hpp"
+#include "tally.hpp"
+
+namespace accel {
+
+/// Moves matrices in one direction between ordinary host memory and the device, through two pinned
+/// buffers: the host copies to or from one while the other crosses the link.
+class Staging {
+ public:
+  /// Each buffer holds this many scalars. The options say which threads help with the copies.
+  Staging(int buffer_size, const accel_options& options, Tally& tally);
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+
+  /// The host's memory has been read when this returns.
+  void upload(Block host, Block device, Shape shape);
+
+  /// The host's memory is written during this and later calls, up to `finish`.
+  void download(Block device, Block host, Shape shape);
+  void finish();
+
+  /// Forgets the downloads that a failure left unfinished.
+  void abandon();
+
+ private:
+  /// A part of a matrix that fits a buffer.
+  struct Chunk {
+    Span rows;
+    Span columns;
+    Shape shape;
+  };
+
+  struct Buffer {
+    Block packed{};
+    /// Marks the end of its latest transfer.
+    Event crossed = make_event();
+    /// Where a download has yet to be put.
+    Block destination{};
+    Shape shape = Shape::full;
+  };
+
+  template <class Visit>
+  void for_each_chunk(Block matrix, Shape shape, const Visit& visit) const;
+
+  /// Waits until the buffer whose turn it is can be used, and shapes it for the chunk.
+  Buffer& next_buffer(const Chunk& chunk);
+  void empty(Buffer& buffer) const;
+  void send(Buffer& buffer, Block from, Block to, cudaMemcpyKind kind);
+  void copy_on_host(Block from, Block to, Shape shape) const;
+
+  int buffer_size_;
+  accel_run_tasks run_tasks_;
+  void* pool_;
+  Tally& tally_;
+  Handle<void*, cudaFreeHost> pinned_;
+  Stream stream_ = make_stream();
+  std::array<Buffer, 2> buffers_;
+  int turn_ = 0;
+};
+
+}  // namespace accel

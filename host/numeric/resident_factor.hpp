@@ -1,0 +1,48 @@
+#pragma once
+
+#include <mutex>
+
+#include "plan/resident_plan.hpp"
+#include "seam/accelerator.hpp"
+#include "support/buffer.hpp"
+
+namespace cholfact {
+
+/// The factor of a tree that stays on the GPU.
+class ResidentFactor {
+ public:
+  /// The tree and the accelerator must outlive this object. `plan` is the GPU's for `layout`.
+  ResidentFactor(const AssemblyTree& tree, ResidentPlan layout, Accelerator& gpu,
+                 Accelerator::Plan plan);
+
+  /// The result means nothing if the accelerator has failed by then.
+  Pivots factor(std::span<const Scalar> values);
+
+  /// The host's copy of a root's update matrix.
+  [[nodiscard]] ConstView update_of(Index root) const;
+
+  /// If the GPU declines, the factor is fetched and the CPU works.
+  void solve(ConstView b, View x);
+  void sweep(Direction direction, View y);
+
+  /// The host memory of the plan and of the roots' update matrices.
+  [[nodiscard]] Count bytes() const { return layout_.bytes() + layout_.roots_size * scalar_bytes; }
+
+ private:
+  /// Makes a solving call. Returns the factor in host memory if the CPU must do the work instead.
+  template <class Call>
+  std::optional<HostFactor> solve_or_fetch(const Call& call);
+
+  const AssemblyTree& tree_;
+  ResidentPlan layout_;
+  Accelerator& gpu_;
+  Accelerator::Plan plan_;
+  double flops_;
+  Buffer root_updates_;
+  /// A host copy of the latest factor, once a solve has needed one.
+  Buffer fetched_;
+  /// A plan serves one thread at a time, but solves may come from several.
+  std::mutex mutex_;
+};
+
+}  // namespace cholfact

@@ -1,0 +1,144 @@
+// The Accelerator's computing calls, and what their statuses mean for the solver.
+
+#include <cmath>
+#include <cstdio>
+
+#include "seam/accelerator.hpp"
+#include "seam/weak_symbols.hpp"
+#include "support/text.hpp"
+
+namespace cholfact {
+namespace {
+
+/// libaccel writes only the operands that its routines say.
+accel_matrix matrix_of(ConstView view) {
+  return {const_cast<Scalar*>(view.data), view.rows, view.columns, view.stride};
+}
+
+std::uint32_t mode_of(Accelerator::Part part) {
+  return part == Accelerator::Part::lower ? ACCEL_LOWER : 0;
+}
+
+bool solved(accel_status status) {
+  if (status != ACCEL_OK && status != ACCEL_DECLINED) {
+    fail(ErrorKind::other, "the GPU solve failed: ", accel_message());
+  }
+  return status == ACCEL_OK;
+}
+
+}  // namespace
+
+void Accelerator::note_failure() {
+  if (failed_.exchange(true)) return;
+  // A pool's task must not throw, so the text goes where there is room already.
+  std::snprintf(failure_.data(), failure_.size(), "%s", accel_message());
+}
+
+template <class Call>
+bool Accelerator::offer(const Call& call) {
+  const accel_status status = failed_ ? ACCEL_OK : call();
+  if (status != ACCEL_OK && status != ACCEL_DECLINED) note_failure();
+  return status != ACCEL_DECLINED;
+}
+
+template <class Call>
+bool Accelerator::offer_work(double flops, const Call& call) {
+  std::unique_lock lock(turn_, std::defer_lock);
+  if (takes_turns_) lock.lock();
+  if (offer(call)) return true;
+  flops_done_ -= flops;
+  return false;
+}
+
+template <class Call>
+void Accelerator::insist(const Call& call) {
+  if (!offer(call)) note_failure();
+}
+
+Accelerator::Plan Accelerator::plan(const accel_tree& tree) {
+  accel_resident* plan = nullptr;
+  if (accel_plan(context_.get(), &tree, &plan) != ACCEL_OK) refusal_ = accel_message();
+  return Plan(plan);
+}
+
+Pivots Accelerator::factor(const Plan& plan, const Scalar* values) {
+  accel_pivots pivots{.size = sizeof(accel_pivots), .failed_column = none, .logdet = 0};
+  insist([&] { return accel_factor(plan.get(), values, &pivots); });
+  return {pivots.failed_column, pivots.logdet};
+}
+
+void Accelerator::fetch(const Plan& plan, Count offset, Count count, Scalar* destination) {
+  if (count > 0) insist([&] { return accel_fetch(plan.get(), offset, count, destination); });
+}
+
+bool Accelerator::solve(const Plan& plan, ConstView b, View x) {
+  return solved(accel_solve(plan.get(), b.columns, b.stride, b.data, x.data));
+}
+
+bool Accelerator::sweep(const Plan& plan, Direction direction, View y) {
+  const accel_direction way = direction == Direction::forward ? ACCEL_FORWARD : ACCEL_BACKWARD;
+  return solved(accel_sweep(plan.get(), way, y.columns, y.stride, y.data));
+}
+
+void Accelerator::fetch_panels(const Plan& plan, Count count, Scalar* destination) {
+  if (accel_fetch(plan.get(), 0, count, destination) != ACCEL_OK) {
+    fail(ErrorKind::other, "the factor could not be fetched from the GPU: ", accel_message());
+  }
+}
+
+/// The rule that libaccel has for a call.
+bool Accelerator::passes_cutoff(Index width, double flops) const {
+  return width >= cutoff_ && flops > 12 * std::pow(cutoff_ - 1.0, 3);
+}
+
+bool Accelerator::cholesky(View a) {
+  const accel_matrix matrix = matrix_of(a);
+  return offer_work(std::pow(a.rows, 3) / 3,
+                    [&] { return accel_potrf(context_.get(), &matrix, nullptr); });
+}
+
+bool Accelerator::subtract_outer(ConstView a, ConstView b, View c) {
+  const std::array operands{matrix_of(a), matrix_of(b), matrix_of(c)};
+  return offer_work(2.0 * c.rows * c.columns * a.columns, [&] {
+    return accel_gemm(context_.get(), &operands[0], &operands[1], &operands[2], 0);
+  });
+}
+
+bool Accelerator::solve_right(ConstView l, View t, View u, dense::Output output) {
+  const std::array operands{matrix_of(l), matrix_of(t), matrix_of(u)};
+  return offer_work(1.0 * t.rows * t.columns * (t.columns + u.rows), [&] {
+    return accel_trsm_syrk(context_.get(), &operands[0], &operands[1],
+                           u.rows > 0 ? &operands[2] : nullptr,
+                           output == dense::Output::overwrite ? ACCEL_OVERWRITE : 0);
+  });
+}
+
+Accelerator::Flag Accelerator::flag(ConstView view, std::uint32_t mode) {
+  const accel_matrix matrix = matrix_of(view);
+  accel_status status = ACCEL_DECLINED;
+  if (view.rows > 0 && view.columns > 0) {
+    offer([&] { return status = accel_flag(context_.get(), &matrix, mode); });
+  }
+  return {status == ACCEL_OK ? view.data : nullptr, {this, view}};
+}
+
+Accelerator::Flag Accelerator::flag_input(ConstView matrix) {
+  return flag(matrix, 0);
+}
+
+Accelerator::Flag Accelerator::flag_output(View matrix, Part part) {
+  return u_cache_ ? flag(matrix, ACCEL_OUTPUT | mode_of(part)) : Flag();
+}
+
+/// libaccel must forget the pointer even after a failure.
+void Accelerator::Unflag::operator()(const Scalar* /*data*/) const {
+  const accel_matrix flagged = matrix_of(matrix);
+  if (accel_unflag(gpu->context_.get(), &flagged, ACCEL_DISCARD) != ACCEL_OK) gpu->note_failure();
+}
+
+void Accelerator::flush(View matrix, Part part) {
+  const accel_matrix wanted = matrix_of(matrix);
+  insist([&] { return accel_flush(context_.get(), &wanted, mode_of(part)); });
+}
+
+}  // namespace cholfact

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+
+#include "support/thread_pool.hpp"
+
+namespace cholfact::mpi {
+
+/// Part of a panel, whose rows go by the local rows or columns that they match.
+struct PanelRows {
+  PanelRows(Scalar* data, Index first_index, Index end_index, Index width)
+      : view{data, end_index - first_index, width, end_index - first_index}, first(first_index) {}
+
+  [[nodiscard]] Range indices() const { return {first, first + view.rows}; }
+  [[nodiscard]] View at(Range range) const {
+    return view.row_block({range.begin - first, range.end - first});
+  }
+  [[nodiscard]] Count size() const { return Count{view.rows} * view.columns; }
+
+  /// Packs the chosen rows, and returns the end of what it wrote.
+  Scalar* gather(std::span<const Index> chosen, Scalar* packed, ThreadPool& pool) const {
+    for_each_column(chosen.size(), pool, [&](Index j) {
+      Scalar* next = packed + j * std::ssize(chosen);
+      for (const Index i : chosen) *next++ = view(i - first, j);
+    });
+    return packed + view.columns * std::ssize(chosen);
+  }
+
+  /// The reverse.
+  void scatter(std::span<const Index> chosen, const Scalar* packed, ThreadPool& pool) const {
+    for_each_column(chosen.size(), pool, [&](Index j) {
+      const Scalar* next = packed + j * std::ssize(chosen);
+      for (const Index i : chosen) view(i - first, j) = *next++;
+    });
+  }
+
+  /// Fills the chosen rows from as many of another's.
+  void take(std::span<const Index> chosen, const PanelRows& other, std::span<const Index> others,
+            ThreadPool& pool) const {
+    for_each_column(chosen.size(), pool, [&](Index j) {
+      for (std::size_t i = 0; i < chosen.size(); ++i) {
+        view(chosen[i] - first, j) = other.view(others[i] - other.first, j);
+      }
+    });
+  }
+
+  /// Fills it from a matrix of its size.
+  void take(ConstView all, ThreadPool& pool) const {
+    for_each_column(view.rows, pool,
+                    [&](Index j) { std::copy_n(all.column(j), view.rows, view.column(j)); });
+  }
+
+  View view;
+  Index first;
+
+ private:
+  /// Threads share the columns if there is enough to copy.
+  template <class Task>
+  void for_each_column(std::size_t rows, ThreadPool& pool, const Task& task) const {
+    constexpr std::size_t entries_per_task = 1 << 15;
+    pool.for_each_piece({0, view.columns}, static_cast<Index>(1 + entries_per_task / (1 + rows)),
+                        [&](Range columns) {
+                          for (Index j = columns.begin; j < columns.end; ++j) task(j);
+                        });
+  }
+};
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,137 @@
+#include "seam/plain_device.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <functional>
+
+#include "failure.hpp"
+
+namespace stand_in {
+namespace {
+
+using accel::Block;
+using accel::Job;
+using accel::Offset;
+using accel::Shape;
+
+/// Enough for every test, however much is asked for.
+constexpr Offset most_memory = Offset{48} << 20;
+
+/// Column j of c, in these rows, loses a(:, k) b(j, k) for each k below `depth`.
+void subtract(Block a, Block b, Block c, accel::Span rows, int j, int depth) {
+  for (int k = 0; k < depth; ++k) {
+    const double factor = *b.at(j, k);
+    for (int i = rows.begin; i < rows.end; ++i) *c.at(i, j) -= *a.at(i, k) * factor;
+  }
+}
+
+void run_tile(const Job& job, Job::Tile tile) {
+  const Block& c = job.c;
+  for (int j = tile.columns.begin; j < tile.columns.end; ++j) {
+    const accel::Span rows{std::max(tile.rows.begin, job.shape == Shape::lower ? j : 0),
+                           tile.rows.end};
+    if (job.kind == Job::Kind::product) {
+      if (job.overwrite) std::fill(c.at(rows.begin, j), c.at(rows.end, j), 0.0);
+      subtract(job.a, job.b, c, rows, j, job.a.columns);
+      continue;
+    }
+    accel::require(c.columns <= accel::tile_size, "a triangle is wider than a tile");
+    const bool factors = job.kind == Job::Kind::factor;
+    subtract(c, factors ? c : job.a, c, rows, j, j);
+    const double pivot = factors ? std::sqrt(*c.at(j, j)) : *job.a.at(j, j);
+    for (int i = rows.begin; i < rows.end; ++i) *c.at(i, j) /= pivot;
+  }
+}
+
+Offset bytes_in(Block block, Shape shape) {
+  const Offset above = shape == Shape::lower ? Offset{block.columns} * (block.columns - 1) / 2 : 0;
+  return accel::bytes_of<double>(Offset{block.rows} * block.columns - above);
+}
+
+}  // namespace
+
+class PlainDevice::Channel : public accel::Channel {
+ public:
+  explicit Channel(PlainDevice& device) : device_(device) {}
+
+  void upload(Block host, Block device, Shape shape) override {
+    step();
+    if (!host.empty()) copy_columns(host, device, shape, host.all_columns());
+    device_.tally_.bytes_to_device += bytes_in(host, shape);
+  }
+
+  void run(const Job& job) override {
+    step();
+    waiting_.push_back({turn_, false, [job] {
+                          for (int t = 0; t < job.tile_count(); ++t) run_tile(job, job.tile(t));
+                        }});
+  }
+
+  void publish() override { published_ = std::ssize(waiting_); }
+
+  void download(Block device, Block host, Shape shape) override {
+    step();
+    waiting_.insert(waiting_.begin() + published_++,
+                    {turn_, true, [=] { copy_columns(device, host, shape, host.all_columns()); }});
+    device_.tally_.bytes_from_device += bytes_in(host, shape);
+  }
+
+  void finish_downloads() override {
+    run_through_last([](const Work& work) { return work.is_download; });
+  }
+
+  void next_turn() override {
+    run_through_last([&](const Work& work) { return work.turn < turn_; });
+    ++turn_;
+  }
+
+  void wait() override {
+    run_through_last([](const Work& /*work*/) { return true; });
+  }
+
+ private:
+  struct Work {
+    Offset turn;
+    bool is_download;
+    std::function<void()> run;
+  };
+
+  template <class Test>
+  void run_through_last(const Test& test) {
+    auto count = waiting_.rend() - std::find_if(waiting_.rbegin(), waiting_.rend(), test);
+    published_ = std::max<Offset>(0, published_ - count);
+    for (; count > 0; --count, waiting_.pop_front()) waiting_.front().run();
+  }
+
+  void step() {
+    if (device_.steps_to_failure >= 0 && device_.steps_to_failure-- == 0) {
+      throw accel::Failure(ACCEL_FAILED, "injected");
+    }
+  }
+
+  PlainDevice& device_;
+  std::deque<Work> waiting_;
+  Offset published_ = 0;
+  Offset turn_ = 0;
+};
+
+void PlainDevice::require_room(Offset bytes) const {
+  if (bytes > capacity_ - tally_.device_bytes) {
+    throw accel::Failure(ACCEL_DECLINED, "the problem does not fit the GPU");
+  }
+}
+
+std::span<double> PlainDevice::take_memory(Offset least, Offset most) {
+  require_room(least);
+  const Offset bytes = std::min({most, most_memory, capacity_ - tally_.device_bytes});
+  memory_.assign(bytes / sizeof(double), NAN);
+  tally_.device_bytes += bytes;
+  return memory_;
+}
+
+std::unique_ptr<accel::Channel> PlainDevice::open_channel(int /*buffer_size*/) {
+  return std::make_unique<Channel>(*this);
+}
+
+}  // namespace stand_in
