@@ -42,3 +42,5 @@ if(TARGET dependency::cudss)
   add_contender(cudss cudss.cpp dependency::cudss CUDA::cudart_static)
   target_compile_definitions(bench-cudss PRIVATE CUDSS_THREADING_LAYER="${CUDSS_THREADING_LAYER}")
 endif()
+
+add_subdirectory(studies)

@@ -90,10 +90,8 @@ def spec_of(matrix: str, folder: Path) -> str:
     return SUITE[matrix] + str(mesh)
 
 
-def launcher(solver: str, ranks: int) -> list[str]:
+def mpirun(ranks: int) -> list[str]:
     """Return what goes before the program. Ranks are left unbound, as the threads of others are."""
-    if solver not in ON_RANKS:
-        return []
     as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
     return ["mpirun", *as_root, "--quiet", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)]
 
@@ -118,7 +116,8 @@ def measure(
             continue
         for solver in solvers:
             program = folder / f"bench-{solver}"
-            command = [*launcher(solver, ranks), str(program), spec, str(repeat)]
+            launcher = mpirun(ranks) if solver in ON_RANKS else []
+            command = [*launcher, str(program), spec, str(repeat)]
             run = subprocess.run(command, capture_output=True, text=True, check=False)
             if run.returncode != 0:
                 skipped = run.returncode == NO_RESOURCE

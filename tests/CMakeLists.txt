@@ -59,7 +59,7 @@ endif()
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND)
-  foreach(name bench command_line linking ranks reference_files)
+  foreach(name bench command_line linking ranks reference_files studies)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
     set_tests_properties(${name} PROPERTIES

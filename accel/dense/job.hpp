@@ -7,8 +7,10 @@ namespace accel {
 /// One launch of the dense routines, on device memory. One kernel runs every kind, so a graph of
 /// such launches serves whatever jobs its table holds.
 ///
-/// An entry takes its terms in the order of the inner index, starting from its old value. So the
-/// bits of a result do not depend on how a routine is cut into jobs, if it is cut between tiles.
+/// An entry's terms are summed a tile of the inner index at a time, and each sum is then taken from
+/// it. So the bits of a result do not depend on how a routine is cut into jobs, if it is cut
+/// between tiles. Taken one by one, thousands of small terms would each be rounded to the entry's
+/// size.
 struct Job {
   enum class Kind : std::uint8_t {
     /// Factors c, which is at most a tile.
@@ -24,7 +26,9 @@ struct Job {
   Block c;
   Kind kind;
   Shape shape;
-  bool overwrite;
+  bool overwrite = false;
+  /// Whether it may run beside the jobs before it, back to the latest without this mark.
+  bool independent = false;
 
   /// The tiles of c that it writes.
   [[nodiscard]] ACCEL_SHARED int tile_count() const {

@@ -24,7 +24,7 @@ void eliminate(int columns, const Finish& finish, const Update& update) {
 
 void Tiler::factor_on_device(Block a) {
   const auto finish = [&](Span tile) {
-    channel_.run({{}, {}, a.part(tile, tile), Job::Kind::factor, Shape::lower, false});
+    channel_.run({{}, {}, a.part(tile, tile), Job::Kind::factor, Shape::lower});
     if (tile.end < a.rows) solve_on_device(a.part(tile, tile), a.part({tile.end, a.rows}, tile));
   };
   const auto update = [&](Span done, Span next) {
@@ -37,7 +37,7 @@ void Tiler::factor_on_device(Block a) {
 void Tiler::solve_on_device(Block l, Block t) {
   const auto columns = [&](Span which) { return t.part(t.all_rows(), which); };
   const auto finish = [&](Span tile) {
-    channel_.run({l.part(tile, tile), {}, columns(tile), Job::Kind::solve, Shape::full, false});
+    channel_.run({l.part(tile, tile), {}, columns(tile), Job::Kind::solve, Shape::full});
   };
   const auto update = [&](Span done, Span next) {
     channel_.run(product(columns(done), l.part(next, done), columns(next), Shape::full));

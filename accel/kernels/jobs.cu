@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include "kernels/jobs.hpp"
 #include "kernels/shared_cholesky.cuh"
 #include "kernels/tile_product.cuh"
@@ -7,7 +6,8 @@
 namespace accel {
 namespace {
 
-constexpr int blocks_per_multiprocessor = 3;
+/// With three, a product's two tiles no longer fit the registers, and it is a tenth slower.
+constexpr int blocks_per_multiprocessor = 2;
 
 __device__ void factor(Block c) {
   const SharedMatrix tile = shared_tile();
@@ -39,15 +39,16 @@ __device__ void subtract_product(const Job& job, Job::Tile tile) {
   const auto exists = [&](int i, int j) {
     return i < c.rows && j < c.columns && (!lower || j <= i);
   };
-  SquareShares sum;
+  SquareShares result;
   if (!job.overwrite) {
-    sum.for_each([&](Scalar& value, int i, int j) { value = exists(i, j) ? -*c.at(i, j) : 0; });
+    result.for_each([&](Scalar& value, int i, int j) { value = exists(i, j) ? *c.at(i, j) : 0; });
   }
+  SquareShares sum;
   sum.add<Start::any>({job.a.data + tile.rows.begin, c.rows, job.a.stride},
                       {job.b.data + tile.columns.begin, c.columns, job.b.stride}, job.a.columns,
-                      lower);
-  sum.for_each([&](Scalar value, int i, int j) {
-    if (exists(i, j)) *c.at(i, j) = -value;
+                      lower, [&] { result.subtract_and_clear(sum); });
+  result.for_each([&](Scalar value, int i, int j) {
+    if (exists(i, j)) *c.at(i, j) = value;
   });
 }
 
@@ -63,7 +64,11 @@ template <class Source>
 __global__ void __launch_bounds__(tile_threads, blocks_per_multiprocessor) run_job(Source source) {
   const Job job = job_at(source);
   const int tiles = job.tile_count();
-  follow_previous_kernel();
+  if (static_cast<int>(blockIdx.x) >= tiles) return;
+  if (!job.independent) wait_for_previous_kernel();
+  let_next_kernel_start();
+  // The cache may still hold what it did before the jobs that this one does depend on.
+  if (job.independent) __threadfence();
   for (auto t = static_cast<int>(blockIdx.x); t < tiles; t += static_cast<int>(gridDim.x)) {
     const Job::Tile tile = job.tile(t);
     switch (job.kind) {
@@ -78,6 +83,8 @@ __global__ void __launch_bounds__(tile_threads, blocks_per_multiprocessor) run_j
         break;
     }
   }
+  // So that waiting for this job means waiting for all before it.
+  if (job.independent && blockIdx.x == 0) wait_for_previous_kernel();
 }
 
 template <class Source>
@@ -109,7 +116,6 @@ cudaError_t JobKernel::prepare() {
   most_blocks = multiprocessors * blocks_per_multiprocessor;
   // Code for an older device does not wait, and graphs can hold such launches from CUDA 12.3 on.
   overlaps = code.ptxVersion >= 90 && CUDART_VERSION >= 12030;
-  if (std::getenv("NO_PDL")) overlaps = false;
   return cudaSuccess;
 }
 

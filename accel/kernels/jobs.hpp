@@ -11,7 +11,7 @@ namespace accel {
 struct JobKernel {
   /// The blocks that it holds at once. Each block takes its share of a job's tiles in turn.
   int most_blocks;
-  /// Whether a launch may get ready while the previous one still runs.
+  /// Whether a launch may start while the previous one still runs.
   bool overlaps;
 
   /// Grants the kernel its shared memory, and fills in the members.

@@ -119,12 +119,17 @@ __device__ inline void wait_for_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 }
 
-/// For a kernel that may start before the previous one has ended: waits for that, and then lets
-/// the next one start.
-__device__ inline void follow_previous_kernel() {
+/// For kernels that are launched so that they may overlap. The next one starts once every block of
+/// this one has let it, or has ended.
+__device__ inline void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
 

@@ -44,10 +44,25 @@ struct TileProduct {
     }
   }
 
+  /// Takes another's values from these, and clears them there.
+  __device__ void subtract_and_clear(TileProduct& other) {
+#pragma unroll
+    for (int i = 0; i < 4 * Down * Across; ++i) {
+      Scalar& term = other.fragments[i / 4 / Across][i / 4 % Across].at[i / 2 % 2][i % 2];
+      fragments[i / 4 / Across][i / 4 % Across].at[i / 2 % 2][i % 2] -= term;
+      term = 0;
+    }
+  }
+
   /// Adds a b^T over `depth` columns. With `lower`, the part above the diagonal may be left out.
   /// The block's shared memory must be free, and is free again after.
-  template <Start start = Start::even>
   __device__ void add(PanelRows a, PanelRows b, int depth, bool lower) {
+    add<Start::even>(a, b, depth, lower, [] {});
+  }
+
+  /// The same, with a call of `pause` after each tile of the columns.
+  template <Start start, class Pause>
+  __device__ void add(PanelRows a, PanelRows b, int depth, bool lower, const Pause& pause) {
     if (depth == 0) return;
     const int slices = (depth + slice_depth - 1) / slice_depth;
     const auto stage = [](int slice) { return shared_scalars() + slice % stages * 2 * slice_size; };
@@ -70,6 +85,7 @@ struct TileProduct {
       if (has_work) {
         add_slice({stage(slice), slice_stride}, {stage(slice) + slice_size, slice_stride});
       }
+      if ((slice + 1) % (tile_size / slice_depth) == 0 || slice + 1 == slices) pause();
     }
     __syncthreads();
   }

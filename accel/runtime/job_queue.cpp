@@ -9,6 +9,9 @@ namespace {
 /// for itself: see bench/studies/graphs.py.
 constexpr int batches_before_building = 2;
 
+/// A job with more flops runs for longer than its launch takes, so a graph would only hold it up.
+constexpr double most_batched_flops = 1e8;
+
 /// A copy of up to 64 KiB from ordinary memory does not wait for the stream.
 constexpr int jobs_per_copy = (64 << 10) / sizeof(Job);
 
@@ -17,23 +20,25 @@ constexpr int jobs_per_copy = (64 << 10) / sizeof(Job);
 JobQueue::JobQueue(cudaStream_t stream, Job* table, int batch, Tally& tally)
     : stream_(stream), table_(table), batch_(batch), tally_(tally) {
   check(kernel_.prepare(), "load the kernels");
-  jobs_.reserve(batch);
+  jobs_.reserve(batch + 1);
 }
 
 void JobQueue::push(const Job& job) {
-  if (batch_ == 0) return launch_alone(job);
-  jobs_.push_back(job);
-  if (std::ssize(jobs_) == batch_) launch_batch();
+  jobs_.push_back(group_.admit(job));
+  const double flops = 2.0 * tile_size * tile_size * job.tile_count() * job.a.columns;
+  if (batch_ == 0 || flops > most_batched_flops) {
+    peel();
+  } else if (std::ssize(jobs_) == batch_) {
+    launch_batch();
+  }
 }
 
 void JobQueue::peel() {
-  for (const Job& job : jobs_) launch_alone(job);
+  for (const Job& job : jobs_) {
+    check(kernel_.launch(job, std::min(job.tile_count(), kernel_.most_blocks), stream_),
+          "launch a kernel");
+  }
   jobs_.clear();
-}
-
-void JobQueue::launch_alone(const Job& job) const {
-  check(kernel_.launch(job, std::min(job.tile_count(), kernel_.most_blocks), stream_),
-        "launch a kernel");
 }
 
 void JobQueue::launch_batch() {

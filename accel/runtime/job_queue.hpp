@@ -3,15 +3,16 @@
 #include <array>
 #include <vector>
 
+#include "dense/job_group.hpp"
 #include "kernels/jobs.hpp"
 #include "runtime/cuda.hpp"
 #include "tally.hpp"
 
 namespace accel {
 
-/// Gathers jobs into batches, and launches each full batch as one CUDA Graph. A graph's launches
-/// read their jobs from a table on the device, so it serves every panel of every front. Graphs
-/// differ only in their grids, of which there are a few.
+/// Gathers short jobs into batches, and launches each full batch as one CUDA Graph. A graph's
+/// launches read their jobs from a table on the device, so it serves every panel of every front.
+/// Graphs differ only in their grids, of which there are a few.
 class JobQueue {
  public:
   /// The table has room for `batch` jobs. With a batch of 0, every job is launched at once.
@@ -29,13 +30,13 @@ class JobQueue {
   };
 
   void launch_batch();
-  void launch_alone(const Job& job) const;
 
   cudaStream_t stream_;
   Job* table_;
   int batch_;
   Tally& tally_;
   JobKernel kernel_{};
+  JobGroup group_;
   std::vector<Job> jobs_;
   /// Each has a quarter of the blocks of the one before.
   std::array<Variant, 4> variants_;

@@ -7,14 +7,21 @@ namespace {
 
 constexpr Index columns_per_task = 64;
 
-/// One column of a piece: its number, the piece's rows that it has, and its offset when packed.
+/// So few columns are still in cache when the children's entries come to them.
+constexpr Index columns_per_start = 8;
+
+/// One column of a piece: its number, and the piece's rows that it has.
 struct Column {
   Index number;
   Index first_row;
   Index height;
-  Count offset;
 };
 
+Column column_of(const Piece& piece, Index j) {
+  return {j, piece.heights[0] - piece.heights[j], piece.heights[j]};
+}
+
+/// Calls visit(column, offset) with the offset that each column has when the piece is packed.
 template <class Visit>
 void for_each_column(ThreadPool& pool, const Piece& piece, const Visit& visit) {
   const Range all{0, static_cast<Index>(piece.heights.size())};
@@ -22,7 +29,7 @@ void for_each_column(ThreadPool& pool, const Piece& piece, const Visit& visit) {
     const auto heights = piece.heights.begin();
     Count offset = std::reduce(heights, heights + columns.begin, Count{0});
     for (Index j = columns.begin; j < columns.end; offset += heights[j++]) {
-      visit(Column{j, heights[0] - heights[j], heights[j], offset});
+      visit(column_of(piece, j), offset);
     }
   });
 }
@@ -63,16 +70,24 @@ void for_each_peer(std::span<const Piece> pieces, const Visit& visit) {
   }
 }
 
-void clear_and_add_entries(const LocalFront& front, const Scalar* values, ThreadPool& pool) {
-  const ShareLayout& layout = front.layout;
-  const Range all{0, layout.column_count()};
-  pool.for_each_piece(all, columns_per_task, [&](Range columns) {
-    for (Index j = columns.begin; j < columns.end; ++j) {
-      clear(front.view({layout.strip_top(j), layout.row_count()}, {j, j + 1}));
+bool is_lost(const Updates& updates, const Piece& piece) {
+  return piece.child.individual && updates.subforest == nullptr;
+}
+
+/// Sets these columns of the share to the sum of the pieces that stay on this rank.
+void start_columns(const LocalFront& front, const Updates& updates, Range columns) {
+  for (Index j = columns.begin; j < columns.end; ++j) {
+    clear(front.view({front.layout.strip_top(j), front.layout.row_count()}, {j, j + 1}));
+  }
+  for (const Piece& piece : front.share.kept) {
+    if (is_lost(updates, piece)) continue;
+    const Range own = find_within(piece.to.columns, columns);
+    for (Index j = own.begin; j < own.end; ++j) {
+      const Column column = column_of(piece, j);
+      const auto from = in_child(updates, piece, column);
+      const auto to = in_parent(front, piece, column);
+      for (Index i = 0; i < column.height; ++i) to[i] += from[i];
     }
-  });
-  for (const Entry& entry : front.share.entries) {
-    front.arena[layout.origin(entry.column) + entry.row] = values[entry.source];
   }
 }
 
@@ -91,9 +106,6 @@ Traffic extend_add_traffic(const Share& share) {
 
 void assemble(const LocalFront& front, const Scalar* values, const Updates& updates,
               Scalar* scratch, Messages& messages, ThreadPool& pool) {
-  const auto is_lost = [&](const Piece& piece) {
-    return piece.child.individual && updates.subforest == nullptr;
-  };
   Scalar* next = scratch;
   for_each_peer(front.share.received, [&](std::span<const Piece> /*pieces*/, int peer, Count size) {
     messages.receive(std::exchange(next, next + size), size, peer, Tag::update);
@@ -101,32 +113,31 @@ void assemble(const LocalFront& front, const Scalar* values, const Updates& upda
   for_each_peer(front.share.sent, [&](std::span<const Piece> pieces, int peer, Count size) {
     for (const Piece& piece : pieces) {
       Scalar* const packed = std::exchange(next, next + piece.size);
-      if (is_lost(piece)) continue;
-      for_each_column(pool, piece, [&](const Column& column) {
+      if (is_lost(updates, piece)) continue;
+      for_each_column(pool, piece, [&](const Column& column, Count offset) {
         const auto from = in_child(updates, piece, column);
-        for (Index i = 0; i < column.height; ++i) packed[column.offset + i] = from[i];
+        for (Index i = 0; i < column.height; ++i) packed[offset + i] = from[i];
       });
     }
     messages.send(next - size, size, peer, Tag::update);
   });
 
-  clear_and_add_entries(front, values, pool);
-  for (const Piece& piece : front.share.kept) {
-    messages.test();
-    if (is_lost(piece)) continue;
-    for_each_column(pool, piece, [&](const Column& column) {
-      const auto from = in_child(updates, piece, column);
-      const auto to = in_parent(front, piece, column);
-      for (Index i = 0; i < column.height; ++i) to[i] += from[i];
-    });
+  // Within a node it is this thread that copies the messages, while the others go on.
+  const Range all{0, front.layout.column_count()};
+  pool.for_each(all.piece_count(columns_per_start), [&](Index number, int worker) {
+    if (worker == 0) messages.test();
+    start_columns(front, updates, all.piece(number, columns_per_start));
+  });
+  for (const Entry& entry : front.share.entries) {
+    front.arena[front.layout.origin(entry.column) + entry.row] += values[entry.source];
   }
   messages.wait();
   next = scratch;
   for (const Piece& piece : front.share.received) {
     const Scalar* const packed = std::exchange(next, next + piece.size);
-    for_each_column(pool, piece, [&](const Column& column) {
+    for_each_column(pool, piece, [&](const Column& column, Count offset) {
       const auto to = in_parent(front, piece, column);
-      for (Index i = 0; i < column.height; ++i) to[i] += packed[column.offset + i];
+      for (Index i = 0; i < column.height; ++i) to[i] += packed[offset + i];
     });
   }
 }

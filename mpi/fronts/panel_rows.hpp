@@ -34,14 +34,16 @@ struct PanelRows {
     });
   }
 
-  /// Fills the chosen rows from as many of another's.
+  /// Fills the chosen rows from as many of another's. This thread calls `poll` between its tasks.
+  template <class Poll>
   void take(std::span<const Index> chosen, const PanelRows& other, std::span<const Index> others,
-            ThreadPool& pool) const {
-    for_each_column(chosen.size(), pool, [&](Index j) {
+            ThreadPool& pool, const Poll& poll) const {
+    const auto fill = [&](Index j) {
       for (std::size_t i = 0; i < chosen.size(); ++i) {
         view(chosen[i] - first, j) = other.view(others[i] - other.first, j);
       }
-    });
+    };
+    for_each_column(chosen.size(), pool, fill, poll);
   }
 
   /// Fills it from a matrix of its size.
@@ -55,13 +57,17 @@ struct PanelRows {
 
  private:
   /// Threads share the columns if there is enough to copy.
-  template <class Task>
-  void for_each_column(std::size_t rows, ThreadPool& pool, const Task& task) const {
+  template <class Task, class Poll = void (*)()>
+  void for_each_column(
+      std::size_t rows, ThreadPool& pool, const Task& task, Poll poll = [] {}) const {
     constexpr std::size_t entries_per_task = 1 << 15;
-    pool.for_each_piece({0, view.columns}, static_cast<Index>(1 + entries_per_task / (1 + rows)),
-                        [&](Range columns) {
-                          for (Index j = columns.begin; j < columns.end; ++j) task(j);
-                        });
+    const auto width = static_cast<Index>(1 + entries_per_task / (1 + rows));
+    const Range all{0, view.columns};
+    pool.for_each(all.piece_count(width), [&](Index number, int worker) {
+      if (worker == 0) poll();
+      const Range columns = all.piece(number, width);
+      for (Index j = columns.begin; j < columns.end; ++j) task(j);
+    });
   }
 };
 

@@ -48,7 +48,7 @@ class Pipeline::Run {
       if (k + slot_count - 1 < steps) post_receives(step(k + slot_count - 1));
       const Step now = step(k);
       collect(now);
-      arithmetic_.begin_step(now.for_rows, now.for_columns);
+      arithmetic_.begin_step(now.columns, now.for_rows, now.for_columns);
       if (k + 1 < steps && step(k + 1).owns_panel()) {
         update_looking_ahead(step(k + 1));
       } else {
@@ -142,9 +142,12 @@ class Pipeline::Run {
                              rank_at(share_.place.row, column), Tag::panel);
       }
       if (share_.grid_rows.size() == 1) continue;
-      const Scalar* const packed =
-          std::exchange(next, step.for_rows.gather(rows_for(step, column), next, pool_));
-      send_down_column(step, packed, next - packed, column, Tag::panel);
+      const std::span<const Index> rows = rows_for(step, column);
+      const Scalar* packed = step.for_rows.view.data;
+      if (std::ssize(rows) < step.for_rows.view.rows) {
+        packed = std::exchange(next, step.for_rows.gather(rows, next, pool_));
+      }
+      send_down_column(step, packed, std::ssize(rows) * step.width, column, Tag::panel);
     }
   }
 
@@ -162,14 +165,15 @@ class Pipeline::Run {
 
   /// Waits for the step's panel, and puts together the rows that match the local columns.
   void collect(const Step& step) const {
+    // An owner has its own rows already, and copies them while the others' arrive.
+    if (!step.owns_panel()) step.slot.panel.wait();
+    step.for_columns.take(from(step.columns.end, layout_.columns_by_grid_row[share_.place.row]),
+                          step.for_rows, rows_for(step, share_.place.column), pool_,
+                          [&] { step.slot.panel.test(); });
     step.slot.panel.wait();
     Scalar* next = step.arriving;
     for_each_source(step, [&](int row, std::span<const Index> columns) {
-      if (row == share_.place.row) {
-        step.for_columns.take(columns, step.for_rows, rows_for(step, share_.place.column), pool_);
-      } else {
-        step.for_columns.scatter(columns, next, pool_);
-      }
+      if (row != share_.place.row) step.for_columns.scatter(columns, next, pool_);
       next += std::ssize(columns) * step.width;
     });
   }

@@ -50,16 +50,21 @@ void ShareArithmetic::solve(ConstView diagonal, Range columns, const PanelRows& 
       copy(front_.view(rows, columns), copy_to.at(rows));
     });
   }
-  // The host has all of a strip whose last panel this was.
-  const Index s = layout_.strip_of[columns.begin];
-  if (offloads() && columns.end == layout_.strips[s].columns.end) strip_flags_[s].reset();
 }
 
-void ShareArithmetic::begin_step(const PanelRows& for_rows, const PanelRows& for_columns) {
+void ShareArithmetic::begin_step(Range columns, const PanelRows& for_rows,
+                                 const PanelRows& for_columns) {
+  step_columns_ = columns;
   for_rows_ = for_rows;
   for_columns_ = for_columns;
-  if (offloads())
-    panel_flags_ = {gpu_->flag_input(for_rows.view), gpu_->flag_input(for_columns.view)};
+  if (!offloads()) return;
+  if (columns.size() > 0 && strip_flags_[layout_.strip_of[columns.begin]]) {
+    // The GPU has these rows, having solved them.
+    for_rows_.view = front_.view(for_rows.indices(), columns);
+  } else {
+    panel_flags_[0] = gpu_->flag_input(for_rows.view);
+  }
+  panel_flags_[1] = gpu_->flag_input(for_columns.view);
 }
 
 void ShareArithmetic::end_step() {
@@ -67,6 +72,10 @@ void ShareArithmetic::end_step() {
   // The GPU works on while this rank waits for the next panel.
   gpu_->flush();
   panel_flags_ = {};
+  // The host has all of a strip whose last panel this was.
+  if (step_columns_.size() == 0) return;
+  const Index s = layout_.strip_of[step_columns_.begin];
+  if (step_columns_.end == layout_.strips[s].columns.end) strip_flags_[s].reset();
 }
 
 Range ShareArithmetic::tiles_of(Tile region) const {

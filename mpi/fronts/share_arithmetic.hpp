@@ -30,8 +30,9 @@ class ShareArithmetic {
   /// Solves these columns, in the rows that `copy_to` has, and copies them.
   void solve(ConstView diagonal, Range columns, const PanelRows& copy_to);
 
-  /// Sets the factors of the updates, which must not change until `end_step`.
-  void begin_step(const PanelRows& for_rows, const PanelRows& for_columns);
+  /// Sets the factors of the updates, which must not change until `end_step`. `columns` are the
+  /// panel's own, if this rank has it.
+  void begin_step(Range columns, const PanelRows& for_rows, const PanelRows& for_columns);
   void end_step();
 
   /// The tiles that reach into the region.
@@ -56,6 +57,7 @@ class ShareArithmetic {
   ThreadPool& pool_;
   std::vector<Accelerator::Flag>& strip_flags_;
   std::function<void()> poll_;
+  Range step_columns_;
   PanelRows for_rows_{nullptr, 0, 0, 0};
   PanelRows for_columns_{nullptr, 0, 0, 0};
   std::array<Accelerator::Flag, 2> panel_flags_;

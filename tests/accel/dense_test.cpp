@@ -102,6 +102,15 @@ TEST_F(DenseRoutines, GemmInEveryModeAndMemory) {
   }
 }
 
+TEST_F(DenseRoutines, SmallTermsAreNotLostOneByOne) {
+  Matrix a(1, 64 * 40);
+  Matrix c(1, 1);
+  std::fill(a.values.begin(), a.values.end(), 0x1p-28);
+  c.view()(0, 0) = 1.5;
+  ASSERT_EQ(gemm(a, a, c), ACCEL_OK);
+  EXPECT_EQ(c.view()(0, 0), 1.5 - 64 * 40 * 0x1p-56);
+}
+
 TEST_F(DenseRoutines, AColumnMayBeLongerThanThePinnedBuffers) {
   open(scarce);
   Matrix a(10'001, 1);

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "dense/job_group.hpp"
 #include "failure.hpp"
 #include "generators.hpp"
 #include "plan/batches.hpp"
@@ -167,6 +168,23 @@ TEST(Validate, KeepsTheRowsOfRootsWithinTheBoundary) {
     damage(tree);
     EXPECT_THROW(validate(ResidentPlan(tree).describe(tree)), Failure);
   }
+}
+
+TEST(JobGroup, OnlyJobsThatShareNoOutputOverlap) {
+  std::vector<double> memory(100 * 100);
+  const accel::Block all{memory.data(), 100, 100, 100};
+  const auto strip = [&](int number) { return all.part({0, 50}, {4 * number, 4 * number + 4}); };
+  accel::JobGroup group;
+  const auto overlaps = [&](accel::Block from, accel::Block to) {
+    return group.admit({from, from, to, accel::Job::Kind::product, accel::Shape::full}).independent;
+  };
+  EXPECT_FALSE(overlaps(strip(0), strip(1)));
+  EXPECT_TRUE(overlaps(strip(0), strip(2)));
+  EXPECT_TRUE(overlaps(strip(0), all.part({50, 100}, {0, 100})));
+  EXPECT_FALSE(overlaps(strip(0), strip(1))) << "both write it";
+  EXPECT_TRUE(overlaps(strip(2), strip(3))) << "its writer belongs to the group before";
+  EXPECT_FALSE(overlaps(strip(1), strip(4))) << "it reads a result";
+  EXPECT_FALSE(overlaps(strip(0), strip(1))) << "it writes an input";
 }
 
 }  // namespace

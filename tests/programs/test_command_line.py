@@ -53,6 +53,19 @@ class Report(ProgramTest):
             report = self.report("cholfact-cpu", *arguments, env=preloading(STAND_IN))
             self.assertEqual(report["accel"]["used"], fits, size)
 
+    def test_offloading_flags_reach_the_solver(self):
+        def accel(*flags):
+            arguments = ("--accel", "on", "--accel-mode", "offload", "--block-size", 8, *flags)
+            report = self.report("cholfact-cpu", *arguments, SAMPLE, env=preloading(STAND_IN))
+            self.assertLessEqual(report["backward_error"], 1e-14)
+            return report["accel"]
+
+        cached, uncached = accel("--accel-cutoff", 0), accel("--accel-cutoff", 0, "--no-u-cache")
+        self.assertEqual((cached["flop_share"], uncached["cache_hits"]), (1, 0))
+        self.assertGreater(cached["cache_hits"], cached["cache_misses"])
+        self.assertGreater(uncached["bytes_to_device"], cached["bytes_to_device"])
+        self.assertIn("cutoff", accel("--accel-cutoff", 301)["reason"])
+
 
 class Failures(ProgramTest):
     def test_wrong_usage_is_2(self):
@@ -63,6 +76,8 @@ class Failures(ProgramTest):
             ("--repeat", "-1"),
             ("--graph-batch", "1.5"),
             ("--accel", "maybe"),
+            ("--accel-mode", "both"),
+            ("--accel-cutoff", "-1"),
             ("--ordering", "best"),
             ("--accel-memory", "4X"),
             ("--output", "-"),
@@ -130,6 +145,10 @@ class OnGpu(OnCpu):
     def setUp(self):
         self.need_gpu()
         super().setUp()
+
+
+class Offloaded(OnGpu):
+    solver = (*OnGpu.solver, "--accel-mode", "offload", "--accel-cutoff", "0")
 
 
 class Generator(ProgramTest):

@@ -33,11 +33,20 @@ class Linking(ProgramTest):
                 self.assertEqual(words[-1], processor)
                 self.assertLessEqual(float(words[2]), 1e-14)
 
+    def assert_serves_a_c_program(self, folder):
+        source, program = ROOT / "examples/dense_cholesky.c", self.folder / "dense"
+        libraries = [f"-L{folder}", f"-Wl,-rpath,{folder}", "-laccel", "-lm"]
+        self.compile("-x", "c", "-std=c99", f"-I{ROOT}/include", source, *libraries, "-o", program)
+        result = run(program, env=preloading(folder))
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+
     def test_with_the_stand_in(self):
+        self.assert_serves_a_c_program(STAND_IN)
         self.assert_link_toggles(STAND_IN)
 
     def test_with_libaccel(self):
         self.need_gpu()
+        self.assert_serves_a_c_program(LIBRARIES)
         self.assert_link_toggles(LIBRARIES)
 
     def test_cholfact_cpu_needs_no_cuda_library(self):

@@ -1,6 +1,7 @@
 #include "seam/plain_device.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <deque>
 #include <functional>
@@ -20,10 +21,13 @@ constexpr Offset most_memory = Offset{48} << 20;
 
 /// Column j of c, in these rows, loses a(:, k) b(j, k) for each k below `depth`.
 void subtract(Block a, Block b, Block c, accel::Span rows, int j, int depth) {
-  for (int k = 0; k < depth; ++k) {
-    const double factor = *b.at(j, k);
-    for (int i = rows.begin; i < rows.end; ++i) *c.at(i, j) -= *a.at(i, k) * factor;
-  }
+  accel::for_each_piece({0, depth}, accel::tile_size, [&](accel::Span inner) {
+    std::array<double, accel::tile_size> sums{};
+    for (int k = inner.begin; k < inner.end; ++k) {
+      for (int i = 0; i < rows.size(); ++i) sums[i] += *a.at(rows.begin + i, k) * *b.at(j, k);
+    }
+    for (int i = 0; i < rows.size(); ++i) *c.at(rows.begin + i, j) -= sums[i];
+  });
 }
 
 void run_tile(const Job& job, Job::Tile tile) {

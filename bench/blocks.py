@@ -1,0 +1,74 @@
+#!/usr/bin/env python3
+"""Time a refactorization at each block size and rank count: on the CPU, and on the GPU without and
+with U-caching. All ranks run on this machine, and share its cores and its GPUs."""
+
+from dataclasses import replace
+
+from study import Row, Setting, Study, add_matrix, draw, parser_for, positive, print_table
+
+VARIANTS = {
+    "cpu": Setting(gpu=False),
+    "gpu-no-u-cache": Setting(u_cache=False),
+    "gpu": Setting(),
+}
+MEASURES = {
+    "refactor_seconds": "seconds",
+    "link_bytes": "bytes over PCIe",
+    "imbalance": "load imbalance",
+}
+
+
+def plot(study: Study, matrix: str, rows: list[Row]) -> None:
+    counts = list(dict.fromkeys(row["ranks"] for row in rows))
+    sizes = sorted({row["block_size"] for row in rows})
+    device = max(row["device"] for row in rows)
+    title = f"{matrix}: one refactorization" + (f"; the ranks share the {device}" if device else "")
+    with study.plot("blocks", title, len(MEASURES), len(counts)) as grid:
+        for line, (measure, label) in zip(grid, MEASURES.items(), strict=True):
+            line[0].set_ylabel(label)
+            for axes, ranks in zip(line, counts, strict=True):
+                for colour, variant in enumerate(VARIANTS):
+                    own = [
+                        row for row in rows if (row["ranks"], row["variant"]) == (ranks, variant)
+                    ]
+                    shown = [row for row in own if row[measure] > 0]
+                    draw(axes, shown, "block_size", measure, variant, f"C{colour}o-")
+                axes.set_xscale("log")
+                axes.set_xticks(sizes, sizes)
+                axes.set_xticks([], minor=True)
+                axes.set_title(f"ranks: {ranks}")
+                if measure != "imbalance":
+                    axes.set_ylim(bottom=0)
+        for axes in grid[-1]:
+            axes.set_xlabel("block size")
+        grid[0][0].legend()
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    add_matrix(parser, "solid:20,20,20")
+    parser.add_argument("--ranks", type=positive, nargs="+", default=[1, 2, 4, 8])
+    parser.add_argument("--block-sizes", type=positive, nargs="+", default=[64, 128, 256, 512])
+    parser.add_argument("--variants", choices=VARIANTS, nargs="+", default=list(VARIANTS))
+    parser.add_argument("--repeat", type=positive, default=3, help="refactorizations to time")
+    arguments = parser.parse_args()
+
+    study = Study(arguments)
+    rows: list[Row] = []
+    for ranks in arguments.ranks:
+        # One rank shares no front, so the block size matters only to offloaded ones.
+        cases = [
+            (variant, replace(VARIANTS[variant], block_size=size, offload=ranks == 1))
+            for variant in arguments.variants
+            for size in arguments.block_sizes
+        ]
+        settings = [setting for _, setting in cases]
+        measured = study.solve(arguments.matrix, ranks, settings, arguments.repeat)
+        rows += [{"variant": name} | row for (name, _), row in zip(cases, measured, strict=True)]
+    print_table(rows, ["ranks", "threads", "variant", "block_size", *MEASURES])
+    study.write("blocks", rows)
+    plot(study, arguments.matrix, rows)
+
+
+if __name__ == "__main__":
+    main()

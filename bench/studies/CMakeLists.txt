@@ -1,0 +1,23 @@
+# The programs behind the studies in the folder above. Each prints a JSON object to a line.
+function(add_study name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(study-${name} ${arg_SOURCES})
+  target_link_libraries(study-${name} PRIVATE cholfact_generators cholfact_program_support
+    cholfact_internals dependency::flags_and_json ${arg_LINKS})
+  set_target_properties(study-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+endfunction()
+
+if(TARGET cholfact_mpi)
+  add_library(study_problem OBJECT problem.cpp)
+  target_link_libraries(study_problem PRIVATE cholfact_generators cholfact_internals)
+  add_study(mapping SOURCES mapping.cpp LINKS study_problem cholfact_mpi_internals)
+  add_study(solver SOURCES solver.cpp LINKS study_problem cholfact_mpi $<TARGET_NAME_IF_EXISTS:accel>)
+endif()
+
+if(TARGET accel)
+  add_study(fusion SOURCES fusion.cpp LINKS accel)
+  add_study(graphs SOURCES graphs.cpp skeleton.cu LINKS accel accel_device)
+  if(TARGET cholfact_mpi)
+    add_study(rates SOURCES rates.cpp LINKS accel MPI::MPI_CXX)
+  endif()
+endif()

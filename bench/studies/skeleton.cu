@@ -1,0 +1,19 @@
+#include "skeleton.hpp"
+
+namespace cholfact::bench {
+namespace {
+
+constexpr int block_size = 256;
+
+__global__ void scale(double* vector, int size) {
+  const auto i = static_cast<int>(blockIdx.x * block_size + threadIdx.x);
+  if (i < size) vector[i] *= 0.999;
+}
+
+}  // namespace
+
+void launch_skeleton(double* vector, int size, cudaStream_t stream) {
+  scale<<<(size + block_size - 1) / block_size, block_size, 0, stream>>>(vector, size);
+}
+
+}  // namespace cholfact::bench

@@ -1,0 +1,111 @@
+"""The studies in bench/. The stand-in takes the GPU's place, so their times mean nothing here."""
+
+import csv
+import functools
+import json
+import shutil
+import sys
+
+from harness import BUILD, ROOT, STAND_IN, ProgramTest, preloading, run
+
+
+@functools.cache
+def python_with_matplotlib():
+    """The system's packages may belong to another Python than the one that runs the tests."""
+    candidates = filter(shutil.which, [sys.executable, "/usr/bin/python3"])
+    return next((p for p in candidates if run(p, "-c", "import matplotlib").returncode == 0), None)
+
+
+class Studies(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        if not python_with_matplotlib():
+            self.skipTest("matplotlib was not found")
+
+    def need(self, program):
+        if not (BUILD / "bench" / f"study-{program}").exists():
+            self.skipTest("the studies need MPI and CUDA")
+
+    def script(self, name, *arguments, build=BUILD):
+        script = ROOT / "bench" / f"{name}.py"
+        options = ["--build", build, "--out", self.folder]
+        return run(
+            python_with_matplotlib(), "-B", script, *arguments, *options, env=preloading(STAND_IN)
+        )
+
+    def study(self, name, *arguments, table=None, build=BUILD):
+        result = self.script(name, *arguments, build=build)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertTrue((self.folder / f"{name}.png").read_bytes().startswith(b"\x89PNG"))
+        with (self.folder / f"{table or name}.csv").open() as file:
+            return list(csv.DictReader(file))
+
+    def fake(self, program, rows):
+        (self.folder / "bench").mkdir(exist_ok=True)
+        script = "#!/bin/sh\ncat <<'end'\n" + "\n".join(map(json.dumps, rows)) + "\nend\n"
+        self.file(script, f"bench/study-{program}").chmod(0o755)
+
+    def test_blocks_takes_a_users_file(self):
+        self.need("solver")
+        matrix = self.generated("laplace3d:18").rename(self.folder / r"my $\frac$ file:1.mtx")
+        rows = self.study("blocks", matrix, "--ranks", 1, 2, "--block-sizes", 64, "--repeat", 1)
+        self.assertEqual([row["ranks"] for row in rows], ["1"] * 3 + ["2"] * 3)
+        for cpu, uncached, cached in (rows[:3], rows[3:]):
+            self.assertEqual(cpu["link_bytes"], "0")
+            self.assertGreater(int(cached["link_bytes"]), 0)
+            # Without U-caching, the small steps are not worth the link.
+            self.assertGreater(float(cached["flop_share"]), float(uncached["flop_share"]))
+
+    def test_a_bad_matrix_or_a_wrong_answer_ends_a_study(self):
+        self.need("solver")
+        result = self.script("blocks", self.folder / "missing.mtx", "--ranks", 1)
+        self.assertEqual(result.returncode, 3)
+        self.assertIn("missing.mtx", result.stderr)
+        self.fake("solver", [{"backward_error": 2e-14, "reason": ""}])
+        one_run = ["--ranks", 1, "--block-sizes", 64, "--variants", "cpu"]
+        result = self.script("blocks", *one_run, build=self.folder)
+        self.assertIn("backward error is 2e-14", result.stderr)
+        self.assertFalse((self.folder / "blocks.csv").exists())
+
+    def test_fusion_times_every_variant(self):
+        self.need("fusion")
+        (row,) = self.study("fusion", 24)
+        self.assertAlmostEqual(float(row["gain"]), float(row["separate"]) / float(row["fused"]))
+
+    def test_graphs_recovers_a_known_model(self):
+        def row(workload, s):
+            times = {
+                "build_seconds": 8e-6 * s + 1e-5,
+                "run_seconds": 0.0082 / s + 0.005 if s else 0.03,
+            }
+            sizes = {"launches": 5000, "batch": s, "device_bytes": 10 * s, "host_bytes": s}
+            return {"workload": workload, "device": "none"} | times | sizes
+
+        workloads = ["update 512/64/64", "update 8192/512/128"]
+        self.fake("graphs", [row(w, s) for w in workloads for s in (0, 1, 8, 32, 500)])
+        fit = self.study("graphs", table="graph-fits", build=self.folder)[0]
+        expected = {"k_c_us": 8, "b_c_us": 10, "a_ms": 8.2, "b_ms": 5, "fitted_best": 32}
+        for key, value in (expected | {"measured_best": 32, "break_even": 2}).items():
+            self.assertAlmostEqual(float(fit[key]), value, msg=key)
+
+    def test_projection_spreads_the_real_work_and_reports_its_error(self):
+        self.need("mapping")
+        flops = self.report("cholfact-cpu", "--analyse-only", self.generated("laplace3d:16"))[
+            "flops"
+        ]
+        # Only arithmetic takes time, and all of it takes a second on one GPU.
+        free = dict.fromkeys(["upload", "download", "copy", "network"], 1e30)
+        rates = free | {"flops": flops, "round_trip": 0, "latency": 0}
+        runs = [{"ranks": 1, "flops": flops, "refactor_seconds": 2, "rates": rates}]
+        measured = self.file(json.dumps({"curve": [[flops, 1]], "runs": runs}), "measured.json")
+        network = ["--gigabits", 10**12, "--microseconds", 0]
+        check, *nodes = self.study(
+            "projection", "laplace3d:16", "--nodes", 4, "--measured", measured, *network
+        )
+        # The zeros that pad supernodes add up to a third.
+        self.assertTrue(1 <= float(check["model_seconds"]) <= 4 / 3)
+        self.assertAlmostEqual(float(check["error"]), float(check["model_seconds"]) / 2 - 1)
+        self.assertEqual([row["ranks"] for row in nodes], ["1", "2", "4"])
+        for row in nodes:
+            self.assertGreaterEqual(float(row["model_seconds"]), 1 / int(row["ranks"]))
+        self.assertLess(float(nodes[-1]["model_seconds"]), 0.6)
