@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdio>
 #include <cstring>
+#include <optional>
 
 #include "plan/validate.hpp"
 #include "resident.hpp"
@@ -59,9 +60,23 @@ template <class Body>
 accel_status with_dense(accel_context* context, const Body& body) noexcept {
   return guarded(ACCEL_FAILED, [&] {
     require(context != nullptr, "the context is null");
-    const CurrentDevice current(context->device());
+    std::optional<CurrentDevice> current;
+    try {
+      current.emplace(context->device());
+    } catch (const accel::Failure& failure) {
+      // Nothing can have been lost on a device that was never opened.
+      throw context->is_open() ? failure : accel::Failure(ACCEL_DECLINED, failure.what());
+    }
     body(context->dense());
   });
+}
+
+/// If the device cannot even be selected, the host's part of the object is still freed.
+template <class Object>
+void delete_on(int device, Object* object) noexcept {
+  std::optional<CurrentDevice> current;
+  guarded(ACCEL_FAILED, [&] { current.emplace(device); });
+  delete object;
 }
 
 /// The size of the shortest version of each struct that callers may have.
@@ -110,7 +125,11 @@ accel_status accel_init(const accel_options* options, accel_context** context) {
 }
 
 void accel_finalize(accel_context* context) {
-  delete context;
+  if (context != nullptr && context->is_open()) {
+    delete_on(context->device(), context);
+  } else {
+    delete context;
+  }
 }
 
 accel_status accel_statistics(const accel_context* context, accel_counters* counters) {
@@ -192,6 +211,5 @@ accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count, do
 }
 
 void accel_release(accel_resident* plan) {
-  // If the device cannot even be selected, the host's part of the plan is still freed.
-  if (plan != nullptr && with_plan(plan, [&] { delete plan; }) != ACCEL_OK) delete plan;
+  if (plan != nullptr) delete_on(plan->device(), plan);
 }

@@ -89,6 +89,7 @@ Context::Memory Context::allocate(Offset bytes) {
     throw does_not_fit(bytes, mebibytes(free_bytes()) + " are free");
   }
   check(status, "allocate memory");
+  is_open_ = true;
   tally_.device_bytes += bytes;
   return {static_cast<std::byte*>(memory), {&tally_.device_bytes, bytes}};
 }
@@ -106,6 +107,7 @@ void Context::download(void* to, const void* from, Offset bytes, cudaStream_t st
 }
 
 const Lanes& Context::lanes() {
+  is_open_ = true;
   return lanes_ ? *lanes_ : lanes_.emplace();
 }
 

@@ -20,6 +20,8 @@ class Context : private Device {
 
   [[nodiscard]] int device() const { return options_.device; }
   [[nodiscard]] int graph_batch() const;
+  /// Whether it holds anything on the device.
+  [[nodiscard]] bool is_open() const { return is_open_; }
   [[nodiscard]] Dense& dense() { return dense_; }
 
   /// Device memory, which counts as the context's while it is held.
@@ -54,6 +56,7 @@ class Context : private Device {
   /// The members that never change.
   accel_counters description_{};
   Tally tally_;
+  std::atomic<bool> is_open_ = false;
   std::mutex allocating_;
 
   std::optional<Lanes> lanes_;

@@ -109,7 +109,9 @@ std::string to_text(const Report& report) {
   line("GPU") << std::fixed << std::setprecision(1);
   if (accel.used) {
     out << (report.logdet ? "used: " : "would be used: ") << accel.device << ", "
-        << mebibytes(accel.device_bytes) << " MiB\n";
+        << mebibytes(accel.device_bytes) << " MiB";
+    if (report.logdet) out << ", " << 100 * accel.flop_share << "% of the flops";
+    out << '\n';
   } else {
     out << "not used: " << accel.reason << '\n';
   }

@@ -3,6 +3,7 @@ add_library(cholfact_mpi_internals STATIC
   comm/communicator.cpp
   comm/messages.cpp
   comm/node.cpp
+  comm/node_memory.cpp
   comm/route.cpp
   fronts/extend_add.cpp
   fronts/pipeline.cpp

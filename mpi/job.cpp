@@ -21,6 +21,7 @@ Job::Job(const Communicator& communicator, const Communicator& node, RankAnalysi
     factor_.emplace(communicator, std::move(analysis.part), statistics_.threads, options);
   });
   communicator.together([&] { share_gpus(node, factor_->subforest(), options.accel_memory); });
+  communicator.together([&] { factor_->share_memory(node); });
 
   load_ = factor_->load();
   load_.predicted_bytes = std::max(load_.predicted_bytes, statistics_.predicted_bytes);

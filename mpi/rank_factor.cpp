@@ -59,13 +59,21 @@ RankFactor::RankFactor(const Communicator& communicator, RankPart part, int thre
       threads_(threads),
       subforest_(part_.subforest.tree, threads, options, cooperative_work(part_, layout_)) {}
 
+void RankFactor::share_memory(const Communicator& node) {
+  node_memory_.emplace(node, communicator_.rank(), layout_.scratch_size,
+                       accelerator().room() > 0 && threads_ > 1 && layout_.scratch_size > 0);
+}
+
 RankFactor::Workspace::Workspace(RankFactor& owner)
     : values(owner.part_.value_count, "this rank's values of A"),
       mover(owner.communicator_, owner.part_.values.traffic(), 1),
       arena(owner.layout_.arena_size, "the fronts that ranks share"),
+      own_scratch(owner.node_memory_->exists() ? 0 : owner.layout_.scratch_size,
+                  "the messages between ranks"),
       pool(owner.part_.shares.empty() ? 1 : owner.threads_),
-      updates(owner.communicator_, owner.layout_.extend_add),
-      pipeline(owner.communicator_, owner.layout_.pipeline, owner.layout_.strips, pool) {}
+      updates(owner.communicator_, owner.layout_.extend_add, {&*owner.node_memory_, &pool}),
+      pipeline(owner.communicator_, owner.layout_.pipeline, owner.layout_.strips, pool,
+               *owner.node_memory_) {}
 
 // A GPU that fails in a shared front takes with it results that other ranks have used. All start
 // again then, and each time there is at least one GPU fewer.
@@ -102,7 +110,7 @@ RankFactor::Outcome RankFactor::factor_once(std::span<const Scalar> values) {
 
   long double logdet = individual.logdet;
   const Updates updates{failure ? nullptr : &subforest_, layout_.shares, work.arena.data()};
-  Scalar* const scratch = work.arena.data() + layout_.scratch_offset;
+  Scalar* const scratch = node_memory_->exists() ? node_memory_->own() : work.own_scratch.data();
   for (std::size_t s = 0; s < part_.shares.size(); ++s) {
     assemble(front(s), own_values, updates, scratch, work.updates, work.pool);
     if (const Index j = work.pipeline.factor(front(s), scratch, offload(s)); j != none) {

@@ -14,12 +14,16 @@ namespace cholfact::mpi {
 /// above.
 class RankFactor {
  public:
-  /// The communicator must outlive this object. Pass `subforest` to share_gpus next.
+  /// The communicator must outlive this object. Pass `subforest` to share_gpus next, and then
+  /// call `share_memory`.
   RankFactor(const Communicator& communicator, RankPart part, int threads, const Options& options);
 
   [[nodiscard]] TreeFactor& subforest() { return subforest_; }
   [[nodiscard]] Accelerator& accelerator() { return subforest_.accelerator(); }
   [[nodiscard]] const RankPart& part() const { return part_; }
+
+  /// Collective on the node. Ranks that feed GPUs put their scratch where the others can read it.
+  void share_memory(const Communicator& node);
 
   struct Outcome {
     /// The row of A whose pivot was the first not to be positive and finite, or `none`.
@@ -44,6 +48,7 @@ class RankFactor {
     Buffer values;
     Mover mover;
     Buffer arena;
+    Buffer own_scratch;
     ThreadPool pool;
     Messages updates;
     Pipeline pipeline;
@@ -63,6 +68,7 @@ class RankFactor {
   RankLayout layout_;
   int threads_;
   TreeFactor subforest_;
+  std::optional<NodeMemory> node_memory_;
   std::optional<Workspace> workspace_;
   Count bytes_sent_ = 0;
 };

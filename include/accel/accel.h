@@ -43,7 +43,7 @@ typedef struct accel_options {
   int32_t device;       /* among the visible devices */
   int64_t memory_limit; /* bytes, for the plans and the dense routines together; 0 for none */
   int32_t graph_batch;  /* launches in one CUDA Graph; 0 for no graphs, -1 for the default */
-  int64_t dense_memory; /* the most bytes that the dense routines take; 0 for 1 GiB */
+  int64_t dense_memory; /* the bytes that the dense routines take if they can; 0 for 1 GiB */
   int32_t cutoff;       /* the least inner dimension of a dense call; 0 for the default */
   int32_t callers;      /* the dense calls to serve at once; 0 for one */
   /* Optional: the caller's threads, which then share the copies to and from pinned memory. */

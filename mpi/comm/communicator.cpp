@@ -12,12 +12,6 @@
 namespace cholfact::mpi {
 namespace {
 
-bool is_finalized() {
-  int finalized = 0;
-  MPI_Finalized(&finalized);
-  return finalized != 0;
-}
-
 /// MPI spins while it waits, and ranks wait long for one that reads or orders. Naps of a small part
 /// of the time already waited leave the cores to that rank, and add little to any wait.
 void wait_quietly(MPI_Request& request) {

@@ -12,6 +12,12 @@
 
 namespace cholfact::mpi {
 
+inline bool is_finalized() {
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  return finalized != 0;
+}
+
 /// Runs the work, and returns what it threw.
 template <class Work>
 std::exception_ptr attempt(const Work& work) noexcept {

@@ -122,7 +122,7 @@ void assemble(const LocalFront& front, const Scalar* values, const Updates& upda
     messages.send(next - size, size, peer, Tag::update);
   });
 
-  // Within a node it is this thread that copies the messages, while the others go on.
+  // MPI moves long messages only during its calls.
   const Range all{0, front.layout.column_count()};
   pool.for_each(all.piece_count(columns_per_start), [&](Index number, int worker) {
     if (worker == 0) messages.test();

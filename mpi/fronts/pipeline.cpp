@@ -242,8 +242,9 @@ Count Pipeline::device_size(const Share& share, const ShareLayout& layout) {
 }
 
 Pipeline::Pipeline(const Communicator& communicator, Traffic most, Index most_strips,
-                   ThreadPool& pool)
-    : slots_{Slot(communicator, most), Slot(communicator, most), Slot(communicator, most)},
+                   ThreadPool& pool, const NodeMemory& memory)
+    : slots_{Slot(communicator, most, {&memory, &pool}), Slot(communicator, most, {&memory, &pool}),
+             Slot(communicator, most, {&memory, &pool})},
       pool_(pool) {
   flags_.reserve(most_strips);
 }

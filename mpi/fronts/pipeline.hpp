@@ -25,8 +25,9 @@ class Pipeline {
   /// The scalars that a GPU holds while it has the whole share.
   static Count device_size(const Share& share, const ShareLayout& layout);
 
-  /// The pool must outlive this object.
-  Pipeline(const Communicator& communicator, Traffic most, Index most_strips, ThreadPool& pool);
+  /// The pool and the memory must outlive this object. If the memory exists, it is the scratch.
+  Pipeline(const Communicator& communicator, Traffic most, Index most_strips, ThreadPool& pool,
+           const NodeMemory& memory);
 
   /// The arithmetic goes to the GPU unless that is null. Returns the first local column whose pivot
   /// is not positive and finite, or `none`. Neither a bad pivot nor a failure of the GPU stops
@@ -41,8 +42,10 @@ class Pipeline {
 
   /// The messages of one step.
   struct Slot {
-    Slot(const Communicator& communicator, Traffic most)
-        : diagonal(communicator, most), panel(communicator, most), sends(communicator, most) {}
+    Slot(const Communicator& communicator, Traffic most, Shortcut shortcut)
+        : diagonal(communicator, most, shortcut),
+          panel(communicator, most, shortcut),
+          sends(communicator, most, shortcut) {}
 
     Messages diagonal;
     Messages panel;

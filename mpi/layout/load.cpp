@@ -37,8 +37,8 @@ double flops_of(const Share& share, const ShareLayout& layout) {
 }
 
 RankLoad load_of(const RankPart& part, const RankLayout& layout) {
-  const Count scalars =
-      layout.arena_size + part.value_count + part.vector_rows + layout.sweep_scratch;
+  const Count scalars = layout.arena_size + layout.scratch_size + part.value_count +
+                        part.vector_rows + layout.sweep_scratch;
   RankLoad load{.flops = total_flops(part.subforest.tree.fronts),
                 .predicted_bytes = archived_size(part) + part.values.traffic().bytes +
                                    layout.routes.bytes + scalars * scalar_bytes};

@@ -55,7 +55,6 @@ std::vector<std::vector<Index>> expiring_updates(const std::vector<Share>& share
 
 RankLayout::RankLayout(const RankPart& part) : routes(part.vectors.traffic()) {
   Count panels_size = 0;
-  Count scratch_size = 0;
   for (const Share& share : part.shares) {
     panels_size += shares.emplace_back(share).panel_size;
     strips = std::max(strips, static_cast<Index>(shares.back().strips.size()));
@@ -78,8 +77,8 @@ RankLayout::RankLayout(const RankPart& part) : routes(part.vectors.traffic()) {
     for (const Index old : expiring[s])
       updates.release(update_offsets[old], shares[old].update_size);
   }
-  scratch_offset = panels_size + updates.peak();
-  arena_size = scratch_offset + std::max(scratch_size, extend_add.bytes / scalar_bytes);
+  arena_size = panels_size + updates.peak();
+  scratch_size = std::max(scratch_size, extend_add.bytes / scalar_bytes);
 }
 
 }  // namespace cholfact::mpi

@@ -6,15 +6,14 @@
 
 namespace cholfact::mpi {
 
-/// The memory of a rank's cooperative fronts. One arena holds their panels, then their update
-/// matrices, and then the scratch that each front uses first for its extend-add and then for its
-/// pipeline.
+/// The memory of a rank's cooperative fronts. One arena holds their panels and then their update
+/// matrices. Each front uses the scratch first for its extend-add and then for its pipeline.
 struct RankLayout {
   explicit RankLayout(const RankPart& part);
 
   std::vector<ShareLayout> shares;
-  Count scratch_offset = 0;
   Count arena_size = 0;
+  Count scratch_size = 0;
 
   /// Bounds over all of the fronts. Those of the solve are for one column.
   Traffic extend_add;

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "generators.hpp"
+#include "plan/resident_plan.hpp"
 #include "solver/back_end.hpp"
 #include "support/accel_structs.hpp"
 #include "support/expectations.hpp"
@@ -89,6 +90,42 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
   EXPECT_DOUBLE_EQ(x[1], 1);
   EXPECT_EQ(accel_fetch(plan, 3, 2, x.data()), ACCEL_INVALID);
   accel_release(plan);
+  accel_finalize(context);
+}
+
+TEST_F(AbiOnGpu, ATransientPlanBorrowsTheRoomOfFlaggedMatrices) {
+  accel_options options = default_accel_options();
+  options.dense_memory = 32 << 20;
+  accel_context* context = nullptr;
+  ASSERT_EQ(accel_init(&options, &context), ACCEL_OK);
+  const AssemblyTree tree = tree_of(a_);
+  const ResidentPlan layout(tree);
+  accel_tree description = layout.describe(tree);
+  description.transient = 1;
+  std::array<accel_resident*, 2> plans{};
+  for (accel_resident*& plan : plans) ASSERT_EQ(accel_plan(context, &description, &plan), ACCEL_OK);
+  EXPECT_EQ(counters_of(context).device_bytes, options.dense_memory);
+
+  double entry = 81;
+  const accel_matrix flagged{&entry, 1, 1, 1};
+  ASSERT_EQ(accel_flag(context, &flagged, ACCEL_OUTPUT), ACCEL_OK);
+  ASSERT_EQ(accel_potrf(context, &flagged, nullptr), ACCEL_OK);
+  accel_pivots pivots{sizeof(accel_pivots), 0, 0};
+  for (accel_resident* plan : plans) {
+    ASSERT_EQ(accel_factor(plan, a_.values.data(), &pivots), ACCEL_OK);
+    EXPECT_EQ(pivots.failed_column, none);
+  }
+  double first = 0;
+  EXPECT_EQ(accel_fetch(plans[0], 0, 1, &first), ACCEL_INVALID);
+  ASSERT_EQ(accel_fetch(plans[1], 0, 1, &first), ACCEL_OK);
+  EXPECT_DOUBLE_EQ(first, std::sqrt(6));
+  EXPECT_EQ(accel_solve(plans[1], 0, a_.n, nullptr, nullptr), ACCEL_DECLINED);
+
+  ASSERT_EQ(accel_potrf(context, &flagged, nullptr), ACCEL_OK);
+  EXPECT_EQ(accel_fetch(plans[1], 0, 1, &first), ACCEL_INVALID);
+  ASSERT_EQ(accel_unflag(context, &flagged, 0), ACCEL_OK);
+  EXPECT_DOUBLE_EQ(entry, 3);
+  for (accel_resident* plan : plans) accel_release(plan);
   accel_finalize(context);
 }
 

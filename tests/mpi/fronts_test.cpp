@@ -81,6 +81,36 @@ TEST(Messages, EveryKindIsSplitAtTheLimit) {
   });
 }
 
+TEST(Messages, LongOnesAreCopiedFromTheSendersMemoryIfAnyRankWantsThat) {
+  constexpr Count size = 100'001;
+  on_ranks(3, [&](const Communicator& ranks) {
+    const Communicator node = ranks.node();
+    EXPECT_FALSE(mpi::NodeMemory(node, ranks.rank(), size, false).exists());
+    EXPECT_FALSE(mpi::NodeMemory(node, ranks.rank(), Count{1} << 50, true).exists());
+    const mpi::NodeMemory memory(node, ranks.rank(), size, ranks.rank() == 1);
+    EXPECT_TRUE(memory.exists());
+    ThreadPool pool(2);
+    mpi::Messages messages(ranks, {4, 2 * size * scalar_bytes}, {&memory, &pool});
+    const int previous = (ranks.rank() + 2) % 3;
+    // Each round overwrites what the round before sent.
+    for (int round = 0; memory.exists() && round < 20; ++round) {
+      std::iota(memory.own(), memory.own() + size, round + ranks.rank());
+      std::vector<Scalar> received(size);
+      for (const Range part : {Range{0, 7}, Range{7, size}}) {
+        messages.send(memory.own() + part.begin, part.size(), (ranks.rank() + 1) % 3,
+                      mpi::Tag::panel);
+        messages.receive(&received[part.begin], part.size(), previous, mpi::Tag::panel);
+      }
+      messages.test();
+      EXPECT_EQ(received.back(), 0);
+      messages.wait();
+      std::vector<Scalar> expected(size);
+      std::iota(expected.begin(), expected.end(), round + previous);
+      EXPECT_EQ(received, expected);
+    }
+  });
+}
+
 TEST(Messages, OverTwoGibibytesArrive) {
   on_ranks(2, [&](const Communicator& ranks) {
     // The sender's pages stay untouched but for the marks, and so take little memory.

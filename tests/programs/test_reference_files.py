@@ -45,3 +45,7 @@ class OnGpu(OnCpu):
     def setUp(self):
         self.need_gpu()
         super().setUp()
+
+
+class Offloaded(OnGpu):
+    solver = (*OnGpu.solver, "--accel-mode", "offload", "--accel-cutoff", "0")
