@@ -65,7 +65,9 @@ accel_status with_dense(accel_context* context, const Body& body) noexcept {
       current.emplace(context->device());
     } catch (const accel::Failure& failure) {
       // Nothing can have been lost on a device that was never opened.
-      throw context->is_open() ? failure : accel::Failure(ACCEL_DECLINED, failure.what());
+      if (!context->is_open()) throw accel::Failure(ACCEL_DECLINED, failure.what());
+      // The routine then fails without touching the device, and accel_unflag still unflags.
+      context->dense().note_fault();
     }
     body(context->dense());
   });

@@ -128,7 +128,6 @@ accel_counters Context::counters() const {
 }
 
 std::span<Scalar> Context::take_memory(Offset least, Offset most) {
-  dense_memory_.reset();
   // The libraries and the graphs need some of what is free.
   most = std::min(most, free_bytes() / 10 * 9);
   if (options_.memory_limit > 0) most = std::min(most, options_.memory_limit - tally_.device_bytes);

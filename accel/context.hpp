@@ -49,6 +49,7 @@ class Context : private Device {
 
  private:
   std::span<Scalar> take_memory(Offset least, Offset most) override;
+  void return_memory() override { dense_memory_.reset(); }
   std::unique_ptr<Channel> open_channel(int buffer_size) override;
   [[nodiscard]] int job_batch() const;
 

@@ -93,7 +93,8 @@ void declare(CLI::App& app, Arguments& arguments) {
        {"resident", AccelMode::resident},
        {"offload", AccelMode::offload}},
       "resident keeps whole subtrees on the GPU; offload sends it dense steps; auto does both");
-  app.add_option("--accel-cutoff", solver.accel_cutoff, "The fewest pivots worth offloading")
+  app.add_option("--accel-cutoff", solver.accel_cutoff,
+                 "Offload fronts from K pivots and about 12 K^3 flops")
       ->transform(whole_number(0, most));
   app.add_flag_callback(
       "--no-u-cache", [&solver] { solver.u_cache = false; },

@@ -18,7 +18,9 @@ Job::Job(const Communicator& communicator, const Communicator& node, RankAnalysi
   communicator.together([&] {
     statistics_.threads = fair_threads(node);
     if (options.threads > 0) statistics_.threads = options.threads;
-    factor_.emplace(communicator, std::move(analysis.part), statistics_.threads, options);
+    Options own = options;
+    own.block_size = statistics_.block_size;
+    factor_.emplace(communicator, std::move(analysis.part), statistics_.threads, own);
   });
   communicator.together([&] { share_gpus(node, factor_->subforest(), options.accel_memory); });
   communicator.together([&] { factor_->share_memory(node); });

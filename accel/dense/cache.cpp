@@ -34,6 +34,11 @@ bool Cache::touches(Block block, bool outputs_only) const {
   });
 }
 
+bool Cache::empty() const {
+  const std::lock_guard lock(mutex_);
+  return entries_.empty();
+}
+
 void Cache::announce(const Region& operand) {
   for (Entry& entry : entries_) {
     if (!may_overlap(entry.region.block, operand.block)) continue;

@@ -9,16 +9,16 @@
 
 namespace accel {
 
-/// The flagged matrices, and their copies in a station's heap. Any thread may call `touches`; the
-/// other members are for the one that holds the station.
+/// The flagged matrices, and their copies in a station's heap. Any thread may call `touches` and
+/// `empty`; the other members are for the one that holds the station.
 ///
 /// A copy is always current. The host's matrix is too, unless the copy is *dirty*, and a dirty copy
 /// is written back before it goes, unless the caller discards it.
 class Cache {
  public:
   struct Entry {
-    Region region;
-    bool is_output;
+    Region region{};
+    bool is_output = false;
     Block copy{};
     bool dirty = false;
     /// The call that used it last, and the last that had to use the host's matrix instead.
@@ -34,6 +34,8 @@ class Cache {
 
   /// Whether the block may overlap a flagged matrix, or with `outputs_only` a flagged output.
   [[nodiscard]] bool touches(Block block, bool outputs_only = false) const;
+
+  [[nodiscard]] bool empty() const;
 
   /// Starts a call. The copies that it announces are not evicted until the next starts.
   void begin_call() { ++call_; }
@@ -64,7 +66,7 @@ class Cache {
   Station& station_;
   Tally& tally_;
   std::list<Entry> entries_;
-  /// Guards the list's links against `touches`.
+  /// Guards the list's links against those two.
   mutable std::mutex mutex_;
   Offset call_ = 1;
 };

@@ -52,9 +52,9 @@ class Device {
   Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
 
-  /// Takes as many bytes as it can up to `most`, in place of any that it took before. Declines if
-  /// it cannot take `least`.
+  /// Takes as many bytes as it can up to `most`. Declines if it cannot take `least`.
   virtual std::span<Scalar> take_memory(Offset least, Offset most) = 0;
+  virtual void return_memory() = 0;
 
   /// Each of the channel's pinned buffers holds this many scalars.
   virtual std::unique_ptr<Channel> open_channel(int buffer_size) = 0;

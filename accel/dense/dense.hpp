@@ -29,6 +29,9 @@ class Dense {
   /// Makes the host's copy of a matrix the only one, as a call must before it declines to use it.
   void release(const accel_matrix* matrix);
 
+  /// Makes all later work on the device fail.
+  void note_fault() { broken_ = true; }
+
   /// The room for flagged matrices, which is the same at every call.
   [[nodiscard]] std::span<Scalar> room();
 
@@ -68,7 +71,7 @@ class Dense {
     try {
       work();
     } catch (...) {
-      broken_ = true;
+      note_fault();
       throw;
     }
   }

@@ -21,11 +21,11 @@ struct Job {
     product
   };
 
-  Block a;
-  Block b;
-  Block c;
-  Kind kind;
-  Shape shape;
+  Block a{};
+  Block b{};
+  Block c{};
+  Kind kind = Kind::product;
+  Shape shape = Shape::full;
   bool overwrite = false;
   /// Whether it may run beside the jobs before it, back to the latest without this mark.
   bool independent = false;

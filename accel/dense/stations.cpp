@@ -44,7 +44,10 @@ Stations::Hold Stations::first() {
 Stations::Hold Stations::any() {
   const std::lock_guard lock(mutex_);
   open();
-  for (Station& station : stations_) {
+  // The first is the quickest, but calls on flagged matrices can use no other.
+  const std::size_t start = cache_->empty() ? 0 : 1;
+  for (std::size_t s = start; s < start + stations_.size(); ++s) {
+    Station& station = stations_[s % stations_.size()];
     if (!std::exchange(station.busy, true)) return {*this, station};
   }
   throw Failure(ACCEL_DECLINED, "the GPU is busy with other calls");
@@ -66,14 +69,14 @@ void Stations::open() {
     const Offset size =
         further == 0 ? 0 : std::min(further_size, units / further * Station::least_size);
 
-    stations_.clear();
     stations_.emplace_back(device_, memory.subspan(further * size), first_edge);
     for (Offset s = 0; s < further; ++s) {
       stations_.emplace_back(device_, memory.subspan(s * size, size), further_edge);
     }
-  } catch (const Failure& failure) {
-    // Nothing has been computed yet.
-    throw Failure(ACCEL_DECLINED, failure.what());
+  } catch (const std::exception& error) {
+    stations_.clear();
+    device_.return_memory();
+    throw Failure(ACCEL_DECLINED, error.what());
   }
   cache_.emplace(stations_.front(), tally_);
   tally_.cache_bytes = static_cast<Offset>(stations_.front().heap.memory().size_bytes());

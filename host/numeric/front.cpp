@@ -58,16 +58,15 @@ class Front {
     const Range pivots{0, shape_.width};
     const Range below{shape_.width, panel_.rows};
     const View diagonal = panel_.block(pivots, pivots);
-    // Flagged matrices would make the workers queue for the one cache.
-    const bool in_panels = context_.pool != nullptr || context_.plan->workers == 1;
-    const Accelerator::Flag flag =
-        in_panels ? gpu.flag_output(diagonal, Accelerator::Part::lower) : Accelerator::Flag();
-    if (flag || (in_panels && !gpu.caches_outputs())) {
-      eliminate(pivots, context_.block_size, &gpu);
-    } else if (!gpu.cholesky(diagonal)) {
+    if (gpu.passes_cutoff(shape_.width, Supernode{.width = shape_.width}.flops())) {
+      const Accelerator::Flag flag = gpu.flag_output(diagonal, Accelerator::Part::lower);
+      // One that is too large to stay would cross for every panel. libaccel's own pieces are wider.
+      const bool in_panels = flag || !gpu.caches_outputs();
+      eliminate(pivots, in_panels ? context_.block_size : shape_.width, &gpu);
+      if (flag) gpu.flush(diagonal, Accelerator::Part::lower);
+    } else {
       eliminate(pivots, front_block_size, nullptr);
     }
-    if (flag) gpu.flush(diagonal, Accelerator::Part::lower);
     const Index failed = dense::first_bad_pivot(diagonal);
     if (failed != none || below.size() == 0) return failed;
 

@@ -49,23 +49,25 @@ Index Multifrontal::factor_subtrees(std::span<const Scalar> values) {
 Index Multifrontal::factor_top(std::span<const Scalar> values, Index first_failure) {
   const Accelerator::Helpers helpers(offloading_.gpu, &pool_);
   const FrontContext together = context(values, 0, &pool_);
-  std::span<const StreamedLayout> parts;
-  if (offloading_.streamed != nullptr) parts = offloading_.streamed->layouts();
+  StreamedParts* const streamed = offloading_.streamed;
+  const auto parts = streamed != nullptr ? streamed->layouts() : std::span<const StreamedLayout>();
 
   Index part = 0;
   for (auto next = plan_.top.begin(); next != plan_.top.end() && !is_lost();) {
-    const bool streams = part < std::ssize(parts) && *next >= parts[part].fronts.begin;
+    const bool streams =
+        streamed != nullptr && part < std::ssize(parts) && *next >= parts[part].fronts.begin;
     const Index f = streams ? parts[part].fronts.begin : *next;
     if (tree_.fronts[f].first_column > first_failure) break;
     next += streams ? std::ssize(parts[part].roots) : 1;
-    const Index failed = streams ? receive_part(part++, values) : factor_front(together, f);
+    const Index failed =
+        streams ? receive_part(*streamed, part++, values) : factor_front(together, f);
     if (failed != none) return std::min(first_failure, failed);
   }
   return first_failure;
 }
 
-Index Multifrontal::receive_part(Index part, std::span<const Scalar> values) {
-  StreamedParts& streamed = *offloading_.streamed;
+Index Multifrontal::receive_part(StreamedParts& streamed, Index part,
+                                 std::span<const Scalar> values) {
   const Index failed =
       streamed.factor(part, values, panels() + plan_.streamed_offsets[part], pool_);
   if (failed != none) return failed;

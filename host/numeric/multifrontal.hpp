@@ -44,7 +44,7 @@ class Multifrontal {
   Index factor_subtrees(std::span<const Scalar> values);
   Index factor_top(std::span<const Scalar> values, Index first_failure);
   /// Returns `none` if no pivot is bad.
-  Index receive_part(Index part, std::span<const Scalar> values);
+  Index receive_part(StreamedParts& streamed, Index part, std::span<const Scalar> values);
 
   [[nodiscard]] double logdet() const;
 

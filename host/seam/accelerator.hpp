@@ -133,11 +133,10 @@ class Accelerator {
 
   /// Keeps a matrix on the GPU while it lives. What has not been flushed by then is lost.
   struct Unflag {
-    Accelerator* gpu;
     ConstView matrix;
-    void operator()(const Scalar* data) const;
+    void operator()(Accelerator* gpu) const;
   };
-  using Flag = std::unique_ptr<const Scalar, Unflag>;
+  using Flag = std::unique_ptr<Accelerator, Unflag>;
 
   /// Null if it is declined. An output also is without U-caching.
   [[nodiscard]] Flag flag_input(ConstView matrix);
@@ -161,7 +160,7 @@ class Accelerator {
   template <class Call>
   void insist(const Call& call);
   void note_failure();
-  Flag flag(ConstView matrix, std::uint32_t mode);
+  Flag flag(ConstView view, std::uint32_t mode);
 
   double flops_;
   bool required_;

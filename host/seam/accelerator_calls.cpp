@@ -119,7 +119,7 @@ Accelerator::Flag Accelerator::flag(ConstView view, std::uint32_t mode) {
   if (view.rows > 0 && view.columns > 0) {
     offer([&] { return status = accel_flag(context_.get(), &matrix, mode); });
   }
-  return {status == ACCEL_OK ? view.data : nullptr, {this, view}};
+  return {status == ACCEL_OK ? this : nullptr, {view}};
 }
 
 Accelerator::Flag Accelerator::flag_input(ConstView matrix) {
@@ -131,7 +131,7 @@ Accelerator::Flag Accelerator::flag_output(View matrix, Part part) {
 }
 
 /// libaccel must forget the pointer even after a failure.
-void Accelerator::Unflag::operator()(const Scalar* /*data*/) const {
+void Accelerator::Unflag::operator()(Accelerator* gpu) const {
   const accel_matrix flagged = matrix_of(matrix);
   if (accel_unflag(gpu->context_.get(), &flagged, ACCEL_DISCARD) != ACCEL_OK) gpu->note_failure();
 }

@@ -13,7 +13,8 @@ constexpr Count scalar_bytes = sizeof(Scalar);
 
 template <class Integer>
 constexpr Integer divide_up(Integer value, Integer divisor) {
-  return (value + divisor - 1) / divisor;
+  // The sum of the two might overflow.
+  return value / divisor + (value % divisor > 0 ? 1 : 0);
 }
 
 template <class Integer>

@@ -53,7 +53,8 @@ struct Options {
   /// and offloaded fronts.
   int block_size = 128;
   AccelMode accel_mode = AccelMode::automatic;
-  /// The fewest pivots of a front or a panel that is offloaded; -1 leaves the choice to libaccel.
+  /// With a cutoff of K, a front is offloaded if it has K pivots or more, and over 12 (K - 1)^3
+  /// flops. -1 leaves the choice to libaccel.
   int accel_cutoff = -1;
   /// Whether the matrices that an offloaded front updates stay on the GPU from panel to panel.
   bool u_cache = true;

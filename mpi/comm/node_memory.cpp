@@ -3,6 +3,7 @@
 #include <sys/statvfs.h>
 
 #include <algorithm>
+#include <exception>
 
 namespace cholfact::mpi {
 namespace {
@@ -15,9 +16,25 @@ bool has_room_for(Count bytes) {
          static_cast<Count>(space.f_bavail * space.f_frsize) / 2 >= bytes;
 }
 
+/// A rank that unwinds may be the only one that has thrown, and on its way to MPI_Abort. It waits
+/// for the others only this many seconds.
+constexpr double patience = 3;
+
+bool all_arrive(MPI_Comm node) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(node, &request);
+  const double start = MPI_Wtime();
+  int done = 0;
+  while (done == 0 && (std::uncaught_exceptions() == 0 || MPI_Wtime() - start < patience)) {
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  }
+  return done != 0;
+}
+
 }  // namespace
 
-NodeMemory::NodeMemory(const Communicator& node, int rank, Count scalars, bool wanted) {
+NodeMemory::NodeMemory(const Communicator& node, int rank, Count scalars, bool wanted)
+    : node_(node.handle()) {
   constexpr Count page = 4096;
   const Count bytes = round_up(scalars * scalar_bytes + 1, page);
   members_ = node.all_gather(Member{rank, wanted, bytes, nullptr});
@@ -48,7 +65,7 @@ NodeMemory::NodeMemory(const Communicator& node, int rank, Count scalars, bool w
 }
 
 NodeMemory::~NodeMemory() {
-  if (!exists() || is_finalized()) return;
+  if (!exists() || is_finalized() || !all_arrive(node_)) return;
   MPI_Win_unlock_all(window_);
   MPI_Win_free(&window_);
 }

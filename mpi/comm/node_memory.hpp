@@ -9,8 +9,9 @@ namespace cholfact::mpi {
 /// A stretch of memory for each rank of a node, which the others there can read: an MPI window.
 class NodeMemory {
  public:
-  /// Collective on the node, as is the destructor. `rank` is this one's number among all ranks.
-  /// Unless some rank of the node wants it and there is room, no rank gets any.
+  /// Collective on the node, which must outlive it, as is the destructor. `rank` is this one's
+  /// number among all ranks. Unless some rank of the node wants it and there is room, no rank gets
+  /// any.
   NodeMemory(const Communicator& node, int rank, Count scalars, bool wanted);
   NodeMemory(const NodeMemory&) = delete;
   NodeMemory& operator=(const NodeMemory&) = delete;
@@ -33,6 +34,7 @@ class NodeMemory {
     Scalar* memory;
   };
 
+  MPI_Comm node_;
   std::vector<Member> members_;
   MPI_Win window_ = MPI_WIN_NULL;
   Scalar* own_ = nullptr;

@@ -15,6 +15,21 @@ accel_status status_of(const Call& call) {
   }
 }
 
+TEST(DeviceFault, WhileStartingDeclinesAndKeepsNoMemory) {
+  accel_options options = default_accel_options();
+  options.callers = 2;
+  accel::Tally tally;
+  stand_in::PlainDevice device(8 << 20, tally);
+  accel::Dense dense(device, tally, options);
+  for (const int channel : {0, 1}) {
+    device.steps_to_failure = channel;
+    EXPECT_EQ(status_of([&] { dense.flush(nullptr, 0); }), ACCEL_DECLINED);
+    EXPECT_EQ(tally.device_bytes, 0);
+  }
+  EXPECT_EQ(status_of([&] { dense.flush(nullptr, 0); }), ACCEL_OK);
+  EXPECT_EQ(tally.callers, 2);
+}
+
 TEST(DeviceFault, InAnyTransferOrJobFailsThatCallAndAllLaterOnes) {
   accel_options options = default_accel_options();
   options.cutoff = 1;

@@ -57,7 +57,7 @@ Offset bytes_in(Block block, Shape shape) {
 
 class PlainDevice::Channel : public accel::Channel {
  public:
-  explicit Channel(PlainDevice& device) : device_(device) {}
+  explicit Channel(PlainDevice& device) : device_(device) { step(); }
 
   void upload(Block host, Block device, Shape shape) override {
     step();
@@ -130,8 +130,13 @@ std::span<double> PlainDevice::take_memory(Offset least, Offset most) {
   require_room(least);
   const Offset bytes = std::min({most, most_memory, capacity_ - tally_.device_bytes});
   memory_.assign(bytes / sizeof(double), NAN);
-  tally_.device_bytes += bytes;
+  tally_.device_bytes += accel::bytes_of<double>(std::ssize(memory_));
   return memory_;
+}
+
+void PlainDevice::return_memory() {
+  tally_.device_bytes -= accel::bytes_of<double>(std::ssize(memory_));
+  memory_.clear();
 }
 
 std::unique_ptr<accel::Channel> PlainDevice::open_channel(int /*buffer_size*/) {

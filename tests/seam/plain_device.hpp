@@ -16,12 +16,13 @@ class PlainDevice : public accel::Device {
   PlainDevice(accel::Offset capacity, accel::Tally& tally) : capacity_(capacity), tally_(tally) {}
 
   std::span<double> take_memory(accel::Offset least, accel::Offset most) override;
+  void return_memory() override;
   std::unique_ptr<accel::Channel> open_channel(int buffer_size) override;
 
   /// Declines unless this many more bytes fit.
   void require_room(accel::Offset bytes) const;
 
-  /// The transfers and jobs until one fails; none does while this is negative.
+  /// The channels opened, transfers and jobs until one fails; none does while this is negative.
   std::atomic<int> steps_to_failure = -1;
 
  private:

@@ -16,7 +16,7 @@ std::string why_unavailable();
 
 /// Resident subtrees, streamed ones, the dense routines alone, and those without U-caching. The
 /// second has `scarce_memory`.
-inline std::array<Options, 4> ways_to_use_a_gpu(Options options, Count scarce_memory) {
+inline std::array<Options, 4> ways_to_use_a_gpu(const Options& options, Count scarce_memory) {
   std::array<Options, 4> ways{options, options, options, options};
   ways[1].accel_memory = scarce_memory;
   ways[2].accel_mode = ways[3].accel_mode = AccelMode::offload;

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <future>
+#include <limits>
 
 #include "generators.hpp"
 #include "solver/back_end.hpp"
@@ -69,6 +70,14 @@ TEST_P(AnyBackEnd, SolvesSeededRandomMatrices) {
   }
 }
 
+TEST_P(AnyBackEnd, TakesAnyBlockSize) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:12");
+  for (const int block_size : {1, 63, 1000, std::numeric_limits<int>::max()}) {
+    options_.block_size = block_size;
+    EXPECT_TRUE(solves(factor(a), a)) << block_size;
+  }
+}
+
 TEST_P(AnyBackEnd, SolvesALongChain) {
   const SymmetricMatrix a = matrix_with(20'000, chain_edges(20'000));
   options_.ordering = Ordering::natural;
@@ -105,12 +114,13 @@ TEST_P(AnyBackEnd, AnalysesANewPattern) {
   EXPECT_TRUE(solves(solver, a));
 }
 
-TEST_P(AnyBackEnd, RepeatsItsBits) {
+TEST_P(AnyBackEnd, RepeatsItsBitsWhateverTheGraphsAndThreads) {
   const SymmetricMatrix a = matrices::generate("laplace3d:14");
   const DenseMatrix b = random_vectors(a.n, 2);
   const Solver first = factor(a);
   const DenseMatrix x = first.solve(b);
   options_.graph_batch = 4;
+  options_.threads = 1;
   Solver second = factor(a);
   for (int round = 0; round < 3; ++round) {
     EXPECT_EQ(second.logdet(), first.logdet());
