@@ -74,6 +74,7 @@ void validate_permutation(const accel_tree& tree) {
 }  // namespace
 
 void validate(const accel_tree& tree) {
+  require(tree.transient == 0 || tree.transient == 1, "transient must be 0 or 1");
   require(tree.size >= sizeof(accel_tree), "the tree's size is not set");
   require(tree.n >= 0 && tree.front_count >= 0 && tree.arena_size >= 0 &&
               tree.arena_size < Offset{1} << 56 && tree.boundary >= 0 &&
