@@ -150,6 +150,7 @@ class Accelerator {
   [[nodiscard]] accel_counters counters() const;
   void disconnect();
 
+  [[nodiscard]] std::unique_lock<std::mutex> take_turn();
   /// Makes a call unless the GPU has failed. Returns false if it is declined.
   template <class Call>
   bool offer(const Call& call);

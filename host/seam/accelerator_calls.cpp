@@ -34,8 +34,13 @@ void Accelerator::note_failure() {
   std::snprintf(failure_.data(), failure_.size(), "%s", accel_message());
 }
 
+std::unique_lock<std::mutex> Accelerator::take_turn() {
+  return takes_turns_ ? std::unique_lock(turn_) : std::unique_lock<std::mutex>();
+}
+
 template <class Call>
 bool Accelerator::offer(const Call& call) {
+  const auto turn = take_turn();
   const accel_status status = failed_ ? ACCEL_OK : call();
   if (status != ACCEL_OK && status != ACCEL_DECLINED) note_failure();
   return status != ACCEL_DECLINED;
@@ -43,8 +48,6 @@ bool Accelerator::offer(const Call& call) {
 
 template <class Call>
 bool Accelerator::offer_work(double flops, const Call& call) {
-  std::unique_lock lock(turn_, std::defer_lock);
-  if (takes_turns_) lock.lock();
   if (offer(call)) return true;
   flops_done_ -= flops;
   return false;
@@ -132,6 +135,7 @@ Accelerator::Flag Accelerator::flag_output(View matrix, Part part) {
 
 /// libaccel must forget the pointer even after a failure.
 void Accelerator::Unflag::operator()(Accelerator* gpu) const {
+  const auto turn = gpu->take_turn();
   const accel_matrix flagged = matrix_of(matrix);
   if (accel_unflag(gpu->context_.get(), &flagged, ACCEL_DISCARD) != ACCEL_OK) gpu->note_failure();
 }

@@ -143,6 +143,19 @@ TEST_F(Seam, WithUCachingTheBlockSizeDoesNotChangeTheBytes) {
   EXPECT_GT(bytes(16, false), 4 * bytes(128, false));
 }
 
+TEST_F(Seam, WorkersWithoutAPlaceEachAreNeverDeclinedAsBusy) {
+  const SymmetricMatrix a = matrices::generate("laplace2d:120");
+  options_.accel_mode = AccelMode::offload;
+  options_.accel_cutoff = 0;
+  options_.accel_memory = 600 << 10;
+  options_.threads = 4;
+  Solver solver = factored(a, options_);
+  for (int round = 0; round < 5; ++round) {
+    solver.factorize(a.values);
+    EXPECT_EQ(solver.statistics().accel.flop_share, 1);
+  }
+}
+
 TEST_F(Seam, WhateverHappensToAnyCallTheAnswerIsRightOrTheErrorClean) {
   const SymmetricMatrix a = matrices::generate("laplace3d:11");
   options_.ordering = Ordering::metis;
