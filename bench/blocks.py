@@ -46,7 +46,7 @@ def plot(study: Study, matrix: str, rows: list[Row]) -> None:
 
 def main() -> None:
     parser = parser_for(__doc__)
-    add_matrix(parser, "solid:20,20,20")
+    add_matrix(parser, "solid16")
     parser.add_argument("--ranks", type=positive, nargs="+", default=[1, 2, 4, 8])
     parser.add_argument("--block-sizes", type=positive, nargs="+", default=[64, 128, 256, 512])
     parser.add_argument("--variants", choices=VARIANTS, nargs="+", default=list(VARIANTS))

@@ -79,7 +79,7 @@ class Study:
         """Return the matrix and the file of its ordering, as the programs take them."""
         is_file = Path(matrix).exists()
         source = str(Path(matrix).resolve()) if is_file else spec_of(matrix, self.programs)
-        ordering = os.path.join(self.scratch.name, f"{len(self.orderings)}.mtx")
+        ordering = os.path.join(self.scratch.name, f"{len(self.orderings)}.txt")
         return [source, self.orderings.setdefault(source, ordering)]
 
     def solve(self, matrix: str, ranks: int, settings: Sequence[Setting], repeat: int) -> list[Row]:

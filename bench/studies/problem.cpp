@@ -1,6 +1,7 @@
 #include "problem.hpp"
 
 #include <filesystem>
+#include <fstream>
 
 #include "cholfact/files.hpp"
 #include "generators.hpp"
@@ -12,8 +13,9 @@ Problem load_problem(const std::string& matrix, const std::string& ordering) {
   const bool is_file = std::filesystem::exists(matrix) || matrix.find(':') == std::string::npos;
   Problem problem{is_file ? read_matrix(matrix) : matrices::generate(matrix), {}};
   if (!std::filesystem::exists(ordering)) {
-    const Permutation found = analyse_pattern(problem.a, {}).tree.permutation;
-    write_vectors(ordering, {problem.a.n, 1, {found.begin(), found.end()}});
+    const Analysis analysis = analyse_pattern(problem.a, {});
+    std::ofstream file(ordering);
+    for (const Index row : analysis.tree.permutation) file << row << '\n';
   }
   problem.options.ordering = Ordering::given;
   problem.options.permutation = read_permutation(ordering, problem.a.n);

@@ -56,6 +56,12 @@ class Studies(ProgramTest):
             # Without U-caching, the small steps are not worth the link.
             self.assertGreater(float(cached["flop_share"]), float(uncached["flop_share"]))
 
+    def test_the_ordering_of_a_large_matrix_reads_back(self):
+        self.need("solver")
+        one_run = ["--ranks", 1, "--block-sizes", 64, "--variants", "cpu", "--repeat", 1]
+        (row,) = self.study("blocks", "laplace2d:317", *one_run)
+        self.assertLessEqual(float(row["backward_error"]), 1e-14)
+
     def test_a_bad_matrix_or_a_wrong_answer_ends_a_study(self):
         self.need("solver")
         result = self.script("blocks", self.folder / "missing.mtx", "--ranks", 1)
