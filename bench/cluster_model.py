@@ -38,13 +38,15 @@ def share_seconds(share: Row, front: Row, rates: Rates) -> dict[str, float]:
     size = share["panel"] + share["update"]
     # The owners of the panels work one after another, and the other grid columns wait for them.
     in_turn = share["panel"] * (front["grid_columns"] - 1)
+    # An owner sends to each receiver itself.
+    leaving = share["by_rows"] * (front["grid_rows"] + front["grid_columns"] - 2)
     uploads = size + share["by_columns"] + max(0, share["by_rows"] - share["panel"])
     assembled = size / 2 + share["kept"] + share["sent"] + share["received"]
     return {
         "arithmetic": share["flops"] / rates.flops,
         "link": uploads / rates.upload + (size + in_turn) / rates.download,
         "host": (assembled + share["panel"] + in_turn + share["by_columns"]) / rates.copy,
-        "network": (share["received"] + share["arriving"]) / rates.network,
+        "network": (share["received"] + max(share["arriving"], leaving)) / rates.network,
         "latency": front["steps"] * 2 * (rates.round_trip + rates.latency),
     }
 

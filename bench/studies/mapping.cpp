@@ -63,6 +63,7 @@ Json describe(const std::vector<mpi::RankPart>& parts, Count flops) {
     for (const mpi::Share& share : parts[rank].shares) {
       Json& front = fronts[share.pivots.begin];
       front["steps"] = share.grid.block_count(share.pivots);
+      front["grid_rows"] = share.grid.rows();
       front["grid_columns"] = share.grid.columns();
       front["shares"].push_back(describe(share, rank));
     }

@@ -41,11 +41,11 @@ nlohmann::json measure(const cli::MpiSession& session, Index block_size) {
     update(1);
     u.await(context);
   };
-  const auto exchange = [&](int count) {
+  const auto exchange = [&] {
     const int next = (session.rank() + 1) % session.size();
     const int previous = (session.rank() + session.size() - 1) % session.size();
-    MPI_Sendrecv(u.whole.data, count, MPI_DOUBLE, next, 0, other.whole.data, count, MPI_DOUBLE,
-                 previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(u.whole.data, 1, MPI_DOUBLE, next, 0, other.whole.data, 1, MPI_DOUBLE, previous, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   };
   must(accel_flag(gpu, &t.whole, 0));
   must(accel_flag(gpu, &u.whole, ACCEL_OUTPUT));
@@ -72,8 +72,9 @@ nlohmann::json measure(const cli::MpiSession& session, Index block_size) {
           copy(u.view().block({0, order}, columns), other.view().block({0, order}, columns));
         });
       });
-  rates["network"] = entries / seconds_on_all(3, [&] { exchange(order * order); });
-  rates["latency"] = seconds_on_all(100, [&] { exchange(1); });
+  // Within a node, the receiver's threads copy the messages.
+  rates["network"] = rates["copy"];
+  rates["latency"] = seconds_on_all(100, exchange);
   for (const Matrix* flagged : {&t, &u}) must(accel_unflag(gpu, &flagged->whole, ACCEL_DISCARD));
   return rates;
 }
