@@ -7,9 +7,10 @@
 #include <cuda_runtime_api.h>
 #include <cmath>
 
-extern const __device__ uint3 threadIdx, blockIdx, blockDim;
+extern const __device__ uint3 threadIdx, blockIdx, blockDim, gridDim;
 
 __device__ void __syncwarp();
+__device__ void __threadfence();
 __device__ double __shfl_sync(unsigned, double, int);
 __device__ double __shfl_xor_sync(unsigned, double, int);
 __device__ int __reduce_min_sync(unsigned, int);
@@ -24,5 +25,7 @@ __device__ bool isfinite(double);
 
 template <class Kernel>
 cudaError_t cudaFuncSetAttribute(Kernel*, cudaFuncAttribute, int);
+template <class Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, Kernel*);
 cudaError_t cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = nullptr);
 extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void* = nullptr);
