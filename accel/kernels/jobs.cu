@@ -1,3 +1,5 @@
+#include <initializer_list>
+
 #include "kernels/jobs.hpp"
 #include "kernels/shared_cholesky.cuh"
 #include "kernels/tile_product.cuh"
