@@ -8,7 +8,7 @@ namespace {
 
 using Access = Use::Access;
 
-/// Where fused TRSM+SYRK with 3k rows overtakes one core: see bench/studies/fusion.py.
+/// Where fused TRSM+SYRK with 3k rows overtakes one core: see bench/fusion.py.
 constexpr int default_cutoff = 64;
 
 Block block_of(const accel_matrix* matrix) {

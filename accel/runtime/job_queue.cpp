@@ -6,7 +6,7 @@ namespace accel {
 namespace {
 
 /// A graph is built only once this many batches could have used it, which is about when it has paid
-/// for itself: see bench/studies/graphs.py.
+/// for itself: see bench/graphs.py.
 constexpr int batches_before_building = 2;
 
 /// A job with more flops runs for longer than its launch takes, so a graph would only hold it up.

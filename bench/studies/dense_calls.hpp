@@ -3,11 +3,10 @@
 #include <memory>
 #include <vector>
 
-#include "accel/accel.h"
+#include "seam/arguments.hpp"
 #include "stopwatch.hpp"
 #include "support/buffer.hpp"
 #include "support/text.hpp"
-#include "support/thread_pool.hpp"
 
 // What the studies of the dense routines have in common.
 namespace cholfact::bench {
@@ -28,9 +27,7 @@ inline Context open_context(Count memory, ThreadPool* pool, int graph_batch = -1
   options.dense_memory = memory;
   options.cutoff = 1;
   options.pool = pool;
-  options.run_tasks = [](void* own, int count, void (*task)(void*, int), void* argument) {
-    for_each_in(static_cast<ThreadPool*>(own), count, [&](Index index) { task(argument, index); });
-  };
+  options.run_tasks = run_on_pool;
   accel_context* opened = nullptr;
   must(accel_init(&options, &opened));
   Context context(opened, accel_finalize);
@@ -43,10 +40,6 @@ inline accel_counters counters_of(const Context& context) {
   counters.size = sizeof counters;
   must(accel_statistics(context.get(), &counters));
   return counters;
-}
-
-inline accel_matrix matrix_of(View view) {
-  return {view.data, view.rows, view.columns, view.stride};
 }
 
 /// Ones on the diagonal and small entries elsewhere, which repeated solves and updates keep in

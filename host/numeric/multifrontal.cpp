@@ -37,8 +37,9 @@ Index Multifrontal::factor_subtrees(std::span<const Scalar> values) {
   pool_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
     const FrontContext alone = context(values, worker, nullptr);
     Index failed = none;
-    for (Index f = plan_.subtrees[s].begin; f < plan_.subtrees[s].end; ++f) {
-      if (failed == none && !is_lost()) failed = factor_front(alone, f);
+    const Range fronts = plan_.subtrees[s];
+    for (Index f = fronts.begin; f < fronts.end && failed == none && !is_lost(); ++f) {
+      failed = factor_front(alone, f);
     }
     const std::lock_guard lock(failure_mutex);
     if (failed != none) first_failure = std::min(first_failure, failed);

@@ -71,9 +71,6 @@ void TreeFactor::open_gpu(int device, Count memory_limit) {
   if (!gpu_.wanted() || resident_) return;
   if (gpu_.room() == 0) {
     give_up_gpu(gpu_.refusal());
-  } else if (streamed_ && gpu_.room() < least_room && !gpu_.required()) {
-    give_up_gpu(
-        "the problem does not fit the GPU, which has too little memory to take it in parts");
   } else if (!has_dense_work() && (!streamed_ || streamed_->layouts().empty())) {
     give_up_gpu("no subtree fits the GPU, and no front is large enough for the cutoff");
   }
@@ -94,6 +91,10 @@ bool TreeFactor::open_resident(Allowance allowance) {
 void TreeFactor::open_streamed(Allowance allowance) {
   allowance.dense_memory = most_of(allowance.memory);
   if (!gpu_.connect(allowance) || gpu_.room() == 0) return;
+  if (gpu_.room() < least_room && !gpu_.required()) {
+    return give_up_gpu(
+        "the problem does not fit the GPU, which has too little memory to take it in parts");
+  }
   cpu_plan_ = CpuPlan(tree_, threads_, streamed_.emplace(tree_, gpu_).layouts());
 }
 

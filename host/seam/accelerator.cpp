@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "seam/arguments.hpp"
 #include "seam/weak_symbols.hpp"
 #include "support/text.hpp"
 
@@ -20,8 +21,7 @@ constexpr double least_flops = 5e9;
 /// An accel_run_tasks whose pool is a pointer to a ThreadPool, which may be null.
 void run_tasks(void* helpers, std::int32_t count, void (*task)(void*, std::int32_t),
                void* argument) {
-  for_each_in(*static_cast<ThreadPool**>(helpers), count,
-              [&](Index index) { task(argument, index); });
+  run_on_pool(*static_cast<ThreadPool**>(helpers), count, task, argument);
 }
 
 }  // namespace

@@ -4,16 +4,12 @@
 #include <cstdio>
 
 #include "seam/accelerator.hpp"
+#include "seam/arguments.hpp"
 #include "seam/weak_symbols.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
 namespace {
-
-/// libaccel writes only the operands that its routines say.
-accel_matrix matrix_of(ConstView view) {
-  return {const_cast<Scalar*>(view.data), view.rows, view.columns, view.stride};
-}
 
 std::uint32_t mode_of(Accelerator::Part part) {
   return part == Accelerator::Part::lower ? ACCEL_LOWER : 0;

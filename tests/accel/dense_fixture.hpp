@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "numeric/dense.hpp"
+#include "seam/arguments.hpp"
 #include "solver/back_end.hpp"
 #include "support/accel_structs.hpp"
 #include "support/problems.hpp"
@@ -40,7 +41,7 @@ struct Matrix {
 class Argument {
  public:
   // NOLINTBEGIN(google-explicit-constructor)
-  Argument(View view) : matrix_{view.data, view.rows, view.columns, view.stride} {}
+  Argument(View view) : matrix_(matrix_of(view)) {}
   Argument(Matrix& whole) : Argument(whole.view()) {}
   operator const accel_matrix*() const { return &matrix_; }
   // NOLINTEND(google-explicit-constructor)

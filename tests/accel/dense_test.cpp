@@ -139,9 +139,7 @@ TEST_F(DenseRoutines, TheBitsDependOnNeitherMemoryNorGraphsNorThreads) {
 
   ThreadPool pool(3);
   options_.pool = &pool;
-  options_.run_tasks = [](void* own, int count, void (*task)(void*, int), void* argument) {
-    for_each_in(static_cast<ThreadPool*>(own), count, [&](Index index) { task(argument, index); });
-  };
+  options_.run_tasks = run_on_pool;
   EXPECT_EQ(factored(ample, 5), expected);
 }
 
