@@ -4,7 +4,7 @@ target_link_libraries(accel_anchor PRIVATE cholfact_headers)
 # Planning, tiling and caching are plain C++, so that they are built and tested without CUDA.
 add_library(accel_planning STATIC
   dense/cache.cpp dense/call.cpp dense/dense.cpp dense/region.cpp dense/stations.cpp dense/tiler.cpp
-  plan/batches.cpp plan/schedule.cpp plan/tables.cpp plan/validate.cpp)
+  plan/schedule.cpp plan/tables.cpp plan/tile_order.cpp plan/validate.cpp)
 target_include_directories(accel_planning PUBLIC .)
 target_link_libraries(accel_planning PUBLIC cholfact_headers Threads::Threads)
 
@@ -15,6 +15,7 @@ endif()
 # Everything behind accel.h. The tests link it directly, to send small fronts down every path.
 add_library(accel_device STATIC
   context.cpp
+  kernels/bare_products.cu
   kernels/diagonal.cu
   kernels/jobs.cu
   kernels/small_fronts.cu
@@ -27,11 +28,10 @@ add_library(accel_device STATIC
   runtime/cuda_channel.cpp
   runtime/job_queue.cpp
   runtime/lanes.cpp
-  runtime/libraries.cpp
+  runtime/profiler.cpp
   runtime/replay.cpp
   runtime/staging.cpp)
-target_link_libraries(accel_device
-  PUBLIC accel_planning CUDA::cudart_static CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})
+target_link_libraries(accel_device PUBLIC accel_planning CUDA::cudart_static ${CMAKE_DL_LIBS})
 
 cholfact_add_accel_library(accel ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} accel.cpp)
 target_link_libraries(accel_shared PRIVATE accel_device)

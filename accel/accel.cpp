@@ -181,7 +181,7 @@ accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_re
     *plan = nullptr;
     const accel::ProfilerRange range("plan");
     const accel_tree whole = widened(tree);
-    accel::validate(whole);
+    accel::validate(whole, context->crew());
     const CurrentDevice current(context->device());
     *plan = new accel_resident(*context, whole);
   });

@@ -12,8 +12,8 @@ namespace {
 
 constexpr int default_graph_batch = 32;
 
-/// The scalars in each pinned buffer through which plans are fetched.
-constexpr int fetch_buffer_size = 1 << 20;
+/// The scalars in each pinned buffer of the plans.
+const int plan_buffer_size = getenv("X_BUF") ? 1 << atoi(getenv("X_BUF")) : 1 << 19;
 
 /// A longer graph costs more a node to build, and its table would crowd a small memory limit.
 constexpr int longest_job_batch = 4096;
@@ -94,30 +94,13 @@ Context::Memory Context::allocate(Offset bytes) {
   return {static_cast<std::byte*>(memory), {&tally_.device_bytes, bytes}};
 }
 
-void Context::upload(void* to, const void* from, Offset bytes, cudaStream_t stream) {
-  if (bytes == 0) return;
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream), "receive data");
-  tally_.bytes_to_device += bytes;
-}
-
-void Context::download(void* to, const void* from, Offset bytes, cudaStream_t stream) {
-  if (bytes == 0) return;
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream), "return data");
-  tally_.bytes_from_device += bytes;
-}
-
 const Lanes& Context::lanes() {
   is_open_ = true;
   return lanes_ ? *lanes_ : lanes_.emplace();
 }
 
-Libraries& Context::libraries(int lane) {
-  std::optional<Libraries>& own = libraries_[lane - first_library_lane];
-  return own ? *own : own.emplace(lanes().stream(lane));
-}
-
 Staging& Context::staging() {
-  return staging_ ? *staging_ : staging_.emplace(fetch_buffer_size, options_, tally_);
+  return staging_ ? *staging_ : staging_.emplace(plan_buffer_size, crew(), tally_);
 }
 
 accel_counters Context::counters() const {
@@ -128,7 +111,7 @@ accel_counters Context::counters() const {
 }
 
 std::span<Scalar> Context::take_memory(Offset least, Offset most) {
-  // The libraries and the graphs need some of what is free.
+  // The kernels and the graphs need some of what is free.
   most = std::min(most, free_bytes() / 10 * 9);
   if (options_.memory_limit > 0) most = std::min(most, options_.memory_limit - tally_.device_bytes);
   const Offset table_bytes = bytes_of<Job>(job_batch());
@@ -150,8 +133,8 @@ std::span<Scalar> Context::take_memory(Offset least, Offset most) {
 std::unique_ptr<Channel> Context::open_channel(int buffer_size) {
   Job* const table = std::exchange(job_table_, nullptr);
   return table != nullptr
-             ? std::make_unique<CudaChannel>(buffer_size, table, job_batch(), options_, tally_)
-             : std::make_unique<CudaChannel>(buffer_size, table, 0, accel_options{}, tally_);
+             ? std::make_unique<CudaChannel>(buffer_size, table, job_batch(), crew(), tally_)
+             : std::make_unique<CudaChannel>(buffer_size, table, 0, Crew(), tally_);
 }
 
 int Context::job_batch() const {

@@ -6,7 +6,7 @@
 
 #include "dense/dense.hpp"
 #include "runtime/lanes.hpp"
-#include "runtime/libraries.hpp"
+#include "runtime/profiler.hpp"
 #include "runtime/staging.hpp"
 
 namespace accel {
@@ -35,14 +35,12 @@ class Context : private Device {
   /// Declines, with the size in its message, if the limit or the device leaves too little.
   [[nodiscard]] Memory allocate(Offset bytes);
 
-  /// Queues a copy and counts its bytes.
-  void upload(void* to, const void* from, Offset bytes, cudaStream_t stream);
-  void download(void* to, const void* from, Offset bytes, cudaStream_t stream);
+  [[nodiscard]] Crew crew() const { return Crew(options_); }
 
-  /// The plans take turns with these. Each is made when it is first asked for.
+  /// The plans take turns with these. The first two are made when they are first asked for.
   const Lanes& lanes();
-  Libraries& libraries(int lane);
   Staging& staging();
+  Profiler& profiler() { return profiler_; }
 
   [[nodiscard]] Tally& tally() { return tally_; }
   [[nodiscard]] accel_counters counters() const;
@@ -61,8 +59,8 @@ class Context : private Device {
   std::mutex allocating_;
 
   std::optional<Lanes> lanes_;
-  std::array<std::optional<Libraries>, library_lanes> libraries_;
   std::optional<Staging> staging_;
+  Profiler profiler_{options_};
 
   Memory dense_memory_{nullptr, {}};
   /// The table of jobs that the next channel gets. Only the first gets one.

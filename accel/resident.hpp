@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
 #include <tuple>
@@ -9,7 +10,6 @@
 #include "kernels/kernels.hpp"
 #include "plan/schedule.hpp"
 #include "plan/tables.hpp"
-#include "runtime/libraries.hpp"
 #include "runtime/replay.hpp"
 
 namespace accel {
@@ -33,37 +33,46 @@ class Resident {
   [[nodiscard]] int device() const { return context_.device(); }
 
  private:
-  Resident(Context& context, const accel_tree& tree, const FrontClasses& classes,
-           const Tables& tables);
+  Resident(Context& context, const accel_tree& tree, const FrontClasses& classes, const Tables& tables);
 
-  void open_libraries();
   void place_on_device(const accel_tree& tree, const Tables& tables);
   accel_pivots run_factorization(const Scalar* values);
+  void queue_waves();
   void copy_out(Offset offset, Offset count, Scalar* destination);
   void launch(const Step& step);
 
-  /// Calls pass(first) for each group of columns, with `vectors_` ready for that group.
-  template <class Pass>
-  void for_each_pass(Offset columns, Offset stride, bool has_vectors, const Pass& pass);
-  void run_solve_steps(std::span<const Step> steps);
-  void upload_columns(Scalar* to, const Scalar* from, Offset stride, Offset rows);
-  /// Brings down the first n rows of each column.
-  void download_columns(Scalar* to, Offset to_stride, const Scalar* from, Offset from_stride);
-  void add_root_updates(Scalar* y, Offset stride);
+  /// Makes the main lane wait for the uploads so far.
+  void follow_uploads();
   void wait() const;
 
-  /// These positions of a front, within its panel or within its update matrix.
-  [[nodiscard]] Block block(const Front& front, Span rows, Span columns) const;
+  // The solves, in resident_solve.cpp.
+
+  /// Chooses the right-hand sides in a pass, and returns the end of their vectors in the arena.
+  Offset place_vectors(const accel_tree& tree, const Tables& tables);
+  /// Checks the arguments, and returns the number of columns to take at a time, or 0 for no work.
+  int start_solve(Offset columns, Offset stride, bool has_vectors);
+  void finish_solve();
+  /// Points `vectors_` at one of the two outer buffers, and marks the rest as not yet computed.
+  void start_pass(Offset columns, int buffer);
+  void run_solve_steps(std::span<const Step> steps);
+  void upload_columns(const Scalar* from, Offset stride, Scalar* to, Offset rows);
+  /// Brings down the first n rows of each column.
+  void download_columns(const Scalar* from, Offset from_stride, Scalar* to, Offset to_stride,
+                        int columns);
+  void add_root_updates(Scalar* y, Offset stride);
 
   Context& context_;
-  std::vector<Front> fronts_;
+  const Lanes& lanes_;
+  Staging& staging_;
+  Profiler& profiler_;
+
   Schedule schedule_;
   Offset arena_size_;
   Offset value_count_;
   double flops_ = 0;
   /// The roots that reach into the boundary, in the order of their update matrices; their rows, and
   /// room for their update vectors.
-  std::vector<int> open_roots_;
+  std::vector<Front> open_roots_;
   std::vector<int> root_rows_;
   std::vector<Scalar> root_updates_;
 
@@ -73,16 +82,21 @@ class Resident {
   std::vector<std::byte> tables_;
   std::byte* start_ = nullptr;
   DeviceTree tree_{};
-  DeviceVectors vectors_{};
+  WaveClock* clocks_ = nullptr;
+  /// What a factorization clears: the tree's progress and counters, and then the clocks.
+  Offset counter_bytes_ = 0;
   DiagonalSummary* summaries_ = nullptr;
 
-  const Lanes& lanes_;
-  /// For each library lane in use.
-  std::map<int, Workspace> workspaces_;
+  Offset vectors_offset_ = 0;
+  int pass_columns_ = 0;
+  DeviceVectors vectors_{};
+
+  Event uploaded_ = make_event();
+  std::array<Event, 2> swept_{make_event(), make_event()};
   Replay factor_replay_;
-  /// By the first step, the number of steps and the number of right-hand sides, none of which a
-  /// graph can change.
-  std::map<std::tuple<const Step*, std::size_t, int>, Replay> solve_replays_;
+  /// By the first step, the number of steps, the number of right-hand sides and their buffer, none
+  /// of which a graph can change.
+  std::map<std::tuple<const Step*, std::size_t, int, const Scalar*>, Replay> solve_replays_;
   bool has_factor_ = false;
 };
 

@@ -5,71 +5,133 @@
 #include "resident.hpp"
 
 namespace accel {
+namespace {
 
-template <class Pass>
-void Resident::for_each_pass(Offset columns, Offset stride, bool has_vectors, const Pass& pass) {
+/// In scalars: a cache line, and the most memory that is taken just for more columns in a pass.
+constexpr Offset line = 16;
+constexpr Offset most_extra = Offset{1} << 27;
+
+static_assert(bytes_of<int>(sweep_counters) <= bytes_of<Scalar>(line));
+
+Offset divide_up(Offset count, Offset divisor) {
+  return (count + divisor - 1) / divisor;
+}
+
+}  // namespace
+
+/// The vectors lie where the update matrices were, and reach past the arena if that is too little.
+Offset Resident::place_vectors(const accel_tree& tree, const Tables& tables) {
+  if (transient_ || tree.n == 0) return 0;
+  vectors_offset_ = divide_up(tables.live_end, line) * line;
+  const Offset column_size = 4 * Offset{tree.n} + tree.boundary + tables.row_count;
+  const Offset room = arena_size_ - tables.live_end + std::min(arena_size_, most_extra);
+  pass_columns_ = static_cast<int>(std::clamp<Offset>(room / column_size, 1, solve_columns));
+  return vectors_offset_ + line + pass_columns_ * column_size;
+}
+
+void Resident::start_pass(Offset columns, int buffer) {
+  Scalar* const counters = tree_.arena + vectors_offset_ + 2 * Offset{pass_columns_} * tree_.n;
+  vectors_.columns = static_cast<int>(columns);
+  vectors_.outer = tree_.arena + vectors_offset_ + buffer * Offset{pass_columns_} * tree_.n;
+  vectors_.counters = reinterpret_cast<int*>(counters);
+  vectors_.updates = counters + line;
+  vectors_.y = vectors_.updates + columns * tree_.row_count;
+  vectors_.x = vectors_.y + columns * (tree_.n + tree_.boundary);
+  const Offset bytes = bytes_of<Scalar>(vectors_.x + columns * tree_.n - counters);
+  check(cudaMemsetAsync(counters, 0xff, bytes, lanes_.main()), "clear memory");
+}
+
+int Resident::start_solve(Offset columns, Offset stride, bool has_vectors) {
   if (transient_) throw Failure(ACCEL_DECLINED, "a transient plan does not solve");
   require(has_factor_, "the plan has no factor");
   require(columns >= 0 && stride >= tree_.n + tree_.boundary, "columns or stride is out of range");
-  if (columns == 0 || tree_.n == 0) return;
+  if (columns == 0 || tree_.n == 0) return 0;
   require(has_vectors, "a vector is null");
-  const ProfilerRange range("solve");
-  const auto clear = [&](int* counters, Offset count) {
-    check(cudaMemsetAsync(counters, 0, bytes_of<int>(count), lanes_.main()), "clear memory");
-  };
-  for (Offset first = 0; first < columns; first += solve_columns) {
-    vectors_.columns = static_cast<int>(std::min<Offset>(solve_columns, columns - first));
-    clear(vectors_.progress, Offset{tree_.front_count} * 2 * vectors_.columns);
-    clear(vectors_.counters, schedule_.sweep_counters);
-    pass(first);
-  }
-  wait();
+  staging_.abandon();
+  profiler_.start(lanes_.main());
+  return static_cast<int>(divide_up(columns, divide_up(columns, pass_columns_)));
 }
 
+void Resident::finish_solve() {
+  staging_.finish();
+  wait();
+  profiler_.charge(lanes_.main(), ACCEL_COPYING_VECTORS);
+  profiler_.report();
+}
+
+/// While one pass runs, the one before comes down and the next goes up.
 void Resident::solve(Offset columns, Offset stride, const Scalar* b, Scalar* x) {
   require(tree_.boundary == 0, "a tree with a boundary is solved in two sweeps");
-  for_each_pass(columns, stride, b != nullptr && x != nullptr, [&](Offset first) {
-    upload_columns(vectors_.outer, b + first * stride, stride, tree_.n);
-    run_solve_steps(schedule_.solve_steps);
-    download_columns(x + first * stride, stride, vectors_.outer, tree_.n);
-  });
+  const int width = start_solve(columns, stride, b != nullptr && x != nullptr);
+  if (width == 0) return;
+  const ProfilerRange range("solve");
+  int buffer = 0;
+  for (Offset first = 0; first < columns + width; first += width, buffer = 1 - buffer) {
+    const DeviceVectors previous = vectors_;
+    if (first < columns) {
+      start_pass(std::min<Offset>(width, columns - first), buffer);
+      upload_columns(b + first * stride, stride, vectors_.outer, tree_.n);
+      run_solve_steps(schedule_.solve_steps);
+      record(swept_[buffer], lanes_.main());
+    }
+    if (first == 0) continue;
+    follow(staging_.stream(), swept_[1 - buffer]);
+    download_columns(previous.outer, tree_.n, x + (first - width) * stride, stride,
+                     previous.columns);
+  }
+  finish_solve();
 }
 
 void Resident::sweep(Direction direction, Offset columns, Offset stride, Scalar* y) {
+  const int width = start_solve(columns, stride, y != nullptr);
+  if (width == 0) return;
+  const ProfilerRange range("sweep");
   const std::span<const Step> steps = schedule_.solve_steps;
-  const Offset inner_rows = tree_.n + tree_.boundary;
-  for_each_pass(columns, stride, y != nullptr, [&](Offset first) {
+  const Offset all_rows = tree_.n + tree_.boundary;
+  for (Offset first = 0; first < columns; first += width) {
     Scalar* const pass = y + first * stride;
+    start_pass(std::min<Offset>(width, columns - first), 0);
     if (direction == Direction::forward) {
-      upload_columns(vectors_.outer, pass, stride, tree_.n);
+      upload_columns(pass, stride, vectors_.outer, tree_.n);
       run_solve_steps(steps.first(schedule_.forward_steps));
-      download_columns(pass, stride, vectors_.inner, inner_rows);
+      wait();
+      download_columns(vectors_.y, all_rows, pass, stride, vectors_.columns);
       add_root_updates(pass, stride);
     } else {
-      upload_columns(vectors_.inner, pass, stride, inner_rows);
+      // The upload goes into memory that is being cleared.
+      wait();
+      upload_columns(pass, stride, vectors_.y, all_rows);
       run_solve_steps(steps.subspan(schedule_.forward_steps));
-      download_columns(pass, stride, vectors_.outer, tree_.n);
+      wait();
+      download_columns(vectors_.outer, tree_.n, pass, stride, vectors_.columns);
     }
-  });
+    staging_.finish();
+  }
+  finish_solve();
 }
 
 void Resident::run_solve_steps(std::span<const Step> steps) {
-  const std::tuple key(steps.data(), steps.size(), vectors_.columns);
+  follow_uploads();
+  profiler_.charge(lanes_.main(), ACCEL_COPYING_VECTORS);
+  const std::tuple key(steps.data(), steps.size(), vectors_.columns, vectors_.outer);
   Replay& replay = solve_replays_.try_emplace(key, steps, context_.graph_batch()).first->second;
   context_.tally().graph_launches += replay.run(lanes_, [this](const Step& step) { launch(step); });
+  profiler_.charge(lanes_.main(), ACCEL_SWEEPING);
 }
 
-void Resident::upload_columns(Scalar* to, const Scalar* from, Offset stride, Offset rows) {
+void Resident::upload_columns(const Scalar* from, Offset stride, Scalar* to, Offset rows) {
+  if (stride == rows) return staging_.upload(from, to, rows * vectors_.columns);
   for (Offset j = 0; j < vectors_.columns; ++j) {
-    context_.upload(to + j * rows, from + j * stride, bytes_of<Scalar>(rows), lanes_.main());
+    staging_.upload(from + j * stride, to + j * rows, rows);
   }
 }
 
-void Resident::download_columns(Scalar* to, Offset to_stride, const Scalar* from,
-                                Offset from_stride) {
-  for (Offset j = 0; j < vectors_.columns; ++j) {
-    context_.download(to + j * to_stride, from + j * from_stride, bytes_of<Scalar>(tree_.n),
-                      lanes_.main());
+void Resident::download_columns(const Scalar* from, Offset from_stride, Scalar* to,
+                                Offset to_stride, int columns) {
+  const Offset n = tree_.n;
+  if (from_stride == n && to_stride == n) return staging_.download(from, to, n * columns);
+  for (Offset j = 0; j < columns; ++j) {
+    staging_.download(from + j * from_stride, to + j * to_stride, n);
   }
 }
 
@@ -77,12 +139,11 @@ void Resident::download_columns(Scalar* to, Offset to_stride, const Scalar* from
 void Resident::add_root_updates(Scalar* y, Offset stride) {
   for (Offset j = 0; j < vectors_.columns; ++j) {
     Scalar* next = root_updates_.data();
-    for (const int f : open_roots_) {
-      context_.download(next, vectors_.updates + j * tree_.row_count + fronts_[f].rows,
-                        bytes_of<Scalar>(fronts_[f].below), lanes_.main());
-      next += fronts_[f].below;
+    for (const Front& root : open_roots_) {
+      staging_.download(vectors_.updates + j * tree_.row_count + root.rows, next, root.below);
+      next += root.below;
     }
-    wait();
+    staging_.finish();
     for (std::size_t i = 0; i < root_rows_.size(); ++i) {
       y[j * stride + root_rows_[i]] += root_updates_[i];
     }

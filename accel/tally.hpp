@@ -19,6 +19,8 @@ struct Tally {
   std::atomic<std::int64_t> cache_misses = 0;
   std::atomic<std::int64_t> evictions = 0;
   std::atomic<std::int32_t> callers = 0;
+  std::atomic<double> flop_rate = 0;
+  std::atomic<double> byte_rate = 0;
 
   void copy_to(accel_counters& counters) const {
     counters.device_bytes = device_bytes;
@@ -31,6 +33,8 @@ struct Tally {
     counters.cache_misses = cache_misses;
     counters.evictions = evictions;
     counters.callers = callers;
+    counters.flop_rate = flop_rate;
+    counters.byte_rate = byte_rate;
   }
 };
 

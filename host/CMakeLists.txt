@@ -10,6 +10,7 @@ add_library(cholfact_internals STATIC
   numeric/dense.cpp
   numeric/front.cpp
   numeric/multifrontal.cpp
+  numeric/profile.cpp
   numeric/resident_factor.cpp
   numeric/streamed_parts.cpp
   numeric/tree_factor.cpp

@@ -33,9 +33,9 @@ class Solver::State {
     if (columns == 0) return;
     const ConstView b_view{b.data(), n(), columns, n()};
     const View x_view{x.data(), n(), columns, n()};
-    check_right_hand_sides(b_view);
+    check_right_hand_sides(b_view, 0, factor_.vector_pool());
     factor_.solve(b_view, x_view);
-    check_solutions(x_view);
+    check_solutions(x_view, 0, factor_.vector_pool());
   }
 
   [[nodiscard]] Index n() const { return analysis_.tree.n(); }
@@ -48,7 +48,7 @@ class Solver::State {
   [[nodiscard]] Statistics statistics() {
     Statistics result = analysis_.statistics;
     result.threads = threads_;
-    result.accel = factor_.accelerator().statistics();
+    result.accel = factor_.accel_statistics();
     result.predicted_bytes =
         std::max(result.predicted_bytes, analysis_.tree.bytes() + factor_.bytes());
     return result;

@@ -79,7 +79,7 @@ double Job::logdet() const {
 }
 
 void Job::refresh_accel_statistics() {
-  statistics_.accel = combine(communicator_, factor_->accelerator(), load_.flops);
+  statistics_.accel = combine(communicator_, factor_->subforest(), load_.flops);
 }
 
 }  // namespace cholfact::mpi

@@ -6,10 +6,10 @@
 
 namespace cholfact::mpi {
 
-AccelStatistics combine(const Communicator& communicator, const Accelerator& accelerator,
+AccelStatistics combine(const Communicator& communicator, TreeFactor& factor,
                         double flops) {
   AccelStatistics result;
-  communicator.together([&] { result = accelerator.statistics(); });
+  communicator.together([&] { result = factor.accel_statistics(); });
 
   std::array<double, 2> work{result.flop_share * flops, flops};
   communicator.reduce(work.data(), work.size(), MPI_DOUBLE, MPI_SUM);

@@ -2,13 +2,13 @@
 
 #include "cholfact/solver.hpp"
 #include "comm/communicator.hpp"
-#include "seam/accelerator.hpp"
+#include "numeric/tree_factor.hpp"
 
 namespace cholfact::mpi {
 
 /// Collective. Sums up every rank's use of a GPU, given the rank's flops. The device or the reason
 /// is that of the rank with the most flops, among those that use a GPU if any do.
-AccelStatistics combine(const Communicator& communicator, const Accelerator& accelerator,
+AccelStatistics combine(const Communicator& communicator, TreeFactor& factor,
                         double flops);
 
 }  // namespace cholfact::mpi

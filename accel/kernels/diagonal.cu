@@ -8,18 +8,6 @@ namespace {
 
 constexpr int block_size = 256;
 
-__global__ void clear_above_diagonal(Front front, DeviceTree tree) {
-  const int j = static_cast<int>(blockIdx.x);
-  for (int i = thread(); i < j; i += block_size) tree.arena[front.at(i, j)] = 0;
-}
-
-__global__ void copy_diagonal(Front front, const int* info, DeviceTree tree) {
-  const int j = static_cast<int>(blockIdx.x) * block_size + thread();
-  if (j >= front.width) return;
-  const bool failed = *info != 0 && j >= *info - 1;
-  tree.diagonal[front.first_column + j] = failed ? NAN : tree.arena[front.at(j, j)];
-}
-
 /// The shares and the order of each sum are fixed, so the log-determinant repeats exactly.
 __global__ void summarize_diagonal(DeviceTree tree, DiagonalSummary* summaries) {
   __shared__ double warp_sums[block_size / warp_size];
@@ -48,16 +36,6 @@ __global__ void summarize_diagonal(DeviceTree tree, DiagonalSummary* summaries) 
 }
 
 }  // namespace
-
-void launch_clear_above_diagonal(const Front& front, const DeviceTree& tree, cudaStream_t stream) {
-  clear_above_diagonal<<<front.width, block_size, 0, stream>>>(front, tree);
-}
-
-void launch_copy_diagonal(const Front& front, const int* info, const DeviceTree& tree,
-                          cudaStream_t stream) {
-  const int blocks = (front.width + block_size - 1) / block_size;
-  copy_diagonal<<<blocks, block_size, 0, stream>>>(front, info, tree);
-}
 
 void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
                                cudaStream_t stream) {

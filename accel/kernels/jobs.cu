@@ -2,7 +2,6 @@
 
 #include "kernels/jobs.hpp"
 #include "kernels/shared_cholesky.cuh"
-#include "kernels/tile_product.cuh"
 #include "kernels/tile_solve.cuh"
 
 namespace accel {
@@ -10,6 +9,7 @@ namespace {
 
 /// With three, a product's two tiles no longer fit the registers, and it is a tenth slower.
 constexpr int blocks_per_multiprocessor = 2;
+constexpr int shared_bytes = TileProduct<1>::shared_bytes;
 
 __device__ void factor(Block c) {
   const SharedMatrix tile = shared_tile();
@@ -18,18 +18,17 @@ __device__ void factor(Block c) {
 #pragma unroll 8
   for (int j = thread() / tile_size; j < end; j += 2) tile(i, j) = *c.at(i, j);
   __syncthreads();
-  eliminate_in_shared(tile, c.rows, c.rows, &tile(0, tile_size));
+  eliminate_in_shared(tile, c.rows, c.rows, &tile(0, tile_size), [](bool) {});
   for (int j = thread() / tile_size; j < end; j += 2) *c.at(i, j) = tile(i, j);
 }
 
 __device__ void solve(Block l, Block c) {
   const auto exists = [&](int i, int j) { return i < c.rows && j < c.columns; };
-  RowShares x;
-  x.for_each([&](Scalar& value, int i, int j) { value = exists(i, j) ? *c.at(i, j) : 0; });
+  RegisterTile x[1];
+  x[0].for_each([&](Scalar& value, int i, int j) { value = exists(i, j) ? *c.at(i, j) : 0; });
   load_triangle(l.data, l.stride, l.rows, shared_tile());
-  __syncthreads();
-  if (RowShares::first_row() < c.rows) substitute_rows(x.fragments[0], shared_tile(), c.columns);
-  x.for_each([&](Scalar value, int i, int j) {
+  if (RegisterTile::first_row() < c.rows) substitute_rows(x, shared_tile(), c.columns);
+  x[0].for_each([&](Scalar value, int i, int j) {
     if (exists(i, j)) *c.at(i, j) = value;
   });
   __syncthreads();
@@ -41,14 +40,15 @@ __device__ void subtract_product(const Job& job, Job::Tile tile) {
   const auto exists = [&](int i, int j) {
     return i < c.rows && j < c.columns && (!lower || j <= i);
   };
-  SquareShares result;
+  RegisterTile result;
   if (!job.overwrite) {
     result.for_each([&](Scalar& value, int i, int j) { value = exists(i, j) ? *c.at(i, j) : 0; });
   }
-  SquareShares sum;
-  sum.add<Start::any>({job.a.data + tile.rows.begin, c.rows, job.a.stride},
-                      {job.b.data + tile.columns.begin, c.columns, job.b.stride}, job.a.columns,
-                      lower, [&] { result.subtract_and_clear(sum); });
+  RegisterTile sum[1];
+  PanelRows operands[2] = {{job.a.data + tile.rows.begin, c.rows, job.a.stride, 0},
+                           {job.b.data + tile.columns.begin, c.columns, job.b.stride, 0}};
+  TileProduct<1>::add<Rows::any>(sum, operands, job.a.columns,
+                                  [&] { result.subtract_and_clear(sum[0]); });
   result.for_each([&](Scalar value, int i, int j) {
     if (exists(i, j)) *c.at(i, j) = value;
   });
@@ -95,7 +95,7 @@ cudaError_t launch_from(Source source, int blocks, bool overlaps, cudaStream_t s
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t configuration{
-      dim3(blocks), dim3(tile_threads), tile_shared_bytes, stream, &early, overlaps ? 1U : 0U};
+      dim3(blocks), dim3(tile_threads), shared_bytes, stream, &early, overlaps ? 1U : 0U};
   void* argument = &source;
   return cudaLaunchKernelExC(&configuration, reinterpret_cast<const void*>(run_job<Source>),
                              &argument);
@@ -104,13 +104,12 @@ cudaError_t launch_from(Source source, int blocks, bool overlaps, cudaStream_t s
 }  // namespace
 
 cudaError_t JobKernel::prepare() {
-  constexpr auto limit = cudaFuncAttributeMaxDynamicSharedMemorySize;
   int device = 0;
   int multiprocessors = 0;
   cudaFuncAttributes code{};
   for (const cudaError_t status :
-       {cudaFuncSetAttribute(run_job<Job>, limit, tile_shared_bytes),
-        cudaFuncSetAttribute(run_job<const Job*>, limit, tile_shared_bytes),
+       {grant_shared(run_job<Job>, shared_bytes),
+        grant_shared(run_job<const Job*>, shared_bytes),
         cudaFuncGetAttributes(&code, run_job<Job>), cudaGetDevice(&device),
         cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device)}) {
     if (status != cudaSuccess) return status;

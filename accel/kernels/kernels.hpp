@@ -7,11 +7,22 @@
 // The launchers of our kernels. Each queues one kernel and leaves its status to cudaGetLastError.
 namespace accel {
 
+/// What a thread block is doing, in the order of accel_work.
+enum class Work { assembly, potrf, trsm, update, waiting };
+constexpr int work_kinds = 5;
+
+/// The clock ticks that the blocks of a wave spent, each weighted by its share of a multiprocessor.
+/// Blocks take turns with the stripes, so that few add to one place.
+struct WaveClock {
+  static constexpr int stripes = 8;
+  unsigned long long ticks[stripes][16];
+};
+
 /// A planned tree in device memory. The tables are those of Tables, Schedule and accel_tree.
 struct DeviceTree {
   const Front* fronts;
   const Child* children;
-  const int* splits;
+  const Landing* landings;
   const Offset* bucket_start;
   const Entry* entries;
   const Task* tasks;
@@ -19,29 +30,33 @@ struct DeviceTree {
   const int* parent_positions;
   const int* permutation;
 
-  Scalar* arena;
   Scalar* values;
   /// The diagonal of L. A pivot that is not positive and finite leaves NaN or infinity here.
   Scalar* diagonal;
+  /// For each row of tiles, those of the panel that are done. Starts at zero.
+  int* progress;
+  /// For each FactorTiles step, the tasks that are taken. Starts at zero.
+  int* counters;
+  /// In a panel, a row of zeros follows an odd number of rows, so that they can be read in pairs.
+  Scalar* arena;
 
   int n;
   int boundary;
-  int front_count;
   Offset row_count;
 };
 
 /// The vectors of a solve. Each array has a part for every right-hand side, one after another.
+/// Whatever a sweep computes starts with all bits set, which is how its readers know to wait.
 struct DeviceVectors {
-  /// b on the way in and x on the way out, in the caller's order.
-  Scalar* outer;
-  /// The vector in the order of elimination, and then the boundary's rows.
-  Scalar* inner;
+  /// For each step, the last task that was taken.
+  int* counters;
   /// The forward sweep's counterpart of the update matrices, laid out as the tree's `rows`.
   Scalar* updates;
-  /// For each front and direction, the pivot tiles that are solved. Starts at zero.
-  int* progress;
-  /// For each SweepTiles step, the tasks that are taken. Starts at zero, and has just one part.
-  int* counters;
+  /// The results of the two sweeps, in the order of elimination. The boundary's solution follows y.
+  Scalar* y;
+  Scalar* x;
+  /// b on the way in and x on the way out, in the caller's order.
+  Scalar* outer;
   int columns;
 };
 
@@ -53,28 +68,25 @@ struct DiagonalSummary {
 };
 constexpr int summary_count = 128;
 
-/// Grant the kernels their shared memory. They fail if the library has no code for the device.
+/// Load the kernels and grant them their shared memory. They fail if the library has no code for
+/// the device.
 cudaError_t prepare_small_fronts();
 cudaError_t prepare_tiles();
+cudaError_t prepare_small_sweeps();
+cudaError_t prepare_tile_sweeps();
 
-void launch(const FactorSmall& step, const DeviceTree& tree, cudaStream_t stream);
-void launch(const FormTiles& step, const DeviceTree& tree, cudaStream_t stream);
-void launch(const SolveTiles& step, const DeviceTree& tree, cudaStream_t stream);
+/// The clock is null unless the factorization is profiled.
+void launch(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock, cudaStream_t stream);
+void launch(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock, cudaStream_t stream);
 void launch(const SweepSmall& step, const DeviceTree& tree, const DeviceVectors& vectors,
             cudaStream_t stream);
 void launch(const SweepTiles& step, const DeviceTree& tree, const DeviceVectors& vectors,
             cudaStream_t stream);
 
-/// Zeroes the upper triangle of a front's diagonal block. cuSOLVER loads parts of it, and assembly
-/// leaves there whatever the memory held before.
-void launch_clear_above_diagonal(const Front& front, const DeviceTree& tree, cudaStream_t stream);
-
-/// Copies the diagonal of a front that cuSOLVER has factored, with NaN from where `info` says that
-/// it failed.
-void launch_copy_diagonal(const Front& front, const int* info, const DeviceTree& tree,
-                          cudaStream_t stream);
-
 void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
                                cudaStream_t stream);
+
+/// Keeps the tensor cores of this many multiprocessors busy, and returns the flops that it queued.
+double launch_bare_products(int multiprocessors, cudaStream_t stream);
 
 }  // namespace accel

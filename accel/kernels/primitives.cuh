@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include "plan/descriptors.hpp"
 
 // Thread indices, warp operations, and all of the PTX.
@@ -7,6 +9,13 @@ namespace accel {
 
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffff;
+constexpr int scalars_per_line = 16;
+
+/// Loads a kernel, and lets its launches ask for this much shared memory.
+template <class Kernel>
+cudaError_t grant_shared(Kernel* kernel, int bytes) {
+  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+}
 
 __device__ inline int thread() {
   return static_cast<int>(threadIdx.x);
@@ -25,7 +34,8 @@ __device__ inline int warps() {
 }
 
 /// The value that `source_lane` passes.
-__device__ inline Scalar from_lane(Scalar value, int source_lane) {
+template <class Value>
+__device__ inline Value from_lane(Value value, int source_lane) {
   return __shfl_sync(whole_warp, value, source_lane);
 }
 
@@ -82,6 +92,26 @@ struct Fragment {
 #endif
   }
 
+  __device__ void add_product(const Scalar (&a)[2], const Scalar (&b)[1]) { add_product(a[0], a[1], b[0]); }
+  __device__ void add_product(const Scalar (&a)[4], const Scalar (&b)[2]) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+        : "+d"(at[0][0]), "+d"(at[0][1]), "+d"(at[1][0]), "+d"(at[1][1])
+        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+#else
+    add_product(a[0], a[1], b[0]); add_product(a[2], a[3], b[1]);
+#endif
+  }
+  __device__ void add_product(const Scalar (&a)[8], const Scalar (&b)[4]) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7,%8,%9,%10,%11}, {%12,%13,%14,%15}, {%0,%1,%2,%3};"
+        : "+d"(at[0][0]), "+d"(at[0][1]), "+d"(at[1][0]), "+d"(at[1][1])
+        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(a[4]), "d"(a[5]), "d"(a[6]), "d"(a[7]), "d"(b[0]), "d"(b[1]), "d"(b[2]), "d"(b[3]));
+#else
+    for (int i = 0; i < 4; ++i) add_product(a[2 * i], a[2 * i + 1], b[i]);
+#endif
+  }
+
   /// Calls visit(value, row, column) for the lane's four values.
   template <class Visit>
   __device__ void for_each(int first_row, int first_column, const Visit& visit) {
@@ -108,6 +138,16 @@ __device__ inline void copy_async(Scalar* to, const Scalar* from, int count) {
   }
 }
 
+/// The same for two scalars that are both there or both missing, which takes fewer instructions.
+__device__ inline void copy_pair_async(Scalar* to, const Scalar* from, bool exists) {
+  const auto target = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  asm volatile(
+      "{.reg .pred missing; setp.eq.u32 missing, %2, 0;"
+      " cp.async.cg.shared.global [%0], [%1], 16, missing;}" ::"r"(target),
+      "l"(from), "r"(static_cast<int>(exists))
+      : "memory");
+}
+
 /// Closes the group of this thread's copies.
 __device__ inline void commit_copies() {
   asm volatile("cp.async.commit_group;" ::: "memory");
@@ -131,6 +171,22 @@ __device__ inline void let_next_kernel_start() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
+}
+
+/// Asks for a line in the device's common cache.
+__device__ inline void prefetch(const void* place) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(place));
+}
+
+/// For a value that another block may write at the same time. They order nothing else.
+__device__ inline Scalar load_relaxed(const Scalar* place) {
+  Scalar value = 0;
+  asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(place) : "memory");
+  return value;
+}
+
+__device__ inline void store_relaxed(Scalar* place, Scalar value) {
+  asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(place), "d"(value) : "memory");
 }
 
 /// Reads a counter. What was written before store_release set it can be read afterwards.

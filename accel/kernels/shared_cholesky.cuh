@@ -64,9 +64,11 @@ __device__ inline void update_after_strip(SharedMatrix a, int height, int first,
 }
 
 /// Eliminates the first `width` columns of a lower triangle in shared memory, and copies L's
-/// diagonal out. The block needs a thread for each row; afterwards all of them see the result.
-__device__ inline void eliminate_in_shared(SharedMatrix a, int height, int width,
-                                           Scalar* diagonal) {
+/// diagonal out. The block needs a thread for each row; afterwards all of them see the result. It
+/// calls pause(true) after solving a strip, and pause(false) after updating the rest.
+template <class Pause>
+__device__ inline void eliminate_in_shared(SharedMatrix a, int height, int width, Scalar* diagonal,
+                                           const Pause& pause) {
   for (int first = 0; first < width; first += strip_width) {
     const int columns = min(strip_width, width - first);
     const int row = first + thread();
@@ -81,9 +83,11 @@ __device__ inline void eliminate_in_shared(SharedMatrix a, int height, int width
     // The diagonal block may be overwritten only once every thread has read it.
     if (thread() >= columns && row < height) store();
     __syncthreads();
+    pause(true);
     if (thread() < columns) store();
     update_after_strip(a, height, first, columns);
     __syncthreads();
+    pause(false);
   }
   if (thread() < width) diagonal[thread()] = a(thread(), thread());
 }

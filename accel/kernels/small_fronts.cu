@@ -1,5 +1,6 @@
 #include "kernels/assembly.cuh"
 #include "kernels/shared_cholesky.cuh"
+#include "kernels/stopwatch.cuh"
 
 namespace accel {
 namespace {
@@ -7,7 +8,7 @@ namespace {
 constexpr int most_threads = 256;
 
 /// For a height that is a multiple of 8, this keeps fragments free of bank conflicts.
-constexpr int stride_for(int height) {
+ACCEL_SHARED constexpr int stride_for(int height) {
   return height + 2;
 }
 
@@ -15,42 +16,76 @@ constexpr int shared_bytes_for(int height) {
   return stride_for(height) * height * static_cast<int>(sizeof(Scalar));
 }
 
+/// Adds a child's update matrix. No two threads add to one place, so a barrier between children
+/// fixes the order of every sum.
+__device__ void extend_add(const DeviceTree& tree, const Child& child, SharedMatrix target) {
+  // Memory latency is what limits this, so a thread starts several loads before it uses one.
+  constexpr int batch = 8;
+  const int* const positions = tree.parent_positions + child.rows;
+  for (int i = lane(); i < child.below; i += warp_size) {
+    const int row = positions[i];
+    for (int first = warp(); first <= i; first += batch * warps()) {
+      Scalar value[batch];
+      int column[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        const int j = first + b * warps();
+        value[b] = j <= i ? tree.arena[child.update.column(j) + i] : 0;
+        column[b] = j <= i ? positions[j] : -1;
+      }
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        if (column[b] >= 0) target(row, column[b]) += value[b];
+      }
+    }
+  }
+}
+
+__device__ void store(const DeviceTree& tree, const Front& front, SharedMatrix a) {
+  const int height = front.height();
+  for (int j = warp(); j < height; j += warps()) {
+    for (int i = j + lane(); i < height; i += warp_size) tree.arena[front.at(i, j)] = a(i, j);
+  }
+  if (thread() >= front.width) return;
+  Scalar* const column = tree.arena + front.panel.column(thread());
+  if (front.width % 2 != 0) column[front.width] = 0;
+  if (front.below % 2 != 0) column[front.below_row + front.below] = 0;
+}
+
 /// A block assembles one front in shared memory, factors it, and writes it out.
 __global__ void __launch_bounds__(most_threads, 2)
-    factor_small(DeviceTree tree, const Task* tasks, int stride) {
-  const Front front = tree.fronts[tasks[blockIdx.x].front];
-  const SharedMatrix a{shared_scalars(), stride};
-  const int height = front.height();
+    factor_small(const __grid_constant__ DeviceTree tree, FactorSmall step, WaveClock* clock) {
+  Stopwatch stopwatch(clock, warps());
+  const Front front = tree.fronts[tree.tasks[step.tasks.first + blockIdx.x].front];
+  const SharedMatrix a{shared_scalars(), stride_for(step.height)};
 
-  for (int i = thread(); i < stride * height; i += threads()) a.data[i] = 0;
+  for (int i = thread(); i < a.stride * front.height(); i += threads()) a.data[i] = 0;
   __syncthreads();
   add_entries(tree, front.first_bucket, a);
   __syncthreads();
   for (int c = 0; c < front.child_count; ++c) {
-    const Child child = tree.children[front.first_child + c];
-    extend_add(tree, child, {0, child.below}, {0, child.below}, a, 0, 0);
+    extend_add(tree, Child(tree.children[front.first_child + c]), a);
     __syncthreads();
   }
+  stopwatch.lap(Work::assembly);
 
-  eliminate_in_shared(a, height, front.width, tree.diagonal + front.first_column);
-
-  for (int j = warp(); j < height; j += warps()) {
-    for (int i = j + lane(); i < height; i += warp_size) tree.arena[front.at(i, j)] = a(i, j);
-  }
+  eliminate_in_shared(a, front.height(), front.width, tree.diagonal + front.first_column,
+                      [&](bool solved) { stopwatch.lap(solved ? Work::potrf : Work::update); });
+  store(tree, front, a);
+  stopwatch.lap(Work::assembly);
 }
 
 }  // namespace
 
 cudaError_t prepare_small_fronts() {
-  return cudaFuncSetAttribute(factor_small, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                              shared_bytes_for(tallest_small_front));
+  return grant_shared(factor_small, shared_bytes_for(tallest_small_front));
 }
 
-void launch(const FactorSmall& step, const DeviceTree& tree, cudaStream_t stream) {
+void launch(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock, cudaStream_t stream) {
   // The less shared memory a block takes, the more blocks share a multiprocessor's registers.
   const int block = step.height <= 32 ? 32 : step.height <= 48 ? 64 : step.height <= 64 ? 128 : 256;
-  factor_small<<<step.tasks.count, block, shared_bytes_for(step.height), stream>>>(
-      tree, tree.tasks + step.tasks.first, stride_for(step.height));
+  const int bytes = shared_bytes_for(step.height);
+  factor_small<<<step.tasks.count, block, bytes, stream>>>(tree, step, clock);
 }
 
 }  // namespace accel

@@ -1,225 +1,253 @@
-#include "kernels/assembly.cuh"
+#include "kernels/landings.cuh"
 #include "kernels/sweep.cuh"
+#include "kernels/tile_solve.cuh"
 
-// Substitution through tiled fronts, a whole wave in one launch. A block streams its row or column
-// of tiles, and waits on the front's progress counter for each part of the vector that it needs.
-// Blocks take their tasks from a counter, so whatever a block waits for has already started.
+// Substitution through tiled fronts. A block streams a row of tiles going forward, and a column
+// going back, straight from memory into the tensor cores. It then solves with the diagonal tile.
 namespace accel {
 namespace {
 
-constexpr int block_warps = 8;
-constexpr int warp_columns = tile_size / block_warps;
+/// The tiles that are asked into the cache ahead of their use.
+constexpr int prefetch_distance = 2;
 
-/// A thread's part of a tile: rows lane and lane + 32 of its warp's columns.
-struct TileShare {
-  __device__ static int row(int half) { return lane() + half * warp_size; }
-  __device__ static int column(int c) { return warp() * warp_columns + c; }
+/// A tile of L under the diagonal.
+struct StoredTile {
+  const Scalar* data;
+  int stride;
+  int rows;
+  int columns;
 
-  /// Loads what lies strictly under the front's diagonal, and zeros for the rest.
-  __device__ TileShare(const DeviceTree& tree, const Front& front, Span rows, Span columns) {
-    const Scalar* const source = tree.arena + front.at(rows.begin, columns.begin);
+  __device__ void prefetch_all() const {
+    constexpr int lines = tile_size / scalars_per_line;
+    const int i = thread() % lines * scalars_per_line;
+    for (int j = thread() / lines; i < rows && j < columns; j += tile_threads / lines) {
+      prefetch(data + Offset{j} * stride + i);
+    }
+  }
+
+  /// The rows i and i + 1 of a column, for an even i.
+  [[nodiscard]] __device__ double2 pair(int i, int j) const {
+    return i < rows && j < columns ? *reinterpret_cast<const double2*>(data + Offset{j} * stride + i)
+                                   : double2{0, 0};
+  }
+};
+
+/// Shared memory holds the diagonal tile, and then two buffers for a tile's rows of the vectors.
+constexpr int triangle_size = tile_size * (tile_size + 2);
+constexpr int vector_stride = tile_size + 8;
+
+ACCEL_SHARED constexpr int buffer_size(int columns) {
+  return (columns + 1) / 2 * 2 * vector_stride;
+}
+
+template <Direction direction, int Columns>
+class TileSweep {
+  static constexpr bool forward = direction == Direction::forward;
+  static constexpr int warp_count = tile_threads / warp_size;
+  /// The columns of a thread while it loads, of a warp while it solves, and the groups of eight.
+  static constexpr int loaded = (Columns + 1) / 2;
+  static constexpr int solved = (Columns + warp_count - 1) / warp_count;
+  static constexpr int groups = (Columns + 7) / 8;
+
+ public:
+  __device__ TileSweep(const DeviceTree& tree, const DeviceVectors& vectors, const Front& front,
+                       int tile)
+      : tree_(tree),
+        front_(front),
+        loader_(tree, vectors, front, thread() / tile_size, 2),
+        solver_(tree, vectors, front, warp(), warp_count),
+        tile_(tile),
+        own_(front.span(tile)),
+        others_(forward ? min(tile, front.pivot_tiles()) : front.tiles() - 1 - tile) {}
+
+  __device__ void run() const {
+    const bool has_pivots = tile_ < front_.pivot_tiles();
+    for (int step = 0; step < min(others_, prefetch_distance); ++step) stored(step).prefetch_all();
+    if (has_pivots) {
+      start_triangle<!forward>(tree_.arena + front_.at(own_.begin, own_.begin),
+                               front_.stride_at(own_.begin), own_.size(), shared_tile());
+    }
+    const int first = own_.begin + 2 * lane();
+    const Scalar scale[2] = {solver_.reciprocal_pivot(first), solver_.reciprocal_pivot(first + 1)};
+    Scalar assembled[loaded];
+    assemble(assembled);
+    Fragment sums[groups][2] = {};
+    multiply(sums);
+
+    // The buffer that the last product did not use takes what is assembled, and then the other one
+    // the sums.
+    const SharedMatrix known = buffer(others_);
+    const SharedMatrix taken = buffer(others_ + 1);
+    share(assembled, known);
+    wait_for_copies<0>();
+    __syncthreads();
 #pragma unroll
-    for (int c = 0; c < warp_columns; ++c) {
+    for (int i = 0; i < 4 * groups; ++i) {
+      const int column = 8 * (i / 4) + Fragment::column(i % 2);
+      const auto part = [&](int k) { return sums[i / 4][k].at[i / 2 % 2][i % 2]; };
+      if (column < Columns) taken(product_row() + i / 2 % 2, column) = part(0) + part(1);
+    }
+    __syncthreads();
+    if (warp() >= Columns) return;
+
+    Scalar x[2][solved];
 #pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        const int i = row(half);
-        const int j = column(c);
-        const bool exists =
-            i < rows.size() && j < columns.size() && columns.begin + j < rows.begin + i;
-        at[c][half] = exists ? source[Offset{j} * front.panel_stride + i] : 0;
+    for (int i = 0; i < 2 * solved; ++i) {
+      const int row = 2 * lane() + i % 2;
+      const int column = warp() + i / 2 * warp_count;
+      x[i % 2][i / 2] = (known(row, column) - taken(row, column)) * scale[i % 2];
+    }
+    if (has_pivots) substitute(scale, x);
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      if (first + i >= own_.end) break;
+      forward ? solver_.store_forward(first + i, x[i]) : solver_.store_solution(first + i, x[i]);
+    }
+  }
+
+ private:
+  /// The first of the two rows that a lane has of the products.
+  __device__ static int product_row() { return 16 * warp() + 2 * Fragment::row(0); }
+  __device__ static int loaded_row() { return thread() % tile_size; }
+
+  __device__ static SharedMatrix buffer(int step) {
+    return {shared_scalars() + triangle_size + step % 2 * buffer_size(Columns), vector_stride};
+  }
+
+  __device__ static void share(const Scalar (&values)[loaded], SharedMatrix to) {
+#pragma unroll
+    for (int c = 0; c < loaded; ++c) to(loaded_row(), thread() / tile_size + 2 * c) = values[c];
+  }
+
+  /// The part of the vector that a step multiplies, in the order in which the parts are solved.
+  [[nodiscard]] __device__ Span other(int step) const {
+    return front_.span(forward ? step : front_.tiles() - 1 - step);
+  }
+
+  [[nodiscard]] __device__ StoredTile stored(int step) const {
+    const Span rows = forward ? own_ : other(step);
+    const Span columns = forward ? other(step) : own_;
+    return {tree_.arena + front_.panel.column(columns.begin) + front_.panel_row(rows.begin),
+            front_.panel.stride_at(columns.begin), rows.size(), columns.size()};
+  }
+
+  __device__ void assemble(Scalar (&values)[loaded]) const {
+    if (!forward) return loader_.load_y(own_.begin + loaded_row(), values);
+    loader_.load_b(own_.begin + loaded_row(), values);
+    for_each_child(tree_, front_, {tile_}, [&](const Child& child, const auto& landings) {
+      Scalar update[loaded];
+      loader_.await_update(child, source_of(landings[0], loaded_row()), update);
+#pragma unroll
+      for (int c = 0; c < loaded; ++c) values[c] += update[c];
+    });
+  }
+
+  __device__ void multiply(Fragment (&sums)[groups][2]) const {
+    const auto row_of_l = [&](int step) {
+      if (forward || step >= others_) return -1;
+      return loader_.row_of_l(other(step).begin + loaded_row(), other(step).end);
+    };
+    int row = row_of_l(0);
+    for (int step = 0; step < others_; ++step) {
+      // Blocks of 2 x 2, with each column in one load. The order of a product's rows and of its
+      // inner index is free.
+      const StoredTile tile = stored(step);
+      double2 blocks[8][2];
+#pragma unroll
+      for (int i = 0; i < 16; ++i) {
+        const int inner = 8 * (i / 2) + Fragment::column(0);
+        blocks[i / 2][i % 2] = forward ? tile.pair(product_row(), inner + i % 2)
+                                       : tile.pair(inner, product_row() + i % 2);
+      }
+      if (step + prefetch_distance < others_) stored(step + prefetch_distance).prefetch_all();
+      const int next_row = row_of_l(step + 1);
+
+      Scalar values[loaded];
+      forward ? loader_.await_y(other(step).begin + loaded_row(), values)
+              : loader_.await_x(row, values);
+      row = next_row;
+      const SharedMatrix known = buffer(step);
+      share(values, known);
+      __syncthreads();
+#pragma unroll
+      for (int i = 0; i < 8 * groups; ++i) {
+        const auto& [left, right] = blocks[i / groups];
+        const int column = min(8 * (i % groups) + Fragment::row(0), Columns - 1);
+        const double2 x =
+            *reinterpret_cast<double2*>(&known(8 * (i / groups) + Fragment::column(0), column));
+        sums[i % groups][0].add_product(left.x, forward ? left.y : right.x, x.x);
+        sums[i % groups][1].add_product(forward ? right.x : left.y, right.y, x.y);
       }
     }
   }
 
-  Scalar at[warp_columns][2];
+  /// A lane has two neighbouring rows, which have been scaled by their reciprocal pivots. It solves
+  /// the second itself, so that only every other pivot waits for a trip between lanes.
+  __device__ void substitute(const Scalar (&scale)[2], Scalar (&x)[2][solved]) const {
+    constexpr int early = forward ? 0 : 1;
+    constexpr int late = 1 - early;
+    const SharedMatrix l = shared_tile();
+    const Scalar coupling = l(2 * lane() + late, 2 * lane() + early) * scale[late];
+    const int pairs = (own_.size() + 1) / 2;
+#pragma unroll 4
+    for (int step = 0; step < pairs; ++step) {
+      const int owner = forward ? step : pairs - 1 - step;
+      const double2 first = *reinterpret_cast<double2*>(&l(2 * lane(), 2 * owner + early));
+      const double2 second = *reinterpret_cast<double2*>(&l(2 * lane(), 2 * owner + late));
+#pragma unroll
+      for (int c = 0; c < solved; ++c) {
+        const Scalar u = from_lane(x[early][c], owner);
+        const Scalar v = from_lane(fma(-coupling, x[early][c], x[late][c]), owner);
+        x[0][c] = fma(-second.x * scale[0], v, fma(-first.x * scale[0], u, x[0][c]));
+        x[1][c] = fma(-second.y * scale[1], v, fma(-first.y * scale[1], u, x[1][c]));
+      }
+    }
+  }
+
+  const DeviceTree& tree_;
+  const Front& front_;
+  FrontVectors<loaded> loader_;
+  FrontVectors<solved> solver_;
+  int tile_;
+  Span own_;
+  /// The tiles to multiply.
+  int others_;
 };
 
-/// How many of a front's pivot tiles are solved, in the order of the sweep.
-class Progress {
- public:
-  __device__ explicit Progress(int* counter) : counter_(counter) {}
-
-  __device__ void wait_for(int tiles) {
-    while (seen_ < tiles) seen_ = load_acquire(counter_);
-  }
-
-  /// Called by the whole warp that stored the tile's solution.
-  __device__ void announce(int tiles) const {
-    __syncwarp();
-    if (lane() == 0) store_release(counter_, tiles);
-  }
-
- private:
-  int* counter_;
-  int seen_ = 0;
-};
-
-struct Scratch {
-  /// The diagonal tile as triangle[pivot][row that depends on it].
-  Scalar triangle[tile_size][tile_size + 1];
-  Scalar assembled[tile_size];
-  Scalar sums[block_warps][tile_size];
-  int ticket;
-};
-
-template <Direction direction>
-__device__ void load_triangle(const DeviceTree& tree, const Front& front, Span pivots,
-                              Scratch& scratch) {
-  const TileShare share(tree, front, pivots, pivots);
-#pragma unroll
-  for (int c = 0; c < warp_columns; ++c) {
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      const int i = TileShare::row(half);
-      const int j = TileShare::column(c);
-      (direction == Direction::forward ? scratch.triangle[j][i] : scratch.triangle[i][j]) =
-          share.at[c][half];
-    }
-  }
-}
-
-/// One warp solves with the diagonal tile. `scale` holds the reciprocal pivots of its rows.
-template <Direction direction>
-__device__ void substitute(const Scratch& scratch, int size, const Scalar (&scale)[2],
-                           Scalar (&x)[2]) {
-  constexpr bool forward = direction == Direction::forward;
-#pragma unroll
-  for (int pass = 0; pass < 2; ++pass) {
-    const int half = forward ? pass : 1 - pass;
-    const int count = min(warp_size, size - half * warp_size);
-#pragma unroll 8
-    for (int step = 0; step < count; ++step) {
-      const int owner = forward ? step : count - 1 - step;
-      const Scalar* const dependents = scratch.triangle[half * warp_size + owner];
-      const Scalar solved = from_lane(x[half] * scale[half], owner);
-      x[0] -= dependents[TileShare::row(0)] * solved;
-      x[1] -= dependents[TileShare::row(1)] * solved;
-    }
-  }
-  x[0] *= scale[0];
-  x[1] *= scale[1];
-}
-
-__device__ void forward(const DeviceTree& tree, const Front& front, int tile,
-                        const FrontVector& vector, Progress progress, Scratch& scratch) {
-  const Span rows = front.span(tile);
-  const bool has_pivots = tile < front.pivot_tiles();
-  if (has_pivots) load_triangle<Direction::forward>(tree, front, rows, scratch);
-  const Scalar scale[2] = {vector.reciprocal_pivot(rows.begin + TileShare::row(0)),
-                           vector.reciprocal_pivot(rows.begin + TileShare::row(1))};
-  if (thread() < tile_size) {
-    scratch.assembled[thread()] = vector.right_hand_side(rows.begin + thread());
-  }
-  for (int c = 0; c < front.child_count; ++c) {
-    const Child child = tree.children[front.first_child + c];
-    const Span from = rows_in_tile(tree, front, c, tile);
-    if (from.size() == 0) continue;
-    __syncthreads();
-    if (thread() < from.size()) {
-      vector.add_from(child, from.begin + thread(), scratch.assembled, rows.begin);
-    }
-  }
-
-  Scalar sum[2] = {};
-  for (int earlier = 0; earlier < min(tile, front.pivot_tiles()); ++earlier) {
-    const Span columns = front.span(earlier);
-    const TileShare share(tree, front, rows, columns);
-    progress.wait_for(earlier + 1);
-    const int j = columns.begin + TileShare::column(lane() % warp_columns);
-    const Scalar known = j < columns.end ? vector.load(j) : 0;
-#pragma unroll
-    for (int c = 0; c < warp_columns; ++c) {
-      const Scalar value = from_lane(known, c);
-      sum[0] += share.at[c][0] * value;
-      sum[1] += share.at[c][1] * value;
-    }
-  }
-  scratch.sums[warp()][TileShare::row(0)] = sum[0];
-  scratch.sums[warp()][TileShare::row(1)] = sum[1];
-  __syncthreads();
-  if (warp() != 0) return;
-
-  Scalar x[2];
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    x[half] = scratch.assembled[TileShare::row(half)];
-    for (const auto& of_warp : scratch.sums) x[half] -= of_warp[TileShare::row(half)];
-  }
-  if (has_pivots) substitute<Direction::forward>(scratch, rows.size(), scale, x);
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    const int row = rows.begin + TileShare::row(half);
-    if (row < rows.end) vector.store_forward(row, x[half]);
-  }
-  if (has_pivots) progress.announce(tile + 1);
-}
-
-__device__ void backward(const DeviceTree& tree, const Front& front, int tile,
-                         const FrontVector& vector, Progress progress, Scratch& scratch) {
-  const Span columns = front.span(tile);
-  const auto load_rows = [&](Span rows, int half) {
-    const int row = rows.begin + TileShare::row(half);
-    return row < rows.end ? vector.load(row) : 0;
-  };
-  load_triangle<Direction::backward>(tree, front, columns, scratch);
-  const Scalar scale[2] = {vector.reciprocal_pivot(columns.begin + TileShare::row(0)),
-                           vector.reciprocal_pivot(columns.begin + TileShare::row(1))};
-  Scalar x[2] = {load_rows(columns, 0), load_rows(columns, 1)};
-
-  Scalar sum[warp_columns] = {};
-  for (int later = front.tiles() - 1; later > tile; --later) {
-    const Span rows = front.span(later);
-    const TileShare share(tree, front, rows, columns);
-    progress.wait_for(front.pivot_tiles() - later);
-    const Scalar known[2] = {load_rows(rows, 0), load_rows(rows, 1)};
-#pragma unroll
-    for (int c = 0; c < warp_columns; ++c) {
-      sum[c] += share.at[c][0] * known[0] + share.at[c][1] * known[1];
-    }
-  }
-#pragma unroll
-  for (int c = 0; c < warp_columns; ++c) {
-    const Scalar total = warp_sum(sum[c]);
-    if (lane() == 0) scratch.assembled[TileShare::column(c)] = total;
-  }
-  __syncthreads();
-  if (warp() != 0) return;
-
-  x[0] -= scratch.assembled[TileShare::row(0)];
-  x[1] -= scratch.assembled[TileShare::row(1)];
-  substitute<Direction::backward>(scratch, columns.size(), scale, x);
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    const int row = columns.begin + TileShare::row(half);
-    if (row < columns.end) vector.store_solution(row, x[half]);
-  }
-  progress.announce(front.pivot_tiles() - tile);
-}
-
-template <Direction direction>
-__global__ void __launch_bounds__(block_warps* warp_size, 3)
-    sweep_tiles(DeviceTree tree, DeviceVectors vectors, const Task* tasks, int* counter) {
-  __shared__ Scratch scratch;
-  if (thread() == 0) scratch.ticket = atomicAdd(counter, 1);
-  __syncthreads();
-  // A tile's right-hand sides run side by side, so that all but the first find it in the cache.
-  const Task task = tasks[scratch.ticket / vectors.columns];
-  const int column = scratch.ticket % vectors.columns;
+template <Direction direction, int Columns>
+__global__ void __launch_bounds__(tile_threads, Columns == 1 ? 4 : 3)
+    sweep_tiles(const __grid_constant__ DeviceTree tree,
+                const __grid_constant__ DeviceVectors vectors, SweepTiles step) {
+  const Task task = tree.tasks[step.tasks.first + take_ticket(vectors.counters + step.counter)];
   const Front front = tree.fronts[task.front];
-  const Offset part = 2 * column + (direction == Direction::forward ? 0 : 1);
-  (direction == Direction::forward ? forward : backward)(
-      tree, front, task.row_tile, FrontVector(tree, vectors, front, column),
-      Progress(vectors.progress + part * tree.front_count + task.front), scratch);
+  TileSweep<direction, Columns>(tree, vectors, front, task.row_tile).run();
+}
+
+auto kernel_for(Direction direction, int columns) {
+  constexpr Direction ahead = Direction::forward;
+  constexpr Direction back = Direction::backward;
+  if (columns == 1) return direction == ahead ? sweep_tiles<ahead, 1> : sweep_tiles<back, 1>;
+  return direction == ahead ? sweep_tiles<ahead, solve_columns> : sweep_tiles<back, solve_columns>;
+}
+
+int shared_bytes_for(int columns) {
+  const int size = triangle_size + 2 * buffer_size(columns == 1 ? 1 : solve_columns);
+  return static_cast<int>(bytes_of<Scalar>(size));
 }
 
 }  // namespace
 
+cudaError_t prepare_tile_sweeps() {
+  return for_each_sweep([](Direction direction, int columns) {
+    return grant_shared(kernel_for(direction, columns), shared_bytes_for(columns));
+  });
+}
+
 void launch(const SweepTiles& step, const DeviceTree& tree, const DeviceVectors& vectors,
             cudaStream_t stream) {
-  const auto kernel = step.direction == Direction::forward ? sweep_tiles<Direction::forward>
-                                                           : sweep_tiles<Direction::backward>;
-  kernel<<<step.tasks.count * vectors.columns, block_warps * warp_size, 0, stream>>>(
-      tree, vectors, tree.tasks + step.tasks.first, vectors.counters + step.counter);
+  const auto kernel = kernel_for(step.direction, vectors.columns);
+  const int bytes = shared_bytes_for(vectors.columns);
+  kernel<<<step.tasks.count, tile_threads, bytes, stream>>>(tree, vectors, step);
 }
 
 }  // namespace accel

@@ -1,58 +1,67 @@
 #pragma once
 
-#include "kernels/primitives.cuh"
+#include "kernels/tile_product.cuh"
 
-// The triangular solve of a tile that a block holds in registers.
+// The triangular solve of tiles that a block holds in registers.
 namespace accel {
 
-/// Loads a factored diagonal tile as substitution wants it: the strictly lower triangle negated,
-/// zeros elsewhere, and the reciprocal pivots in an extra column. It takes two threads a row.
-__device__ inline void load_triangle(const Scalar* triangle, int stride, int size, SharedMatrix l) {
-  constexpr int batch = 16;
+/// Starts to copy what lies under the diagonal of a tile to shared memory, with zeros elsewhere.
+template <bool Transposed = false>
+__device__ inline void start_triangle(const Scalar* triangle, int stride, int size, SharedMatrix l) {
   const int i = thread() % tile_size;
-  const Scalar* const source = triangle + i;
-  for (int first = thread() / tile_size; first < tile_size; first += 2 * batch) {
-    Scalar value[batch];
-#pragma unroll
-    for (int b = 0; b < batch; ++b) {
-      const int j = first + 2 * b;
-      value[b] = j < i && i < size ? source[Offset{j} * stride] : 0;
-    }
-#pragma unroll
-    for (int b = 0; b < batch; ++b) l(i, first + 2 * b) = -value[b];
+#pragma unroll 8
+  for (int j = thread() / tile_size; j < tile_size; j += tile_threads / tile_size) {
+    copy_async<1>(Transposed ? &l(j, i) : &l(i, j), triangle + Offset{j} * stride + i,
+                  j < i && i < size ? 1 : 0);
   }
-  if (thread() < tile_size) l(i, tile_size) = i < size ? 1 / source[Offset{i} * stride] : 0;
+  commit_copies();
 }
 
-/// x = x L^-T by substitution, for the 16 rows that a warp holds. Nothing is inverted but pivots,
-/// so it is backward stable.
-__device__ inline void substitute_rows(Fragment (&x)[8], SharedMatrix l, int width) {
+/// Loads a factored diagonal tile for substitute_rows, with the reciprocal pivots in an extra
+/// column. Afterwards all of the block sees it.
+__device__ inline void load_triangle(const Scalar* triangle, int stride, int size, SharedMatrix l) {
+  start_triangle(triangle, stride, size, l);
+  const int i = thread();
+  if (i < tile_size) l(i, tile_size) = i < size ? 1 / triangle[Offset{i} * stride + i] : 0;
+  wait_for_copies<0>();
+  __syncthreads();
+}
+
+/// x = x L^-T by substitution. Nothing is inverted but pivots, so it is backward stable.
+template <int Tiles>
+__device__ inline void substitute_rows(RegisterTile (&x)[Tiles], SharedMatrix l, int width) {
 #pragma unroll
-  for (int strip = 0; strip < 8; ++strip) {
+  for (int strip = 0; strip < RegisterTile::strips; ++strip) {
     const int first = 8 * strip;
     if (first >= width) break;
-    auto& own = x[strip].at;
     const int columns[2] = {first + Fragment::column(0), first + Fragment::column(1)};
+    const Scalar scale[2] = {l(columns[0], tile_size), l(columns[1], tile_size)};
+#pragma unroll
+    for (int i = 0; i < 4 * Tiles; ++i) x[i / 4].fragments[strip].at[i / 2 % 2][i % 2] *= scale[i % 2];
     // Four neighbouring lanes share a row of the strip.
 #pragma unroll
     for (int p = 0; p < 7; ++p) {
+      const Scalar factor[2] = {l(columns[0], first + p) * scale[0],
+                                l(columns[1], first + p) * scale[1]};
 #pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        const Scalar solved =
-            from_lane(own[half][p % 2] * l(first + p, tile_size), lane() / 4 * 4 + p / 2);
-        own[half][0] += solved * l(columns[0], first + p);
-        own[half][1] += solved * l(columns[1], first + p);
+      for (int row = 0; row < 2 * Tiles; ++row) {
+        auto& own = x[row / 2].fragments[strip].at[row % 2];
+        const Scalar solved = from_lane(own[p % 2], lane() / 4 * 4 + p / 2);
+        own[0] -= solved * factor[0];
+        own[1] -= solved * factor[1];
       }
     }
     // The order of a product's inner index is free, so the strip serves as an operand as it lies.
 #pragma unroll
-    for (int item = 0; item < 2; ++item) {
-      own[0][item] *= l(columns[item], tile_size);
-      own[1][item] *= l(columns[item], tile_size);
+    for (int later = strip + 1; later < RegisterTile::strips; ++later) {
 #pragma unroll
-      for (int later = strip + 1; later < 8; ++later) {
-        x[later].add_product(own[0][item], own[1][item],
-                             l(8 * later + Fragment::row(0), columns[item]));
+      for (int item = 0; item < 2; ++item) {
+        const Scalar right = -l(8 * later + Fragment::row(0), columns[item]);
+#pragma unroll
+        for (RegisterTile& tile : x) {
+          const auto& own = tile.fragments[strip].at;
+          tile.fragments[later].add_product(own[0][item], own[1][item], right);
+        }
       }
     }
   }

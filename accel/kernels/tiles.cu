@@ -1,108 +1,237 @@
+// The factorization of a wave's tiled fronts, in one launch. It is left-looking: a block sums the
+// products of the panel's earlier columns as they become ready, assembles, and then factors or
+// solves, so that every tile is written once.
+
 #include "kernels/assembly.cuh"
+#include "kernels/landings.cuh"
 #include "kernels/shared_cholesky.cuh"
-#include "kernels/tile_product.cuh"
+#include "kernels/stopwatch.cuh"
 #include "kernels/tile_solve.cuh"
 
 namespace accel {
 namespace {
 
-/// A block forms one tile of a front and writes it once.
-__global__ void __launch_bounds__(tile_threads, 4)
-    form_tiles(DeviceTree tree, const Task* tasks, bool eliminate) {
-  const Task task = tasks[blockIdx.x];
-  const Front front = tree.fronts[task.front];
-  const Span rows = front.span(task.row_tile);
-  const Span columns = front.span(task.column_tile);
-  const bool in_panel = columns.begin < front.width;
-  const bool on_diagonal = task.row_tile == task.column_tile;
-  const SharedMatrix tile = shared_tile();
+/// The work on a task of `Tiles` tiles. Until they are solved, the registers hold their negatives.
+template <int Tiles>
+class TileTask {
+ public:
+  __device__ TileTask(const DeviceTree& tree, const Front& front, Task task, Stopwatch& stopwatch)
+      : tree_(tree),
+        front_(front),
+        task_(task),
+        stopwatch_(stopwatch),
+        columns_(front.span(task.column_tile)) {}
 
-  SquareShares product;
-  product.add({tree.arena + front.at(rows.begin, 0), rows.size(), front.panel_stride},
-              {tree.arena + front.at(columns.begin, 0), columns.size(), front.panel_stride},
-              eliminate ? min(columns.begin, front.width) : 0, on_diagonal);
-  product.for_each([&](Scalar value, int i, int j) { tile(i, j) = -value; });
-  __syncthreads();
-
-  if (in_panel) {
-    add_entries(tree, front.bucket(task.row_tile, task.column_tile), tile);
-    __syncthreads();
-  }
-  for (int c = 0; c < front.child_count; ++c) {
-    const Child child = tree.children[front.first_child + c];
-    const Span from_rows = rows_in_tile(tree, front, c, task.row_tile);
-    const Span from_columns = rows_in_tile(tree, front, c, task.column_tile);
-    if (from_rows.size() == 0 || from_columns.size() == 0) continue;
-    extend_add(tree, child, from_rows, from_columns, tile, rows.begin, columns.begin);
-    __syncthreads();
-  }
-
-  if (eliminate && in_panel && on_diagonal) {
-    eliminate_in_shared(tile, rows.size(), rows.size(),
-                        tree.diagonal + front.first_column + rows.begin);
-  }
-
-  // Two rows at a time. Strides are even, so an odd last row has padding after it.
-  const int i = 2 * lane();
-  const int stride = in_panel ? front.panel_stride : front.update_stride;
-  Scalar* const target = tree.arena + front.at(rows.begin, columns.begin) + i;
-  const int end = i >= rows.size() ? 0 : on_diagonal ? min(columns.size(), i + 2) : columns.size();
-  for (int j = warp(); j < end; j += tile_threads / warp_size) {
-    *reinterpret_cast<double2*>(target + Offset{j} * stride) =
-        *reinterpret_cast<const double2*>(&tile(i, j));
-  }
-}
-
-/// A block solves `blocks` consecutive tiles of one row of a panel.
-__global__ void __launch_bounds__(tile_threads, 3)
-    solve_tiles(DeviceTree tree, const Task* tasks, int blocks) {
-  const Task task = tasks[blockIdx.x];
-  const Front front = tree.fronts[task.front];
-  const Span rows = front.span(task.row_tile);
-  const int first = task.column_tile * tile_size;
-
-  for (int block = 0; block < blocks; ++block) {
-    const Span columns = front.span(task.column_tile + block);
-    Scalar* const tile = tree.arena + front.at(rows.begin, columns.begin);
-    const auto exists = [&](int i, int j) { return i < rows.size() && j < columns.size(); };
-
-    RowShares x;
-    x.add({tree.arena + front.at(rows.begin, first), rows.size(), front.panel_stride},
-          {tree.arena + front.at(columns.begin, first), columns.size(), front.panel_stride},
-          columns.begin - first, false);
-    x.for_each([&](Scalar& value, int i, int j) {
-      value = exists(i, j) ? tile[Offset{j} * front.panel_stride + i] - value : 0;
-    });
-    load_triangle(tree.arena + front.at(columns.begin, columns.begin), front.panel_stride,
-                  columns.size(), shared_tile());
-    __syncthreads();
-    if (RowShares::first_row() < rows.size()) {
-      substitute_rows(x.fragments[0], shared_tile(), columns.size());
+  __device__ void run() {
+    const int strips = min(task_.column_tile, front_.pivot_tiles());
+    // Small terms are lost against a large entry, so assembly comes late. But in a panel the last
+    // strip is what everything waits for, and assembly is better done meanwhile.
+    const int before_assembly = in_panel() ? max(strips - 1, 0) : strips;
+#pragma unroll 1
+    for (int pass = 0; pass < 2; ++pass) {
+      multiply(pass == 0 ? Span{0, before_assembly} : Span{before_assembly, strips});
+      if (pass == 0) assemble();
     }
-    x.for_each([&](Scalar value, int i, int j) {
-      if (exists(i, j)) tile[Offset{j} * front.panel_stride + i] = value;
-    });
+
+    if (Tiles == 1 && in_panel() && task_.row_tile == task_.column_tile) {
+      factor();
+    } else {
+      if (in_panel()) solve();
+      store();
+    }
+    if (in_panel()) announce();
+    stopwatch_.lap(Work::assembly);
+  }
+
+ private:
+  [[nodiscard]] __device__ bool in_panel() const { return columns_.begin < front_.width; }
+  [[nodiscard]] __device__ Span rows(int t) const { return front_.span(task_.row_tile + t); }
+
+  /// The row of tiles that a product's operand comes from: the task's own, and then its column's.
+  [[nodiscard]] __device__ int operand_tile(int t) const {
+    return t < Tiles ? task_.row_tile + t : task_.column_tile;
+  }
+
+  /// Waits until this many tiles of each operand's row are done, from operand `first` on. Returns
+  /// how many are.
+  __device__ int wait_for(int count, int first) {
+    __shared__ int ready;
+    if (warp() == 0) {
+      const int* const progress =
+          tree_.progress + front_.first_tile + operand_tile(max(first, min(lane(), Tiles)));
+      int seen = 0;
+      while (seen < count) seen = __reduce_min_sync(whole_warp, load_acquire(progress));
+      if (lane() == 0) ready = seen;
+    }
     __syncthreads();
+    stopwatch_.lap(Work::waiting);
+    return ready;
+  }
+
+  __device__ void announce() const {
+    __syncthreads();
+    if (thread() < Tiles) {
+      store_release(tree_.progress + front_.first_tile + task_.row_tile + thread(),
+                    task_.column_tile + 1);
+    }
+  }
+
+  /// The order of the sums does not depend on how many strips are found ready at a time.
+  __device__ void multiply(Span strips) {
+    while (strips.size() > 0) {
+      const int first = strips.begin * tile_size;
+      strips.begin = min(strips.end, wait_for(strips.begin + 1, 0));
+      PanelRows operands[Tiles + 1];
+#pragma unroll
+      for (int t = 0; t <= Tiles; ++t) {
+        const Span span = front_.span(operand_tile(t));
+        operands[t] = {tree_.arena + front_.panel.column(first) + front_.panel_row(span.begin),
+                       span.size(), front_.panel.stride_at(first), front_.panel.drop};
+      }
+      const int depth = min(strips.begin * tile_size, front_.width) - first;
+      TileProduct<Tiles>::template add<Rows::paired>(tiles_, operands, depth, [] {});
+      stopwatch_.lap(!in_panel()                             ? Work::update
+                     : task_.row_tile < front_.pivot_tiles() ? Work::potrf
+                                                             : Work::trsm);
+    }
+  }
+
+  __device__ void assemble() {
+    int tiles[Tiles + 1];
+#pragma unroll
+    for (int t = 0; t <= Tiles; ++t) tiles[t] = operand_tile(Tiles - t);
+    for_each_child(tree_, front_, tiles, [&](const Child& child, const auto& landings) {
+      subtract_child(child.update, landings);
+    });
+    if (in_panel()) {
+#pragma unroll
+      for (int t = 0; t < Tiles; ++t) subtract_entries(t);
+    }
+    stopwatch_.lap(Work::assembly);
+  }
+
+  /// The extend-add, in which each thread gathers its own values. Memory latency is what limits it,
+  /// so a thread starts many loads before it uses one. The landings are in the operands' reverse
+  /// order.
+  __device__ void subtract_child(Layout update, const Landing (&landings)[Tiles + 1]) {
+    constexpr int batch = 4;
+    int rows[2 * Tiles];
+#pragma unroll
+    for (int i = 0; i < 2 * Tiles; ++i) {
+      rows[i] = source_of(landings[Tiles - i / 2], RegisterTile::first_row() + Fragment::row(i % 2));
+    }
+#pragma unroll
+    for (int first = 0; first < RegisterTile::strips; first += batch) {
+      Scalar values[2 * batch][2 * Tiles];
+#pragma unroll
+      for (int j = 0; j < 2 * batch; ++j) {
+        const int column = source_of(landings[0], 8 * (first + j / 2) + Fragment::column(j % 2));
+        const Scalar* const source = tree_.arena + update.column(max(column, 0));
+#pragma unroll
+        for (int i = 0; i < 2 * Tiles; ++i) {
+          values[j][i] = column >= 0 && rows[i] >= column ? source[rows[i]] : 0;
+        }
+      }
+#pragma unroll
+      for (int j = 0; j < 2 * batch; ++j) {
+#pragma unroll
+        for (int i = 0; i < 2 * Tiles; ++i) {
+          tiles_[i / 2].fragments[first + j / 2].at[i % 2][j % 2] -= values[j][i];
+        }
+      }
+    }
+  }
+
+  __device__ void subtract_entries(int t) {
+    const Offset bucket = front_.bucket(task_.row_tile + t, task_.column_tile);
+    if (tree_.bucket_start[bucket] == tree_.bucket_start[bucket + 1]) return;
+    const SharedMatrix tile = shared_tile();
+    tiles_[t].for_each([&](Scalar value, int i, int j) { tile(i, j) = -value; });
+    __syncthreads();
+    add_entries(tree_, bucket, tile);
+    __syncthreads();
+    tiles_[t].for_each([&](Scalar& value, int i, int j) { value = -tile(i, j); });
+    __syncthreads();
+  }
+
+  __device__ void factor() {
+    const SharedMatrix tile = shared_tile();
+    const int size = columns_.size();
+    tiles_[0].for_each([&](Scalar value, int i, int j) { tile(i, j) = -value; });
+    __syncthreads();
+    eliminate_in_shared(tile, size, size, tree_.diagonal + front_.first_column + columns_.begin, [](bool) {});
+    stopwatch_.lap(Work::potrf);
+
+    const int i = 2 * lane();
+    Scalar* const target = tree_.arena + front_.at(columns_.begin, columns_.begin) + i;
+    const int stride = front_.stride_at(columns_.begin);
+    for (int j = warp(); i < size && j < min(size, i + 2); j += tile_threads / warp_size) {
+      *reinterpret_cast<double2*>(target + Offset{j} * stride) =
+          *reinterpret_cast<const double2*>(&tile(i, j));
+    }
+  }
+
+  __device__ void solve() {
+    wait_for(task_.column_tile + 1, Tiles);
+    load_triangle(tree_.arena + front_.at(columns_.begin, columns_.begin),
+                  front_.stride_at(columns_.begin), columns_.size(), shared_tile());
+    substitute_rows(tiles_, shared_tile(), columns_.size());
+    stopwatch_.lap(task_.row_tile < front_.pivot_tiles() ? Work::potrf : Work::trsm);
+  }
+
+  /// A row that pads an odd count is stored too. It holds zeros, since nothing was added to it.
+  __device__ void store() {
+    const int stride = front_.stride_at(columns_.begin);
+#pragma unroll
+    for (int t = 0; t < Tiles; ++t) {
+      Scalar* const target = tree_.arena + front_.at(rows(t).begin, columns_.begin);
+      const int height = (rows(t).size() + 1) / 2 * 2;
+      const bool on_diagonal = rows(t).begin == columns_.begin;
+      tiles_[t].for_each([&](Scalar value, int i, int j) {
+        if (i < height && j < columns_.size() && (j <= i || !on_diagonal)) {
+          target[Offset{j} * stride + i] = -value;
+        }
+      });
+    }
+  }
+
+  const DeviceTree& tree_;
+  const Front& front_;
+  Task task_;
+  Stopwatch& stopwatch_;
+  Span columns_;
+  RegisterTile tiles_[Tiles];
+};
+
+template <int MostTiles>
+__global__ void __launch_bounds__(tile_threads, 4 / MostTiles)
+    factor_tiles(const __grid_constant__ DeviceTree tree, FactorTiles step, WaveClock* clock) {
+  __shared__ Task task;
+  __shared__ Front front;
+  Stopwatch stopwatch(clock, 4 * MostTiles);
+  if (thread() == 0) {
+    task = tree.tasks[step.tasks.first + atomicAdd(tree.counters + step.counter, 1)];
+    front = tree.fronts[task.front];
+  }
+  __syncthreads();
+  if (MostTiles == 1 || task.tiles == 1) {
+    TileTask<1>(tree, front, task, stopwatch).run();
+  } else {
+    TileTask<MostTiles>(tree, front, task, stopwatch).run();
   }
 }
 
 }  // namespace
 
 cudaError_t prepare_tiles() {
-  constexpr auto limit = cudaFuncAttributeMaxDynamicSharedMemorySize;
-  const cudaError_t status = cudaFuncSetAttribute(form_tiles, limit, tile_shared_bytes);
-  return status != cudaSuccess ? status
-                               : cudaFuncSetAttribute(solve_tiles, limit, tile_shared_bytes);
+  const cudaError_t status = grant_shared(factor_tiles<1>, TileProduct<1>::shared_bytes);
+  return status != cudaSuccess ? status : grant_shared(factor_tiles<2>, TileProduct<2>::shared_bytes);
 }
 
-void launch(const FormTiles& step, const DeviceTree& tree, cudaStream_t stream) {
-  form_tiles<<<step.tasks.count, tile_threads, tile_shared_bytes, stream>>>(
-      tree, tree.tasks + step.tasks.first, step.eliminate);
-}
-
-void launch(const SolveTiles& step, const DeviceTree& tree, cudaStream_t stream) {
-  solve_tiles<<<step.tasks.count, tile_threads, tile_shared_bytes, stream>>>(
-      tree, tree.tasks + step.tasks.first, step.blocks);
+void launch(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock, cudaStream_t stream) {
+  const auto kernel = step.paired ? factor_tiles<2> : factor_tiles<1>;
+  const int bytes = step.paired ? TileProduct<2>::shared_bytes : TileProduct<1>::shared_bytes;
+  kernel<<<step.tasks.count, tile_threads, bytes, stream>>>(tree, step, clock);
 }
 
 }  // namespace accel

@@ -26,7 +26,7 @@ constexpr int tile_size = 64;
 constexpr int tallest_small_front = 96;
 
 /// The most right-hand sides in one pass over the factor.
-constexpr int solve_columns = 8;
+constexpr int solve_columns = 16;
 
 ACCEL_SHARED constexpr int tiles_in(int rows) {
   return (rows + tile_size - 1) / tile_size;
@@ -40,20 +40,44 @@ struct Span {
   [[nodiscard]] ACCEL_SHARED int size() const { return end - begin; }
 };
 
+/// Where a panel or an update matrix lies in the arena. Its columns come in strips of a tile's
+/// width. If it is packed, each strip starts a tile lower than the one before.
+struct Layout {
+  Offset start;
+  int stride;
+  /// tile_size if it is packed, and otherwise 0.
+  int drop;
+
+  /// Where row 0 of a column is, or would be.
+  [[nodiscard]] ACCEL_SHARED Offset column(int j) const {
+    const int strip = j / tile_size;
+    return start + Offset{j} * stride -
+           Offset{drop * strip} * (j + 1 - tile_size / 2 * (strip + 1));
+  }
+
+  /// The stride within the strip of a column.
+  [[nodiscard]] ACCEL_SHARED int stride_at(int j) const { return stride - j / tile_size * drop; }
+
+  /// The scalars that this many columns take.
+  [[nodiscard]] Offset size(int columns) const {
+    return columns == 0 ? 0 : Layout{stride, stride, drop}.column(columns - 1);
+  }
+};
+
 /// An accel_front, with its links into the tables. Its tiles cover the pivots and then start afresh
 /// below them, so that no tile lies partly in the panel and partly in the update matrix.
 struct Front {
-  Offset panel;
-  Offset update;
+  Layout panel;
+  Layout update;
   Offset rows;
-  Offset first_split;
+  Offset first_landing;
   Offset first_bucket;
+  /// Counts the rows of tiles of the fronts before it.
+  Offset first_tile;
   int first_column;
   int width;
   int below;
-  int panel_stride;
   int below_row;
-  int update_stride;
   int first_child;
   int child_count;
 
@@ -73,15 +97,25 @@ struct Front {
     return position < width ? position / tile_size : pivot_tiles() + (position - width) / tile_size;
   }
 
-  /// Where the front's entry at these positions lies in the arena.
-  [[nodiscard]] ACCEL_SHARED Offset at(int row, int column) const {
-    if (column >= width) return update + Offset{column - width} * update_stride + (row - width);
-    return panel + Offset{column} * panel_stride + (row < width ? row : row - width + below_row);
+  /// The panel's row that holds a position.
+  [[nodiscard]] ACCEL_SHARED int panel_row(int position) const {
+    return position < width ? position : position - width + below_row;
   }
 
-  /// Where a child's splits start: for each tile, the first row of the child that falls in it.
-  [[nodiscard]] ACCEL_SHARED Offset splits(int child) const {
-    return first_split + Offset{child} * (tiles() + 1);
+  /// Where the front's entry at these positions lies in the arena.
+  [[nodiscard]] ACCEL_SHARED Offset at(int row, int column) const {
+    return column < width ? panel.column(column) + panel_row(row)
+                          : update.column(column - width) + (row - width);
+  }
+
+  /// The stride of the tiles that hold a column.
+  [[nodiscard]] ACCEL_SHARED int stride_at(int column) const {
+    return column < width ? panel.stride_at(column) : update.stride_at(column - width);
+  }
+
+  /// Where the children's landings in a row of tiles start.
+  [[nodiscard]] ACCEL_SHARED Offset landings(int tile) const {
+    return first_landing + Offset{tile} * child_count;
   }
 
   /// The bucket that holds the entries of A in a tile of the panel.
@@ -92,10 +126,16 @@ struct Front {
 
 /// What a parent needs to know of a child. Siblings are consecutive.
 struct Child {
-  Offset update;
+  Layout update;
   Offset rows;
-  int update_stride;
   int below;
+};
+
+/// The rows of a child that land in one row of its parent's tiles. They keep their order.
+struct alignas(16) Landing {
+  /// A bit for each row of the tile that gets one.
+  std::uint64_t mask;
+  int first_row;
 };
 
 /// An entry of A: where its value is, and its place in its tile or its small front.
@@ -109,14 +149,16 @@ class Entry {
   [[nodiscard]] ACCEL_SHARED int column() const { return static_cast<int>(bits_ & 0xff); }
 
  private:
-  Offset bits_ = 0;
+  Offset bits_;
 };
 
-/// The work of one thread block: a tile of a front, or all of a small one.
-struct Task {
+/// The work of a thread block: one tile of a front, or two with one under the other, or all of a
+/// small front.
+struct alignas(16) Task {
   int front;
   int row_tile;
   int column_tile;
+  int tiles;
 };
 
 }  // namespace accel

@@ -1,17 +1,9 @@
 #pragma once
 
+#include <cstdlib>
 #include "plan/descriptors.hpp"
 
 namespace accel {
-
-enum class FrontClass {
-  /// One thread block holds all of it in shared memory.
-  small,
-  /// Our tile kernels work on it, together with the others of its wave.
-  tiled,
-  /// It is worth calls of cuSOLVER and cuBLAS of its own.
-  large,
-};
 
 /// The flops of a front, with the zeros that pad it.
 inline double flops_of(const Front& front) {
@@ -20,24 +12,26 @@ inline double flops_of(const Front& front) {
   return k * (k * k / 3 + k * m + m * m);
 }
 
-/// Where one class of front ends and the next begins. The defaults were measured on an H200.
+/// Which kernel a front meets. The defaults were measured on an H200.
 struct FrontClasses {
   int small_height = tallest_small_front;
   /// For small fronts that are taller than a tile. A wider one would hold a multiprocessor's
   /// shared memory through too many steps.
   int small_width = 32;
-  /// Narrower fronts are quicker in our kernels, which assemble as they update.
-  int large_width = 2000;
-  /// The libraries are slow to load, which a cheaper front would not win back.
-  double large_flops = 4e9;
+  /// A block that takes two tiles computes faster, but only half as many fit the device to hide
+  /// each other's waiting. That pays in a wave with this many tiles, if their products are this
+  /// deep on average.
+  double paired_tiles = getenv("X_PT") ? atof(getenv("X_PT")) : 4000;
+  double paired_depth = getenv("X_PD") ? atof(getenv("X_PD")) : 128;
 
-  [[nodiscard]] FrontClass of(const Front& front) const {
-    if (front.height() <= small_height &&
-        (front.height() <= tile_size || front.width <= small_width)) {
-      return FrontClass::small;
-    }
-    return front.width >= large_width && flops_of(front) >= large_flops ? FrontClass::large
-                                                                        : FrontClass::tiled;
+  /// Whether one thread block holds all of the front in shared memory. The others are tiled.
+  [[nodiscard]] bool is_small(const Front& front) const {
+    return front.height() <= small_height &&
+           (front.height() <= tile_size || front.width <= small_width);
+  }
+
+  [[nodiscard]] bool pairs(double tiles, double flops) const {
+    return tiles >= paired_tiles && flops >= paired_depth * tiles * 2 * tile_size * tile_size;
   }
 };
 

@@ -17,8 +17,9 @@ struct Schedule {
   std::vector<Step> solve_steps;
   /// How many of those are the forward sweep's.
   std::size_t forward_steps = 0;
-  /// The number of SweepTiles steps.
-  int sweep_counters = 0;
+  /// The number of FactorTiles steps.
+  int factor_counters = 0;
+  int wave_count = 0;
 };
 
 }  // namespace accel

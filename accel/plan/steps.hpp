@@ -4,7 +4,7 @@
 
 #include "plan/descriptors.hpp"
 
-// The operations of a factorization or a solve. Each is one kernel launch or one library call.
+// The kernel launches of a factorization or a solve.
 namespace accel {
 
 /// A run of the schedule's tasks.
@@ -19,62 +19,38 @@ struct FactorSmall {
   int height;
 };
 
-/// Assembles tiles from A and the children. With `eliminate`, it also subtracts the product of the
-/// panel's earlier columns, and factors the tiles on the panel's diagonal.
-struct FormTiles {
+// In the steps below, a task may wait for earlier ones of its run. Blocks take the tasks in order
+// from a counter, so whatever they wait for has started.
+
+/// Assembles and factors all tiled fronts of a wave. With `paired`, tasks may have two tiles.
+struct FactorTiles {
   Tasks tasks;
-  bool eliminate;
-};
-
-/// For each task's row of tiles, solves `blocks` tiles from its column on against the factored
-/// diagonal block above them.
-struct SolveTiles {
-  Tasks tasks;
-  int blocks;
-};
-
-/// cuSOLVER factors the front's diagonal block.
-struct LibraryPotrf {
-  int front;
-};
-
-/// Below the diagonal block, cuBLAS takes the `solved` columns' part out of the `pending` ones.
-struct LibraryGemm {
-  int front;
-  Span solved;
-  Span pending;
-};
-
-/// cuBLAS takes the panel's product out of the update matrix.
-struct LibrarySyrk {
-  int front;
+  bool paired;
+  int counter;
 };
 
 enum class Direction { forward, backward };
 
-/// Substitution through whole small fronts.
+/// Substitution through all subtrees that have only small fronts.
 struct SweepSmall {
   Tasks tasks;
   Direction direction;
+  int counter;
 };
 
-/// Substitution through tiles: a row of them for each task going forward, and a column going back.
-/// A task waits only for earlier ones of the run. `counter` numbers the schedule's steps of this
-/// kind.
+/// Substitution through the rest of the tree: a row of tiles for each task going forward, and a
+/// column going back.
 struct SweepTiles {
   Tasks tasks;
   Direction direction;
   int counter;
 };
 
-using Operation = std::variant<FactorSmall, FormTiles, SolveTiles, LibraryPotrf, LibraryGemm,
-                               LibrarySyrk, SweepSmall, SweepTiles>;
+constexpr int sweep_counters = 4;
 
-/// Lane 0 takes the tiled fronts, the next ones the small fronts, and the rest the large fronts.
-constexpr int small_lanes = 2;
-constexpr int first_library_lane = 1 + small_lanes;
-constexpr int library_lanes = 4;
-constexpr int lane_count = first_library_lane + library_lanes;
+using Operation = std::variant<FactorSmall, FactorTiles, SweepSmall, SweepTiles>;
+
+constexpr int lane_count = 4;
 
 /// A wave starts when the one before it has ended. Within it, each lane runs its steps in order,
 /// beside the other lanes.

@@ -7,35 +7,35 @@
 namespace accel {
 namespace {
 
-void link_children(const accel_tree& tree, Tables& tables) {
-  const std::span given(tree.fronts, tree.front_count);
-  for (const accel_front& child : given) {
-    if (child.parent != -1) ++tables.fronts[child.parent].child_count;
+/// Returns each front's number among its siblings.
+std::vector<int> link_children(const accel_tree& tree, Tables& tables) {
+  std::vector<int> sibling(tree.front_count);
+  for (int f = 0; f < tree.front_count; ++f) {
+    const int parent = tree.fronts[f].parent;
+    if (parent != -1) sibling[f] = tables.fronts[parent].child_count++;
   }
   int children = 0;
-  Offset splits = 0;
+  Offset landings = 0;
   for (Front& front : tables.fronts) {
     front.first_child = children;
-    front.first_split = splits;
+    front.first_landing = landings;
     children += front.child_count;
-    splits = front.splits(front.child_count);
+    landings = front.landings(front.tiles());
   }
   tables.children.resize(children);
-  tables.splits.resize(splits);
+  tables.landings.resize(landings);
+  return sibling;
+}
 
-  std::vector<int> linked(tree.front_count);
-  for (const accel_front& child : given) {
-    if (child.parent == -1) continue;
-    const Front& parent = tables.fronts[child.parent];
-    const int sibling = linked[child.parent]++;
-    tables.children[parent.first_child + sibling] = {child.update_offset, child.rows_offset,
-                                                     child.update_stride, child.below};
-    const int* const positions = tree.parent_positions + child.rows_offset;
-    int* const split = &tables.splits[parent.splits(sibling)];
-    for (int tile = 0; tile < parent.tiles(); ++tile) {
-      split[tile + 1] = static_cast<int>(
-          std::lower_bound(positions, positions + child.below, parent.span(tile).end) - positions);
-    }
+void describe_child(const accel_tree& tree, const Front& child, const Front& parent, int sibling,
+                    Tables& tables) {
+  tables.children[parent.first_child + sibling] = {child.update, child.rows, child.below};
+  for (int i = child.below - 1; i >= 0; --i) {
+    const int position = tree.parent_positions[child.rows + i];
+    const int tile = parent.tile_of(position);
+    Landing& landing = tables.landings[parent.landings(tile) + sibling];
+    landing.mask |= std::uint64_t{1} << (position - parent.span(tile).begin);
+    landing.first_row = i;
   }
 }
 
@@ -57,48 +57,66 @@ void for_each_entry(const accel_tree& tree, const Front& front, bool small, cons
   }
 }
 
-void bucket_entries(const accel_tree& tree, const FrontClasses& classes, Tables& tables) {
-  const auto is_small = [&](const Front& front) { return classes.of(front) == FrontClass::small; };
-  Offset buckets = 0;
-  for (Front& front : tables.fronts) {
-    front.first_bucket = buckets;
-    buckets = is_small(front) ? buckets + 1 : front.bucket(0, front.pivot_tiles());
-  }
+Offset buckets_of(const Front& front, bool small) {
+  return small ? 1 : Offset{front.pivot_tiles()} * front.tiles();
+}
 
+/// A counting sort. The front's entries stay where its columns' were.
+void bucket_entries(const accel_tree& tree, const Front& front, bool small, Tables& tables) {
   std::vector<Offset>& start = tables.bucket_start;
-  start.resize(buckets + 1);
-  for (const Front& front : tables.fronts) {
-    for_each_entry(tree, front, is_small(front),
-                   [&](Offset bucket, Entry) { ++start[bucket + 1]; });
-  }
-  std::partial_sum(start.begin(), start.end(), start.begin());
-  tables.entries.resize(start.back());
-  std::vector<Offset> next = start;
-  for (const Front& front : tables.fronts) {
-    for_each_entry(tree, front, is_small(front),
-                   [&](Offset bucket, Entry entry) { tables.entries[next[bucket]++] = entry; });
-  }
+  const std::span own(&start[front.first_bucket], buckets_of(front, small));
+  own[0] = tree.entry_start[front.first_column];
+  for_each_entry(tree, front, small, [&](Offset bucket, Entry) { ++start[bucket]; });
+  std::partial_sum(own.begin(), own.end(), own.begin());
+  for_each_entry(tree, front, small,
+                 [&](Offset bucket, Entry entry) { tables.entries[--start[bucket]] = entry; });
 }
 
 }  // namespace
 
-Tables::Tables(const accel_tree& tree, const FrontClasses& classes) {
+Layout panel_layout(const accel_tree& tree, const accel_front& front) {
+  const bool packed = (tree.packing & ACCEL_PACKED_PANELS) != 0;
+  return {front.panel_offset, front.panel_stride, packed ? tile_size : 0};
+}
+
+Layout update_layout(const accel_tree& tree, const accel_front& front) {
+  const bool packed = (tree.packing & ACCEL_PACKED_UPDATES) != 0 && front.parent != -1;
+  return {front.update_offset, front.update_stride, packed ? tile_size : 0};
+}
+
+Tables::Tables(const accel_tree& tree, const FrontClasses& classes, const Crew& crew)
+    : entries(new Entry[tree.entry_start[tree.n]]), entry_count(tree.entry_start[tree.n]) {
   fronts.reserve(tree.front_count);
+  Offset buckets = 0;
   for (const accel_front& given : std::span(tree.fronts, tree.front_count)) {
     Front& front = fronts.emplace_back();
-    front.panel = given.panel_offset;
-    front.update = given.update_offset;
+    front.panel = panel_layout(tree, given);
+    front.update = update_layout(tree, given);
     front.rows = given.rows_offset;
+    front.first_bucket = buckets;
+    front.first_tile = tile_count;
     front.first_column = given.first_column;
     front.width = given.width;
     front.below = given.below;
-    front.panel_stride = given.panel_stride;
     front.below_row = given.below_row;
-    front.update_stride = given.update_stride;
-    if (given.below > 0) row_count = std::max(row_count, given.rows_offset + given.below);
+    buckets += buckets_of(front, classes.is_small(front));
+    tile_count += front.tiles();
+    live_end = std::max(live_end, front.panel.start + front.panel.size(front.width));
+    if (front.below == 0) continue;
+    row_count = std::max(row_count, front.rows + front.below);
+    if (given.parent == -1) {
+      live_end = std::max(live_end, front.update.start + front.update.size(front.below));
+    }
   }
-  link_children(tree, *this);
-  bucket_entries(tree, classes, *this);
+  bucket_start.resize(buckets + 1);
+  bucket_start.back() = entry_count;
+
+  const std::vector<int> sibling = link_children(tree, *this);
+  crew.for_each(tree.front_count, [&](int f) {
+    const int parent = tree.fronts[f].parent;
+    if (parent != -1) describe_child(tree, fronts[f], fronts[parent], sibling[f], *this);
+    bucket_entries(tree, fronts[f], classes.is_small(fronts[f]), *this);
+  });
 }
 
 }  // namespace accel

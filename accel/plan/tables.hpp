@@ -1,27 +1,38 @@
 #pragma once
 
+#include <memory>
+#include <span>
 #include <vector>
 
-#include "accel/accel.h"
+#include "crew.hpp"
 #include "plan/front_classes.hpp"
 
 namespace accel {
+
+Layout panel_layout(const accel_tree& tree, const accel_front& front);
+Layout update_layout(const accel_tree& tree, const accel_front& front);
 
 /// The host's tree, rearranged so that a thread block finds its own part of the assembly without a
 /// search.
 struct Tables {
   /// The tree must be valid.
-  Tables(const accel_tree& tree, const FrontClasses& classes);
+  Tables(const accel_tree& tree, const FrontClasses& classes, const Crew& crew = {});
 
   std::vector<Front> fronts;
   std::vector<Child> children;
-  /// See Front::splits.
-  std::vector<int> splits;
+  /// See Front::landings.
+  std::vector<Landing> landings;
   /// The entries of A in buckets: one for each small front, and one for each tile of other panels.
   std::vector<Offset> bucket_start;
-  std::vector<Entry> entries;
+  /// Not a vector, which one thread would have to clear.
+  std::unique_ptr<Entry[]> entries;
+  Offset entry_count;
   /// The length of the tree's `rows` and `parent_positions`.
   Offset row_count = 0;
+  /// The rows of tiles in all fronts.
+  Offset tile_count = 0;
+  /// The end of what is live in the arena after a factorization.
+  Offset live_end = 0;
 };
 
 }  // namespace accel

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "failure.hpp"
-#include "plan/descriptors.hpp"
+#include "plan/tables.hpp"
 
 namespace accel {
 namespace {
 
-void validate_layout(const accel_front& front, Offset arena_size) {
+void validate_layout(const accel_tree& tree, const accel_front& front) {
   require(front.below_row >= front.width &&
               front.panel_stride >= Offset{front.below_row} + front.below &&
               front.update_stride >= front.below,
@@ -18,11 +18,12 @@ void validate_layout(const accel_front& front, Offset arena_size) {
             front.update_stride) &
            1) == 0,
           "offsets, strides and below_row must be even");
-  const auto fits = [&](Offset offset, Offset stride, int columns) {
-    return offset >= 0 && offset <= arena_size && stride * columns <= arena_size - offset;
+  const auto fits = [&](Layout layout, int columns) {
+    return layout.start >= 0 && layout.start <= tree.arena_size &&
+           layout.size(columns) <= tree.arena_size - layout.start;
   };
-  require(fits(front.panel_offset, front.panel_stride, front.width) &&
-              fits(front.update_offset, front.update_stride, front.below),
+  require(fits(panel_layout(tree, front), front.width) &&
+              fits(update_layout(tree, front), front.below),
           "a front must lie within the arena");
 }
 
@@ -46,6 +47,11 @@ void validate_rows(const accel_tree& tree, int f) {
                 tree.parent_positions[p] < Offset{parent.width} + parent.below,
             "parent_positions must increase and stay in range");
     previous_position = tree.parent_positions[p];
+    // A solve would wait for ever for a row that is no ancestor's.
+    const int below = previous_position - parent.width;
+    require(tree.rows[p] == (below < 0 ? parent.first_column + previous_position
+                                       : tree.rows[parent.rows_offset + below]),
+            "a row must be the one that its parent has at its position");
   }
 }
 
@@ -53,7 +59,7 @@ void validate_entries(const accel_tree& tree, const accel_front& front) {
   for (int j = 0; j < front.width; ++j) {
     const Offset begin = tree.entry_start[front.first_column + j];
     const Offset end = tree.entry_start[front.first_column + j + 1];
-    require(begin <= end && end <= tree.entry_start[tree.n], "entry_start must not fall");
+    require(begin >= 0 && begin <= end && end <= tree.entry_start[tree.n], "entry_start must not fall");
     for (Offset p = begin; p < end; ++p) {
       require(tree.entry_positions[p] >= j && tree.entry_positions[p] < front.width + front.below &&
                   tree.entry_sources[p] >= 0 && tree.entry_sources[p] < tree.entry_start[tree.n],
@@ -73,8 +79,10 @@ void validate_permutation(const accel_tree& tree) {
 
 }  // namespace
 
-void validate(const accel_tree& tree) {
+void validate(const accel_tree& tree, const Crew& crew) {
   require(tree.transient == 0 || tree.transient == 1, "transient must be 0 or 1");
+  require((tree.packing & ~Offset{ACCEL_PACKED_PANELS | ACCEL_PACKED_UPDATES}) == 0,
+          "the packing is unknown");
   require(tree.size >= sizeof(accel_tree), "the tree's size is not set");
   require(tree.n >= 0 && tree.front_count >= 0 && tree.arena_size >= 0 &&
               tree.arena_size < Offset{1} << 56 && tree.boundary >= 0 &&
@@ -98,11 +106,13 @@ void validate(const accel_tree& tree) {
     require(front.below == 0 || (tree.rows != nullptr && tree.parent_positions != nullptr),
             "an array is null");
     columns += front.width;
-    validate_layout(front, tree.arena_size);
-    validate_rows(tree, f);
-    validate_entries(tree, front);
   }
   require(columns == tree.n, "the fronts must own all of the columns");
+  crew.for_each(tree.front_count, [&](int f) {
+    validate_layout(tree, tree.fronts[f]);
+    validate_rows(tree, f);
+    validate_entries(tree, tree.fronts[f]);
+  });
   validate_permutation(tree);
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "accel/accel.h"
+#include "crew.hpp"
 
 namespace accel {
 
 /// Throws a Failure with ACCEL_INVALID unless every index in the tree is in range, so that no
 /// kernel can leave its arrays. It does not look for overlaps in the arena.
-void validate(const accel_tree& tree);
+void validate(const accel_tree& tree, const Crew& crew = {});
 
 }  // namespace accel

@@ -39,7 +39,7 @@ using Graph = Handle<cudaGraph_t, cudaGraphDestroy>;
 using RunnableGraph = Handle<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 Stream make_stream();
-Event make_event();
+Event make_event(unsigned flags = cudaEventDisableTiming);
 
 inline void record(const Event& event, cudaStream_t stream) {
   check(cudaEventRecord(event.get(), stream), "record an event");

@@ -4,10 +4,10 @@
 
 namespace accel {
 
-CudaChannel::CudaChannel(int buffer_size, Job* table, int batch, const accel_options& options,
+CudaChannel::CudaChannel(int buffer_size, Job* table, int batch, const Crew& crew,
                          Tally& tally)
-    : up_(buffer_size, options, tally),
-      down_(buffer_size, options, tally),
+    : up_(buffer_size, crew, tally),
+      down_(buffer_size, crew, tally),
       jobs_(stream_.get(), table, batch, tally) {}
 
 void CudaChannel::upload(Block host, Block device, Shape shape) {

@@ -1,10 +1,15 @@
 #include "runtime/lanes.hpp"
 
+#include <algorithm>
 #include <bitset>
 
-#include "plan/batches.hpp"
-
 namespace accel {
+
+std::span<const Step> first_wave(std::span<const Step> steps) {
+  const int wave = steps.front().wave;
+  return {steps.begin(), std::find_if(steps.begin(), steps.end(),
+                                      [&](const Step& step) { return step.wave != wave; })};
+}
 
 Lanes::Lanes() {
   for (int lane = 0; lane < lane_count; ++lane) {

@@ -9,6 +9,9 @@
 
 namespace accel {
 
+/// The steps that share the wave of the first, which must exist.
+std::span<const Step> first_wave(std::span<const Step> steps);
+
 /// Queues one step on the stream of its lane.
 using Launcher = std::function<void(const Step&)>;
 

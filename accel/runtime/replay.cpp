@@ -1,29 +1,25 @@
 #include "runtime/replay.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace accel {
 
 int Replay::run(const Lanes& lanes, const Launcher& launch) {
-  if (!std::exchange(has_run_, true)) {
+  if (!std::exchange(has_run_, true) || batch_ == 0) {
     lanes.queue(steps_, launch);
     return 0;
   }
-  int launched = 0;
-  for (std::size_t b = 0; b < batches_.size(); ++b) {
-    if (!batches_[b].as_graph) {
-      lanes.queue(batches_[b].steps, launch);
-      continue;
+  for (std::size_t g = 0, first = 0; first < steps_.size(); ++g, first += batch_) {
+    const auto steps = steps_.subspan(first, std::min(batch_, steps_.size() - first));
+    // The device runs the earlier graphs while this one is built.
+    if (g == graphs_.size()) {
+      graphs_.push_back(record_graph(lanes.main(), [&] { lanes.queue(steps, launch); }));
     }
-    // The device runs the earlier batches while this one is built.
-    if (!graphs_[b]) {
-      graphs_[b] = record_graph(lanes.main(), [&] { lanes.queue(batches_[b].steps, launch); });
-    }
-    const ProfilerRange range("graph from wave", batches_[b].steps.front().wave);
-    check(cudaGraphLaunch(graphs_[b].get(), lanes.main()), "launch a graph");
-    ++launched;
+    const ProfilerRange range("graph from wave", steps.front().wave);
+    check(cudaGraphLaunch(graphs_[g].get(), lanes.main()), "launch a graph");
   }
-  return launched;
+  return static_cast<int>(graphs_.size());
 }
 
 }  // namespace accel

@@ -2,18 +2,17 @@
 
 #include <vector>
 
-#include "plan/batches.hpp"
 #include "runtime/lanes.hpp"
 
 namespace accel {
 
-/// Runs the same steps again and again, in CUDA Graphs where it can. The graphs are built on the
-/// second run, so work that is done only once does not pay for them.
+/// Runs the same steps again and again, in CUDA Graphs of at most `batch` launches, or in none if
+/// that is 0. They are built on the second run, so work that is done only once does not pay for
+/// them.
 class Replay {
  public:
   /// The steps must outlive this object.
-  Replay(std::span<const Step> steps, int graph_batch)
-      : steps_(steps), batches_(cut_into_batches(steps, graph_batch)), graphs_(batches_.size()) {}
+  Replay(std::span<const Step> steps, int batch) : steps_(steps), batch_(batch) {}
 
   /// Queues the steps and returns the number of graphs that it launched. Every call's launcher must
   /// do the same.
@@ -21,7 +20,7 @@ class Replay {
 
  private:
   std::span<const Step> steps_;
-  std::vector<Batch> batches_;
+  std::size_t batch_;
   std::vector<RunnableGraph> graphs_;
   bool has_run_ = false;
 };

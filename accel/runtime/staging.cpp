@@ -10,10 +10,24 @@ namespace {
 constexpr int task_size = 16 << 10;
 constexpr int least_tasks = 4;
 
+/// Calls visit(from, to) for two arrays as matrices, whose columns the threads can share. Nothing
+/// writes through `from`.
+template <class Visit>
+void as_matrices(const Scalar* from, Scalar* to, Offset count, const Visit& visit) {
+  const auto part = [&](Offset first, Offset rows, Offset columns) {
+    const auto shaped = [&](Scalar* data) {
+      return Block{data + first, static_cast<int>(rows), static_cast<int>(columns), task_size};
+    };
+    visit(shaped(const_cast<Scalar*>(from)), shaped(to));
+  };
+  part(0, task_size, count / task_size);
+  part(count - count % task_size, count % task_size, 1);
+}
+
 }  // namespace
 
-Staging::Staging(int buffer_size, const accel_options& options, Tally& tally)
-    : buffer_size_(buffer_size), run_tasks_(options.run_tasks), pool_(options.pool), tally_(tally) {
+Staging::Staging(int buffer_size, const Crew& crew, Tally& tally)
+    : buffer_size_(buffer_size), crew_(crew), tally_(tally) {
   void* pinned = nullptr;
   check(cudaMallocHost(&pinned, 2 * bytes_of<Scalar>(buffer_size)), "pin host memory");
   pinned_.reset(pinned);
@@ -41,6 +55,22 @@ void Staging::upload(Block host, Block device, Shape shape) {
   });
 }
 
+void Staging::upload(const Scalar* host, Scalar* device, Offset count) {
+  as_matrices(host, device, count, [&](Block from, Block to) { upload(from, to, Shape::full); });
+}
+
+void Staging::upload_bytes(const void* host, void* device, Offset bytes) {
+  const Offset count = bytes / bytes_of<Scalar>(1);
+  const auto* const from = static_cast<const Scalar*>(host);
+  auto* const to = static_cast<Scalar*>(device);
+  upload(from, to, count);
+  const Offset rest = bytes - bytes_of<Scalar>(count);
+  if (rest == 0) return;
+  check(cudaMemcpyAsync(to + count, from + count, rest, cudaMemcpyHostToDevice, stream()),
+        "move data");
+  tally_.bytes_to_device += rest;
+}
+
 void Staging::download(Block device, Block host, Shape shape) {
   for_each_chunk(host, shape, [&](const Chunk& chunk) {
     Buffer& buffer = next_buffer(chunk);
@@ -48,6 +78,10 @@ void Staging::download(Block device, Block host, Shape shape) {
     buffer.destination = host.part(chunk.rows, chunk.columns);
     buffer.shape = chunk.shape;
   });
+}
+
+void Staging::download(const Scalar* device, Scalar* host, Offset count) {
+  as_matrices(device, host, count, [&](Block from, Block to) { download(from, to, Shape::full); });
 }
 
 void Staging::abandon() {
@@ -87,12 +121,10 @@ void Staging::send(Buffer& buffer, Block from, Block to, cudaMemcpyKind kind) {
 void Staging::copy_on_host(Block from, Block to, Shape shape) const {
   const int width = std::max(1, task_size / from.rows);
   const int tasks = (from.columns + width - 1) / width;
-  if (run_tasks_ == nullptr || tasks < least_tasks) {
-    return copy_columns(from, to, shape, from.all_columns());
-  }
-  auto task = [&](int t) { copy_columns(from, to, shape, head({t * width, from.columns}, width)); };
-  run_tasks_(
-      pool_, tasks, [](void* erased, int t) { (*static_cast<decltype(task)*>(erased))(t); }, &task);
+  if (tasks < least_tasks) return copy_columns(from, to, shape, from.all_columns());
+  crew_.for_each(tasks, [&](int t) {
+    copy_columns(from, to, shape, head({t * width, from.columns}, width));
+  });
 }
 
 }  // namespace accel

@@ -2,26 +2,30 @@
 
 #include <array>
 
+#include "crew.hpp"
 #include "dense/block.hpp"
 #include "runtime/cuda.hpp"
 #include "tally.hpp"
 
 namespace accel {
 
-/// Moves matrices in one direction between ordinary host memory and the device, through two pinned
-/// buffers: the host copies to or from one while the other crosses the link.
+/// Moves matrices between ordinary host memory and the device, through two pinned buffers: the host
+/// copies to or from one while the other crosses the link.
 class Staging {
  public:
-  /// Each buffer holds this many scalars. The options say which threads help with the copies.
-  Staging(int buffer_size, const accel_options& options, Tally& tally);
+  /// Each buffer holds this many scalars.
+  Staging(int buffer_size, const Crew& crew, Tally& tally);
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
   /// The host's memory has been read when this returns.
   void upload(Block host, Block device, Shape shape);
+  void upload(const Scalar* host, Scalar* device, Offset count);
+  void upload_bytes(const void* host, void* device, Offset bytes);
 
   /// The host's memory is written during this and later calls, up to `finish`.
   void download(Block device, Block host, Shape shape);
+  void download(const Scalar* device, Scalar* host, Offset count);
   void finish();
 
   /// Forgets the downloads that a failure left unfinished.
@@ -54,8 +58,7 @@ class Staging {
   void copy_on_host(Block from, Block to, Shape shape) const;
 
   int buffer_size_;
-  accel_run_tasks run_tasks_;
-  void* pool_;
+  Crew crew_;
   Tally& tally_;
   Handle<void*, cudaFreeHost> pinned_;
   Stream stream_ = make_stream();

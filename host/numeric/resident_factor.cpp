@@ -1,17 +1,32 @@
 #include "numeric/resident_factor.hpp"
 
 namespace cholfact {
+namespace {
 
-ResidentFactor::ResidentFactor(const AssemblyTree& tree, ResidentPlan layout, Accelerator& gpu,
-                               Accelerator::Plan plan)
+/// More threads copy no faster than the link carries.
+constexpr int most_threads = 16;
+
+/// The copies come in bursts of loops that are each about as short as waking a thread.
+const std::chrono::microseconds patience{getenv("X_PAT") ? atoi(getenv("X_PAT")) : 2000};
+
+}  // namespace
+
+ResidentFactor::ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int threads,
+                               Profile* profile)
     : tree_(tree),
-      layout_(std::move(layout)),
+      layout_(tree),
       gpu_(gpu),
-      plan_(std::move(plan)),
-      flops_(total_flops(tree.fronts)),
-      root_updates_(layout_.roots_size, "the update matrices that the GPU returns") {}
+      profile_(profile),
+      pool_(std::min(threads, most_threads), patience),
+      flops_(total_flops(tree.fronts)) {
+  const Accelerator::Helpers helpers(&gpu_, &pool_);
+  plan_ = gpu_.plan(layout_.describe(tree));
+  if (plan_) root_updates_ = {layout_.roots_size, "the update matrices that the GPU returns"};
+}
 
 Pivots ResidentFactor::factor(std::span<const Scalar> values) {
+  const Accelerator::Helpers helpers(&gpu_, &pool_);
+  if (profile_ != nullptr) profile_->begin_factorization();
   fetched_ = {};
   gpu_.count_flops(flops_);
   const Pivots pivots = gpu_.factor(plan_, values.data());
@@ -29,22 +44,36 @@ template <class Call>
 std::optional<HostFactor> ResidentFactor::solve_or_fetch(const Call& call) {
   const std::lock_guard lock(mutex_);
   if (!fetched_.allocated()) {
+    const Accelerator::Helpers helpers(&gpu_, &pool_);
     if (call()) return std::nullopt;
-    Buffer panels(layout_.panels.size, "a copy of the GPU's factor");
-    Accelerator::fetch_panels(plan_, layout_.panels.size, panels.data());
+    fetched_layout_ = layout_.unpacked_layout();
+    Buffer panels(fetched_layout_.size, "a copy of the GPU's factor");
+    Accelerator::fetch_panels(plan_, layout_.panels_size, panels.data());
+    layout_.unpack(fetched_layout_, panels.data());
     fetched_ = std::move(panels);
   }
-  return HostFactor{&tree_, &layout_.panels, fetched_.data()};
+  return HostFactor{&tree_, &fetched_layout_, fetched_.data()};
 }
 
 void ResidentFactor::solve(ConstView b, View x) {
-  const auto fetched = solve_or_fetch([&] { return Accelerator::solve(plan_, b, x); });
+  const auto fetched = solve_or_fetch([&] {
+    if (profile_ != nullptr) profile_->begin_solve(b.columns);
+    return Accelerator::solve(plan_, b, x);
+  });
   if (fetched) substitute(*fetched, b, x);
 }
 
 void ResidentFactor::sweep(Direction direction, View y) {
-  const auto fetched = solve_or_fetch([&] { return Accelerator::sweep(plan_, direction, y); });
+  const auto fetched = solve_or_fetch([&] {
+    if (profile_ != nullptr && direction == Direction::forward) profile_->begin_solve(y.columns);
+    return Accelerator::sweep(plan_, direction, y);
+  });
   if (fetched) cholfact::sweep(*fetched, direction, y);
+}
+
+std::vector<ProfileEntry> ResidentFactor::profile() {
+  const std::lock_guard lock(mutex_);
+  return profile_ != nullptr ? profile_->entries(gpu_.counters()) : std::vector<ProfileEntry>();
 }
 
 }  // namespace cholfact

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "numeric/profile.hpp"
 #include "plan/resident_plan.hpp"
 #include "seam/accelerator.hpp"
 #include "support/buffer.hpp"
@@ -11,9 +12,12 @@ namespace cholfact {
 /// The factor of a tree that stays on the GPU.
 class ResidentFactor {
  public:
-  /// The tree and the accelerator must outlive this object. `plan` is the GPU's for `layout`.
-  ResidentFactor(const AssemblyTree& tree, ResidentPlan layout, Accelerator& gpu,
-                 Accelerator::Plan plan);
+  /// Asks the GPU for a plan. The tree, the accelerator and the profile, which may be null, must
+  /// outlive this object.
+  ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int threads, Profile* profile);
+
+  /// If not, the accelerator says why, and the object is of no use.
+  [[nodiscard]] bool planned() const { return plan_ != nullptr; }
 
   /// The result means nothing if the accelerator has failed by then.
   Pivots factor(std::span<const Scalar> values);
@@ -24,6 +28,12 @@ class ResidentFactor {
   /// If the GPU declines, the factor is fetched and the CPU works.
   void solve(ConstView b, View x);
   void sweep(Direction direction, View y);
+
+  /// The threads that pass values and vectors to the GPU.
+  [[nodiscard]] ThreadPool& pool() { return pool_; }
+
+  /// Empty without a profile.
+  [[nodiscard]] std::vector<ProfileEntry> profile();
 
   /// The host memory of the plan and of the roots' update matrices.
   [[nodiscard]] Count bytes() const { return layout_.bytes() + layout_.roots_size * scalar_bytes; }
@@ -36,11 +46,14 @@ class ResidentFactor {
   const AssemblyTree& tree_;
   ResidentPlan layout_;
   Accelerator& gpu_;
+  Profile* profile_;
+  ThreadPool pool_;
   Accelerator::Plan plan_;
   double flops_;
   Buffer root_updates_;
   /// A host copy of the latest factor, once a solve has needed one.
   Buffer fetched_;
+  PanelLayout fetched_layout_;
   /// A plan serves one thread at a time, but solves may come from several.
   std::mutex mutex_;
 };

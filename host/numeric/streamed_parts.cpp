@@ -35,11 +35,9 @@ bool StreamedParts::plan(Count bytes) {
     std::iota(part.entry_sources.begin(), part.entry_sources.end(), 0);
     values_.resize(std::max(values_.size(), part.entry_sources.size()));
 
-    ResidentPlan resident(part);
-    accel_tree description = resident.describe(part);
-    description.transient = 1;
-    if (!plans_.emplace_back(gpu_.plan(description))) return false;
-    layouts_.push_back({fronts, std::move(resident.panels), {}});
+    ResidentPlan resident(part, ResidentPlan::Kind::transient);
+    if (!plans_.emplace_back(gpu_.plan(resident.describe(part)))) return false;
+    layouts_.push_back({fronts, resident.unpacked_layout(), {}});
     for (const Index root : part.forest.children(none)) {
       const accel_front& front = resident.fronts[root];
       layouts_.back().roots.push_back({numbers[root], front.update_offset, front.update_stride});

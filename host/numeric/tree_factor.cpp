@@ -1,6 +1,7 @@
 #include "numeric/tree_factor.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <limits>
 
 namespace cholfact {
@@ -35,6 +36,7 @@ TreeFactor::TreeFactor(const AssemblyTree& tree, int threads, const Options& opt
       further_(further),
       cpu_plan_(tree, threads),
       gpu_(total_flops(tree.fronts) + further.flops, options) {
+  if (options.profile && gpu_.wanted()) profile_.emplace(tree);
   if (!gpu_.wanted() || gpu_.required() || mode_ == AccelMode::offload) return;
   const std::vector<Index> depths = depths_of(tree.fronts);
   const Index waves = depths.empty() ? 0 : 1 + *std::max_element(depths.begin(), depths.end());
@@ -62,12 +64,14 @@ std::optional<Device> TreeFactor::claim_gpu(int turn) {
 }
 
 void TreeFactor::open_gpu(int device, Count memory_limit) {
+  const auto start = std::chrono::steady_clock::now();
   const Allowance allowance{.device = device, .memory = memory_limit, .threads = threads_};
   if (mode_ == AccelMode::offload) {
     open_offloaded(allowance);
   } else if (!open_resident(allowance)) {
     open_streamed(allowance);
   }
+  setup_seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   if (!gpu_.wanted() || resident_) return;
   if (gpu_.room() == 0) {
     give_up_gpu(gpu_.refusal());
@@ -81,10 +85,13 @@ bool TreeFactor::open_resident(Allowance allowance) {
   if (!alone && gpu_.passes_cutoff(further_.width, further_.flops)) {
     allowance.dense_memory = dense_memory_for(further_.bytes);
   }
+  if (profile_) {
+    allowance.note_time = Profile::note;
+    allowance.listener = &*profile_;
+  }
   if (!gpu_.connect(allowance)) return true;
-  ResidentPlan layout(tree_);
-  Accelerator::Plan plan = gpu_.plan(layout.describe(tree_));
-  if (plan) resident_.emplace(tree_, std::move(layout), gpu_, std::move(plan));
+  resident_.emplace(tree_, gpu_, threads_, profile_ ? &*profile_ : nullptr);
+  if (!resident_->planned()) resident_.reset();
   return resident_ || alone;
 }
 
@@ -154,6 +161,13 @@ void TreeFactor::sweep(Direction direction, View y) {
   } else {
     cholfact::sweep(on_host(), direction, y);
   }
+}
+
+AccelStatistics TreeFactor::accel_statistics() {
+  AccelStatistics result = gpu_.statistics();
+  result.setup_seconds = setup_seconds_;
+  if (resident_) result.profile = resident_->profile();
+  return result;
 }
 
 Count TreeFactor::bytes() const {

@@ -53,6 +53,11 @@ class TreeFactor {
   /// For a tree whose permutation is the identity. The vectors end with the boundary's rows.
   void sweep(Direction direction, View y);
 
+  /// Threads for passes over vectors, or null. Any number of solves may share them.
+  [[nodiscard]] ThreadPool* vector_pool() { return resident_ ? &resident_->pool() : nullptr; }
+
+  [[nodiscard]] AccelStatistics accel_statistics();
+
   /// The host memory that it takes, without the tree.
   [[nodiscard]] Count bytes() const;
 
@@ -71,7 +76,9 @@ class TreeFactor {
   Index block_size_;
   FurtherWork further_;
   CpuPlan cpu_plan_;
+  std::optional<Profile> profile_;
   Accelerator gpu_;
+  double setup_seconds_ = 0;
   std::optional<ResidentFactor> resident_;
   std::optional<StreamedParts> streamed_;
   std::optional<Multifrontal> cpu_;

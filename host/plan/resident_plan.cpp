@@ -1,6 +1,10 @@
 #include "plan/resident_plan.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <limits>
+#include <numeric>
+#include <span>
 
 namespace cholfact {
 namespace {
@@ -8,23 +12,58 @@ namespace {
 /// The GPU's cache line, in scalars.
 constexpr Index cache_line = 16;
 
-struct WaveExtent {
-  /// The end of the panels of this wave and of those before it.
-  Count panels_end = 0;
-  Count updates_size = 0;
+/// The rows that column j of a packed matrix lacks, as accel.h states them.
+constexpr Index strip = 64;
+Index dropped_rows(Index j) {
+  return j / strip * strip;
+}
+
+Count matrix_size(Index stride, Index columns, bool packed) {
+  const Count whole_strips = dropped_rows(columns);
+  const Count dropped = whole_strips * (whole_strips - strip) / 2 +
+                        whole_strips * (columns - whole_strips);
+  return Count{stride} * columns - (packed ? dropped : 0);
+}
+
+struct Extent {
+  Count begin;
+  Count end;
 };
 
-Count arena_size_for(const std::vector<WaveExtent>& waves) {
-  const auto at = [&](Count w) {
-    return w < std::ssize(waves) ? waves[w] : WaveExtent{waves.back().panels_end, 0};
-  };
-  Count size = 0;
-  for (Count w = 0; w < std::ssize(waves); ++w) {
-    const Count neighbours =
-        w % 2 == 0 ? 0 : std::max(at(w - 1).updates_size, at(w + 1).updates_size);
-    size = std::max(size, at(w + 1).panels_end + at(w).updates_size + neighbours);
+/// What lies from `begin` on, outside the taken extents. Those are in order and start no earlier.
+std::vector<Extent> gaps_between(const std::vector<Extent>& taken, Count begin) {
+  std::vector<Extent> gaps;
+  for (const Extent& extent : taken) {
+    if (extent.begin > begin) gaps.push_back({begin, extent.begin});
+    begin = extent.end;
   }
-  return size;
+  gaps.push_back({begin, std::numeric_limits<Count>::max()});
+  return gaps;
+}
+
+/// Puts each update matrix of a wave in the lowest gap that holds it, the tallest first. Returns
+/// what they take.
+std::vector<Extent> place_updates(std::span<const Index> wave, std::vector<Extent> gaps,
+                                  std::vector<accel_front>& fronts) {
+  std::vector<std::pair<Index, Index>> tallest_first;
+  tallest_first.reserve(wave.size());
+  for (const Index f : wave) tallest_first.emplace_back(-fronts[f].below, f);
+  // Short ones fit anywhere, and are by far the most.
+  std::sort(tallest_first.begin(),
+            std::partition(tallest_first.begin(), tallest_first.end(),
+                           [](const auto& item) { return -item.first > strip; }));
+  std::vector<Extent> taken;
+  taken.reserve(gaps.size());
+  for (const Extent& gap : gaps) taken.push_back({gap.begin, gap.begin});
+  for (const auto& [key, f] : tallest_first) {
+    const Count size = round_up<Count>(ResidentPlan::update_size(fronts[f]), cache_line);
+    std::size_t g = 0;
+    while (gaps[g].end - taken[g].end < size) ++g;
+    fronts[f].update_offset = taken[g].end;
+    taken[g].end += size;
+  }
+  std::erase_if(taken, [](const Extent& extent) { return extent.begin == extent.end; });
+  return taken;
 }
 
 }  // namespace
@@ -34,49 +73,59 @@ Index ResidentPlan::alignment_of(const Supernode& front) {
   return front.height() > 1024 ? cache_line : front.height() > 128 ? 4 : 2;
 }
 
-ResidentPlan::ResidentPlan(const AssemblyTree& tree)
-    : fronts(tree.front_count()), panels(tree.front_count()) {
+Count ResidentPlan::panel_size(const accel_front& front) const {
+  return matrix_size(front.panel_stride, front.width, kind == Kind::lasting);
+}
+
+Count ResidentPlan::update_size(const accel_front& front) {
+  return matrix_size(front.update_stride, front.below, front.parent != none);
+}
+
+ResidentPlan::ResidentPlan(const AssemblyTree& tree, Kind its_kind)
+    : kind(its_kind), fronts(tree.front_count()), order(tree.front_count()) {
   const std::vector<Index> depth = depths_of(tree.fronts);
   for (const Index d : depth) wave_count = std::max(wave_count, d + 1);
-  std::vector<Index> deepest_first = identity_permutation(tree.front_count());
-  std::stable_sort(deepest_first.begin(), deepest_first.end(),
-                   [&](Index a, Index b) { return depth[a] > depth[b]; });
+  std::vector<Index> wave_start(wave_count + 1);
+  for (const Index d : depth) ++wave_start[wave_count - 1 - d];
+  std::partial_sum(wave_start.begin(), wave_start.end(), wave_start.begin());
+  for (Index f = tree.front_count() - 1; f >= 0; --f) {
+    order[--wave_start[wave_count - 1 - depth[f]]] = f;
+  }
 
-  std::vector<WaveExtent> waves(wave_count);
-  for (const Index f : deepest_first) {
+  std::vector<Count> panels_end(wave_count);
+  for (const Index f : order) {
     const Supernode& front = tree.fronts[f];
-    const Index wave = wave_count - 1 - depth[f];
     const Index alignment = alignment_of(front);
-    panels.append(f, front, alignment);
+    const Index below_row = round_up(front.width, alignment);
     fronts[f] = {.rows_offset = tree.row_start[f],
-                 .panel_offset = panels.places[f].offset,
-                 .update_offset = waves[wave].updates_size,
+                 .panel_offset = round_up<Count>(panels_size, alignment),
+                 .update_offset = 0,
                  .first_column = front.first_column,
                  .width = front.width,
                  .below = front.below,
                  .parent = front.parent,
-                 .wave = wave,
-                 .panel_stride = panels.places[f].stride,
-                 .below_row = panels.places[f].below_row,
+                 .wave = wave_count - 1 - depth[f],
+                 .panel_stride = below_row + round_up(front.below, alignment),
+                 .below_row = below_row,
                  .update_stride = round_up(front.below, alignment)};
-    waves[wave].panels_end = round_up<Count>(panels.size, cache_line);
-    waves[wave].updates_size +=
-        round_up<Count>(Count{fronts[f].update_stride} * front.below, cache_line);
+    panels_size = fronts[f].panel_offset + panel_size(fronts[f]);
+    panels_end[fronts[f].wave] = round_up<Count>(panels_size, cache_line);
   }
 
-  arena_size = arena_size_for(waves);
-  const auto updates_offset = [&](Index wave) {
-    return wave % 2 == 0 ? arena_size - waves[wave].updates_size
-                         : waves[std::min(wave + 1, wave_count - 1)].panels_end;
-  };
-  for (accel_front& front : fronts) front.update_offset += updates_offset(front.wave);
-  if (wave_count > 0) {
-    roots_offset = updates_offset(wave_count - 1);
-    roots_size = waves.back().updates_size;
+  // From the roots down, each wave's matrices keep clear of their parents' panels and matrices.
+  arena_size = roots_offset = round_up<Count>(panels_size, cache_line);
+  std::vector<Extent> taken;
+  for (Index wave = wave_count - 1; wave >= 0; --wave) {
+    const Count begin = panels_end[std::min(wave + 1, wave_count - 1)];
+    taken = place_updates({&order[wave_start[wave]], order.data() + wave_start[wave + 1]},
+                          gaps_between(taken, begin), fronts);
+    if (!taken.empty()) arena_size = std::max(arena_size, taken.back().end);
+    if (wave == wave_count - 1) roots_size = arena_size - roots_offset;
   }
 }
 
 accel_tree ResidentPlan::describe(const AssemblyTree& tree) const {
+  const bool lasts = kind == Kind::lasting;
   return {.size = sizeof(accel_tree),
           .n = tree.n(),
           .front_count = tree.front_count(),
@@ -89,7 +138,34 @@ accel_tree ResidentPlan::describe(const AssemblyTree& tree) const {
           .entry_positions = tree.entry_positions.data(),
           .entry_sources = tree.entry_sources.data(),
           .boundary = tree.boundary,
-          .transient = 0};
+          .transient = lasts ? 0 : 1,
+          .packing = ACCEL_PACKED_UPDATES | (lasts ? ACCEL_PACKED_PANELS : 0)};
+}
+
+PanelLayout ResidentPlan::unpacked_layout() const {
+  PanelLayout layout(static_cast<Index>(fronts.size()));
+  Count dropped = 0;
+  for (const Index f : order) {
+    const accel_front& front = fronts[f];
+    layout.places[f] = {front.panel_offset + dropped, front.panel_stride, front.below_row};
+    dropped += Count{front.panel_stride} * front.width - panel_size(front);
+  }
+  layout.size = panels_size + dropped;
+  return layout;
+}
+
+/// Every column moves up in memory, so the last moves first.
+void ResidentPlan::unpack(const PanelLayout& layout, Scalar* panels) const {
+  if (kind != Kind::lasting) return;
+  for (auto f = order.rbegin(); f != order.rend(); ++f) {
+    const accel_front& front = fronts[*f];
+    for (Index j = front.width - 1; j >= 0; --j) {
+      const Index top = dropped_rows(j);
+      std::memmove(panels + layout.places[*f].offset + Count{j} * front.panel_stride + top,
+                   panels + front.panel_offset + matrix_size(front.panel_stride, j, true),
+                   (front.panel_stride - top) * sizeof(Scalar));
+    }
+  }
 }
 
 }  // namespace cholfact

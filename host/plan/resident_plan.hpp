@@ -8,26 +8,45 @@
 
 namespace cholfact {
 
-/// The schedule and the memory layout of a factorization that stays on the device.
+/// The schedule and the memory layout of a factorization on the device.
 ///
 /// A wave is all the fronts at one depth, so siblings run together and an update matrix lives for
 /// two waves. Panels fill the arena from its start in the order of their waves. Update matrices
-/// borrow the part that is not yet filled: those of even waves lie at the arena's end, and those of
-/// odd waves just past the panels that exist when they are last read.
+/// borrow the part that is not yet filled, and are packed, but for the roots'.
 struct ResidentPlan {
-  explicit ResidentPlan(const AssemblyTree& tree);
+  enum class Kind {
+    /// The factor stays on the device, with its panels packed.
+    lasting,
+    /// The panels go to the host, where they can be used as they lie.
+    transient
+  };
+
+  explicit ResidentPlan(const AssemblyTree& tree, Kind kind = Kind::lasting);
 
   /// The multiple of scalars at which the blocks of the front start.
   [[nodiscard]] static Index alignment_of(const Supernode& front);
 
+  /// The scalars that a front's panel and its update matrix take.
+  [[nodiscard]] Count panel_size(const accel_front& front) const;
+  [[nodiscard]] static Count update_size(const accel_front& front);
+
   /// What libaccel is told. It points into this plan and into the tree that the plan was made from.
   [[nodiscard]] accel_tree describe(const AssemblyTree& tree) const;
 
-  [[nodiscard]] Count bytes() const { return bytes_of(fronts, panels.places); }
+  /// Where the panels lie when they are not packed, in the same order and with the same padding.
+  [[nodiscard]] PanelLayout unpacked_layout() const;
 
+  /// Spreads a copy of the arena's panels out to that layout, in place.
+  void unpack(const PanelLayout& layout, Scalar* panels) const;
+
+  [[nodiscard]] Count bytes() const { return bytes_of(fronts, order); }
+
+  Kind kind;
   std::vector<accel_front> fronts;
-  PanelLayout panels;
+  /// The fronts by wave, as their panels lie.
+  std::vector<Index> order;
   Index wave_count = 0;
+  Count panels_size = 0;
   Count arena_size = 0;
   /// The part of the arena with the roots' update matrices. It is empty without a boundary.
   Count roots_offset = 0;

@@ -87,6 +87,8 @@ bool Accelerator::connect(const Allowance& allowance) {
   settings_.memory_limit = allowance.memory;
   settings_.dense_memory = allowance.dense_memory;
   settings_.callers = allowance.callers;
+  settings_.note_time = allowance.note_time;
+  settings_.listener = allowance.listener;
   accel_context* context = nullptr;
   if (accel_init(&settings_, &context) != ACCEL_OK) {
     give_up(accel_message());
@@ -137,7 +139,8 @@ AccelStatistics Accelerator::statistics() const {
           .bytes_from_device = counters.bytes_from_device,
           .graph_launches = counters.graph_launches,
           .cache_hits = counters.cache_hits,
-          .cache_misses = counters.cache_misses};
+          .cache_misses = counters.cache_misses,
+          .profile = {}};
 }
 
 }  // namespace cholfact

@@ -34,6 +34,9 @@ struct Allowance {
   /// The threads that may call them at once, and the calls that libaccel is to have room for.
   int threads = 1;
   int callers = 1;
+  /// If these are set, the plans are profiled.
+  accel_note_time note_time = nullptr;
+  void* listener = nullptr;
 };
 
 /// Makes all of the solver's calls to libaccel. Whenever the GPU cannot or should not work, it says
@@ -91,6 +94,7 @@ class Accelerator {
   };
 
   [[nodiscard]] AccelStatistics statistics() const;
+  [[nodiscard]] accel_counters counters() const;
 
   // Resident trees.
 
@@ -147,7 +151,6 @@ class Accelerator {
   void flush(View matrix = {}, Part part = Part::whole);
 
  private:
-  [[nodiscard]] accel_counters counters() const;
   void disconnect();
 
   [[nodiscard]] std::unique_lock<std::mutex> take_turn();

@@ -15,7 +15,7 @@ int available_cores() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-ThreadPool::ThreadPool(int workers) {
+ThreadPool::ThreadPool(int workers, std::chrono::microseconds patience) : patience_(patience) {
   try {
     for (int worker = 1; worker < workers; ++worker) {
       threads_.emplace_back([this, worker] { serve(worker); });
@@ -33,12 +33,27 @@ ThreadPool::~ThreadPool() {
   stop();
 }
 
-void ThreadPool::stop() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
+template <class Condition>
+void ThreadPool::wait(std::condition_variable& signal, const Condition& holds) {
+  const auto deadline = std::chrono::steady_clock::now() + patience_;
+  while (std::chrono::steady_clock::now() < deadline) {
+    if (holds()) return;
+    std::this_thread::yield();
   }
-  loop_opened_.notify_all();
+  std::unique_lock lock(mutex_);
+  signal.wait(lock, holds);
+}
+
+void ThreadPool::wake(std::condition_variable& signal) {
+  // Whoever has seen the old state is asleep once the lock has been had.
+  mutex_.lock();
+  mutex_.unlock();
+  signal.notify_all();
+}
+
+void ThreadPool::stop() {
+  stopping_ = true;
+  wake(loop_opened_);
   for (std::thread& thread : threads_) thread.join();
 }
 
@@ -47,19 +62,17 @@ void ThreadPool::run(const Loop& loop) {
     for (Index index = 0; index < loop.count; ++index) loop.call(loop.task, index, 0);
     return;
   }
-  std::unique_lock lock(mutex_);
+  const std::lock_guard turn(turn_);
   next_task_ = 0;
   open_loop_ = &loop;
   ++loops_opened_;
-  lock.unlock();
-  loop_opened_.notify_all();
+  wake(loop_opened_);
 
   take_tasks(loop, 0);
 
   // Closing the loop first means that a short one never waits for a thread to wake.
-  lock.lock();
   open_loop_ = nullptr;
-  helpers_left_.wait(lock, [this] { return helpers_ == 0; });
+  wait(helpers_left_, [this] { return helpers_ == 0; });
 }
 
 void ThreadPool::take_tasks(const Loop& loop, int worker) {
@@ -69,19 +82,13 @@ void ThreadPool::take_tasks(const Loop& loop, int worker) {
 }
 
 void ThreadPool::serve(int worker) {
-  std::uint64_t joined = 0;
-  std::unique_lock lock(mutex_);
-  while (true) {
-    loop_opened_.wait(
-        lock, [&] { return stopping_ || (open_loop_ != nullptr && loops_opened_ != joined); });
-    if (stopping_) return;
-    joined = loops_opened_;
-    const Loop& loop = *open_loop_;
+  for (std::uint64_t seen = 0; !stopping_;) {
+    wait(loop_opened_, [&] { return stopping_ || loops_opened_ != seen; });
+    seen = loops_opened_;
+    // A helper counts itself before it looks, so the loop that it finds outlives its visit.
     ++helpers_;
-    lock.unlock();
-    take_tasks(loop, worker);
-    lock.lock();
-    if (--helpers_ == 0) helpers_left_.notify_one();
+    if (const Loop* const loop = open_loop_) take_tasks(*loop, worker);
+    if (--helpers_ == 0) wake(helpers_left_);
   }
 }
 

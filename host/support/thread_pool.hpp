@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
@@ -15,10 +16,11 @@ namespace cholfact {
 int available_cores();
 
 /// Runs loops of independent tasks. The calling thread takes part as worker 0, so a pool of one
-/// starts no thread. One loop runs at a time.
+/// starts no thread. Callers take turns, and a task must not be one.
 class ThreadPool {
  public:
-  explicit ThreadPool(int workers);
+  /// A thread with nothing to do keeps looking for this long before it sleeps.
+  explicit ThreadPool(int workers, std::chrono::microseconds patience = {});
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
@@ -52,14 +54,20 @@ class ThreadPool {
   void take_tasks(const Loop& loop, int worker);
   void serve(int worker);
   void stop();
+  template <class Condition>
+  void wait(std::condition_variable& signal, const Condition& holds);
+  void wake(std::condition_variable& signal);
 
+  std::chrono::microseconds patience_;
+  std::mutex turn_;
+  /// Only for sleeping.
   std::mutex mutex_;
   std::condition_variable loop_opened_;
   std::condition_variable helpers_left_;
-  const Loop* open_loop_ = nullptr;
-  std::uint64_t loops_opened_ = 0;
-  int helpers_ = 0;
-  bool stopping_ = false;
+  std::atomic<const Loop*> open_loop_ = nullptr;
+  std::atomic<std::uint64_t> loops_opened_ = 0;
+  std::atomic<int> helpers_ = 0;
+  std::atomic<bool> stopping_ = false;
   std::atomic<Count> next_task_{0};
   std::vector<std::thread> threads_;
 };

@@ -37,6 +37,25 @@ typedef struct accel_context accel_context;
 typedef void (*accel_run_tasks)(void* pool, int32_t count, void (*task)(void*, int32_t),
                                 void* argument);
 
+/* What a plan spends its time on. More kinds may follow. */
+typedef enum accel_work {
+  ACCEL_COPYING_VALUES = 0,
+  /* The parts of a wave. Its kernels fuse them, so its time is divided as that of their thread
+   * blocks is. Assembly includes writing the fronts; waiting is for tiles of the same panel. */
+  ACCEL_ASSEMBLY = 1,
+  ACCEL_POTRF = 2,
+  ACCEL_TRSM = 3,
+  ACCEL_UPDATE = 4,
+  ACCEL_WAITING = 5,
+  /* The parts of accel_solve or accel_sweep. Copies count only where they outlast the sweeps. */
+  ACCEL_COPYING_VECTORS = 6,
+  ACCEL_SWEEPING = 7
+} accel_work;
+
+/* Receives the time of one kind of work, from within the routine that did it. `wave` is -1 for work
+ * that belongs to none. */
+typedef void (*accel_note_time)(void* listener, accel_work work, int32_t wave, double seconds);
+
 typedef struct accel_options {
   size_t size;
   int32_t abi_version;  /* ACCEL_ABI_VERSION */
@@ -46,9 +65,12 @@ typedef struct accel_options {
   int64_t dense_memory; /* the bytes that the dense routines take if they can; 0 for 1 GiB */
   int32_t cutoff;       /* the least inner dimension of a dense call; 0 for the default */
   int32_t callers;      /* the dense calls to serve at once; 0 for one */
-  /* Optional: the caller's threads, which then share the copies to and from pinned memory. */
+  /* Optional: the caller's threads. They share planning and the copies through pinned memory. */
   accel_run_tasks run_tasks;
   void* pool;
+  /* Optional: profiles the plans, which then run a little slower and without graphs. */
+  accel_note_time note_time;
+  void* listener;
 } accel_options;
 
 typedef struct accel_counters {
@@ -68,6 +90,8 @@ typedef struct accel_counters {
   int64_t evictions;     /* flagged matrices that had to make room */
   int32_t cutoff;        /* the one in use */
   int32_t callers;       /* served at once, once the dense routines have started */
+  double flop_rate;      /* the most that the device can do in a second, once a plan is profiled */
+  double byte_rate;      /* the same for its memory */
 } accel_counters;
 
 /* Finds the device. It is opened only by the first plan or dense routine. */
@@ -172,9 +196,15 @@ typedef struct accel_front {
   int32_t update_stride;
 } accel_front;
 
+/* The bits of a tree's `packing`. Column j of a packed matrix lacks its first 64 * (j / 64) rows,
+ * and is shorter than the stride by as many, so little is stored above the diagonal. The roots'
+ * update matrices are never packed. */
+enum { ACCEL_PACKED_PANELS = 1, ACCEL_PACKED_UPDATES = 2 };
+
 /* The caller lays out the arena. A panel is live from its wave on, an update matrix from its wave
- * through its parent's, and whatever is live at the same time must not overlap. Columns and rows
- * are numbered in the order of elimination; the fronts own them in turn.
+ * through its parent's, and whatever is live at the same time must not overlap. Solves overwrite
+ * what lies past all that is live at the end. Columns and rows are numbered in the order of
+ * elimination; the fronts own them in turn.
  *
  * The tree may be the lower part of a larger one. Its `boundary` rows, numbered from n, are then
  * pivots of fronts elsewhere. Roots may have such rows below them, and their update matrices must
@@ -197,6 +227,7 @@ typedef struct accel_tree {
   const int64_t* entry_sources;    /* each entry's index in the values of accel_factor */
   int32_t boundary;
   int64_t transient; /* 0 or 1 */
+  int64_t packing;
 } accel_tree;
 
 /* Takes all the device memory that the tree will need, and uploads its description. */

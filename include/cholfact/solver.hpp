@@ -58,6 +58,23 @@ struct Options {
   int accel_cutoff = -1;
   /// Whether the matrices that an offloaded front updates stay on the GPU from panel to panel.
   bool u_cache = true;
+  /// Whether to fill AccelStatistics::profile. It costs a little time, and turns graphs off.
+  bool profile = false;
+};
+
+/// The time that one kind of work took on the GPU.
+struct ProfileEntry {
+  /// For a level: "assembly", "potrf", "trsm", "update" or "waiting". Otherwise "values" or
+  /// "vectors", which are copies, or "solve". More kinds may follow.
+  std::string work;
+  /// The depth of the fronts below the root of the tree, or -1.
+  int level = -1;
+  double seconds = 0;
+  /// What the work needs at the least, with the zeros that pad supernodes.
+  double flops = 0;
+  double bytes = 0;
+  /// The time for those at the GPU's highest rates; 0 for copies and waiting.
+  double floor_seconds = 0;
 };
 
 struct AccelStatistics {
@@ -78,6 +95,12 @@ struct AccelStatistics {
   /// Operands that were to stay on the GPU and were there, and those that had to be sent.
   Count cache_hits = 0;
   Count cache_misses = 0;
+  /// The part of the analysis that planned the GPU's work, took its memory and sent it the tables.
+  /// It includes starting CUDA, unless the process had done so.
+  double setup_seconds = 0;
+  /// With Options::profile, for a factor that stays on the GPU: its latest factorization and solve,
+  /// in the order of the work.
+  std::vector<ProfileEntry> profile;
 };
 
 struct Statistics {

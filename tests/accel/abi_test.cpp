@@ -64,6 +64,7 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
                         positions.data(),
                         sources.data(),
                         -1,
+                        -1,
                         -1};
   const accel_options options = default_accel_options();
   accel_context* context = nullptr;
@@ -99,9 +100,8 @@ TEST_F(AbiOnGpu, ATransientPlanBorrowsTheRoomOfFlaggedMatrices) {
   accel_context* context = nullptr;
   ASSERT_EQ(accel_init(&options, &context), ACCEL_OK);
   const AssemblyTree tree = tree_of(a_);
-  const ResidentPlan layout(tree);
-  accel_tree description = layout.describe(tree);
-  description.transient = 1;
+  const ResidentPlan layout(tree, ResidentPlan::Kind::transient);
+  const accel_tree description = layout.describe(tree);
   std::array<accel_resident*, 2> plans{};
   for (accel_resident*& plan : plans) ASSERT_EQ(accel_plan(context, &description, &plan), ACCEL_OK);
   EXPECT_EQ(counters_of(context).device_bytes, options.dense_memory);

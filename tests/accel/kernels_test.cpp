@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 
 #include "generators.hpp"
@@ -13,14 +14,14 @@
 #include "support/reference.hpp"
 
 // Each kernel against the CPU. The classes decide which kernels a front meets: factor_small and
-// sweep_small; form_tiles, solve_tiles and sweep_tiles; or those with cuSOLVER and cuBLAS.
+// sweep_small, or factor_tiles, with single or paired tiles, and sweep_tiles.
 namespace cholfact::test {
 namespace {
 
-constexpr accel::FrontClasses small_where_possible{.small_width = accel::tallest_small_front};
-constexpr accel::FrontClasses all_tiled{.small_height = 0, .large_width = 1 << 30};
-constexpr accel::FrontClasses all_large{.small_height = 0, .large_width = 0, .large_flops = 0};
-constexpr accel::FrontClasses mixed{.large_width = 80, .large_flops = 0};
+const accel::FrontClasses small_where_possible{.small_width = accel::tallest_small_front};
+const accel::FrontClasses all_single{.small_height = 0, .paired_tiles = INFINITY};
+const accel::FrontClasses all_paired{.small_height = 0, .paired_tiles = 0, .paired_depth = 0};
+const accel::FrontClasses mixed{.paired_tiles = 20, .paired_depth = 20};
 
 class Kernels : public testing::Test {
  protected:
@@ -46,13 +47,14 @@ class Kernels : public testing::Test {
     ASSERT_EQ(pivots.failed_column, none);
     EXPECT_NEAR(pivots.logdet, logdet, 1e-12 * std::max(1.0, std::abs(logdet)));
 
-    std::vector<Scalar> panels(plan.panels.size);
-    gpu.fetch(0, plan.panels.size, panels.data());
-    EXPECT_LE(
-        relative_difference(to_square({&tree, &plan.panels, panels.data()}), to_square(cpu_factor)),
-        1e-13);
+    const PanelLayout layout = plan.unpacked_layout();
+    std::vector<Scalar> panels(layout.size);
+    gpu.fetch(0, plan.panels_size, panels.data());
+    plan.unpack(layout, panels.data());
+    EXPECT_LE(relative_difference(to_square({&tree, &layout, panels.data()}), to_square(cpu_factor)),
+              1e-13);
 
-    for (const Index columns : {1, 3, 1}) {
+    for (const Index columns : {1, 11, 1}) {
       std::vector<Scalar> x = random_vectors(a.n, columns).values;
       std::vector<Scalar> expected(x.size());
       substitute(cpu_factor, {x.data(), a.n, columns, a.n}, {expected.data(), a.n, columns, a.n});
@@ -80,11 +82,53 @@ TEST_F(Kernels, SmallFronts) {
 }
 
 TEST_F(Kernels, TiledFronts) {
-  expect_as_on_cpu({1, 15, 63, 64, 65, 130, 201}, {0, 1, 33, 64, 129}, all_tiled);
+  expect_as_on_cpu({1, 15, 63, 64, 65, 130, 201}, {0, 1, 33, 64, 129}, all_single);
 }
 
-TEST_F(Kernels, LargeFronts) {
-  expect_as_on_cpu({65, 256, 257, 1100}, {1, 131}, all_large);
+TEST_F(Kernels, PairedTiles) {
+  expect_as_on_cpu({1, 64, 129, 201}, {0, 1, 64, 131, 200}, all_paired);
+}
+
+TEST_F(Kernels, PanelsWithLookAhead) {
+  expect_as_on_cpu({257, 850}, {131}, all_single);
+  expect_as_on_cpu({257, 850}, {131}, all_paired);
+}
+
+TEST_F(Kernels, FrontsWithMoreChildrenThanAWarpHasLanes) {
+  for (const auto& [width, classes] :
+       {std::pair(40, small_where_possible), {150, all_single}, {150, all_paired}}) {
+    constexpr Index children = 70;
+    std::vector<Supernode> fronts;
+    fronts.reserve(children + 2);
+    for (Index c = 0; c < children; ++c) fronts.push_back({0, 1 + c % 3, 1 + c % 7, children});
+    fronts.push_back({0, width, width / 2, children + 1});
+    fronts.push_back({0, width, 0, none});
+    const MadeTree made = make_tree(fronts);
+    expect_as_on_cpu(made.a, made.tree, classes);
+  }
+}
+
+TEST_F(Kernels, ANanWithEveryBitSetDoesNotStallASolve) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:10");
+  const AssemblyTree tree = tree_of(a);
+  accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree));
+  ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
+  std::vector<Scalar> x(a.n, std::bit_cast<Scalar>(std::int64_t{-1}));
+  gpu.solve(1, a.n, x.data(), x.data());
+  EXPECT_TRUE(std::all_of(x.begin(), x.end(), [](Scalar value) { return std::isnan(value); }));
+}
+
+TEST_F(Kernels, ASolutionDoesNotDependOnTheColumnsBesideIt) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:10");
+  const AssemblyTree tree = tree_of(a);
+  accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree));
+  ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
+  constexpr Index columns = 2 * accel::solve_columns + 3;
+  std::vector<Scalar> alone = random_vectors(a.n, columns).values;
+  std::vector<Scalar> together(alone.size());
+  gpu.solve(columns, a.n, alone.data(), together.data());
+  for (Count j = 0; j < columns; ++j) gpu.solve(1, a.n, &alone[j * a.n], &alone[j * a.n]);
+  EXPECT_EQ(alone, together);
 }
 
 TEST_F(Kernels, WavesOfEveryClass) {
@@ -95,7 +139,7 @@ TEST_F(Kernels, WavesOfEveryClass) {
 
 TEST_F(Kernels, TreesWithABoundaryLeaveUpdatesAndSweep) {
   for (const auto& [width, below, classes] :
-       {std::tuple(9, 21, small_where_possible), {70, 131, all_tiled}, {130, 67, all_large}}) {
+       {std::tuple(9, 21, small_where_possible), {70, 131, all_single}, {130, 67, all_paired}}) {
     const MadeTree made = make_open_tree(width, below);
     const AssemblyTree& tree = made.tree;
     const CpuPlan cpu_plan(tree, 1);
@@ -137,7 +181,7 @@ TEST_F(Kernels, TreesWithABoundaryLeaveUpdatesAndSweep) {
 
 TEST_F(Kernels, EveryClassFindsTheFirstBadPivot) {
   for (const auto& [width, classes] :
-       {std::pair(40, small_where_possible), {150, all_tiled}, {300, all_large}}) {
+       {std::pair(40, small_where_possible), {150, all_single}, {300, all_paired}}) {
     const MadeTree made = make_tree_around(width, 9);
     accel::Resident gpu(*context_, ResidentPlan(made.tree).describe(made.tree), classes);
     for (const Index offset : {0, 13, width - 1}) {

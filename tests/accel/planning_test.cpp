@@ -1,13 +1,12 @@
 #include <gtest/gtest.h>
 
 #include <functional>
-#include <map>
 #include <set>
+#include <utility>
 
 #include "dense/job_group.hpp"
 #include "failure.hpp"
 #include "generators.hpp"
-#include "plan/batches.hpp"
 #include "plan/resident_plan.hpp"
 #include "plan/schedule.hpp"
 #include "plan/tables.hpp"
@@ -23,7 +22,7 @@ using cholfact::AssemblyTree;
 using cholfact::ResidentPlan;
 
 /// Low cutoffs, so that a modest problem has fronts of every class.
-constexpr FrontClasses mixed{.large_width = 100, .large_flops = 0};
+const FrontClasses mixed{.paired_tiles = 50, .paired_depth = 50};
 
 class Planning : public testing::Test {
  protected:
@@ -31,7 +30,7 @@ class Planning : public testing::Test {
     return std::span(schedule_.tasks).subspan(run.first, run.count);
   }
 
-  const AssemblyTree tree_ = cholfact::test::tree_of(cholfact::matrices::generate("laplace3d:20"));
+  const AssemblyTree tree_ = cholfact::test::tree_of(cholfact::matrices::generate("laplace3d:26"));
   const ResidentPlan plan_{tree_};
   const accel_tree description_ = plan_.describe(tree_);
   const Tables tables_{description_, mixed};
@@ -48,7 +47,7 @@ TEST_F(Planning, BucketsPutEachEntryInItsPlace) {
   }
   std::vector<Place> found(expected.size(), {-1, -1});
   for (const Front& front : tables_.fronts) {
-    const bool small = mixed.of(front) == FrontClass::small;
+    const bool small = mixed.is_small(front);
     for (int j = 0; j < (small ? 1 : front.pivot_tiles()); ++j) {
       for (int i = 0; i < (small ? 1 : front.tiles()); ++i) {
         const Offset bucket = front.bucket(i, j);
@@ -63,75 +62,110 @@ TEST_F(Planning, BucketsPutEachEntryInItsPlace) {
   EXPECT_EQ(found, expected);
 }
 
-TEST_F(Planning, SplitsSendEachChildRowToItsTile) {
+TEST_F(Planning, LandingsSpellOutEachChildsPositions) {
   for (const Front& front : tables_.fronts) {
     for (int c = 0; c < front.child_count; ++c) {
       const Child& child = tables_.children[front.first_child + c];
-      const int* const split = &tables_.splits[front.splits(c)];
-      ASSERT_EQ(split[front.tiles()], child.below);
-      for (int i = 0; i < child.below; ++i) {
-        const int tile = front.tile_of(tree_.parent_positions[child.rows + i]);
-        ASSERT_TRUE(split[tile] <= i && i < split[tile + 1]);
+      std::vector<int> positions;
+      for (int tile = 0; tile < front.tiles(); ++tile) {
+        const Landing landing = tables_.landings[front.landings(tile) + c];
+        ASSERT_TRUE(landing.mask == 0 || landing.first_row == std::ssize(positions));
+        for (int i = 0; i < tile_size; ++i) {
+          if ((landing.mask >> i & 1) != 0) positions.push_back(front.span(tile).begin + i);
+        }
+      }
+      const auto expected = tree_.parent_positions.begin() + child.rows;
+      ASSERT_EQ(positions, std::vector(expected, expected + child.below));
+    }
+  }
+}
+
+TEST(Layout, APackedColumnStartsWhereTheOneBeforeEnds) {
+  const Layout layout{10, 1000, tile_size};
+  Offset end = layout.start;
+  for (int j = 0; j < 900; ++j) {
+    ASSERT_EQ(layout.column(j) + Offset{j} / tile_size * tile_size, end);
+    end += layout.stride_at(j);
+    ASSERT_EQ(layout.start + layout.size(j + 1), end);
+  }
+  EXPECT_EQ((Layout{0, 1 << 20, tile_size}.size(1 << 20)), (Offset{1} << 39) + (32 << 20));
+}
+
+TEST_F(Planning, EveryTileIsFormedOnceInItsWaveAfterThoseThatItNeeds) {
+  std::vector<int> formed(tables_.tile_count);
+  std::set<int> task_sizes;
+  for (const Step& step : schedule_.factor_steps) {
+    const auto* const small = std::get_if<FactorSmall>(&step.operation);
+    const auto* const tiles = std::get_if<FactorTiles>(&step.operation);
+    for (const Task& task : tasks_of(small != nullptr ? small->tasks : tiles->tasks)) {
+      const Front& front = tables_.fronts[task.front];
+      ASSERT_EQ(step.wave, plan_.fronts[task.front].wave);
+      ASSERT_EQ(small != nullptr, mixed.is_small(front));
+      ASSERT_TRUE(small != nullptr ? front.height() <= small->height
+                                   : task.tiles == 1 || tiles->paired);
+      task_sizes.insert(small != nullptr ? 0 : task.tiles);
+      int* const in_row = &formed[front.first_tile];
+      for (int row = task.row_tile; row < task.row_tile + task.tiles; ++row) {
+        const int column = task.column_tile;
+        const int needed = std::min(front.pivot_tiles(), column + (row > column ? 1 : 0));
+        ASSERT_GE(in_row[column], needed);
+        ASSERT_EQ(in_row[row]++, column);
       }
     }
   }
-}
-
-TEST_F(Planning, EveryTileIsFormedOnceInItsWave) {
-  std::vector<int> formed(tree_.front_count());
-  std::set<std::tuple<int, int, int>> seen;
-  for (const Step& step : schedule_.factor_steps) {
-    const auto* const small = std::get_if<FactorSmall>(&step.operation);
-    const auto* const tiles = std::get_if<FormTiles>(&step.operation);
-    if (small == nullptr && tiles == nullptr) continue;
-    for (const Task& task : tasks_of(small != nullptr ? small->tasks : tiles->tasks)) {
-      EXPECT_TRUE(seen.emplace(task.front, task.row_tile, task.column_tile).second);
-      EXPECT_EQ(step.wave, plan_.fronts[task.front].wave);
-      EXPECT_TRUE(small == nullptr || tables_.fronts[task.front].height() <= small->height);
-      ++formed[task.front];
+  for (const Front& front : tables_.fronts) {
+    for (int row = 0; row < (mixed.is_small(front) ? 1 : front.tiles()); ++row) {
+      ASSERT_EQ(formed[front.first_tile + row], row + 1);
     }
   }
-  std::set<FrontClass> classes;
-  for (int f = 0; f < tree_.front_count(); ++f) {
-    const Front& front = tables_.fronts[f];
-    classes.insert(mixed.of(front));
-    EXPECT_EQ(formed[f],
-              mixed.of(front) == FrontClass::small ? 1 : front.tiles() * (front.tiles() + 1) / 2);
-  }
-  EXPECT_EQ(classes.size(), 3);
+  EXPECT_EQ(task_sizes, (std::set{0, 1, 2}));
+  EXPECT_GT(tables_.fronts.back().pivot_tiles(), 8);
 }
 
 TEST_F(Planning, ASweepTaskWaitsOnlyForEarlierOnes) {
+  EXPECT_EQ(schedule_.solve_steps.size(), sweep_counters);
+  std::vector<int> steps_left[2];
+  for (const Front& front : tables_.fronts) {
+    steps_left[0].push_back(front.tiles());
+    steps_left[1].push_back(front.pivot_tiles());
+  }
   for (const Step& step : schedule_.solve_steps) {
-    const auto* const sweep = std::get_if<SweepTiles>(&step.operation);
-    if (sweep == nullptr) continue;
-    std::map<int, int> started;
-    for (const Task& task : tasks_of(sweep->tasks)) {
-      const int before = started[task.front]++;
-      const int last = tables_.fronts[task.front].pivot_tiles() - 1;
-      EXPECT_EQ(task.row_tile, sweep->direction == Direction::forward ? before : last - before);
+    const auto* const small = std::get_if<SweepSmall>(&step.operation);
+    const auto* const tiles = std::get_if<SweepTiles>(&step.operation);
+    const bool forward = (small != nullptr ? small->direction : tiles->direction) == Direction::forward;
+    std::vector<int>& left = steps_left[forward ? 0 : 1];
+    for (const Task& task : tasks_of(small != nullptr ? small->tasks : tiles->tasks)) {
+      const int f = task.front;
+      const int parent = tree_.fronts[f].parent;
+      for (const int child : tree_.forest.children(f)) ASSERT_TRUE(!forward || left[child] == 0);
+      ASSERT_TRUE(forward || parent == -1 || left[parent] == 0);
+      if (small != nullptr) {
+        ASSERT_GT(std::exchange(left[f], 0), 0);
+      } else {
+        ASSERT_EQ(task.row_tile, forward ? tables_.fronts[f].tiles() - left[f] : left[f] - 1);
+        --left[f];
+      }
     }
   }
+  for (const std::vector<int>& left : steps_left) EXPECT_EQ(left, std::vector(left.size(), 0));
 }
 
-TEST_F(Planning, BatchesKeepTheOrderAndPeelTheRemainder) {
-  const std::span<const Step> steps = schedule_.factor_steps;
-  for (const int size : {0, 1, 3, 7, 100'000}) {
-    const Step* next = steps.data();
-    int graphs = 0;
-    for (const Batch& batch : cut_into_batches(steps, size)) {
-      ASSERT_EQ(batch.steps.data(), next);
-      next += batch.steps.size();
-      if (!batch.as_graph) continue;
-      ++graphs;
-      EXPECT_EQ(batch.steps.size(), size);
-      for (const Step& step : batch.steps) EXPECT_LT(step.lane, first_library_lane);
+TEST(Crew, PassesOnTheFirstFailureInWhateverOrderTasksRun) {
+  accel_options options{};
+  options.run_tasks = [](void*, int count, void (*task)(void*, int), void* argument) {
+    while (count > 0) task(argument, --count);
+  };
+  for (const Crew& crew : {Crew(), Crew(options)}) {
+    std::vector<int> visits(1000);
+    crew.for_each(1000, [&](int index) { ++visits[index]; });
+    EXPECT_EQ(visits, std::vector(1000, 1));
+    try {
+      crew.for_each(1000, [](int index) { require(index % 300 != 299, index < 300 ? "first" : "later"); });
+      ADD_FAILURE() << "nothing was thrown";
+    } catch (const Failure& failure) {
+      EXPECT_STREQ(failure.what(), "invalid argument: first");
     }
-    EXPECT_EQ(next, steps.data() + steps.size());
-    EXPECT_EQ(graphs > 0, size > 0 && size < std::ssize(steps));
   }
-  const std::span<const Step> solve = schedule_.solve_steps;
-  EXPECT_EQ(cut_into_batches(solve, 5).size(), (solve.size() + 4) / 5);
 }
 
 TEST(Validate, RefusesWhatWouldTakeAKernelOutOfBounds) {
@@ -147,6 +181,7 @@ TEST(Validate, RefusesWhatWouldTakeAKernelOutOfBounds) {
                            [](auto&, auto&plan) { plan.fronts[1].first_column = 0; },
                            [](auto&tree, auto&) { tree.rows[0] = 1000; },
                            [](auto&tree, auto&) { tree.parent_positions[1] = 0; },
+                           [](auto&tree, auto&) { tree.rows[tree.row_start[1]] ^= 1; },
                            [](auto&tree, auto&) { tree.entry_positions[0] = 1000; },
                            [](auto&tree, auto&) { tree.entry_sources[0] = -1; },
                            [](auto&tree, auto&) { tree.permutation[0] = 1; }}) {

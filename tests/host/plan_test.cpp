@@ -5,6 +5,7 @@
 #include "generators.hpp"
 #include "plan/cpu_plan.hpp"
 #include "plan/resident_plan.hpp"
+#include "support/made_trees.hpp"
 #include "support/problems.hpp"
 
 namespace cholfact::test {
@@ -79,17 +80,25 @@ TEST(CpuPlan, SharesLargeProblemsAndKeepsSmallOnesOnOneThread) {
 
 TEST(ResidentPlan, KeepsWhatIsLiveApart) {
   for (const AssemblyTree& tree : varied_trees()) {
-    const ResidentPlan plan(tree);
-    std::vector<Lease> leases;
-    for (const accel_front& front : plan.fronts) {
-      leases.push_back({front.panel_offset, Count{front.panel_stride} * front.width, front.wave,
-                        plan.wave_count});
-      if (front.parent == none) continue;
-      leases.push_back({front.update_offset, Count{front.update_stride} * front.below, front.wave,
-                        plan.fronts[front.parent].wave});
+    for (const auto kind : {ResidentPlan::Kind::lasting, ResidentPlan::Kind::transient}) {
+      const ResidentPlan plan(tree, kind);
+      std::vector<Lease> leases;
+      for (const accel_front& front : plan.fronts) {
+        leases.push_back({front.panel_offset, plan.panel_size(front), front.wave, plan.wave_count});
+        if (front.parent == none) continue;
+        leases.push_back({front.update_offset, ResidentPlan::update_size(front), front.wave,
+                          plan.fronts[front.parent].wave});
+      }
+      EXPECT_TRUE(fit_without_clashes(leases, plan.arena_size));
     }
-    EXPECT_TRUE(fit_without_clashes(leases, plan.arena_size));
   }
+}
+
+TEST(ResidentPlan, PacksAFrontToLittleMoreThanItsTriangle) {
+  const ResidentPlan plan(make_tree({{0, 128, 192, 1}, {0, 192, 0, none}}).tree);
+  EXPECT_EQ(plan.panel_size(plan.fronts[0]), 64 * (320 + 256));
+  EXPECT_EQ(ResidentPlan::update_size(plan.fronts[0]), 64 * (192 + 128 + 64));
+  EXPECT_EQ(plan.arena_size, 64 * (320 + 256) + 2 * 64 * (192 + 128 + 64));
 }
 
 }  // namespace

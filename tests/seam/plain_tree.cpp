@@ -10,6 +10,19 @@ int height_of(const accel_front& front) {
   return front.width + front.below;
 }
 
+int dropped_rows(bool packed, int j) {
+  return packed ? 64 * (j / 64) : 0;
+}
+
+/// Adds up the lengths of the first columns, a strip at a time.
+std::int64_t columns_size(bool packed, int stride, int columns) {
+  std::int64_t size = 0;
+  for (int j = 0; j < columns; j += 64) {
+    size += std::int64_t{stride - dropped_rows(packed, j)} * std::min(64, columns - j);
+  }
+  return size;
+}
+
 }  // namespace
 
 PlainTree::PlainTree(const accel_tree& tree)
@@ -21,7 +34,8 @@ PlainTree::PlainTree(const accel_tree& tree)
       entry_positions_(tree.entry_positions, tree.entry_positions + value_count()),
       entry_sources_(tree.entry_sources, tree.entry_sources + value_count()),
       arena_(tree.arena_size, NAN),
-      boundary_(tree.boundary) {
+      boundary_(tree.boundary),
+      packing_(tree.packing) {
   std::int64_t row_count = 0;
   for (int f = 0; f < tree.front_count; ++f) {
     waves_[fronts_[f].wave].push_back(f);
@@ -33,11 +47,19 @@ PlainTree::PlainTree(const accel_tree& tree)
 }
 
 double& PlainTree::at(const accel_front& front, int row, int column) {
-  const std::int64_t i = row - front.width;
-  const std::int64_t j = column - front.width;
-  if (j >= 0) return arena_[front.update_offset + j * front.update_stride + i];
-  return arena_[front.panel_offset + std::int64_t{column} * front.panel_stride +
-                (i < 0 ? row : front.below_row + i)];
+  const int i = row - front.width;
+  const int j = column - front.width;
+  if (j >= 0) return arena_[update_column(front, j) + i - dropped_rows(packs_update(front), j)];
+  return arena_[panel_column(front, column) + (i < 0 ? row : front.below_row + i) -
+                dropped_rows(packs_panels(), column)];
+}
+
+std::int64_t PlainTree::panel_column(const accel_front& front, int j) const {
+  return front.panel_offset + columns_size(packs_panels(), front.panel_stride, j);
+}
+
+std::int64_t PlainTree::update_column(const accel_front& front, int j) const {
+  return front.update_offset + columns_size(packs_update(front), front.update_stride, j);
 }
 
 int PlainTree::row_at(const accel_front& front, int position) const {
@@ -46,10 +68,9 @@ int PlainTree::row_at(const accel_front& front, int position) const {
 }
 
 void PlainTree::poison(const accel_front& front) {
-  std::fill_n(arena_.begin() + front.panel_offset, std::int64_t{front.panel_stride} * front.width,
-              NAN);
-  std::fill_n(arena_.begin() + front.update_offset, std::int64_t{front.update_stride} * front.below,
-              NAN);
+  const auto start = arena_.begin();
+  std::fill(start + front.panel_offset, start + panel_column(front, front.width), NAN);
+  std::fill(start + front.update_offset, start + update_column(front, front.below), NAN);
 }
 
 void PlainTree::assemble(int f, const double* values) {

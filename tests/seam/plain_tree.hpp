@@ -24,6 +24,13 @@ class PlainTree {
   [[nodiscard]] std::int64_t value_count() const { return entry_start_.back(); }
 
  private:
+  [[nodiscard]] bool packs_panels() const { return (packing_ & ACCEL_PACKED_PANELS) != 0; }
+  [[nodiscard]] bool packs_update(const accel_front& front) const {
+    return (packing_ & ACCEL_PACKED_UPDATES) != 0 && front.parent >= 0;
+  }
+  /// Where what is stored of a column starts.
+  [[nodiscard]] std::int64_t panel_column(const accel_front& front, int j) const;
+  [[nodiscard]] std::int64_t update_column(const accel_front& front, int j) const;
   double& at(const accel_front& front, int row, int column);
   /// The row of the matrix at a position of the front.
   [[nodiscard]] int row_at(const accel_front& front, int position) const;
@@ -42,6 +49,7 @@ class PlainTree {
   std::vector<std::int64_t> entry_sources_;
   std::vector<double> arena_;
   int boundary_;
+  std::int64_t packing_;
 };
 
 }  // namespace stand_in
