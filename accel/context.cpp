@@ -13,7 +13,7 @@ namespace {
 constexpr int default_graph_batch = 32;
 
 /// The scalars in each pinned buffer of the plans.
-const int plan_buffer_size = getenv("X_BUF") ? 1 << atoi(getenv("X_BUF")) : 1 << 19;
+constexpr int plan_buffer_size = 1 << 19;
 
 /// A longer graph costs more a node to build, and its table would crowd a small memory limit.
 constexpr int longest_job_batch = 4096;
@@ -94,13 +94,18 @@ Context::Memory Context::allocate(Offset bytes) {
   return {static_cast<std::byte*>(memory), {&tally_.device_bytes, bytes}};
 }
 
-const Lanes& Context::lanes() {
-  is_open_ = true;
-  return lanes_ ? *lanes_ : lanes_.emplace();
-}
-
-Staging& Context::staging() {
-  return staging_ ? *staging_ : staging_.emplace(plan_buffer_size, crew(), tally_);
+std::future<void> Context::open_for_plans() {
+  if (staging_) return std::async(std::launch::deferred, [] {});
+  return std::async([this] {
+    const CurrentDevice current(device());
+    is_open_ = true;
+    for (const auto prepare :
+         {prepare_small_fronts, prepare_tiles, prepare_small_sweeps, prepare_tile_sweeps}) {
+      check(prepare(), "load the kernels");
+    }
+    lanes_.emplace();
+    staging_.emplace(plan_buffer_size, crew(), tally_);
+  });
 }
 
 accel_counters Context::counters() const {

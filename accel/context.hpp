@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -37,9 +38,12 @@ class Context : private Device {
 
   [[nodiscard]] Crew crew() const { return Crew(options_); }
 
-  /// The plans take turns with these. The first two are made when they are first asked for.
-  const Lanes& lanes();
-  Staging& staging();
+  /// Makes the lanes and the staging, and loads the kernels, on another thread if one can be had.
+  [[nodiscard]] std::future<void> open_for_plans();
+
+  /// The plans take turns with these, once they are made.
+  const Lanes& lanes() { return *lanes_; }
+  Staging& staging() { return *staging_; }
   Profiler& profiler() { return profiler_; }
 
   [[nodiscard]] Tally& tally() { return tally_; }

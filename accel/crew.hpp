@@ -16,17 +16,17 @@ class Crew {
 
   /// Calls visit(index) for each index below `count`. If calls throw, the exception of the lowest
   /// index is passed on.
-  template <class Visit>
-  void for_each(int count, const Visit& visit) const {
-    constexpr int most_tasks = 256;
-    const int tasks = std::min(count, most_tasks);
+  template <class Count, class Visit>
+  void for_each(Count count, const Visit& visit) const {
+    constexpr std::int64_t most_tasks = 256;
+    const auto tasks = static_cast<int>(std::min<std::int64_t>(count, most_tasks));
     std::mutex mutex;
     std::exception_ptr failure;
     int failed_task = tasks;
     auto task = [&](int t) noexcept {
-      const auto start = [&](std::int64_t of) { return static_cast<int>(of * count / tasks); };
+      const auto start = [&](std::int64_t of) { return static_cast<Count>(of * count / tasks); };
       try {
-        for (int index = start(t), end = start(t + 1); index < end; ++index) visit(index);
+        for (auto index = start(t), end = start(t + 1); index < end; ++index) visit(index);
       } catch (...) {
         const std::lock_guard lock(mutex);
         if (t > failed_task) return;

@@ -19,9 +19,13 @@ class Failure : public std::runtime_error {
   accel_status status_;
 };
 
+[[noreturn]] inline void refuse(const char* rule) {
+  throw Failure(ACCEL_INVALID, std::string("invalid argument: ") + rule);
+}
+
 /// Refuses an argument that breaks a rule of accel.h.
 inline void require(bool condition, const char* rule) {
-  if (!condition) throw Failure(ACCEL_INVALID, std::string("invalid argument: ") + rule);
+  if (!condition) refuse(rule);
 }
 
 }  // namespace accel

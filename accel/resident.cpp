@@ -30,19 +30,28 @@ class Carver {
 }  // namespace
 
 Resident::Resident(Context& context, const accel_tree& tree, const FrontClasses& classes)
-    : Resident(context, tree, classes, Tables(tree, classes, context.crew())) {}
+    : Resident(context, tree, plan(context, tree, classes)) {}
 
-Resident::Resident(Context& context, const accel_tree& tree, const FrontClasses& classes,
-                   const Tables& tables)
+Resident::Planned Resident::plan(Context& context, const accel_tree& tree,
+                                 const FrontClasses& classes) {
+  std::future<void> opened = context.open_for_plans();
+  Tables tables(tree, classes, context.crew());
+  Schedule schedule(tree, tables.fronts, classes, context.crew());
+  opened.get();
+  return {std::move(tables), std::move(schedule)};
+}
+
+Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
     : context_(context),
       lanes_(context.lanes()),
       staging_(context.staging()),
       profiler_(context.profiler()),
-      schedule_(tree, tables.fronts, classes),
+      schedule_(std::move(planned.schedule)),
       arena_size_(tree.arena_size),
-      value_count_(tables.entry_count),
+      value_count_(planned.tables.entries.size()),
       transient_(tree.transient != 0),
       factor_replay_(schedule_.factor_steps, context.graph_batch()) {
+  const Tables& tables = planned.tables;
   for (int f = 0; f < tree.front_count; ++f) {
     const Front& front = tables.fronts[f];
     flops_ += flops_of(front);
@@ -54,12 +63,8 @@ Resident::Resident(Context& context, const accel_tree& tree, const FrontClasses&
     root_rows_.insert(root_rows_.end(), tree.rows + root.rows, tree.rows + root.rows + root.below);
   }
   root_updates_.resize(root_rows_.size());
-  for (const auto prepare :
-       {prepare_small_fronts, prepare_tiles, prepare_small_sweeps, prepare_tile_sweeps}) {
-    check(prepare(), "load the kernels");
-  }
   place_on_device(tree, tables);
-  schedule_.tasks = std::vector<Task>();
+  schedule_.tasks = {};
   profiler_.measure_rates(device(), lanes_.main(), context.tally());
 }
 
@@ -83,12 +88,12 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
       }
       return part;
     };
-    const auto copy_all = [&](const auto& items) { return copy(items.data(), std::ssize(items)); };
+    const auto copy_all = [&](const auto& items) { return copy(items.data(), items.size()); };
     tree_.fronts = copy_all(tables.fronts);
     tree_.children = copy_all(tables.children);
     tree_.landings = copy_all(tables.landings);
     tree_.bucket_start = copy_all(tables.bucket_start);
-    tree_.entries = copy(tables.entries.get(), tables.entry_count);
+    tree_.entries = copy_all(tables.entries);
     tree_.tasks = copy_all(schedule_.tasks);
     tree_.rows = copy(tree.rows, tables.row_count);
     tree_.parent_positions = copy(tree.parent_positions, tables.row_count);
@@ -198,9 +203,10 @@ void Resident::copy_out(Offset offset, Offset count, Scalar* destination) {
     const Offset end = update.start + update.size(root.below);
     if (update.start < next || end > offset + count) continue;
     copy_up_to(update.start);
-    staging_.download({tree_.arena + update.start, root.below, root.below, update.stride},
-                      {destination + (update.start - offset), root.below, root.below, update.stride},
-                      Shape::lower);
+    staging_.download(
+        {tree_.arena + update.start, root.below, root.below, update.stride},
+        {destination + (update.start - offset), root.below, root.below, update.stride},
+        Shape::lower);
     next = end;
   }
   copy_up_to(offset + count);

@@ -33,7 +33,14 @@ class Resident {
   [[nodiscard]] int device() const { return context_.device(); }
 
  private:
-  Resident(Context& context, const accel_tree& tree, const FrontClasses& classes, const Tables& tables);
+  struct Planned {
+    Tables tables;
+    Schedule schedule;
+  };
+
+  /// Opens the device meanwhile.
+  static Planned plan(Context& context, const accel_tree& tree, const FrontClasses& classes);
+  Resident(Context& context, const accel_tree& tree, Planned planned);
 
   void place_on_device(const accel_tree& tree, const Tables& tables);
   accel_pivots run_factorization(const Scalar* values);

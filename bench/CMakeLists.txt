@@ -1,6 +1,7 @@
 add_library(bench_measure OBJECT measure.cpp)
 target_link_libraries(bench_measure
-  PUBLIC cholfact_generators cholfact_program_support PRIVATE dependency::flags_and_json)
+  PUBLIC cholfact_generators cholfact_program_support Threads::Threads
+  PRIVATE dependency::flags_and_json)
 
 # suite.py runs whichever of these programs exist.
 function(add_contender name source)
@@ -10,12 +11,10 @@ function(add_contender name source)
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-add_contender(cholfact-cpu cholfact.cpp)
-target_compile_definitions(bench-cholfact-cpu PRIVATE BENCH_ON_GPU=false)
+add_contender(cholfact-cpu cholfact_cpu.cpp)
 
 if(TARGET accel)
-  add_contender(cholfact-gpu cholfact.cpp accel)
-  target_compile_definitions(bench-cholfact-gpu PRIVATE BENCH_ON_GPU=true)
+  add_contender(cholfact-gpu cholfact_gpu.cpp accel CUDA::cudart_static)
 endif()
 
 if(TARGET dependency::cholmod)

@@ -9,7 +9,7 @@
 namespace cholfact::bench {
 
 /// A solver under test. Every one takes A and b from ordinary host memory and returns x there, and
-/// has finished its work when a call returns. Whatever it must set up counts as analysis.
+/// has finished its work when a call returns. Starting CUDA counts as analysis.
 class Contender {
  public:
   Contender() = default;
@@ -29,6 +29,15 @@ class Contender {
   /// The version, and what it ran on.
   [[nodiscard]] virtual std::string describe() const = 0;
   [[nodiscard]] virtual Count nnz_l() const = 0;
+
+  // For the solvers on a GPU.
+
+  /// The part of `analyse` that counts as first factorization.
+  [[nodiscard]] virtual double setup_seconds() const { return 0; }
+  /// The time so far of the copies that the benchmark makes for a solver that takes GPU memory.
+  [[nodiscard]] virtual double copy_seconds() const { return 0; }
+  [[nodiscard]] virtual Count gpu_bytes() const { return 0; }
+  [[nodiscard]] virtual Count predicted_gpu_bytes() const { return 0; }
 };
 
 /// Each benchmark program links one contender, so that no solver's libraries disturb another's.

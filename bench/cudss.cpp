@@ -1,18 +1,18 @@
-#include <cuda_runtime_api.h>
 #include <cudss.h>
 
+#include <map>
+#include <optional>
 #include <stdexcept>
 #include <vector>
 
-#include "cholfact/error.hpp"
 #include "contender.hpp"
+#include "gpu_meter.hpp"
+#include "stopwatch.hpp"
 
 namespace cholfact::bench {
 namespace {
 
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw Error(ErrorKind::resource, cudaGetErrorString(status));
-}
+using bench::check;
 
 void check(cudssStatus_t status) {
   if (status != CUDSS_STATUS_SUCCESS) {
@@ -20,17 +20,15 @@ void check(cudssStatus_t status) {
   }
 }
 
-template <class Item>
-void upload(void* to, const std::vector<Item>& from) {
-  check(cudaMemcpy(to, from.data(), from.size() * sizeof(Item), cudaMemcpyHostToDevice));
-}
-
 /// cuDSS with its defaults and its threaded analysis.
 class Cudss : public Contender {
  public:
   ~Cudss() override {
     if (handle_ == nullptr) return;
-    for (cudssMatrix_t matrix : {a_, b_, x_}) cudssMatrixDestroy(matrix);
+    cudssMatrixDestroy(a_);
+    for (const auto& [columns, vectors] : vectors_) {
+      for (const Vectors& each : {vectors.b, vectors.x}) cudssMatrixDestroy(each.matrix);
+    }
     cudssDataDestroy(handle_, data_);
     cudssConfigDestroy(config_);
     cudssDestroy(handle_);
@@ -38,12 +36,11 @@ class Cudss : public Contender {
   }
 
   void analyse(const SymmetricMatrix& a) override {
+    meter_.emplace();
     const std::vector<int> start(a.column_start.begin(), a.column_start.end());
     void* const device_start = allocate<int>(start.size());
     void* const device_rows = allocate<int>(a.rows.size());
     values_ = allocate<Scalar>(a.values.size());
-    b_values_ = allocate<Scalar>(a.n);
-    x_values_ = allocate<Scalar>(a.n);
     upload(device_start, start);
     upload(device_rows, a.rows);
 
@@ -58,22 +55,20 @@ class Cudss : public Contender {
         CUDA_R_32I,
 #endif
         CUDA_R_32I, CUDA_R_64F, CUDSS_MTYPE_SPD, CUDSS_MVIEW_UPPER, CUDSS_BASE_ZERO));
-    check(cudssMatrixCreateDn(&b_, a.n, 1, a.n, b_values_, CUDA_R_64F, CUDSS_LAYOUT_COL_MAJOR));
-    check(cudssMatrixCreateDn(&x_, a.n, 1, a.n, x_values_, CUDA_R_64F, CUDSS_LAYOUT_COL_MAJOR));
-    execute(CUDSS_PHASE_ANALYSIS);
+    execute(CUDSS_PHASE_ANALYSIS, vectors_for(a.n, 1));
   }
 
   void factor(const SymmetricMatrix& a) override {
     upload(values_, a.values);
-    execute(factored_ ? CUDSS_PHASE_REFACTORIZATION : CUDSS_PHASE_FACTORIZATION);
+    execute(factored_ ? CUDSS_PHASE_REFACTORIZATION : CUDSS_PHASE_FACTORIZATION, vectors_.at(1));
     factored_ = true;
   }
 
   void solve(const DenseMatrix& b, DenseMatrix& x) override {
-    upload(b_values_, b.values);
-    execute(CUDSS_PHASE_SOLVE);
-    check(cudaMemcpy(x.values.data(), x_values_, x.values.size() * sizeof(Scalar),
-                     cudaMemcpyDeviceToHost));
+    const VectorPair& vectors = vectors_for(b.rows, b.columns);
+    upload(vectors.b.values, b.values);
+    execute(CUDSS_PHASE_SOLVE, vectors);
+    copy(x.values.data(), vectors.x.values, x.values.size() * sizeof(Scalar));
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -91,15 +86,54 @@ class Cudss : public Contender {
     return count;
   }
 
+  [[nodiscard]] double copy_seconds() const override {
+    return copy_seconds_;
+  }
+  [[nodiscard]] Count gpu_bytes() const override {
+    return meter_->used_bytes();
+  }
+
  private:
+  struct Vectors {
+    void* values = nullptr;
+    cudssMatrix_t matrix = nullptr;
+  };
+  struct VectorPair {
+    Vectors b;
+    Vectors x;
+  };
+
+  const VectorPair& vectors_for(Index rows, Index columns) {
+    const auto [place, is_new] = vectors_.try_emplace(columns);
+    if (!is_new) return place->second;
+    for (Vectors* each : {&place->second.b, &place->second.x}) {
+      each->values = allocate<Scalar>(Count{rows} * columns);
+      check(cudssMatrixCreateDn(&each->matrix, rows, columns, rows, each->values, CUDA_R_64F,
+                                CUDSS_LAYOUT_COL_MAJOR));
+    }
+    return place->second;
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) {
+    copy_seconds_ += cli::seconds_of([&] {
+      check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
+      check(cudaDeviceSynchronize());
+    });
+  }
+
+  template <class Item>
+  void upload(void* to, const std::vector<Item>& from) {
+    copy(to, from.data(), from.size() * sizeof(Item));
+  }
+
   template <class Item>
   void* allocate(std::size_t count) {
     check(cudaMalloc(&allocations_.emplace_back(), count * sizeof(Item)));
     return allocations_.back();
   }
 
-  void execute(cudssPhase_t phase) {
-    check(cudssExecute(handle_, phase, config_, data_, a_, x_, b_));
+  void execute(cudssPhase_t phase, const VectorPair& vectors) {
+    check(cudssExecute(handle_, phase, config_, data_, a_, vectors.x.matrix, vectors.b.matrix));
     check(cudaDeviceSynchronize());
   }
 
@@ -107,12 +141,12 @@ class Cudss : public Contender {
   cudssConfig_t config_ = nullptr;
   cudssData_t data_ = nullptr;
   cudssMatrix_t a_ = nullptr;
-  cudssMatrix_t b_ = nullptr;
-  cudssMatrix_t x_ = nullptr;
+  /// By their number of columns.
+  std::map<Index, VectorPair> vectors_;
   std::vector<void*> allocations_;
   void* values_ = nullptr;
-  void* b_values_ = nullptr;
-  void* x_values_ = nullptr;
+  std::optional<GpuMeter> meter_;
+  double copy_seconds_ = 0;
   bool factored_ = false;
 };
 

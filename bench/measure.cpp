@@ -1,7 +1,10 @@
 // Times one contender on one generated matrix, and prints a JSON object for suite.py.
 
+#include <future>
 #include <iostream>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "contender.hpp"
 #include "exit_status.hpp"
@@ -12,45 +15,120 @@
 namespace cholfact::bench {
 namespace {
 
-nlohmann::json measure(Contender& contender, const std::string& spec, int repeat) {
-  SymmetricMatrix a;
-  contender.on_leader([&] { a = matrices::generate(spec); });
-  const DenseMatrix b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)});
-  const auto seconds_of = [&](const auto& work) {
-    contender.synchronize();
-    return cli::seconds_of([&] {
-      work();
-      contender.synchronize();
-    });
-  };
+constexpr Index many_columns = 64;
 
-  nlohmann::json seconds;
-  seconds["analyse"] = seconds_of([&] { contender.analyse(a); });
-  std::vector<double> factors;
-  std::vector<double> solves;
-  std::vector<DenseMatrix> solutions(1 + repeat, b);
-  for (DenseMatrix& x : solutions) {
-    factors.push_back(seconds_of([&] { contender.factor(a); }));
-    solves.push_back(seconds_of([&] { contender.solve(b, x); }));
-  }
-  const Count peak_bytes = contender.largest(cli::peak_bytes());
-  seconds["factor"] = factors.front();
-  seconds["refactor"] = cli::median({factors.begin() + 1, factors.end()});
-  seconds["solve"] = cli::median({solves.begin() + 1, solves.end()});
-
-  // Checked afterwards, so that no processor idles between the timed calls.
-  std::vector<double> errors;
-  bool same_bits = true;
-  for (const DenseMatrix& x : solutions) {
-    const bool repeated = !errors.empty() && x.values == solutions.front().values;
-    same_bits = same_bits && (repeated || errors.empty());
-    errors.push_back(repeated ? errors.front() : backward_error(a, x, b));
-  }
-  return {{"about", contender.describe()}, {"n", a.n},
-          {"nnz_l", contender.nnz_l()},    {"backward_errors", errors},
-          {"same_bits", same_bits},        {"seconds", seconds},
-          {"peak_bytes", peak_bytes}};
+DenseMatrix random_columns(Index rows, Index columns) {
+  DenseMatrix result{rows, columns, std::vector<Scalar>(Count{rows} * columns)};
+  std::mt19937_64 bits(columns);
+  std::uniform_real_distribution<Scalar> uniform(-1, 1);
+  for (Scalar& value : result.values) value = uniform(bits);
+  return result;
 }
+
+DenseMatrix columns_of(const DenseMatrix& all, Index first, Index end) {
+  const auto start = [&](Count column) { return all.values.begin() + column * all.rows; };
+  return {all.rows, end - first, {start(first), start(end)}};
+}
+
+class Measurement {
+ public:
+  Measurement(Contender& contender, const std::string& spec) : contender_(contender) {
+    contender_.on_leader([&] { a_ = matrices::generate(spec); });
+  }
+
+  nlohmann::json run(int repeat) {
+    time("analyse", [&] { contender_.analyse(a_); });
+    const DenseMatrix b = multiply(a_, {a_.n, 1, std::vector<Scalar>(a_.n, 1)});
+    std::vector<DenseMatrix> solutions(1 + repeat, b);
+    for (DenseMatrix& x : solutions) {
+      const bool first = &x == &solutions.front();
+      time(first ? "factor" : "refactor", [&] { contender_.factor(a_); });
+      time(first ? warm_up : "solve", [&] { contender_.solve(b, x); });
+    }
+    const Count peak_bytes = contender_.largest(cli::peak_bytes());
+    // Checked afterwards, so that no processor idles between the timed calls.
+    for (const DenseMatrix& x : solutions) check(x, solutions.front(), b);
+    solve_many(repeat);
+
+    nlohmann::json seconds = medians(seconds_);
+    seconds["analyse"] = seconds_["analyse"].front() - contender_.setup_seconds();
+    seconds["factor"] = seconds_["factor"].front() + contender_.setup_seconds();
+    return {{"about", contender_.describe()},
+            {"n", a_.n},
+            {"nnz_l", contender_.nnz_l()},
+            {"backward_errors", errors_},
+            {"same_bits", same_bits_},
+            {"seconds", seconds},
+            {"setup_seconds", contender_.setup_seconds()},
+            {"copy_seconds", medians(copy_seconds_)},
+            {"peak_bytes", peak_bytes},
+            {"gpu_bytes", gpu_bytes_},
+            {"predicted_gpu_bytes", contender_.predicted_gpu_bytes()}};
+  }
+
+ private:
+  using Samples = std::map<std::string, std::vector<double>>;
+  static constexpr const char* warm_up = "";
+
+  static nlohmann::json medians(const Samples& samples) {
+    nlohmann::json result;
+    for (const auto& [stage, values] : samples) {
+      if (stage != warm_up) result[stage] = cli::median(values);
+    }
+    return result;
+  }
+
+  template <class Work>
+  void time(const char* stage, const Work& work) {
+    contender_.synchronize();
+    const double copied = contender_.copy_seconds();
+    seconds_[stage].push_back(cli::seconds_of([&] {
+      work();
+      contender_.synchronize();
+    }));
+    copy_seconds_[stage].push_back(contender_.copy_seconds() - copied);
+    gpu_bytes_ = std::max(gpu_bytes_, contender_.gpu_bytes());
+  }
+
+  void solve_many(int repeat) {
+    const DenseMatrix b = random_columns(a_.n, many_columns);
+    DenseMatrix first = b;
+    DenseMatrix last = b;
+    time(warm_up, [&] { contender_.solve(b, first); });
+    for (int round = 0; round < repeat; ++round) {
+      time("solve64", [&] { contender_.solve(b, last); });
+    }
+    check(first, first, b);
+    check(last, first, b);
+  }
+
+  /// The first solution must be checked first. One with the same bits needs no residual.
+  void check(const DenseMatrix& x, const DenseMatrix& first, const DenseMatrix& b) {
+    if (&x != &first) {
+      if (x.values == first.values) return;
+      same_bits_ = false;
+    }
+    const Index parts = (b.columns + 3) / 4;
+    std::vector<std::future<double>> errors;
+    errors.reserve(parts);
+    for (Index part = 0; part < parts; ++part) {
+      errors.push_back(std::async(std::launch::async, [&, part] {
+        const Index begin = part * b.columns / parts;
+        const Index end = (part + 1) * b.columns / parts;
+        return backward_error(a_, columns_of(x, begin, end), columns_of(b, begin, end));
+      }));
+    }
+    for (std::future<double>& error : errors) errors_.push_back(error.get());
+  }
+
+  Contender& contender_;
+  SymmetricMatrix a_;
+  Samples seconds_;
+  Samples copy_seconds_;
+  Count gpu_bytes_ = 0;
+  std::vector<double> errors_;
+  bool same_bits_ = true;
+};
 
 }  // namespace
 }  // namespace cholfact::bench
@@ -65,7 +143,7 @@ int main(int argc, char** argv) {
       return ExitStatus::usage;
     }
     contender = cholfact::bench::make_contender();
-    std::cout << cholfact::bench::measure(*contender, argv[1], std::stoi(argv[2])) << '\n';
+    std::cout << cholfact::bench::Measurement(*contender, argv[1]).run(std::stoi(argv[2])) << '\n';
     return ExitStatus::success;
   });
 }

@@ -31,7 +31,7 @@ RIVAL_OF_PEER = {
 COMPARISONS = [*RIVAL_OF_PEER.items(), ("cholfact-mpi", "cholfact-cpu")]
 ON_RANKS = ["cholfact-mpi", "mumps", "mumps-same"]
 SOLVERS = ["cholfact-gpu", "cudss", "cholfact-cpu", "cholmod", *ON_RANKS]
-STAGES = ["analyse", "factor", "refactor", "solve"]
+STAGES = ["analyse", "factor", "refactor", "solve", "solve64"]
 # cholfact's promise. A peer only has to show that it solved the same system.
 ERROR_LIMIT = 1e-14
 PEER_ERROR_LIMIT = 1e-12
@@ -48,6 +48,10 @@ class Result:
     same_bits: bool
     seconds: dict[str, float]
     peak_bytes: int  # of the largest process
+    setup_seconds: float  # within the first factorization
+    copy_seconds: dict[str, float]  # within each stage, for a solver that takes GPU memory
+    gpu_bytes: int
+    predicted_gpu_bytes: int
 
     def worst_error(self) -> float:
         return max(float("inf") if error is None else error for error in self.backward_errors)

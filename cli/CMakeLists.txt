@@ -3,7 +3,7 @@ add_library(cholfact_program_support INTERFACE)
 target_include_directories(cholfact_program_support INTERFACE .)
 target_link_libraries(cholfact_program_support INTERFACE cholfact)
 
-add_library(cholfact_cli OBJECT alone.cpp arguments.cpp main.cpp report.cpp)
+add_library(cholfact_cli OBJECT alone.cpp arguments.cpp main.cpp profile_table.cpp report.cpp)
 target_compile_definitions(cholfact_cli PRIVATE CHOLFACT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cholfact_cli PUBLIC cholfact PRIVATE dependency::flags_and_json)
 if(CHOLFACT_HAS_MPI)

@@ -107,9 +107,11 @@ void declare(CLI::App& app, Arguments& arguments) {
   auto* repeat =
       app.add_option("--repeat", arguments.repeat, "Further factorizations and solves to time")
           ->transform(whole_number(0, most));
+  auto* profile = app.add_flag("--profile", solver.profile,
+                               "Time each level and kind of work, beside its floor");
   auto* analyse_only = app.add_flag("--analyse-only,--analyze-only", arguments.analyse_only,
                                     "Stop after predicting fill, flops and memory")
-                           ->excludes(rhs, output, repeat);
+                           ->excludes(rhs, output, repeat, profile);
   app.add_option("--plan-ranks", arguments.plan_ranks, "Predict the load on this many MPI ranks")
       ->transform(whole_number(1, most_planned_ranks))
       ->needs(analyse_only);

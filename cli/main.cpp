@@ -88,6 +88,7 @@ void print(Report& report, const Inputs& inputs, bool json) {
 void run(Team& team, const Arguments& arguments) {
   Report report;
   report.is_plan = arguments.plan_ranks > 0;
+  report.is_profiled = arguments.solver.profile;
   std::optional<Inputs> inputs;
   report.seconds.read = seconds_of([&] {
     team.together([&] {

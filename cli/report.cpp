@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "profile_table.hpp"
+
 namespace cholfact::cli {
 namespace {
 
@@ -87,6 +89,19 @@ Json load_of(const Report& report) {
   return {{"imbalance", imbalance(report)}, {"ranks", ranks}};
 }
 
+Json profile_of(const Report& report) {
+  Json entries = Json::array();
+  for (const ProfileEntry& entry : report.statistics.profile) {
+    entries.push_back({{"work", entry.work},
+                       {"level", entry.level < 0 ? Json() : Json(entry.level)},
+                       {"seconds", entry.seconds},
+                       {"flops", entry.flops},
+                       {"bytes", entry.bytes},
+                       {"floor_seconds", entry.floor_seconds}});
+  }
+  return report.is_profiled ? entries : Json();
+}
+
 }  // namespace
 
 std::string to_text(const Report& report) {
@@ -126,6 +141,11 @@ std::string to_text(const Report& report) {
   if (report.logdet) line("logdet") << std::setprecision(15) << *report.logdet << '\n';
   if (report.backward_error) line("backward error") << *report.backward_error << '\n';
   if (report.is_plan) print_plan(report, out);
+  if (!statistics.profile.empty()) {
+    print_profile(statistics.profile, out);
+  } else if (report.is_profiled) {
+    line("profile") << "none: it needs a subtree that the CPU or the GPU factors alone\n";
+  }
   return out.str();
 }
 
@@ -159,8 +179,10 @@ std::string to_json(const Report& report) {
         {"bytes_from_device", accel.bytes_from_device},
         {"graph_launches", accel.graph_launches},
         {"cache_hits", accel.cache_hits},
-        {"cache_misses", accel.cache_misses}}},
-      {"load", load_of(report)}};
+        {"cache_misses", accel.cache_misses},
+        {"setup_seconds", accel.setup_seconds}}},
+      {"load", load_of(report)},
+      {"profile", profile_of(report)}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

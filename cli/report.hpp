@@ -37,6 +37,7 @@ struct Report {
   /// The largest of any process that ran.
   Count peak_bytes = 0;
   bool is_plan = false;
+  bool is_profiled = false;
 };
 
 std::string to_text(const Report& report);

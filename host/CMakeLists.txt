@@ -9,6 +9,7 @@ add_library(cholfact_internals STATIC
   numeric/blas.cpp
   numeric/dense.cpp
   numeric/front.cpp
+  numeric/front_clocks.cpp
   numeric/multifrontal.cpp
   numeric/profile.cpp
   numeric/resident_factor.cpp

@@ -49,6 +49,7 @@ class Solver::State {
     Statistics result = analysis_.statistics;
     result.threads = threads_;
     result.accel = factor_.accel_statistics();
+    result.profile = factor_.profile();
     result.predicted_bytes =
         std::max(result.predicted_bytes, analysis_.tree.bytes() + factor_.bytes());
     return result;

@@ -78,6 +78,12 @@ double Job::logdet() const {
   return *logdet_;
 }
 
+Statistics Job::statistics() {
+  Statistics result = statistics_;
+  result.profile = factor_->subforest().profile();
+  return result;
+}
+
 void Job::refresh_accel_statistics() {
   statistics_.accel = combine(communicator_, factor_->subforest(), load_.flops);
 }

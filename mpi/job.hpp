@@ -26,7 +26,7 @@ class Job {
 
   [[nodiscard]] Index own_rows() const { return static_cast<Index>(row_start_.size() - 1); }
   [[nodiscard]] double logdet() const;
-  [[nodiscard]] const Statistics& statistics() const { return statistics_; }
+  [[nodiscard]] Statistics statistics();
   [[nodiscard]] RankLoad load() const { return load_; }
   [[nodiscard]] const RankFactor& factor() const { return *factor_; }
 

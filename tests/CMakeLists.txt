@@ -9,7 +9,7 @@ set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_m
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 
 # What the solver promises on every back end. Three of the programs below run it.
-add_library(solver_tests OBJECT solver/solver_test.cpp)
+add_library(solver_tests OBJECT solver/profile_test.cpp solver/solver_test.cpp)
 target_link_libraries(solver_tests PRIVATE test_support)
 
 function(add_test_program name)

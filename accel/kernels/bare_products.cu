@@ -21,7 +21,8 @@ __global__ void __launch_bounds__(block_warps* warp_size) bare_products() {
   // The sums must seem to matter.
   volatile __shared__ Scalar sink[block_warps * warp_size];
 #pragma unroll
-  for (Fragment& sum : sums) sum.for_each(0, 0, [](Scalar value, int, int) { sink[thread()] = value; });
+  for (Fragment& sum : sums)
+    sum.for_each(0, 0, [](Scalar value, int, int) { sink[thread()] = value; });
 }
 
 }  // namespace

@@ -47,8 +47,8 @@ __device__ void subtract_product(const Job& job, Job::Tile tile) {
   RegisterTile sum[1];
   PanelRows operands[2] = {{job.a.data + tile.rows.begin, c.rows, job.a.stride, 0},
                            {job.b.data + tile.columns.begin, c.columns, job.b.stride, 0}};
-  TileProduct<1>::add<Rows::any>(sum, operands, job.a.columns,
-                                  [&] { result.subtract_and_clear(sum[0]); });
+  TileProduct<1>::subtract<Rows::any>(sum, operands, job.a.columns,
+                                      [&] { result.take_from(sum[0]); });
   result.for_each([&](Scalar value, int i, int j) {
     if (exists(i, j)) *c.at(i, j) = value;
   });
@@ -94,8 +94,8 @@ cudaError_t launch_from(Source source, int blocks, bool overlaps, cudaStream_t s
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t configuration{
-      dim3(blocks), dim3(tile_threads), shared_bytes, stream, &early, overlaps ? 1U : 0U};
+  const cudaLaunchConfig_t configuration{dim3(blocks), dim3(tile_threads), shared_bytes, stream,
+                                         &early,       overlaps ? 1U : 0U};
   void* argument = &source;
   return cudaLaunchKernelExC(&configuration, reinterpret_cast<const void*>(run_job<Source>),
                              &argument);
@@ -108,8 +108,7 @@ cudaError_t JobKernel::prepare() {
   int multiprocessors = 0;
   cudaFuncAttributes code{};
   for (const cudaError_t status :
-       {grant_shared(run_job<Job>, shared_bytes),
-        grant_shared(run_job<const Job*>, shared_bytes),
+       {grant_shared(run_job<Job>, shared_bytes), grant_shared(run_job<const Job*>, shared_bytes),
         cudaFuncGetAttributes(&code, run_job<Job>), cudaGetDevice(&device),
         cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device)}) {
     if (status != cudaSuccess) return status;

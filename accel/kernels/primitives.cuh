@@ -39,6 +39,12 @@ __device__ inline Value from_lane(Value value, int source_lane) {
   return __shfl_sync(whole_warp, value, source_lane);
 }
 
+__device__ inline const Scalar* from_lane(const Scalar* place, int source_lane) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const Scalar*>(
+      from_lane(reinterpret_cast<std::uintptr_t>(place), source_lane));
+}
+
 /// The sum over the warp, with the same bits in every lane.
 __device__ inline Scalar warp_sum(Scalar value) {
 #pragma unroll
@@ -92,23 +98,29 @@ struct Fragment {
 #endif
   }
 
-  __device__ void add_product(const Scalar (&a)[2], const Scalar (&b)[1]) { add_product(a[0], a[1], b[0]); }
-  __device__ void add_product(const Scalar (&a)[4], const Scalar (&b)[2]) {
+  /// Subtracts A B^T for an inner dimension of 8 or 16, with the operands of each four in turn. One
+  /// long instruction leaves the warp more time for others than several short ones do.
+  template <int Fours>
+  __device__ void subtract_product(const Scalar (&a)[2 * Fours], const Scalar (&b)[Fours]) {
+    static_assert(Fours == 2 || Fours == 4);
 #if __CUDA_ARCH__ >= 900
-    asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-        : "+d"(at[0][0]), "+d"(at[0][1]), "+d"(at[1][0]), "+d"(at[1][1])
-        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+    if constexpr (Fours == 2) {
+      asm volatile(
+          "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+          "{%0,%1,%2,%3};"
+          : "+d"(at[0][0]), "+d"(at[0][1]), "+d"(at[1][0]), "+d"(at[1][1])
+          : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(-b[0]), "d"(-b[1]));
+    } else {
+      asm volatile(
+          "mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, "
+          "{%4,%5,%6,%7,%8,%9,%10,%11}, {%12,%13,%14,%15}, {%0,%1,%2,%3};"
+          : "+d"(at[0][0]), "+d"(at[0][1]), "+d"(at[1][0]), "+d"(at[1][1])
+          : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(a[4]), "d"(a[5]), "d"(a[6]), "d"(a[7]),
+            "d"(-b[0]), "d"(-b[1]), "d"(-b[2]), "d"(-b[3]));
+    }
 #else
-    add_product(a[0], a[1], b[0]); add_product(a[2], a[3], b[1]);
-#endif
-  }
-  __device__ void add_product(const Scalar (&a)[8], const Scalar (&b)[4]) {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7,%8,%9,%10,%11}, {%12,%13,%14,%15}, {%0,%1,%2,%3};"
-        : "+d"(at[0][0]), "+d"(at[0][1]), "+d"(at[1][0]), "+d"(at[1][1])
-        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(a[4]), "d"(a[5]), "d"(a[6]), "d"(a[7]), "d"(b[0]), "d"(b[1]), "d"(b[2]), "d"(b[3]));
-#else
-    for (int i = 0; i < 4; ++i) add_product(a[2 * i], a[2 * i + 1], b[i]);
+#pragma unroll
+    for (int i = 0; i < Fours; ++i) add_product(a[2 * i], a[2 * i + 1], -b[i]);
 #endif
   }
 

@@ -81,7 +81,8 @@ cudaError_t prepare_small_fronts() {
   return grant_shared(factor_small, shared_bytes_for(tallest_small_front));
 }
 
-void launch(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock, cudaStream_t stream) {
+void launch(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock,
+            cudaStream_t stream) {
   // The less shared memory a block takes, the more blocks share a multiprocessor's registers.
   const int block = step.height <= 32 ? 32 : step.height <= 48 ? 64 : step.height <= 64 ? 128 : 256;
   const int bytes = shared_bytes_for(step.height);

@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/kernels.hpp"
-#include "kernels/primitives.cuh"
+#include "kernels/landings.cuh"
 
 // What the two kernels of substitution share.
 //
@@ -24,16 +23,30 @@ class FrontVectors {
                           int first, int step = 1)
       : tree_(tree), vectors_(vectors), front_(front), first_(first), step_(step) {}
 
-  /// b at a pivot, and 0 below.
-  __device__ void load_b(int row, Row& values) const {
-    const bool exists = row < front_.width;
-    load(vectors_.outer + (exists ? tree_.permutation[front_.first_column + row] : 0), tree_.n,
-         exists, values);
+  /// A pivot's row in the caller's vectors, or -1 below the pivots.
+  [[nodiscard]] __device__ int outer_row(int row) const {
+    return row < front_.width ? tree_.permutation[front_.first_column + row] : -1;
   }
 
-  /// Item i of a child's update vector, or 0 for a negative i.
-  __device__ void await_update(const Child& child, int i, Row& values) const {
-    await(vectors_.updates + child.rows + i, tree_.row_count, i >= 0, values);
+  __device__ void load_b(int outer_row, Row& values) const {
+    load(vectors_.outer + outer_row, tree_.n, outer_row >= 0, values);
+  }
+
+  /// Adds these items of the update vectors in order, but for the negative ones.
+  template <int Count>
+  __device__ void add_updates(const Offset (&items)[Count], Row& sum) const {
+    Row terms[Count];
+    for (bool ready = false; !ready;) {
+#pragma unroll
+      for (int i = 0; i < Count; ++i) {
+        poll(vectors_.updates + items[i], tree_.row_count, items[i] >= 0, terms[i]);
+      }
+      ready = true;
+#pragma unroll
+      for (const Row& term : terms) ready &= is_set(term);
+    }
+#pragma unroll
+    for (int i = 0; i < Count * Columns; ++i) sum[i % Columns] += terms[i / Columns][i % Columns];
   }
 
   /// y at a pivot, and 0 below.
@@ -71,33 +84,47 @@ class FrontVectors {
     }
   }
 
-  __device__ void store_solution(int row, const Row& values) const {
+  __device__ void store_solution(int row, int outer_row, const Row& values) const {
     publish(vectors_.x + front_.first_column + row, tree_.n, values);
-    publish(vectors_.outer + tree_.permutation[front_.first_column + row], tree_.n, values);
+    publish(vectors_.outer + outer_row, tree_.n, values);
   }
 
  private:
   static constexpr long long unset = -1;
 
-  [[nodiscard]] __device__ Offset y_stride() const { return Offset{tree_.n} + tree_.boundary; }
-  [[nodiscard]] __device__ int column(int c) const { return first_ + c * step_; }
-  [[nodiscard]] __device__ bool has(int c) const { return column(c) < vectors_.columns; }
+  [[nodiscard]] __device__ Offset y_stride() const {
+    return Offset{tree_.n} + tree_.boundary;
+  }
+  [[nodiscard]] __device__ int column(int c) const {
+    return first_ + c * step_;
+  }
+  [[nodiscard]] __device__ bool has(int c) const {
+    return column(c) < vectors_.columns;
+  }
 
   __device__ void load(const Scalar* row, Offset stride, bool exists, Row& values) const {
 #pragma unroll
     for (int c = 0; c < Columns; ++c) values[c] = exists && has(c) ? row[column(c) * stride] : 0;
   }
 
-  __device__ void await(const Scalar* row, Offset stride, bool exists, Row& values) const {
-    for (bool missing = true; missing;) {
+  __device__ void poll(const Scalar* row, Offset stride, bool exists, Row& values) const {
 #pragma unroll
-      for (int c = 0; c < Columns; ++c) {
-        values[c] = exists && has(c) ? load_relaxed(row + column(c) * stride) : 0;
-      }
-      missing = false;
-#pragma unroll
-      for (const Scalar value : values) missing |= __double_as_longlong(value) == unset;
+    for (int c = 0; c < Columns; ++c) {
+      values[c] = exists && has(c) ? load_relaxed(row + column(c) * stride) : 0;
     }
+  }
+
+  __device__ static bool is_set(const Row& values) {
+    bool set = true;
+#pragma unroll
+    for (const Scalar value : values) set &= __double_as_longlong(value) != unset;
+    return set;
+  }
+
+  __device__ void await(const Scalar* row, Offset stride, bool exists, Row& values) const {
+    do {
+      poll(row, stride, exists, values);
+    } while (!is_set(values));
   }
 
   /// All bits set is a NaN, which an input might pass on. Another NaN takes its place.
@@ -116,6 +143,17 @@ class FrontVectors {
   int step_;
 };
 
+/// The children whose update vectors are waited for together, as far as the registers allow.
+ACCEL_SHARED constexpr int children_at_once(int columns) {
+  return columns == 1 ? 4 : 1;
+}
+
+/// Where the item of a child's update vector that lands in this row of a tile is, or -1.
+__device__ inline Offset update_item(Offset childs_rows, Landing landing, int row) {
+  const int source = source_of(landing, row);
+  return source < 0 ? -1 : childs_rows + source;
+}
+
 /// The number of the block's turn in its launch. The block must not have diverged.
 __device__ inline int take_ticket(int* counter) {
   __shared__ int ticket;
@@ -129,7 +167,8 @@ template <class Prepare>
 cudaError_t for_each_sweep(const Prepare& prepare) {
   cudaError_t status = cudaSuccess;
   for (int i = 0; i < 4 && status == cudaSuccess; ++i) {
-    status = prepare(i < 2 ? Direction::forward : Direction::backward, i % 2 == 0 ? 1 : solve_columns);
+    status =
+        prepare(i < 2 ? Direction::forward : Direction::backward, i % 2 == 0 ? 1 : solve_columns);
   }
   return status;
 }

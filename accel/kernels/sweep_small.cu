@@ -1,4 +1,3 @@
-#include "kernels/landings.cuh"
 #include "kernels/sweep.cuh"
 
 // Substitution through small fronts: a warp for each front and each few right-hand sides.
@@ -39,24 +38,23 @@ template <int Slots, int Columns>
 __device__ void assemble(const DeviceTree& tree, const Front& front,
                          const FrontVectors<Columns>& vectors, Scalar (&x)[Slots][Columns]) {
 #pragma unroll
-  for (int slot = 0; slot < Slots; ++slot) vectors.load_b(row_of(slot), x[slot]);
-  for (int c = 0; c < front.child_count; ++c) {
-    const Child child = tree.children[front.first_child + c];
-    int sources[Slots];
+  for (int slot = 0; slot < Slots; ++slot) vectors.load_b(vectors.outer_row(row_of(slot)), x[slot]);
+  constexpr int at_once = children_at_once(Columns);
+  for (int first = 0; first < front.child_count; first += at_once) {
 #pragma unroll
     for (int slot = 0; slot < Slots; ++slot) {
-      const int tile = front.tile_of(min(row_of(slot), front.height() - 1));
-      const Landing landing = tree.landings[front.landings(tile) + c];
-      sources[slot] = row_of(slot) < front.height()
-                          ? source_of(landing, row_of(slot) - front.span(tile).begin)
-                          : -1;
-    }
+      if (row_of(slot) >= front.height()) break;
+      const int tile = front.tile_of(row_of(slot));
+      Offset items[at_once];
 #pragma unroll
-    for (int slot = 0; slot < Slots; ++slot) {
-      Scalar update[Columns];
-      vectors.await_update(child, sources[slot], update);
-#pragma unroll
-      for (int r = 0; r < Columns; ++r) x[slot][r] += update[r];
+      for (int i = 0; i < at_once; ++i) {
+        const int c = min(first + i, front.child_count - 1);
+        const Offset item = update_item(tree.children[front.first_child + c].rows,
+                                        tree.landings[front.landings(tile) + c],
+                                        row_of(slot) - front.span(tile).begin);
+        items[i] = c == first + i ? item : -1;
+      }
+      vectors.add_updates(items, x[slot]);
     }
   }
 }
@@ -104,6 +102,7 @@ __device__ void backward(const DeviceTree& tree, const Front& front,
   }
 #pragma unroll
   for (int pivots = Slots - 1; pivots >= 0; --pivots) {
+    const int outer_row = vectors.outer_row(row_of(pivots));
     const Scalar scale = vectors.reciprocal_pivot(row_of(pivots));
     const int last = min(front.width, (pivots + 1) * warp_size) - 1;
     for (int first = last / batch * batch; first >= pivots * warp_size; first -= batch) {
@@ -120,7 +119,7 @@ __device__ void backward(const DeviceTree& tree, const Front& front,
         if (row_of(pivots) == first + b) x[pivots][r] = (x[pivots][r] - known) * scale;
       }
     }
-    if (row_of(pivots) < front.width) vectors.store_solution(row_of(pivots), x[pivots]);
+    if (row_of(pivots) < front.width) vectors.store_solution(row_of(pivots), outer_row, x[pivots]);
   }
 }
 
@@ -139,7 +138,7 @@ ACCEL_SHARED int groups_of(int columns) {
 }
 
 template <Direction direction, int Columns>
-__global__ void __launch_bounds__(block_warps* warp_size)
+__global__ void __launch_bounds__(block_warps* warp_size, Columns == 1 ? 6 : 4)
     sweep_small(const __grid_constant__ DeviceTree tree, const __grid_constant__ DeviceVectors all,
                 SweepSmall step) {
   const int groups = groups_of(all.columns);
@@ -153,6 +152,8 @@ __global__ void __launch_bounds__(block_warps* warp_size)
   const FrontVectors<Columns> vectors(tree, all, front, static_cast<int>(item % groups) * Columns);
   if (front.height() <= warp_size) {
     sweep<direction, 1>(tree, front, vectors);
+  } else if (front.height() <= 2 * warp_size) {
+    sweep<direction, 2>(tree, front, vectors);
   } else {
     sweep<direction, rows_per_lane>(tree, front, vectors);
   }

@@ -1,4 +1,3 @@
-#include "kernels/landings.cuh"
 #include "kernels/sweep.cuh"
 #include "kernels/tile_solve.cuh"
 
@@ -7,32 +6,8 @@
 namespace accel {
 namespace {
 
-/// The tiles that are asked into the cache ahead of their use.
-constexpr int prefetch_distance = 2;
-
-/// A tile of L under the diagonal.
-struct StoredTile {
-  const Scalar* data;
-  int stride;
-  int rows;
-  int columns;
-
-  __device__ void prefetch_all() const {
-    constexpr int lines = tile_size / scalars_per_line;
-    const int i = thread() % lines * scalars_per_line;
-    for (int j = thread() / lines; i < rows && j < columns; j += tile_threads / lines) {
-      prefetch(data + Offset{j} * stride + i);
-    }
-  }
-
-  /// The rows i and i + 1 of a column, for an even i.
-  [[nodiscard]] __device__ double2 pair(int i, int j) const {
-    return i < rows && j < columns ? *reinterpret_cast<const double2*>(data + Offset{j} * stride + i)
-                                   : double2{0, 0};
-  }
-};
-
-/// Shared memory holds the diagonal tile, and then two buffers for a tile's rows of the vectors.
+/// Shared memory holds the diagonal tile, and then buffers for a tile's rows of the vectors: two
+/// that the products take turns with, and one for what is assembled.
 constexpr int triangle_size = tile_size * (tile_size + 2);
 constexpr int vector_stride = tile_size + 8;
 
@@ -49,6 +24,9 @@ class TileSweep {
   static constexpr int solved = (Columns + warp_count - 1) / warp_count;
   static constexpr int groups = (Columns + 7) / 8;
 
+  /// A thread's part of a tile of L.
+  using Blocks = double2[8][2];
+
  public:
   __device__ TileSweep(const DeviceTree& tree, const DeviceVectors& vectors, const Front& front,
                        int tile)
@@ -62,25 +40,23 @@ class TileSweep {
 
   __device__ void run() const {
     const bool has_pivots = tile_ < front_.pivot_tiles();
-    for (int step = 0; step < min(others_, prefetch_distance); ++step) stored(step).prefetch_all();
+    Blocks blocks = {};
+    if (others_ > 0) load_blocks(0, blocks);
     if (has_pivots) {
       start_triangle<!forward>(tree_.arena + front_.at(own_.begin, own_.begin),
                                front_.stride_at(own_.begin), own_.size(), shared_tile());
     }
     const int first = own_.begin + 2 * lane();
     const Scalar scale[2] = {solver_.reciprocal_pivot(first), solver_.reciprocal_pivot(first + 1)};
-    Scalar assembled[loaded];
-    assemble(assembled);
+    const int outer_rows[2] = {solver_.outer_row(first), solver_.outer_row(first + 1)};
+    const SharedMatrix known = buffer(2);
+    assemble(known);
     Fragment sums[groups][2] = {};
-    multiply(sums);
+    multiply(blocks, sums);
 
-    // The buffer that the last product did not use takes what is assembled, and then the other one
-    // the sums.
-    const SharedMatrix known = buffer(others_);
-    const SharedMatrix taken = buffer(others_ + 1);
-    share(assembled, known);
+    // The last product did not use this buffer.
+    const SharedMatrix taken = buffer(others_ % 2);
     wait_for_copies<0>();
-    __syncthreads();
 #pragma unroll
     for (int i = 0; i < 4 * groups; ++i) {
       const int column = 8 * (i / 4) + Fragment::column(i % 2);
@@ -101,17 +77,22 @@ class TileSweep {
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
       if (first + i >= own_.end) break;
-      forward ? solver_.store_forward(first + i, x[i]) : solver_.store_solution(first + i, x[i]);
+      forward ? solver_.store_forward(first + i, x[i])
+              : solver_.store_solution(first + i, outer_rows[i], x[i]);
     }
   }
 
  private:
   /// The first of the two rows that a lane has of the products.
-  __device__ static int product_row() { return 16 * warp() + 2 * Fragment::row(0); }
-  __device__ static int loaded_row() { return thread() % tile_size; }
+  __device__ static int product_row() {
+    return 16 * warp() + 2 * Fragment::row(0);
+  }
+  __device__ static int loaded_row() {
+    return thread() % tile_size;
+  }
 
-  __device__ static SharedMatrix buffer(int step) {
-    return {shared_scalars() + triangle_size + step % 2 * buffer_size(Columns), vector_stride};
+  __device__ static SharedMatrix buffer(int number) {
+    return {shared_scalars() + triangle_size + number * buffer_size(Columns), vector_stride};
   }
 
   __device__ static void share(const Scalar (&values)[loaded], SharedMatrix to) {
@@ -124,49 +105,68 @@ class TileSweep {
     return front_.span(forward ? step : front_.tiles() - 1 - step);
   }
 
-  [[nodiscard]] __device__ StoredTile stored(int step) const {
+  /// The order of a product's rows and of its inner index is free, so a thread takes blocks of 2 x
+  /// 2 with each column in one load. L is read once, and must not push the vectors out of the
+  /// cache.
+  __device__ void load_blocks(int step, Blocks& blocks) const {
     const Span rows = forward ? own_ : other(step);
     const Span columns = forward ? other(step) : own_;
-    return {tree_.arena + front_.panel.column(columns.begin) + front_.panel_row(rows.begin),
-            front_.panel.stride_at(columns.begin), rows.size(), columns.size()};
-  }
-
-  __device__ void assemble(Scalar (&values)[loaded]) const {
-    if (!forward) return loader_.load_y(own_.begin + loaded_row(), values);
-    loader_.load_b(own_.begin + loaded_row(), values);
-    for_each_child(tree_, front_, {tile_}, [&](const Child& child, const auto& landings) {
-      Scalar update[loaded];
-      loader_.await_update(child, source_of(landings[0], loaded_row()), update);
+    const Scalar* const tile =
+        tree_.arena + front_.panel.column(columns.begin) + front_.panel_row(rows.begin);
+    const int stride = front_.panel.stride_at(columns.begin);
 #pragma unroll
-      for (int c = 0; c < loaded; ++c) values[c] += update[c];
-    });
+    for (int k = 0; k < 16; ++k) {
+      const int inner = 8 * (k / 2) + Fragment::column(0);
+      const int i = forward ? product_row() : inner;
+      const int j = (forward ? inner : product_row()) + k % 2;
+      blocks[k / 2][k % 2] =
+          i < rows.size() && j < columns.size()
+              ? __ldcs(reinterpret_cast<const double2*>(tile + Offset{j} * stride + i))
+              : double2{0, 0};
+    }
   }
 
-  __device__ void multiply(Fragment (&sums)[groups][2]) const {
+  __device__ void assemble(SharedMatrix to) const {
+    Scalar values[loaded];
+    if (forward) {
+      loader_.load_b(loader_.outer_row(own_.begin + loaded_row()), values);
+      add_children(values);
+    } else {
+      loader_.load_y(own_.begin + loaded_row(), values);
+    }
+    share(values, to);
+  }
+
+  __device__ void add_children(Scalar (&values)[loaded]) const {
+    constexpr int at_once = children_at_once(Columns);
+    Offset queue[at_once] = {};
+    int count = 0;
+    const auto push = [&](Offset item) {
+#pragma unroll
+      for (int i = 0; i < at_once; ++i) queue[i] = i + 1 < at_once ? queue[i + 1] : item;
+      if (++count % at_once == 0) loader_.add_updates(queue, values);
+    };
+    for_each_child(tree_, front_, {tile_}, [&](const Child& child, const auto& landings) {
+      push(update_item(child.rows, landings[0], loaded_row()));
+    });
+    while (count % at_once != 0) push(-1);
+  }
+
+  /// The blocks are those of the first step.
+  __device__ void multiply(Blocks& blocks, Fragment (&sums)[groups][2]) const {
     const auto row_of_l = [&](int step) {
       if (forward || step >= others_) return -1;
       return loader_.row_of_l(other(step).begin + loaded_row(), other(step).end);
     };
     int row = row_of_l(0);
     for (int step = 0; step < others_; ++step) {
-      // Blocks of 2 x 2, with each column in one load. The order of a product's rows and of its
-      // inner index is free.
-      const StoredTile tile = stored(step);
-      double2 blocks[8][2];
-#pragma unroll
-      for (int i = 0; i < 16; ++i) {
-        const int inner = 8 * (i / 2) + Fragment::column(0);
-        blocks[i / 2][i % 2] = forward ? tile.pair(product_row(), inner + i % 2)
-                                       : tile.pair(inner, product_row() + i % 2);
-      }
-      if (step + prefetch_distance < others_) stored(step + prefetch_distance).prefetch_all();
       const int next_row = row_of_l(step + 1);
 
       Scalar values[loaded];
       forward ? loader_.await_y(other(step).begin + loaded_row(), values)
               : loader_.await_x(row, values);
       row = next_row;
-      const SharedMatrix known = buffer(step);
+      const SharedMatrix known = buffer(step % 2);
       share(values, known);
       __syncthreads();
 #pragma unroll
@@ -178,6 +178,7 @@ class TileSweep {
         sums[i % groups][0].add_product(left.x, forward ? left.y : right.x, x.x);
         sums[i % groups][1].add_product(forward ? right.x : left.y, right.y, x.y);
       }
+      if (step + 1 < others_) load_blocks(step + 1, blocks);
     }
   }
 
@@ -215,10 +216,11 @@ class TileSweep {
 };
 
 template <Direction direction, int Columns>
-__global__ void __launch_bounds__(tile_threads, Columns == 1 ? 4 : 3)
+__global__ void __launch_bounds__(tile_threads, 3)
     sweep_tiles(const __grid_constant__ DeviceTree tree,
                 const __grid_constant__ DeviceVectors vectors, SweepTiles step) {
-  const Task task = tree.tasks[step.tasks.first + take_ticket(vectors.counters + step.counter)];
+  const int ticket = take_ticket(vectors.counters + step.counter);
+  const Task task = tree.tasks[step.tasks.first + ticket];
   const Front front = tree.fronts[task.front];
   TileSweep<direction, Columns>(tree, vectors, front, task.row_tile).run();
 }
@@ -231,7 +233,7 @@ auto kernel_for(Direction direction, int columns) {
 }
 
 int shared_bytes_for(int columns) {
-  const int size = triangle_size + 2 * buffer_size(columns == 1 ? 1 : solve_columns);
+  const int size = triangle_size + 3 * buffer_size(columns == 1 ? 1 : solve_columns);
   return static_cast<int>(bytes_of<Scalar>(size));
 }
 

@@ -2,19 +2,6 @@
 
 #include "kernels/primitives.cuh"
 
-#ifndef X_DEPTH
-#define X_DEPTH 16
-#endif
-#ifndef X_STAGES
-#define X_STAGES 3
-#endif
-#ifndef X_K
-#define X_K 1
-#endif
-#ifndef X_LATE
-#define X_LATE 2
-#endif
-
 namespace accel {
 
 constexpr int tile_threads = 128;
@@ -47,23 +34,69 @@ struct RegisterTile {
     for (int j = 0; j < strips; ++j) fragments[j].for_each(first_row(), 8 * j, visit);
   }
 
-  /// Takes another's values from these, and clears them there.
-  __device__ void subtract_and_clear(RegisterTile& other) {
+  /// Adds another's values to these, and clears them there.
+  __device__ void take_from(RegisterTile& other) {
 #pragma unroll
     for (int i = 0; i < 4 * strips; ++i) {
       Scalar& term = other.fragments[i / 4].at[i / 2 % 2][i % 2];
-      fragments[i / 4].at[i / 2 % 2][i % 2] -= term;
+      fragments[i / 4].at[i / 2 % 2][i % 2] += term;
       term = 0;
     }
   }
+
+  // A thread's values by its row, 0 or 1, and by its column, from 0 to `own_columns`.
+
+  static constexpr int own_columns = 2 * strips;
+
+  __device__ static int row(int half) {
+    return first_row() + Fragment::row(half);
+  }
+  __device__ static int column(int j) {
+    return 8 * (j / 2) + Fragment::column(j % 2);
+  }
+  __device__ Scalar& at(int half, int j) {
+    return fragments[j / 2].at[half][j % 2];
+  }
+};
+
+/// Some of the columns that a thread has in one row of a RegisterTile. A test is one instruction.
+class OwnColumns {
+ public:
+  OwnColumns() = default;
+
+  /// Takes a bit for each of the tile's columns. With `lower`, those past the row are left out.
+  __device__ OwnColumns(std::uint64_t columns, int row, bool lower)
+      : bits_((lower ? columns & first_bits(row + 1) : columns) >> Fragment::column(0)) {}
+
+  /// For a count from 1 to 64.
+  __device__ static std::uint64_t first_bits(int count) {
+    return ~std::uint64_t{0} >> (tile_size - count);
+  }
+
+  [[nodiscard]] __device__ bool has(int j) const { return (bits_ & bit(j)) != 0; }
+
+  [[nodiscard]] __device__ bool has_any(int first, int count) const {
+    std::uint64_t wanted = 0;
+#pragma unroll
+    for (int j = first; j < first + count; ++j) wanted |= bit(j);
+    return (bits_ & wanted) != 0;
+  }
+
+ private:
+  __device__ static std::uint64_t bit(int j) {
+    return std::uint64_t{1} << (8 * (j / 2) + j % 2);
+  }
+
+  std::uint64_t bits_ = 0;
 };
 
 /// Products for `Tiles` tiles that share their columns. The operands pass through shared memory in
 /// a pipeline of slices.
 template <int Tiles>
 class TileProduct {
-  static constexpr int slice_depth = Tiles == 2 ? X_DEPTH : 16;
-  static constexpr int stages = Tiles == 2 ? X_STAGES : 3;
+  static constexpr int slice_depth = 16;
+  /// A fourth would not fit the shared memory of compute capability 8.6.
+  static constexpr int stages = 3;
   /// The padding keeps the loads of fragments free of bank conflicts.
   static constexpr int slice_stride = tile_size + 4;
   static constexpr int slice_size = slice_depth * slice_stride;
@@ -72,22 +105,25 @@ class TileProduct {
  public:
   static constexpr int shared_bytes = stages * operand_count * slice_size * sizeof(Scalar);
 
-  /// Adds operands[t] operands[Tiles]^T over `depth` columns to each tile t, and calls `pause`
+  /// Takes operands[t] operands[Tiles]^T over `depth` columns from each tile t, and calls `pause`
   /// after each strip of them. It uses the operands up. The block's shared memory must be free, and
   /// is free again after.
+  ///
+  /// Loads and copies are dealt out between the products, one step ahead of their use, so that one
+  /// warp alone keeps a tensor core busy while the other block on its multiprocessor assembles.
   template <Rows rows, class Pause>
-  __device__ static void add(RegisterTile (&tiles)[Tiles], PanelRows (&operands)[operand_count],
-                             int depth, const Pause& pause) {
-    bool has_rows = false;
-#pragma unroll
-    for (int t = 0; t < Tiles; ++t) has_rows |= RegisterTile::first_row() < operands[t].count;
+  __device__ static void subtract(RegisterTile (&tiles)[Tiles],
+                                  PanelRows (&operands)[operand_count], int depth,
+                                  const Pause& pause) {
     int copied = 0;
-    const auto copy = [&](int stage, int step) {
+    const auto copy = [&](int stage, int part) {
 #pragma unroll
-      for (int t = 0; t < operand_count; ++t) {
-        copy_column<rows>(operands[t], 4 * step + warp(), depth - copied, slice(stage, t));
+      for (int i = 0; i < columns_per_copy * operand_count; ++i) {
+        const int t = i % operand_count;
+        const int k = warp_count * (part * columns_per_copy + i / operand_count) + warp();
+        copy_column<rows>(operands[t], k, depth - copied, slice(stage, t));
       }
-      if (step < steps - 1) return;
+      if (part < copies - 1) return;
       commit_copies();
       copied += slice_depth;
 #pragma unroll
@@ -95,66 +131,55 @@ class TileProduct {
     };
 
 #pragma unroll
-    for (int i = 0; i < (stages - 1) * steps; ++i) copy(i / steps, i % steps);
-#if X_LATE == 3
+    for (int i = 0; i < (stages - 1) * copies; ++i) copy(i / copies, i % copies);
     wait_for_copies<stages - 2>();
     __syncthreads();
-    Operands<1> next = load<1>(0, 0);
+    Left next_left = load_left(0, 0);
+    Right next_right = load_right(0, 0);
     for (int done = 0, stage = 0, free_stage = stages - 1; done < depth;) {
+      Left left{};
 #pragma unroll
       for (int step = 0; step < steps; ++step) {
-        const Operands<1> current = next;
+        const Right right = next_right;
+        if (step % strips == 0) left = next_left;
+        if (step % copy_gap == 0 && step / copy_gap < copies) copy(free_stage, step / copy_gap);
         if (step == steps - 1) {
           wait_for_copies<stages - 2>();
           __syncthreads();
           free_stage = stage;
           stage = stage + 1 == stages ? 0 : stage + 1;
         }
-        next = load<1>(stage, (step + 1) % steps);
-        if (step == 0) copy(free_stage, 0);
-        if (step < steps - 1) copy(free_stage, step + 1);
-        multiply(tiles, current);
+        const int next = (step + 1) % steps;
+        next_right = load_right(stage, next);
+        if (next % strips == 0) next_left = load_left(stage, next);
+        tiles[0].fragments[step % strips].subtract_product(left.of[0], right.values);
+        if constexpr (Tiles == 2)
+          tiles[1].fragments[step % strips].subtract_product(left.of[1], right.values);
       }
       done += slice_depth;
       if (done % tile_size == 0 || done >= depth) pause();
     }
-#else
-    constexpr int K = Tiles == 2 ? X_K : 1;
-    for (int done = 0, stage = 0, free_stage = stages - 1; done < depth;) {
-      wait_for_copies<stages - 2>();
-      __syncthreads();
-      if (X_LATE == 0 || !has_rows) {
-#pragma unroll
-        for (int step = 0; step < steps; ++step) copy(free_stage, step);
-      }
-      if (has_rows) {
-#pragma unroll
-        for (int step = 0; step < steps; step += K) {
-          const Operands<K> current = load<K>(stage, step);
-          if (X_LATE == 2) {
-#pragma unroll
-            for (int i = 0; i < K; ++i) copy(free_stage, step + i);
-          }
-          multiply(tiles, current);
-        }
-      }
-      free_stage = stage;
-      stage = stage + 1 == stages ? 0 : stage + 1;
-      done += slice_depth;
-      if (done % tile_size == 0 || done >= depth) pause();
-    }
-#endif
     wait_for_copies<0>();
     __syncthreads();
   }
 
  private:
-  static constexpr int steps = slice_depth / 4;
+  static constexpr int strips = RegisterTile::strips;
+  static constexpr int warp_count = tile_threads / warp_size;
+  /// A product's inner dimension in fours, as long as the registers allow.
+  static constexpr int fours = 2 * Tiles;
+  /// For each slice, a warp takes this many steps with a product for each tile.
+  static constexpr int steps = slice_depth / (4 * fours) * strips;
+  /// It copies its columns of a later slice a few at a time, during the first half of the steps.
+  static constexpr int columns_per_copy = 2;
+  static constexpr int copies = slice_depth / warp_count / columns_per_copy;
+  static constexpr int copy_gap = steps / 2 / copies;
 
-  template <int K>
-  struct Operands {
-    Scalar left[Tiles][2 * K];
-    Scalar right[RegisterTile::strips][K];
+  struct Left {
+    Scalar of[Tiles][2 * fours];
+  };
+  struct Right {
+    Scalar values[fours];
   };
 
   __device__ static SharedMatrix slice(int stage, int operand) {
@@ -185,25 +210,29 @@ class TileProduct {
     }
   }
 
-  template <int K>
-  __device__ static Operands<K> load(int stage, int step) {
-    const int k = 4 * step + Fragment::inner();
-    Operands<K> result;
-#pragma unroll
-    for (int i = 0; i < 2 * K * Tiles; ++i) {
-      result.left[i / (2 * K)][i % (2 * K)] = slice(stage, i / (2 * K))(RegisterTile::first_row() + Fragment::row(i % 2), k + i % (2 * K) / 2 * 4);
-    }
-#pragma unroll
-    for (int i = 0; i < K * RegisterTile::strips; ++i) result.right[i / K][i % K] = slice(stage, Tiles)(8 * (i / K) + Fragment::row(0), k + 4 * (i % K));
-    return result;
+  __device__ static int inner(int step, int i) {
+    return 4 * (step / strips * fours + i) + Fragment::inner();
   }
 
-  template <int K>
-  __device__ static void multiply(RegisterTile (&tiles)[Tiles], const Operands<K>& operands) {
+  __device__ static Left load_left(int stage, int step) {
+    Left left{};
 #pragma unroll
-    for (int i = 0; i < Tiles * RegisterTile::strips; ++i) {
-      tiles[i % Tiles].fragments[i / Tiles].add_product(operands.left[i % Tiles], operands.right[i / Tiles]);
+    for (int t = 0; t < Tiles; ++t) {
+#pragma unroll
+      for (int i = 0; i < 2 * fours; ++i) {
+        left.of[t][i] = slice(stage, t)(RegisterTile::row(i % 2), inner(step, i / 2));
+      }
     }
+    return left;
+  }
+
+  __device__ static Right load_right(int stage, int step) {
+    Right right{};
+#pragma unroll
+    for (int i = 0; i < fours; ++i) {
+      right.values[i] = slice(stage, Tiles)(8 * (step % strips) + Fragment::row(0), inner(step, i));
+    }
+    return right;
   }
 };
 

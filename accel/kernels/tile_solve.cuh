@@ -7,7 +7,8 @@ namespace accel {
 
 /// Starts to copy what lies under the diagonal of a tile to shared memory, with zeros elsewhere.
 template <bool Transposed = false>
-__device__ inline void start_triangle(const Scalar* triangle, int stride, int size, SharedMatrix l) {
+__device__ inline void start_triangle(const Scalar* triangle, int stride, int size,
+                                      SharedMatrix l) {
   const int i = thread() % tile_size;
 #pragma unroll 8
   for (int j = thread() / tile_size; j < tile_size; j += tile_threads / tile_size) {
@@ -37,8 +38,9 @@ __device__ inline void substitute_rows(RegisterTile (&x)[Tiles], SharedMatrix l,
     const int columns[2] = {first + Fragment::column(0), first + Fragment::column(1)};
     const Scalar scale[2] = {l(columns[0], tile_size), l(columns[1], tile_size)};
 #pragma unroll
-    for (int i = 0; i < 4 * Tiles; ++i) x[i / 4].fragments[strip].at[i / 2 % 2][i % 2] *= scale[i % 2];
-    // Four neighbouring lanes share a row of the strip.
+    for (int i = 0; i < 4 * Tiles; ++i)
+      x[i / 4].fragments[strip].at[i / 2 % 2][i % 2] *= scale[i % 2];
+      // Four neighbouring lanes share a row of the strip.
 #pragma unroll
     for (int p = 0; p < 7; ++p) {
       const Scalar factor[2] = {l(columns[0], first + p) * scale[0],

@@ -11,7 +11,7 @@
 namespace accel {
 namespace {
 
-/// The work on a task of `Tiles` tiles. Until they are solved, the registers hold their negatives.
+/// The work on a task of `Tiles` tiles.
 template <int Tiles>
 class TileTask {
  public:
@@ -33,7 +33,7 @@ class TileTask {
       if (pass == 0) assemble();
     }
 
-    if (Tiles == 1 && in_panel() && task_.row_tile == task_.column_tile) {
+    if (Tiles == 1 && in_panel() && on_diagonal(0)) {
       factor();
     } else {
       if (in_panel()) solve();
@@ -44,8 +44,16 @@ class TileTask {
   }
 
  private:
-  [[nodiscard]] __device__ bool in_panel() const { return columns_.begin < front_.width; }
-  [[nodiscard]] __device__ Span rows(int t) const { return front_.span(task_.row_tile + t); }
+  [[nodiscard]] __device__ bool in_panel() const {
+    return columns_.begin < front_.width;
+  }
+  [[nodiscard]] __device__ Span rows(int t) const {
+    return front_.span(task_.row_tile + t);
+  }
+
+  [[nodiscard]] __device__ bool on_diagonal(int t) const {
+    return task_.row_tile + t == task_.column_tile;
+  }
 
   /// The row of tiles that a product's operand comes from: the task's own, and then its column's.
   [[nodiscard]] __device__ int operand_tile(int t) const {
@@ -89,7 +97,7 @@ class TileTask {
                        span.size(), front_.panel.stride_at(first), front_.panel.drop};
       }
       const int depth = min(strips.begin * tile_size, front_.width) - first;
-      TileProduct<Tiles>::template add<Rows::paired>(tiles_, operands, depth, [] {});
+      TileProduct<Tiles>::template subtract<Rows::paired>(tiles_, operands, depth, [] {});
       stopwatch_.lap(!in_panel()                             ? Work::update
                      : task_.row_tile < front_.pivot_tiles() ? Work::potrf
                                                              : Work::trsm);
@@ -101,11 +109,11 @@ class TileTask {
 #pragma unroll
     for (int t = 0; t <= Tiles; ++t) tiles[t] = operand_tile(Tiles - t);
     for_each_child(tree_, front_, tiles, [&](const Child& child, const auto& landings) {
-      subtract_child(child.update, landings);
+      extend_add(child.update, landings);
     });
     if (in_panel()) {
 #pragma unroll
-      for (int t = 0; t < Tiles; ++t) subtract_entries(t);
+      for (int t = 0; t < Tiles; ++t) add_entries_to(t);
     }
     stopwatch_.lap(Work::assembly);
   }
@@ -113,53 +121,61 @@ class TileTask {
   /// The extend-add, in which each thread gathers its own values. Memory latency is what limits it,
   /// so a thread starts many loads before it uses one. The landings are in the operands' reverse
   /// order.
-  __device__ void subtract_child(Layout update, const Landing (&landings)[Tiles + 1]) {
-    constexpr int batch = 4;
+  __device__ void extend_add(Layout update, const Landing (&landings)[Tiles + 1]) {
     int rows[2 * Tiles];
+    OwnColumns landed[2 * Tiles];
 #pragma unroll
     for (int i = 0; i < 2 * Tiles; ++i) {
-      rows[i] = source_of(landings[Tiles - i / 2], RegisterTile::first_row() + Fragment::row(i % 2));
+      const int row = RegisterTile::row(i % 2);
+      rows[i] = source_of(landings[Tiles - i / 2], row);
+      landed[i] = {rows[i] < 0 ? 0 : landings[0].mask, row, on_diagonal(i / 2)};
     }
+    constexpr int batch = RegisterTile::own_columns / 2;
 #pragma unroll
-    for (int first = 0; first < RegisterTile::strips; first += batch) {
-      Scalar values[2 * batch][2 * Tiles];
+    for (int first = 0; first < RegisterTile::own_columns; first += batch) {
+      bool any = false;
 #pragma unroll
-      for (int j = 0; j < 2 * batch; ++j) {
-        const int column = source_of(landings[0], 8 * (first + j / 2) + Fragment::column(j % 2));
-        const Scalar* const source = tree_.arena + update.column(max(column, 0));
+      for (const OwnColumns& columns : landed) any |= columns.has_any(first, batch);
+      if (!__any_sync(whole_warp, any)) continue;
+      // The batch has a column of the tile for each lane to look up.
+      const Scalar* const start =
+          tree_.arena + update.column(source_of(landings[0], first / batch * warp_size + lane()));
+      Scalar values[batch][2 * Tiles];
+#pragma unroll
+      for (int j = 0; j < batch; ++j) {
+        const Scalar* const source = from_lane(start, RegisterTile::column(j));
 #pragma unroll
         for (int i = 0; i < 2 * Tiles; ++i) {
-          values[j][i] = column >= 0 && rows[i] >= column ? source[rows[i]] : 0;
+          values[j][i] = landed[i].has(first + j) ? __ldg(source + rows[i]) : 0;
         }
       }
 #pragma unroll
-      for (int j = 0; j < 2 * batch; ++j) {
+      for (int j = 0; j < batch; ++j) {
 #pragma unroll
-        for (int i = 0; i < 2 * Tiles; ++i) {
-          tiles_[i / 2].fragments[first + j / 2].at[i % 2][j % 2] -= values[j][i];
-        }
+        for (int i = 0; i < 2 * Tiles; ++i) tiles_[i / 2].at(i % 2, first + j) += values[j][i];
       }
     }
   }
 
-  __device__ void subtract_entries(int t) {
+  __device__ void add_entries_to(int t) {
     const Offset bucket = front_.bucket(task_.row_tile + t, task_.column_tile);
     if (tree_.bucket_start[bucket] == tree_.bucket_start[bucket + 1]) return;
     const SharedMatrix tile = shared_tile();
-    tiles_[t].for_each([&](Scalar value, int i, int j) { tile(i, j) = -value; });
+    tiles_[t].for_each([&](Scalar value, int i, int j) { tile(i, j) = value; });
     __syncthreads();
     add_entries(tree_, bucket, tile);
     __syncthreads();
-    tiles_[t].for_each([&](Scalar& value, int i, int j) { value = -tile(i, j); });
+    tiles_[t].for_each([&](Scalar& value, int i, int j) { value = tile(i, j); });
     __syncthreads();
   }
 
   __device__ void factor() {
     const SharedMatrix tile = shared_tile();
     const int size = columns_.size();
-    tiles_[0].for_each([&](Scalar value, int i, int j) { tile(i, j) = -value; });
+    tiles_[0].for_each([&](Scalar value, int i, int j) { tile(i, j) = value; });
     __syncthreads();
-    eliminate_in_shared(tile, size, size, tree_.diagonal + front_.first_column + columns_.begin, [](bool) {});
+    eliminate_in_shared(tile, size, size, tree_.diagonal + front_.first_column + columns_.begin,
+                        [](bool) {});
     stopwatch_.lap(Work::potrf);
 
     const int i = 2 * lane();
@@ -186,12 +202,17 @@ class TileTask {
     for (int t = 0; t < Tiles; ++t) {
       Scalar* const target = tree_.arena + front_.at(rows(t).begin, columns_.begin);
       const int height = (rows(t).size() + 1) / 2 * 2;
-      const bool on_diagonal = rows(t).begin == columns_.begin;
-      tiles_[t].for_each([&](Scalar value, int i, int j) {
-        if (i < height && j < columns_.size() && (j <= i || !on_diagonal)) {
-          target[Offset{j} * stride + i] = -value;
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        const int row = RegisterTile::row(half);
+        const OwnColumns stored(row < height ? OwnColumns::first_bits(columns_.size()) : 0, row,
+                                on_diagonal(t));
+#pragma unroll
+        for (int j = 0; j < RegisterTile::own_columns; ++j) {
+          if (stored.has(j))
+            target[Offset{RegisterTile::column(j)} * stride + row] = tiles_[t].at(half, j);
         }
-      });
+      }
     }
   }
 
@@ -225,10 +246,12 @@ __global__ void __launch_bounds__(tile_threads, 4 / MostTiles)
 
 cudaError_t prepare_tiles() {
   const cudaError_t status = grant_shared(factor_tiles<1>, TileProduct<1>::shared_bytes);
-  return status != cudaSuccess ? status : grant_shared(factor_tiles<2>, TileProduct<2>::shared_bytes);
+  return status != cudaSuccess ? status
+                               : grant_shared(factor_tiles<2>, TileProduct<2>::shared_bytes);
 }
 
-void launch(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock, cudaStream_t stream) {
+void launch(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock,
+            cudaStream_t stream) {
   const auto kernel = step.paired ? factor_tiles<2> : factor_tiles<1>;
   const int bytes = step.paired ? TileProduct<2>::shared_bytes : TileProduct<1>::shared_bytes;
   kernel<<<step.tasks.count, tile_threads, bytes, stream>>>(tree, step, clock);

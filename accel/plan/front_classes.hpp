@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdlib>
 #include "plan/descriptors.hpp"
 
 namespace accel {
@@ -21,8 +20,8 @@ struct FrontClasses {
   /// A block that takes two tiles computes faster, but only half as many fit the device to hide
   /// each other's waiting. That pays in a wave with this many tiles, if their products are this
   /// deep on average.
-  double paired_tiles = getenv("X_PT") ? atof(getenv("X_PT")) : 4000;
-  double paired_depth = getenv("X_PD") ? atof(getenv("X_PD")) : 128;
+  double paired_tiles = 4000;
+  double paired_depth = 128;
 
   /// Whether one thread block holds all of the front in shared memory. The others are tiled.
   [[nodiscard]] bool is_small(const Front& front) const {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
+#include <utility>
 
 #include "plan/tile_order.hpp"
 
@@ -16,16 +16,17 @@ constexpr std::array<int, 5> height_classes{tallest_small_front, 64, 48, 32, 16}
 constexpr int fronts_per_full_launch = 256;
 
 using FrontList = std::vector<int>;
+using TaskList = std::vector<Task>;
 
-/// The fronts of a wave, by the kernels that they meet. Lists for tiles are widest first.
+/// The fronts of a wave, by the kernels that they meet.
 struct Wave {
-  FrontList factor_small;
+  std::array<FrontList, height_classes.size()> factor_small;
   FrontList factor_tiles;
   FrontList sweep_small;
   FrontList sweep_tiles;
 };
 
-std::vector<Wave> sort_into_waves(const accel_tree& tree, const std::vector<Front>& fronts,
+std::vector<Wave> sort_into_waves(const accel_tree& tree, std::span<const Front> fronts,
                                   const FrontClasses& classes) {
   std::vector<Wave> waves;
   std::vector<bool> has_tiles_below(tree.front_count);
@@ -35,60 +36,66 @@ std::vector<Wave> sort_into_waves(const accel_tree& tree, const std::vector<Fron
     Wave& wave = waves[given.wave];
     const bool small = classes.is_small(fronts[f]);
     const bool all_small = small && !has_tiles_below[f];
-    (small ? wave.factor_small : wave.factor_tiles).push_back(f);
+    const auto holds = [&](int height) { return fronts[f].height() <= height; };
+    const auto height_class =
+        std::count_if(height_classes.begin(), height_classes.end(), holds) - 1;
+    (small ? wave.factor_small[height_class] : wave.factor_tiles).push_back(f);
     (all_small ? wave.sweep_small : wave.sweep_tiles).push_back(f);
     if (!all_small && given.parent != -1) has_tiles_below[given.parent] = true;
-  }
-  for (Wave& wave : waves) {
-    for (FrontList* list : {&wave.factor_tiles, &wave.sweep_tiles}) {
-      std::stable_sort(list->begin(), list->end(),
-                       [&](int f, int g) { return fronts[f].width > fronts[g].width; });
-    }
   }
   return waves;
 }
 
-class Builder {
- public:
-  Builder(const std::vector<Front>& fronts, const FrontClasses& classes, Schedule& schedule)
-      : fronts_(fronts), classes_(classes), schedule_(schedule) {}
+/// The pieces of a wave's schedule. They do not depend on each other, or on other waves.
+enum Piece { factor, forward_small, forward_tiles, backward_tiles, backward_small, piece_count };
 
-  void add_factor_wave(const Wave& wave, int number) {
-    int launches = 0;
-    const auto add_step = [&](const Operation& operation) {
-      schedule_.factor_steps.push_back({operation, number, launches++ % lane_count});
-    };
-    if (!wave.factor_tiles.empty()) {
-      const bool paired = pairs(wave.factor_tiles);
-      order_tiles(fronts_, wave.factor_tiles, paired, schedule_.tasks);
-      add_step(FactorTiles{take_tasks(), paired, schedule_.factor_counters++});
+class PieceBuilder {
+ public:
+  PieceBuilder(std::span<const Front> fronts, const FrontClasses& classes, const Wave& wave)
+      : fronts_(fronts), classes_(classes), wave_(wave) {}
+
+  /// The operations count their tasks from the start of the piece.
+  TaskList factor_tasks(std::vector<Operation>& operations) const {
+    TaskList tasks;
+    if (!wave_.factor_tiles.empty()) {
+      const bool paired = pairs(wave_.factor_tiles);
+      order_tiles(fronts_, widest_first(wave_.factor_tiles), paired, tasks);
+      operations.emplace_back(FactorTiles{{0, static_cast<int>(tasks.size())}, paired, 0});
     }
-    int height = 0;
+    FactorSmall launch{};
     for (std::size_t c = 0; c < height_classes.size(); ++c) {
-      const int floor = c + 1 < height_classes.size() ? height_classes[c + 1] : 0;
-      if (waiting() == 0) height = height_classes[c];
-      for (const int f : wave.factor_small) {
-        if (fronts_[f].height() > floor && fronts_[f].height() <= height_classes[c]) add_task(f, 0);
-      }
-      if (waiting() >= (floor > 0 ? fronts_per_full_launch : 1)) {
-        add_step(FactorSmall{take_tasks(), height});
+      if (launch.tasks.count == 0) launch = {{std::ssize(tasks), 0}, height_classes[c]};
+      add_fronts(wave_.factor_small[c], tasks);
+      launch.tasks.count += static_cast<int>(wave_.factor_small[c].size());
+      if (launch.tasks.count >= (c + 1 < height_classes.size() ? fronts_per_full_launch : 1)) {
+        operations.emplace_back(std::exchange(launch, {}));
       }
     }
+    return tasks;
   }
 
-  void add_solve(const std::vector<Wave>& waves) {
-    for (const Wave& wave : waves) add_tasks(wave.sweep_small);
-    add_sweep<SweepSmall>(Direction::forward);
-    for (const Wave& wave : waves) add_sweep_tiles(wave.sweep_tiles, Direction::forward);
-    add_sweep<SweepTiles>(Direction::forward);
-    schedule_.forward_steps = schedule_.solve_steps.size();
+  [[nodiscard]] TaskList small_sweep_tasks() const {
+    TaskList tasks;
+    add_fronts(wave_.sweep_small, tasks);
+    return tasks;
+  }
 
-    for (auto wave = waves.rbegin(); wave != waves.rend(); ++wave) {
-      add_sweep_tiles(wave->sweep_tiles, Direction::backward);
+  /// The fronts' chains of pivot tiles advance together, so few blocks hold a place only to wait.
+  [[nodiscard]] TaskList tile_sweep_tasks(Direction direction) const {
+    const bool forward = direction == Direction::forward;
+    const FrontList list = widest_first(wave_.sweep_tiles);
+    TaskList tasks;
+    const auto add = [&](int f, int tile) { tasks.push_back({f, tile, tile, 1}); };
+    for (int step = 0; !wider_than(fronts_, list, step).empty(); ++step) {
+      for (const int f : wider_than(fronts_, list, step)) {
+        add(f, forward ? step : fronts_[f].pivot_tiles() - 1 - step);
+      }
     }
-    add_sweep<SweepTiles>(Direction::backward);
-    for (auto wave = waves.rbegin(); wave != waves.rend(); ++wave) add_tasks(wave->sweep_small);
-    add_sweep<SweepSmall>(Direction::backward);
+    if (!forward) return tasks;
+    for (const int f : list) {
+      for (int tile = fronts_[f].pivot_tiles(); tile < fronts_[f].tiles(); ++tile) add(f, tile);
+    }
+    return tasks;
   }
 
  private:
@@ -102,58 +109,74 @@ class Builder {
     return classes_.pairs(tiles, flops);
   }
 
-  /// The fronts' chains of pivot tiles advance together, so few blocks hold a place only to wait.
-  void add_sweep_tiles(const FrontList& list, Direction direction) {
-    const bool forward = direction == Direction::forward;
-    for (int step = 0; !wider_than(fronts_, list, step).empty(); ++step) {
-      for (const int f : wider_than(fronts_, list, step)) {
-        add_task(f, forward ? step : fronts_[f].pivot_tiles() - 1 - step);
-      }
-    }
-    if (!forward) return;
-    for (const int f : list) {
-      for (int tile = fronts_[f].pivot_tiles(); tile < fronts_[f].tiles(); ++tile) add_task(f, tile);
-    }
+  [[nodiscard]] FrontList widest_first(FrontList list) const {
+    std::stable_sort(list.begin(), list.end(),
+                     [&](int f, int g) { return fronts_[f].width > fronts_[g].width; });
+    return list;
   }
 
-  template <class Kernel>
-  void add_sweep(Direction direction) {
-    if (waiting() == 0) return;
-    const auto number = static_cast<int>(schedule_.solve_steps.size());
-    schedule_.solve_steps.push_back({Kernel{take_tasks(), direction, number}, number, 0});
+  static void add_fronts(const FrontList& list, TaskList& tasks) {
+    for (const int f : list) tasks.push_back({f, 0, 0, 1});
   }
 
-  void add_task(int f, int tile) { schedule_.tasks.push_back({f, tile, tile, 1}); }
-
-  void add_tasks(const FrontList& list) {
-    for (const int f : list) add_task(f, 0);
-  }
-
-  /// The tasks that have no step yet.
-  [[nodiscard]] int waiting() const {
-    return static_cast<int>(std::ssize(schedule_.tasks) - taken_);
-  }
-
-  Tasks take_tasks() {
-    const Tasks tasks{taken_, waiting()};
-    taken_ += tasks.count;
-    return tasks;
-  }
-
-  const std::vector<Front>& fronts_;
+  std::span<const Front> fronts_;
   const FrontClasses& classes_;
-  Schedule& schedule_;
-  Offset taken_ = 0;
+  const Wave& wave_;
 };
 
 }  // namespace
 
-Schedule::Schedule(const accel_tree& tree, const std::vector<Front>& fronts,
-                   const FrontClasses& classes) {
+Schedule::Schedule(const accel_tree& tree, std::span<const Front> fronts,
+                   const FrontClasses& classes, const Crew& crew) {
   const std::vector<Wave> waves = sort_into_waves(tree, fronts, classes);
-  Builder builder(fronts, classes, *this);
-  for (const Wave& wave : waves) builder.add_factor_wave(wave, wave_count++);
-  if (tree.transient == 0) builder.add_solve(waves);
+  wave_count = static_cast<int>(waves.size());
+  // The pieces of one kind lie together, in the order in which they run.
+  const int kinds = tree.transient == 0 ? piece_count : 1;
+  std::vector<TaskList> pieces(std::size_t{1} * kinds * wave_count);
+  std::vector<std::vector<Operation>> operations(wave_count);
+  crew.for_each(std::ssize(pieces), [&](Offset number) {
+    const auto kind = static_cast<Piece>(number / wave_count);
+    const bool backward = kind >= backward_tiles;
+    const Offset wave = backward ? wave_count - 1 - number % wave_count : number % wave_count;
+    const PieceBuilder builder(fronts, classes, waves[wave]);
+    if (kind == factor) {
+      pieces[number] = builder.factor_tasks(operations[wave]);
+    } else if (kind == forward_small || kind == backward_small) {
+      pieces[number] = builder.small_sweep_tasks();
+    } else {
+      pieces[number] =
+          builder.tile_sweep_tasks(backward ? Direction::backward : Direction::forward);
+    }
+  });
+
+  std::vector<Offset> start{0};
+  for (const TaskList& piece : pieces) start.push_back(start.back() + std::ssize(piece));
+  tasks = Table<Task>(start.back());
+  crew.for_each(std::ssize(pieces), [&](Offset number) {
+    const TaskList piece = std::move(pieces[number]);
+    std::copy(piece.begin(), piece.end(), &tasks[start[number]]);
+  });
+
+  for (int wave = 0; wave < wave_count; ++wave) {
+    int launches = 0;
+    for (Operation& operation : operations[wave]) {
+      std::visit([&](auto& kernel) { kernel.tasks.first += start[wave]; }, operation);
+      if (auto* tiles = std::get_if<FactorTiles>(&operation)) tiles->counter = factor_counters++;
+      factor_steps.push_back({operation, wave, launches++ % lane_count});
+    }
+  }
+  for (Offset kind = forward_small; kind < kinds; ++kind) {
+    const Offset first = start[kind * wave_count];
+    const Tasks run{first, static_cast<int>(start[(kind + 1) * wave_count] - first)};
+    if (run.count == 0) continue;
+    const Direction direction = kind < backward_tiles ? Direction::forward : Direction::backward;
+    const auto number = static_cast<int>(solve_steps.size());
+    const bool small = kind == forward_small || kind == backward_small;
+    solve_steps.push_back({small ? Operation(SweepSmall{run, direction, number})
+                                 : Operation(SweepTiles{run, direction, number}),
+                           number, 0});
+    if (direction == Direction::forward) ++forward_steps;
+  }
 }
 
 }  // namespace accel

@@ -1,18 +1,21 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include "accel/accel.h"
+#include "crew.hpp"
 #include "plan/front_classes.hpp"
 #include "plan/steps.hpp"
+#include "plan/table.hpp"
 
 namespace accel {
 
 /// Every launch of a factorization and of a solve, in order.
 struct Schedule {
-  Schedule(const accel_tree& tree, const std::vector<Front>& fronts, const FrontClasses& classes);
+  Schedule(const accel_tree& tree, std::span<const Front> fronts, const FrontClasses& classes,
+           const Crew& crew = {});
 
-  std::vector<Task> tasks;
+  Table<Task> tasks;
   std::vector<Step> factor_steps;
   std::vector<Step> solve_steps;
   /// How many of those are the forward sweep's.

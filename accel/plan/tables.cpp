@@ -3,73 +3,103 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
+#include <utility>
+#include <vector>
 
 namespace accel {
 namespace {
-
-/// Returns each front's number among its siblings.
-std::vector<int> link_children(const accel_tree& tree, Tables& tables) {
-  std::vector<int> sibling(tree.front_count);
-  for (int f = 0; f < tree.front_count; ++f) {
-    const int parent = tree.fronts[f].parent;
-    if (parent != -1) sibling[f] = tables.fronts[parent].child_count++;
-  }
-  int children = 0;
-  Offset landings = 0;
-  for (Front& front : tables.fronts) {
-    front.first_child = children;
-    front.first_landing = landings;
-    children += front.child_count;
-    landings = front.landings(front.tiles());
-  }
-  tables.children.resize(children);
-  tables.landings.resize(landings);
-  return sibling;
-}
-
-void describe_child(const accel_tree& tree, const Front& child, const Front& parent, int sibling,
-                    Tables& tables) {
-  tables.children[parent.first_child + sibling] = {child.update, child.rows, child.below};
-  for (int i = child.below - 1; i >= 0; --i) {
-    const int position = tree.parent_positions[child.rows + i];
-    const int tile = parent.tile_of(position);
-    Landing& landing = tables.landings[parent.landings(tile) + sibling];
-    landing.mask |= std::uint64_t{1} << (position - parent.span(tile).begin);
-    landing.first_row = i;
-  }
-}
-
-/// Calls visit(bucket, entry) for each entry of A in the front.
-template <class Visit>
-void for_each_entry(const accel_tree& tree, const Front& front, bool small, const Visit& visit) {
-  const Offset* const start = tree.entry_start + front.first_column;
-  for (int j = 0; j < front.width; ++j) {
-    for (Offset p = start[j]; p < start[j + 1]; ++p) {
-      const int i = tree.entry_positions[p];
-      if (small) {
-        visit(front.first_bucket, Entry(tree.entry_sources[p], i, j));
-      } else {
-        const int tile = front.tile_of(i);
-        visit(front.bucket(tile, j / tile_size),
-              Entry(tree.entry_sources[p], i - front.span(tile).begin, j % tile_size));
-      }
-    }
-  }
-}
 
 Offset buckets_of(const Front& front, bool small) {
   return small ? 1 : Offset{front.pivot_tiles()} * front.tiles();
 }
 
+/// Numbers the fronts' shares of the other tables, and makes those. Returns the children of all
+/// fronts, in the order of Tables::children.
+std::vector<int> link_fronts(const accel_tree& tree, const FrontClasses& classes, Tables& tables) {
+  std::vector<int> next_child(tree.front_count);
+  Offset buckets = 0;
+  Offset landings = 0;
+  int children = 0;
+  for (int f = 0; f < tree.front_count; ++f) {
+    Front& front = tables.fronts[f];
+    const int parent = tree.fronts[f].parent;
+    if (parent != -1) ++tables.fronts[parent].child_count;
+    next_child[f] = front.first_child = std::exchange(children, children + front.child_count);
+    front.first_landing = landings;
+    landings = front.landings(front.tiles());
+    front.first_bucket =
+        std::exchange(buckets, buckets + buckets_of(front, classes.is_small(front)));
+    front.first_tile = std::exchange(tables.tile_count, tables.tile_count + front.tiles());
+
+    const auto keep = [&](Layout layout, int columns) {
+      tables.live_end = std::max(tables.live_end, layout.start + layout.size(columns));
+    };
+    keep(front.panel, front.width);
+    if (front.below == 0) continue;
+    tables.row_count = std::max(tables.row_count, front.rows + front.below);
+    if (parent == -1) keep(front.update, front.below);
+  }
+  tables.children = Table<Child>(children);
+  tables.landings = Table<Landing>(landings);
+  tables.bucket_start = Table<Offset>(buckets + 1);
+  tables.bucket_start[buckets] = tables.entries.size();
+
+  std::vector<int> child_list(children);
+  for (int f = 0; f < tree.front_count; ++f) {
+    if (tree.fronts[f].parent != -1) child_list[next_child[tree.fronts[f].parent]++] = f;
+  }
+  return child_list;
+}
+
+void describe_child(const accel_tree& tree, const Front& child, const Front& parent, int sibling,
+                    Tables& tables) {
+  tables.children[parent.first_child + sibling] = {child.update, child.rows, child.below};
+  const int* const positions = tree.parent_positions + child.rows;
+  for (int tile = 0, i = 0; tile < parent.tiles(); ++tile) {
+    const Span span = parent.span(tile);
+    Landing landing{0, i};
+    for (; i < child.below && positions[i] < span.end; ++i) {
+      landing.mask |= std::uint64_t{1} << (positions[i] - span.begin);
+    }
+    tables.landings[parent.landings(tile) + sibling] = landing;
+  }
+}
+
+/// Calls visit(p, column) for each entry of A in the front.
+template <class Visit>
+void for_each_entry(const accel_tree& tree, const Front& front, const Visit& visit) {
+  const Offset* const start = tree.entry_start + front.first_column;
+  for (int j = 0; j < front.width; ++j) {
+    for (Offset p = start[j], end = start[j + 1]; p < end; ++p) visit(p, j);
+  }
+}
+
 /// A counting sort. The front's entries stay where its columns' were.
-void bucket_entries(const accel_tree& tree, const Front& front, bool small, Tables& tables) {
-  std::vector<Offset>& start = tables.bucket_start;
-  const std::span own(&start[front.first_bucket], buckets_of(front, small));
+void bucket_entries(const accel_tree tree, const Front front, bool small, Tables& tables) {
+  Entry* const entries = tables.entries.data();
+  Offset* const start = tables.bucket_start.data();
+  const std::span own(start + front.first_bucket, buckets_of(front, small));
+  std::fill(own.begin(), own.end(), 0);
   own[0] = tree.entry_start[front.first_column];
-  for_each_entry(tree, front, small, [&](Offset bucket, Entry) { ++start[bucket]; });
+  if (small) {
+    return for_each_entry(tree, front, [&](Offset p, int j) {
+      entries[p] = {tree.entry_sources[p], tree.entry_positions[p], j};
+    });
+  }
+  // A position, as if the pivots filled their last tile.
+  const int gap = front.pivot_tiles() * tile_size - front.width;
+  const auto row = [&](Offset p) -> unsigned {
+    return tree.entry_positions[p] + (tree.entry_positions[p] < front.width ? 0U : gap);
+  };
+  const auto end_of_bucket = [&](Offset p, int j) -> Offset& {
+    return start[front.bucket(static_cast<int>(row(p) / tile_size), j / tile_size)];
+  };
+  for_each_entry(tree, front, [&](Offset p, int j) { ++end_of_bucket(p, j); });
   std::partial_sum(own.begin(), own.end(), own.begin());
-  for_each_entry(tree, front, small,
-                 [&](Offset bucket, Entry entry) { tables.entries[--start[bucket]] = entry; });
+  for_each_entry(tree, front, [&](Offset p, int j) {
+    entries[--end_of_bucket(p, j)] = {tree.entry_sources[p], static_cast<int>(row(p) % tile_size),
+                                      j % tile_size};
+  });
 }
 
 }  // namespace
@@ -85,37 +115,25 @@ Layout update_layout(const accel_tree& tree, const accel_front& front) {
 }
 
 Tables::Tables(const accel_tree& tree, const FrontClasses& classes, const Crew& crew)
-    : entries(new Entry[tree.entry_start[tree.n]]), entry_count(tree.entry_start[tree.n]) {
-  fronts.reserve(tree.front_count);
-  Offset buckets = 0;
-  for (const accel_front& given : std::span(tree.fronts, tree.front_count)) {
-    Front& front = fronts.emplace_back();
+    : fronts(tree.front_count), entries(tree.entry_start[tree.n]) {
+  crew.for_each(tree.front_count, [&](int f) {
+    const accel_front& given = tree.fronts[f];
+    Front& front = fronts[f] = {};
     front.panel = panel_layout(tree, given);
     front.update = update_layout(tree, given);
     front.rows = given.rows_offset;
-    front.first_bucket = buckets;
-    front.first_tile = tile_count;
     front.first_column = given.first_column;
     front.width = given.width;
     front.below = given.below;
     front.below_row = given.below_row;
-    buckets += buckets_of(front, classes.is_small(front));
-    tile_count += front.tiles();
-    live_end = std::max(live_end, front.panel.start + front.panel.size(front.width));
-    if (front.below == 0) continue;
-    row_count = std::max(row_count, front.rows + front.below);
-    if (given.parent == -1) {
-      live_end = std::max(live_end, front.update.start + front.update.size(front.below));
-    }
-  }
-  bucket_start.resize(buckets + 1);
-  bucket_start.back() = entry_count;
-
-  const std::vector<int> sibling = link_children(tree, *this);
+  });
+  const std::vector<int> child_list = link_fronts(tree, classes, *this);
   crew.for_each(tree.front_count, [&](int f) {
-    const int parent = tree.fronts[f].parent;
-    if (parent != -1) describe_child(tree, fronts[f], fronts[parent], sibling[f], *this);
-    bucket_entries(tree, fronts[f], classes.is_small(fronts[f]), *this);
+    const Front& front = fronts[f];
+    for (int c = 0; c < front.child_count; ++c) {
+      describe_child(tree, fronts[child_list[front.first_child + c]], front, c, *this);
+    }
+    bucket_entries(tree, front, classes.is_small(front), *this);
   });
 }
 

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <memory>
-#include <span>
-#include <vector>
-
 #include "crew.hpp"
 #include "plan/front_classes.hpp"
+#include "plan/table.hpp"
 
 namespace accel {
 
@@ -18,15 +15,13 @@ struct Tables {
   /// The tree must be valid.
   Tables(const accel_tree& tree, const FrontClasses& classes, const Crew& crew = {});
 
-  std::vector<Front> fronts;
-  std::vector<Child> children;
+  Table<Front> fronts;
+  Table<Child> children;
   /// See Front::landings.
-  std::vector<Landing> landings;
+  Table<Landing> landings;
   /// The entries of A in buckets: one for each small front, and one for each tile of other panels.
-  std::vector<Offset> bucket_start;
-  /// Not a vector, which one thread would have to clear.
-  std::unique_ptr<Entry[]> entries;
-  Offset entry_count;
+  Table<Offset> bucket_start;
+  Table<Entry> entries;
   /// The length of the tree's `rows` and `parent_positions`.
   Offset row_count = 0;
   /// The rows of tiles in all fronts.

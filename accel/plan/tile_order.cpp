@@ -10,12 +10,12 @@ namespace accel {
 namespace {
 
 /// The columns of tiles that are worked on together.
-const int panel_group = getenv("X_PG") ? atoi(getenv("X_PG")) : 4;
-const int update_group = getenv("X_UG") ? atoi(getenv("X_UG")) : 8;
+constexpr int panel_group = 4;
+constexpr int update_group = 8;
 
 /// A tile's triangular solve takes as long as the whole device needs to start tasks whose products
 /// add up to about this many tiles.
-const int products_per_solve = getenv("X_PS") ? atoi(getenv("X_PS")) : 512;
+constexpr int products_per_solve = 512;
 
 using TaskList = std::vector<Task>;
 

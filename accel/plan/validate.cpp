@@ -22,9 +22,9 @@ void validate_layout(const accel_tree& tree, const accel_front& front) {
     return layout.start >= 0 && layout.start <= tree.arena_size &&
            layout.size(columns) <= tree.arena_size - layout.start;
   };
-  require(fits(panel_layout(tree, front), front.width) &&
-              fits(update_layout(tree, front), front.below),
-          "a front must lie within the arena");
+  require(
+      fits(panel_layout(tree, front), front.width) && fits(update_layout(tree, front), front.below),
+      "a front must lie within the arena");
 }
 
 void validate_rows(const accel_tree& tree, int f) {
@@ -59,12 +59,21 @@ void validate_entries(const accel_tree& tree, const accel_front& front) {
   for (int j = 0; j < front.width; ++j) {
     const Offset begin = tree.entry_start[front.first_column + j];
     const Offset end = tree.entry_start[front.first_column + j + 1];
-    require(begin >= 0 && begin <= end && end <= tree.entry_start[tree.n], "entry_start must not fall");
+    require(begin >= 0 && begin <= end && end <= tree.entry_start[tree.n],
+            "entry_start must not fall");
+    // Without a branch, this vectorizes. Only a difference that is out of range is negative.
+    const int last_position = front.width + front.below - 1;
+    const Offset last_source = tree.entry_start[tree.n] - 1;
+    std::uint32_t positions = 0;
+    std::uint64_t sources = 0;
     for (Offset p = begin; p < end; ++p) {
-      require(tree.entry_positions[p] >= j && tree.entry_positions[p] < front.width + front.below &&
-                  tree.entry_sources[p] >= 0 && tree.entry_sources[p] < tree.entry_start[tree.n],
-              "an entry must lie in its front's lower triangle, and its source among the values");
+      const std::uint32_t position = tree.entry_positions[p];
+      const std::uint64_t source = tree.entry_sources[p];
+      positions |= (position - j) | (last_position - position);
+      sources |= source | (last_source - source);
     }
+    require(positions >> 31 == 0 && sources >> 63 == 0,
+            "an entry must lie in its front's lower triangle, and its source among the values");
   }
 }
 
@@ -109,11 +118,11 @@ void validate(const accel_tree& tree, const Crew& crew) {
   }
   require(columns == tree.n, "the fronts must own all of the columns");
   crew.for_each(tree.front_count, [&](int f) {
+    if (f == 0) validate_permutation(tree);
     validate_layout(tree, tree.fronts[f]);
     validate_rows(tree, f);
     validate_entries(tree, tree.fronts[f]);
   });
-  validate_permutation(tree);
 }
 
 }  // namespace accel

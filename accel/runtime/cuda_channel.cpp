@@ -4,8 +4,7 @@
 
 namespace accel {
 
-CudaChannel::CudaChannel(int buffer_size, Job* table, int batch, const Crew& crew,
-                         Tally& tally)
+CudaChannel::CudaChannel(int buffer_size, Job* table, int batch, const Crew& crew, Tally& tally)
     : up_(buffer_size, crew, tally),
       down_(buffer_size, crew, tally),
       jobs_(stream_.get(), table, batch, tally) {}

@@ -13,8 +13,8 @@ void Profiler::measure_rates(int device, cudaStream_t stream, Tally& tally) {
     return value;
   };
   // The memory's clock is in kilohertz, and moves the bus's bits on both of its edges.
-  tally.byte_rate = 2e3 * attribute(cudaDevAttrMemoryClockRate) *
-                    attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+  tally.byte_rate =
+      2e3 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
 
   const int multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
   // The first launch loads the kernel, and hides the launch of the second.

@@ -7,8 +7,13 @@ namespace accel {
 namespace {
 
 /// What one thread copies at a time, in scalars. Fewer than a few tasks do not pay for waking any.
-constexpr int task_size = 16 << 10;
+constexpr int task_size = 4 << 10;
 constexpr int least_tasks = 4;
+
+/// The host's copy of the first chunk overlaps nothing, so even a matrix that fits a buffer is cut,
+/// as far as a chunk still outlasts the calls that send it.
+constexpr int least_chunks = 4;
+constexpr Offset least_chunk_size = 1 << 17;
 
 /// Calls visit(from, to) for two arrays as matrices, whose columns the threads can share. Nothing
 /// writes through `from`.
@@ -38,9 +43,12 @@ Staging::Staging(int buffer_size, const Crew& crew, Tally& tally)
 /// A chunk of a lower shape starts on the diagonal, and is narrow so that little of it lies above.
 template <class Visit>
 void Staging::for_each_chunk(Block matrix, Shape shape, const Visit& visit) const {
+  const Offset share = Offset{matrix.rows} * matrix.columns / least_chunks;
+  const auto chunk_size =
+      static_cast<int>(std::min<Offset>(std::max(share, least_chunk_size), buffer_size_));
   for (Span columns{0, 0}; columns.end < matrix.columns && matrix.rows > 0;) {
     const Span rows{shape == Shape::lower ? columns.end : 0, matrix.rows};
-    int width = std::max(1, buffer_size_ / rows.size());
+    int width = std::max(1, chunk_size / rows.size());
     if (shape == Shape::lower) width = std::min(width, std::max(256, rows.size() / 4));
     columns = head({columns.end, matrix.columns}, width);
     for_each_piece(rows, buffer_size_, [&](Span piece) { visit(Chunk{piece, columns, shape}); });

@@ -31,17 +31,8 @@ class Front {
                shape_.width, context.plan->panels.places[f].stride} {}
 
   void assemble_panel() const {
-    for_each_piece({0, shape_.width}, assembly_width, [&](Range columns) {
-      for (Index j = columns.begin; j < columns.end; ++j) {
-        std::fill_n(&panel_(j, j), panel_.rows - j, Scalar{0});
-        const Index column = shape_.first_column + j;
-        for (Count p = tree_.entry_start[column]; p < tree_.entry_start[column + 1]; ++p) {
-          panel_(tree_.entry_positions[p], j) = context_.values[tree_.entry_sources[p]];
-        }
-      }
-      const Range rows{columns.begin, panel_.rows};
-      extend_add(rows, columns, panel_.block(rows, columns));
-    });
+    for_each_piece({0, shape_.width}, assembly_width,
+                   [&](Range columns) { time(ACCEL_ASSEMBLY, [&] { assemble(columns); }); });
   }
 
   /// Factors the assembled panel and forms the update matrix. Returns the first position with a bad
@@ -83,6 +74,18 @@ class Front {
   }
 
  private:
+  void assemble(Range columns) const {
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      std::fill_n(&panel_(j, j), panel_.rows - j, Scalar{0});
+      const Index column = shape_.first_column + j;
+      for (Count p = tree_.entry_start[column]; p < tree_.entry_start[column + 1]; ++p) {
+        panel_(tree_.entry_positions[p], j) = context_.values[tree_.entry_sources[p]];
+      }
+    }
+    const Range rows{columns.begin, panel_.rows};
+    extend_add(rows, columns, panel_.block(rows, columns));
+  }
+
   /// Right-looking, a block of columns at a time, in these rows of the panel: all, the pivots', or
   /// the others once the pivots' are done. A GPU is offered the steps within the pivots' rows.
   /// Returns the first bad pivot that the CPU meets, or `none`.
@@ -92,7 +95,8 @@ class Front {
       const Range block = pivots.piece(b, block_size);
       const View diagonal = panel_.block(block, block);
       if (rows.begin == 0 && (gpu == nullptr || !gpu->cholesky(diagonal))) {
-        const Index failed = dense::cholesky(diagonal);
+        Index failed = none;
+        time(ACCEL_POTRF, [&] { failed = dense::cholesky(diagonal); });
         if (failed != none) return block.begin + failed;
       }
       const Range under{std::max(block.end, rows.begin), rows.end};
@@ -101,10 +105,13 @@ class Front {
           gpu->solve_right(diagonal, panel_.block(under, block), panel_.block(under, under))) {
         continue;
       }
-      for_each_piece(under, front_block_size,
-                     [&](Range some) { dense::solve_right(diagonal, panel_.block(some, block)); });
+      for_each_piece(under, front_block_size, [&](Range some) {
+        time(work_in(some), [&] { dense::solve_right(diagonal, panel_.block(some, block)); });
+      });
       for_each_lower_tile(under, {block.end, shape_.width}, [&](Range some, Range columns) {
-        subtract_outer(some, columns, block, panel_.block(some, columns), Output::keep);
+        time(work_in(some), [&] {
+          subtract_outer(some, columns, block, panel_.block(some, columns), Output::keep);
+        });
       });
     }
     return none;
@@ -115,8 +122,10 @@ class Front {
     const Range below{shape_.width, panel_.rows};
     for_each_lower_tile(below, below, [&](Range rows, Range columns) {
       const View tile = update_tile(rows, columns);
-      subtract_outer(rows, columns, {0, shape_.width}, tile, Output::overwrite);
-      extend_add(rows, columns, tile);
+      time(ACCEL_UPDATE, [&] {
+        subtract_outer(rows, columns, {0, shape_.width}, tile, Output::overwrite);
+      });
+      time(ACCEL_ASSEMBLY, [&] { extend_add(rows, columns, tile); });
     });
   }
 
@@ -154,6 +163,16 @@ class Front {
     } else {
       dense::subtract_outer(panel_.block(rows, inner), panel_.block(columns, inner), tile, output);
     }
+  }
+
+  /// What a profile calls the work on these rows of the panel.
+  [[nodiscard]] accel_work work_in(Range rows) const {
+    return rows.begin < shape_.width ? ACCEL_POTRF : ACCEL_TRSM;
+  }
+
+  template <class Work>
+  void time(accel_work kind, const Work& work) const {
+    FrontClocks::time(context_.clocks, number_, kind, work);
   }
 
   template <class Task>

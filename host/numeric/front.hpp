@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "numeric/front_clocks.hpp"
 #include "plan/cpu_plan.hpp"
 #include "seam/accelerator.hpp"
 
@@ -21,6 +22,8 @@ struct FrontContext {
   /// Takes the arithmetic of the fronts that pass its cutoff, in panels of this width; may be null.
   Accelerator* gpu;
   Index block_size;
+  /// May be null.
+  FrontClocks* clocks;
 };
 
 /// Assembles front f from A and its children's update matrices, factors its panel and forms its

@@ -7,27 +7,35 @@
 
 namespace cholfact {
 
-Multifrontal::Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading)
+Multifrontal::Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading,
+                           Profile* profile)
     : tree_(tree),
       plan_(plan),
       offloading_(offloading),
       panels_(plan.panels.size, "the factor"),
       workspace_(plan.workspace_size, "the update matrices, beside the factor"),
-      pool_(plan.workers) {}
+      pool_(plan.workers),
+      profile_(profile) {
+  if (profile_ == nullptr) return;
+  clocks_.emplace(tree.front_count());
+  rates_ = measure_rates(pool_);
+}
 
 // Every front before the first bad pivot is factored, whatever fails elsewhere, so the column that
 // is reported does not depend on timing.
 Pivots Multifrontal::factor(std::span<const Scalar> values) {
   const SerialBlas serial_blas;
-  const Index first_failure = factor_top(values, factor_subtrees(values));
+  Index first_failure = 0;
+  const double seconds =
+      seconds_of([&] { first_failure = factor_top(values, factor_subtrees(values)); });
+  if (clocks_) clocks_->report(*profile_, seconds, pool_.workers());
   if (is_lost()) return {};
   return first_failure < tree_.n() ? Pivots{first_failure, 0} : Pivots{none, logdet()};
 }
 
-FrontContext Multifrontal::context(std::span<const Scalar> values, int worker,
-                                   ThreadPool* pool) const {
-  return {&tree_, &plan_, values,          panels_.data(),        workspace_.data(),
-          worker, pool,   offloading_.gpu, offloading_.block_size};
+FrontContext Multifrontal::context(std::span<const Scalar> values, int worker, ThreadPool* pool) {
+  return {&tree_, &plan_, values,          panels_.data(),         workspace_.data(),
+          worker, pool,   offloading_.gpu, offloading_.block_size, clocks_ ? &*clocks_ : nullptr};
 }
 
 Index Multifrontal::factor_subtrees(std::span<const Scalar> values) {

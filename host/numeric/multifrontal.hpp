@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "numeric/front.hpp"
@@ -17,10 +18,11 @@ struct Offloading {
 };
 
 /// The threaded multifrontal factorization. It takes its memory and threads once, and reuses them
-/// for each set of values. The tree and the plan must outlive it.
+/// for each set of values. The tree, the plan and any profile must outlive it.
 class Multifrontal {
  public:
-  Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading = {});
+  Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading = {},
+               Profile* profile = nullptr);
 
   /// The result means nothing if the accelerator has failed by then.
   Pivots factor(std::span<const Scalar> values);
@@ -33,9 +35,11 @@ class Multifrontal {
     return plan_.update_in(workspace_.data(), root, tree_.fronts[root].below, 0);
   }
 
+  /// Zeros without a profile.
+  [[nodiscard]] Rates rates() const { return rates_; }
+
  private:
-  [[nodiscard]] FrontContext context(std::span<const Scalar> values, int worker,
-                                     ThreadPool* pool) const;
+  [[nodiscard]] FrontContext context(std::span<const Scalar> values, int worker, ThreadPool* pool);
   [[nodiscard]] bool is_lost() const {
     return offloading_.gpu != nullptr && offloading_.gpu->failed();
   }
@@ -54,6 +58,9 @@ class Multifrontal {
   Buffer panels_;
   Buffer workspace_;
   ThreadPool pool_;
+  Profile* profile_;
+  std::optional<FrontClocks> clocks_;
+  Rates rates_;
 };
 
 }  // namespace cholfact

@@ -12,84 +12,98 @@ double triangle(double size) {
   return size * (size + 1) / 2;
 }
 
-/// The work of a level's fronts, by accel_work.
-struct Level {
-  std::array<double, ACCEL_WAITING + 1> flops{};
-  /// Assembly reads A and the children, and writes each front once.
-  double assembled_scalars = 0;
+/// What each accel_work needs at the least.
+struct Needs {
+  std::array<double, names.size()> flops{};
+  std::array<double, names.size()> scalars{};
 };
 
-std::vector<Level> levels_of(const AssemblyTree& tree, std::size_t count) {
-  std::vector<Level> levels(count);
-  const std::vector<Index> depths = depths_of(tree.fronts);
+/// Assembly reads A and the children, and writes each front once.
+std::vector<Needs> needs_of_levels(const AssemblyTree& tree, const std::vector<Index>& depths,
+                                   std::size_t count) {
+  std::vector<Needs> levels(count);
   for (Index f = 0; f < tree.front_count(); ++f) {
     const Supernode& front = tree.fronts[f];
     const double k = front.width;
     const double m = front.below;
-    Level& level = levels[depths[f]];
+    Needs& level = levels[depths[f]];
     level.flops[ACCEL_POTRF] += k * (k + 1) * (2 * k + 1) / 6;
     level.flops[ACCEL_TRSM] += k * k * m;
     level.flops[ACCEL_UPDATE] += k * m * (m + 1);
-    const Count* const entries = &tree.entry_start[front.first_column];
-    level.assembled_scalars += triangle(k + m) + static_cast<double>(entries[front.width] - entries[0]);
-    if (front.parent != none) levels[depths[f] - 1].assembled_scalars += triangle(m);
+    const Count entries =
+        tree.entry_start[front.first_column + front.width] - tree.entry_start[front.first_column];
+    level.scalars[ACCEL_ASSEMBLY] += triangle(k + m) + static_cast<double>(entries);
+    if (front.parent != none) levels[depths[f] - 1].scalars[ACCEL_ASSEMBLY] += triangle(m);
   }
   return levels;
 }
 
+Needs needs_of_whole(const AssemblyTree& tree, Index columns) {
+  double factor = 0;
+  for (const Supernode& front : tree.fronts) {
+    factor += triangle(front.width) + 1.0 * front.width * front.below;
+  }
+  Needs needs;
+  needs.scalars[ACCEL_COPYING_VALUES] = static_cast<double>(tree.entry_sources.size());
+  needs.scalars[ACCEL_COPYING_VECTORS] = 2.0 * tree.n() * columns;
+  needs.scalars[ACCEL_SWEEPING] = 2 * factor;
+  needs.flops[ACCEL_SWEEPING] = 4 * factor * columns;
+  return needs;
+}
+
 }  // namespace
 
-Profile::Profile(const AssemblyTree& tree) : tree_(tree) {
-  const std::vector<Index> depths = depths_of(tree.fronts);
-  waves_.resize(depths.empty() ? 0 : 1 + *std::max_element(depths.begin(), depths.end()));
-}
-
-void Profile::note(void* listener, accel_work work, std::int32_t wave, double seconds) {
-  Profile& profile = *static_cast<Profile*>(listener);
-  // A later libaccel may know more kinds.
-  if (work > ACCEL_SWEEPING) return;
-  (wave < 0 ? profile.others_ : profile.waves_[wave])[work] += seconds;
-}
+Profile::Profile(const AssemblyTree& tree)
+    : tree_(tree), depths_(depths_of(tree.fronts)), levels_(level_count(tree.fronts)) {}
 
 void Profile::begin_factorization() {
-  std::fill(waves_.begin(), waves_.end(), Times{});
+  const std::lock_guard lock(mutex_);
+  std::fill(levels_.begin(), levels_.end(), Times{});
   others_ = {};
   has_factorization_ = true;
-  columns_ = 0;
 }
 
 void Profile::begin_solve(Index columns) {
+  const std::lock_guard lock(mutex_);
   others_[ACCEL_COPYING_VECTORS] = others_[ACCEL_SWEEPING] = 0;
   columns_ = columns;
 }
 
-std::vector<ProfileEntry> Profile::entries(const accel_counters& device) const {
+void Profile::charge(accel_work work, Index front, double seconds) {
+  const std::lock_guard lock(mutex_);
+  (front == none ? others_ : levels_[depths_[front]])[work] += seconds;
+}
+
+void Profile::note(void* listener, accel_work work, std::int32_t wave, double seconds) {
+  // A later libaccel may know more kinds.
+  if (work > ACCEL_SWEEPING) return;
+  Profile& profile = *static_cast<Profile*>(listener);
+  const std::lock_guard lock(profile.mutex_);
+  (wave < 0 ? profile.others_ : profile.levels_.rbegin()[wave])[work] += seconds;
+}
+
+std::vector<ProfileEntry> Profile::entries(Rates rates) const {
+  const std::lock_guard lock(mutex_);
   std::vector<ProfileEntry> result;
   if (!has_factorization_) return result;
-  const auto add = [&](int work, int level, const Times& times, double flops, double scalars) {
-    const double bytes = scalars * scalar_bytes;
-    const bool crosses_link = work == ACCEL_COPYING_VALUES || work == ACCEL_COPYING_VECTORS;
-    const double floor = std::max(flops / device.flop_rate, bytes / device.byte_rate);
-    result.push_back({names[work], level, times[work], flops, bytes, crosses_link ? 0 : floor});
-  };
-
-  add(ACCEL_COPYING_VALUES, none, others_, 0, static_cast<double>(tree_.entry_sources.size()));
-  const std::vector<Level> levels = levels_of(tree_, waves_.size());
-  auto depth = static_cast<int>(levels.size());
-  for (const Times& wave : waves_) {
-    const Level& level = levels[--depth];
-    for (int work = ACCEL_ASSEMBLY; work <= ACCEL_WAITING; ++work) {
-      add(work, depth, wave, level.flops[work], work == ACCEL_ASSEMBLY ? level.assembled_scalars : 0);
+  const auto add = [&](int first, int last, int level, const Times& times, const Needs& needs) {
+    for (int work = first; work <= last; ++work) {
+      // A fused kernel may charge one kind of work to another.
+      if (times[work] == 0 && (level == none || needs.flops[work] == 0)) continue;
+      const double bytes = needs.scalars[work] * scalar_bytes;
+      const bool crosses_link = work == ACCEL_COPYING_VALUES || work == ACCEL_COPYING_VECTORS;
+      const double floor = std::max(needs.flops[work] / rates.flops, bytes / rates.bytes);
+      result.push_back(
+          {names[work], level, times[work], needs.flops[work], bytes, crosses_link ? 0 : floor});
     }
+  };
+  const Needs whole = needs_of_whole(tree_, columns_);
+  const std::vector<Needs> needs = needs_of_levels(tree_, depths_, levels_.size());
+  add(ACCEL_COPYING_VALUES, ACCEL_COPYING_VALUES, none, others_, whole);
+  for (int level = static_cast<int>(levels_.size()) - 1; level >= 0; --level) {
+    add(ACCEL_ASSEMBLY, ACCEL_WAITING, level, levels_[level], needs[level]);
   }
-  if (columns_ == 0) return result;
-
-  double factor = 0;
-  for (const Supernode& front : tree_.fronts) {
-    factor += triangle(front.width) + 1.0 * front.width * front.below;
-  }
-  add(ACCEL_COPYING_VECTORS, none, others_, 0, 2.0 * tree_.n() * columns_);
-  add(ACCEL_SWEEPING, none, others_, 4 * factor * columns_, 2 * factor);
+  add(ACCEL_WAITING, ACCEL_SWEEPING, none, others_, whole);
   return result;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <mutex>
 #include <vector>
 
 #include "accel/accel.h"
@@ -9,28 +10,38 @@
 
 namespace cholfact {
 
-/// Collects what libaccel says of a resident tree's latest factorization and solve, and sets each
-/// time beside the work that the tree asks for.
+/// The most that a processor does in a second.
+struct Rates {
+  double flops = 0;
+  double bytes = 0;
+};
+
+/// Collects the times of a tree's latest factorization and solve, on a GPU or on the CPU, and sets
+/// each beside the work that the tree asks for. Any thread may call it.
 class Profile {
  public:
   /// The tree must outlive this object.
   explicit Profile(const AssemblyTree& tree);
 
-  /// An accel_note_time whose listener is a Profile.
-  static void note(void* listener, accel_work work, std::int32_t wave, double seconds);
-
   void begin_factorization();
   /// With ranks, a solve is two sweeps, and only the forward one begins it.
   void begin_solve(Index columns);
 
-  /// The counters give the device's rates.
-  [[nodiscard]] std::vector<ProfileEntry> entries(const accel_counters& device) const;
+  /// Adds to the time of the front's level, or with `none` to that of no level.
+  void charge(accel_work work, Index front, double seconds);
+
+  /// An accel_note_time whose listener is a Profile.
+  static void note(void* listener, accel_work work, std::int32_t wave, double seconds);
+
+  [[nodiscard]] std::vector<ProfileEntry> entries(Rates rates) const;
 
  private:
   using Times = std::array<double, ACCEL_SWEEPING + 1>;
 
   const AssemblyTree& tree_;
-  std::vector<Times> waves_;
+  std::vector<Index> depths_;
+  mutable std::mutex mutex_;
+  std::vector<Times> levels_;
   Times others_{};
   bool has_factorization_ = false;
   Index columns_ = 0;

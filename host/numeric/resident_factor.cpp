@@ -7,16 +7,14 @@ namespace {
 constexpr int most_threads = 16;
 
 /// The copies come in bursts of loops that are each about as short as waking a thread.
-const std::chrono::microseconds patience{getenv("X_PAT") ? atoi(getenv("X_PAT")) : 2000};
+constexpr std::chrono::milliseconds patience{2};
 
 }  // namespace
 
-ResidentFactor::ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int threads,
-                               Profile* profile)
+ResidentFactor::ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int threads)
     : tree_(tree),
       layout_(tree),
       gpu_(gpu),
-      profile_(profile),
       pool_(std::min(threads, most_threads), patience),
       flops_(total_flops(tree.fronts)) {
   const Accelerator::Helpers helpers(&gpu_, &pool_);
@@ -26,7 +24,6 @@ ResidentFactor::ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int t
 
 Pivots ResidentFactor::factor(std::span<const Scalar> values) {
   const Accelerator::Helpers helpers(&gpu_, &pool_);
-  if (profile_ != nullptr) profile_->begin_factorization();
   fetched_ = {};
   gpu_.count_flops(flops_);
   const Pivots pivots = gpu_.factor(plan_, values.data());
@@ -56,24 +53,13 @@ std::optional<HostFactor> ResidentFactor::solve_or_fetch(const Call& call) {
 }
 
 void ResidentFactor::solve(ConstView b, View x) {
-  const auto fetched = solve_or_fetch([&] {
-    if (profile_ != nullptr) profile_->begin_solve(b.columns);
-    return Accelerator::solve(plan_, b, x);
-  });
+  const auto fetched = solve_or_fetch([&] { return Accelerator::solve(plan_, b, x); });
   if (fetched) substitute(*fetched, b, x);
 }
 
 void ResidentFactor::sweep(Direction direction, View y) {
-  const auto fetched = solve_or_fetch([&] {
-    if (profile_ != nullptr && direction == Direction::forward) profile_->begin_solve(y.columns);
-    return Accelerator::sweep(plan_, direction, y);
-  });
+  const auto fetched = solve_or_fetch([&] { return Accelerator::sweep(plan_, direction, y); });
   if (fetched) cholfact::sweep(*fetched, direction, y);
-}
-
-std::vector<ProfileEntry> ResidentFactor::profile() {
-  const std::lock_guard lock(mutex_);
-  return profile_ != nullptr ? profile_->entries(gpu_.counters()) : std::vector<ProfileEntry>();
 }
 
 }  // namespace cholfact

@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include "numeric/profile.hpp"
 #include "plan/resident_plan.hpp"
 #include "seam/accelerator.hpp"
 #include "support/buffer.hpp"
@@ -12,9 +11,8 @@ namespace cholfact {
 /// The factor of a tree that stays on the GPU.
 class ResidentFactor {
  public:
-  /// Asks the GPU for a plan. The tree, the accelerator and the profile, which may be null, must
-  /// outlive this object.
-  ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int threads, Profile* profile);
+  /// Asks the GPU for a plan. The tree and the accelerator must outlive this object.
+  ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int threads);
 
   /// If not, the accelerator says why, and the object is of no use.
   [[nodiscard]] bool planned() const { return plan_ != nullptr; }
@@ -32,9 +30,6 @@ class ResidentFactor {
   /// The threads that pass values and vectors to the GPU.
   [[nodiscard]] ThreadPool& pool() { return pool_; }
 
-  /// Empty without a profile.
-  [[nodiscard]] std::vector<ProfileEntry> profile();
-
   /// The host memory of the plan and of the roots' update matrices.
   [[nodiscard]] Count bytes() const { return layout_.bytes() + layout_.roots_size * scalar_bytes; }
 
@@ -46,7 +41,6 @@ class ResidentFactor {
   const AssemblyTree& tree_;
   ResidentPlan layout_;
   Accelerator& gpu_;
-  Profile* profile_;
   ThreadPool pool_;
   Accelerator::Plan plan_;
   double flops_;

@@ -1,15 +1,10 @@
 #include "numeric/tree_factor.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <limits>
 
 namespace cholfact {
 namespace {
-
-/// A wave with one tiled front in it takes the GPU over 100 microseconds; a core does about this
-/// much in that time.
-constexpr double least_flops_per_wave = 4e6;
 
 /// In less room the dense routines move so much that the CPU is quicker.
 constexpr Count least_room = Count{32} << 20;
@@ -36,13 +31,8 @@ TreeFactor::TreeFactor(const AssemblyTree& tree, int threads, const Options& opt
       further_(further),
       cpu_plan_(tree, threads),
       gpu_(total_flops(tree.fronts) + further.flops, options) {
-  if (options.profile && gpu_.wanted()) profile_.emplace(tree);
-  if (!gpu_.wanted() || gpu_.required() || mode_ == AccelMode::offload) return;
-  const std::vector<Index> depths = depths_of(tree.fronts);
-  const Index waves = depths.empty() ? 0 : 1 + *std::max_element(depths.begin(), depths.end());
-  if (total_flops(tree.fronts) + further.flops < least_flops_per_wave * waves) {
-    gpu_.give_up("the elimination tree is too deep and thin to gain from it");
-  }
+  if (options.profile) profile_.emplace(tree);
+  if (gpu_.wanted() && mode_ != AccelMode::offload) gpu_.weigh_depth(level_count(tree.fronts));
 }
 
 bool TreeFactor::has_dense_work() const {
@@ -64,14 +54,14 @@ std::optional<Device> TreeFactor::claim_gpu(int turn) {
 }
 
 void TreeFactor::open_gpu(int device, Count memory_limit) {
-  const auto start = std::chrono::steady_clock::now();
   const Allowance allowance{.device = device, .memory = memory_limit, .threads = threads_};
-  if (mode_ == AccelMode::offload) {
-    open_offloaded(allowance);
-  } else if (!open_resident(allowance)) {
-    open_streamed(allowance);
-  }
-  setup_seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  setup_seconds_ = seconds_of([&] {
+    if (mode_ == AccelMode::offload) {
+      open_offloaded(allowance);
+    } else if (!open_resident(allowance)) {
+      open_streamed(allowance);
+    }
+  });
   if (!gpu_.wanted() || resident_) return;
   if (gpu_.room() == 0) {
     give_up_gpu(gpu_.refusal());
@@ -90,7 +80,7 @@ bool TreeFactor::open_resident(Allowance allowance) {
     allowance.listener = &*profile_;
   }
   if (!gpu_.connect(allowance)) return true;
-  resident_.emplace(tree_, gpu_, threads_, profile_ ? &*profile_ : nullptr);
+  resident_.emplace(tree_, gpu_, threads_);
   if (!resident_->planned()) resident_.reset();
   return resident_ || alone;
 }
@@ -130,16 +120,19 @@ void TreeFactor::reserve() {
   cpu_.emplace(tree_, cpu_plan_,
                Offloading{.gpu = gpu_.room() > 0 ? &gpu_ : nullptr,
                           .block_size = block_size_,
-                          .streamed = streamed_ ? &*streamed_ : nullptr});
+                          .streamed = streamed_ ? &*streamed_ : nullptr},
+               profile_ && !gpu_.wanted() ? &*profile_ : nullptr);
 }
 
 Pivots TreeFactor::factor(std::span<const Scalar> values) {
   gpu_.begin_factorization();
   reserve();
+  if (profile_) profile_->begin_factorization();
   const Pivots pivots = resident_ ? resident_->factor(values) : cpu_->factor(values);
   if (!gpu_.failed()) return pivots;
   give_up_gpu(gpu_.failure());
   reserve();
+  if (profile_) profile_->begin_factorization();
   return cpu_->factor(values);
 }
 
@@ -147,27 +140,36 @@ ConstView TreeFactor::update_of(Index root) const {
   return resident_ ? resident_->update_of(root) : cpu_->update_of(root);
 }
 
+template <class Work>
+void TreeFactor::solve_on_host(const Work& work) {
+  const double seconds = seconds_of(work);
+  if (profile_) profile_->charge(ACCEL_SWEEPING, none, seconds);
+}
+
 void TreeFactor::solve(ConstView b, View x) {
-  if (resident_) {
-    resident_->solve(b, x);
-  } else {
-    substitute(on_host(), b, x);
-  }
+  if (profile_) profile_->begin_solve(b.columns);
+  if (resident_) return resident_->solve(b, x);
+  solve_on_host([&] { substitute(on_host(), b, x); });
 }
 
 void TreeFactor::sweep(Direction direction, View y) {
-  if (resident_) {
-    resident_->sweep(direction, y);
-  } else {
-    cholfact::sweep(on_host(), direction, y);
-  }
+  if (profile_ && direction == Direction::forward) profile_->begin_solve(y.columns);
+  if (resident_) return resident_->sweep(direction, y);
+  solve_on_host([&] { cholfact::sweep(on_host(), direction, y); });
 }
 
-AccelStatistics TreeFactor::accel_statistics() {
+AccelStatistics TreeFactor::accel_statistics() const {
   AccelStatistics result = gpu_.statistics();
   result.setup_seconds = setup_seconds_;
-  if (resident_) result.profile = resident_->profile();
   return result;
+}
+
+std::vector<ProfileEntry> TreeFactor::profile() const {
+  if (!profile_) return {};
+  if (cpu_ && !gpu_.wanted()) return profile_->entries(cpu_->rates());
+  if (!resident_) return {};
+  const accel_counters device = gpu_.counters();
+  return profile_->entries({device.flop_rate, device.byte_rate});
 }
 
 Count TreeFactor::bytes() const {

@@ -56,7 +56,10 @@ class TreeFactor {
   /// Threads for passes over vectors, or null. Any number of solves may share them.
   [[nodiscard]] ThreadPool* vector_pool() { return resident_ ? &resident_->pool() : nullptr; }
 
-  [[nodiscard]] AccelStatistics accel_statistics();
+  [[nodiscard]] AccelStatistics accel_statistics() const;
+
+  /// Empty unless the options ask for one and one kind of processor does all of the work.
+  [[nodiscard]] std::vector<ProfileEntry> profile() const;
 
   /// The host memory that it takes, without the tree.
   [[nodiscard]] Count bytes() const;
@@ -66,6 +69,9 @@ class TreeFactor {
   bool open_resident(Allowance allowance);
   void open_streamed(Allowance allowance);
   void open_offloaded(Allowance allowance);
+
+  template <class Work>
+  void solve_on_host(const Work& work);
 
   [[nodiscard]] bool has_dense_work() const;
   [[nodiscard]] HostFactor on_host() const { return {&tree_, &cpu_plan_.panels, cpu_->panels()}; }

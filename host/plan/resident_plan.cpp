@@ -20,8 +20,8 @@ Index dropped_rows(Index j) {
 
 Count matrix_size(Index stride, Index columns, bool packed) {
   const Count whole_strips = dropped_rows(columns);
-  const Count dropped = whole_strips * (whole_strips - strip) / 2 +
-                        whole_strips * (columns - whole_strips);
+  const Count dropped =
+      whole_strips * (whole_strips - strip) / 2 + whole_strips * (columns - whole_strips);
   return Count{stride} * columns - (packed ? dropped : 0);
 }
 

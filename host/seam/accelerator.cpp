@@ -14,6 +14,10 @@ namespace {
 /// Below this, the CPU has finished long before a GPU has started.
 constexpr double least_flops = 5e9;
 
+/// A wave with one tiled front in it takes the GPU up to 100 microseconds; a core does about this
+/// much in that time.
+constexpr double least_flops_per_wave = 4e6;
+
 [[noreturn]] void fail_without_gpu(const std::string& reason) {
   fail(ErrorKind::resource, "a GPU was required, but ", reason);
 }
@@ -46,10 +50,7 @@ bool Accelerator::linked() {
 }
 
 bool Accelerator::expected(double flops, const Options& options) {
-  if (!linked()) return false;
-  Accelerator probe(flops, options);
-  probe.required_ = false;
-  return probe.connect({});
+  return linked() && Accelerator(flops, options).probe();
 }
 
 Accelerator::Accelerator(double flops, const Options& options)
@@ -68,6 +69,16 @@ Accelerator::Accelerator(double flops, const Options& options)
   } else if (!required_ && flops < least_flops) {
     give_up("the problem is too small to gain from it");
   }
+}
+
+void Accelerator::weigh_depth(Index levels) {
+  if (required_ || flops_ >= least_flops_per_wave * levels) return;
+  give_up("the elimination tree is too deep and thin to gain from it");
+}
+
+bool Accelerator::probe() {
+  required_ = false;
+  return connect({});
 }
 
 std::optional<Device> Accelerator::find_device(int turn) {
@@ -139,8 +150,7 @@ AccelStatistics Accelerator::statistics() const {
           .bytes_from_device = counters.bytes_from_device,
           .graph_launches = counters.graph_launches,
           .cache_hits = counters.cache_hits,
-          .cache_misses = counters.cache_misses,
-          .profile = {}};
+          .cache_misses = counters.cache_misses};
 }
 
 }  // namespace cholfact

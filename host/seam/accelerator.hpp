@@ -53,6 +53,12 @@ class Accelerator {
   Accelerator(const Accelerator&) = delete;
   Accelerator& operator=(const Accelerator&) = delete;
 
+  /// Gives up if the flops are too few for a resident tree of this many levels.
+  void weigh_depth(Index levels);
+
+  /// Whether a GPU that is still called for is there. It does not open it.
+  [[nodiscard]] bool probe();
+
   /// Whether a GPU is still called for, and whether the options demand one.
   [[nodiscard]] bool wanted() const { return reason_.empty(); }
   [[nodiscard]] bool required() const { return required_; }

@@ -16,7 +16,8 @@ bool are_finite(ConstView vectors, ThreadPool* pool) {
   const Range rows{0, vectors.rows};
   const Index pieces = rows.piece_count(piece_rows);
   const auto size = Count{pieces} * vectors.columns;
-  const auto tasks = static_cast<Index>(std::min<Count>(size, Count{vectors.rows} * vectors.columns / piece_rows + 1));
+  const auto tasks = static_cast<Index>(
+      std::min<Count>(size, Count{vectors.rows} * vectors.columns / piece_rows + 1));
   std::atomic<bool> finite = true;
   for_each_in(pool, tasks, [&](Index task) {
     for (Count item = task; item < size; item += tasks) {

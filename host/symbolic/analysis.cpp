@@ -1,6 +1,7 @@
 #include "symbolic/analysis.hpp"
 
 #include "ordering/choice.hpp"
+#include "seam/accelerator.hpp"
 
 namespace cholfact {
 namespace {
@@ -9,6 +10,18 @@ namespace {
 /// and the library's workspace.
 constexpr Count ordering_bytes_per_arc = 24;
 constexpr Count ordering_bytes_per_row = 128;
+
+/// Merges the supernodes for the processor that will factor them.
+SupernodePartition partition_for(const Elimination& elimination, const Options& options) {
+  if (Accelerator::linked() && options.accel_mode != AccelMode::offload) {
+    if (Accelerator gpu(static_cast<double>(elimination.flops), options); gpu.wanted()) {
+      SupernodePartition partition = find_supernodes(elimination, gpu_costs);
+      gpu.weigh_depth(level_count(partition.supernodes));
+      if (gpu.probe()) return partition;
+    }
+  }
+  return find_supernodes(elimination, cpu_costs);
+}
 
 }  // namespace
 
@@ -21,7 +34,7 @@ Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options) {
   statistics.block_size = options.block_size;
   statistics.predicted_bytes =
       ordering_bytes_per_arc * 2 * std::ssize(a.rows) + ordering_bytes_per_row * a.n;
-  return {build_assembly_tree(a, find_supernodes(elimination)), statistics};
+  return {build_assembly_tree(a, partition_for(elimination, options)), statistics};
 }
 
 }  // namespace cholfact

@@ -41,27 +41,21 @@ Grouping fundamental_supernodes(const Elimination& elimination) {
   return result;
 }
 
-// A front's time is modelled in flops. Memory traffic is what makes the constants large: a panel
-// entry is read by every solve, and an update entry is written and then added into the parent.
-
-double panel_cost(const Supernode& front) {
-  constexpr double per_panel_entry = 60;
+double panel_cost(const Supernode& front, const FrontCosts& costs) {
   const double k = front.width;
   const double m = front.below;
-  return k * (k * k / 3 + k * m + m * m) + per_panel_entry * k * (k / 2 + m);
+  return k * (k * k / 3 + k * m + m * m) + costs.per_panel_entry * k * (k / 2 + m);
 }
 
 /// What a front saves by joining its parent.
-double overhead(const Supernode& front) {
-  constexpr double per_front = 2000;
-  constexpr double per_update_entry = 100;
-  return per_front + per_update_entry * static_cast<double>(front.update_size()) / 2;
+double overhead(const Supernode& front, const FrontCosts& costs) {
+  return costs.per_front + costs.per_update_entry * static_cast<double>(front.update_size()) / 2;
 }
 
 /// Merges children into their parents, from the leaves up, while the work wasted on zeros stays
 /// under the overhead that is saved. The zeros that a child already holds count against it: along a
 /// chain, that ends each supernode at the width with the least cost per column.
-void amalgamate(Grouping& grouping) {
+void amalgamate(Grouping& grouping, const FrontCosts& costs) {
   std::vector<Supernode>& groups = grouping.groups;
   const auto count = static_cast<Index>(groups.size());
   Forest forest = forest_of(groups);
@@ -82,9 +76,9 @@ void amalgamate(Grouping& grouping) {
       if (keep_wide && is_wide(child)) continue;
       Supernode joined = groups[g];
       joined.width += groups[child].width;
-      const double wasted =
-          waste[child] + panel_cost(joined) - panel_cost(groups[g]) - panel_cost(groups[child]);
-      if (wasted > overhead(groups[child])) continue;
+      const double wasted = waste[child] + panel_cost(joined, costs) -
+                            panel_cost(groups[g], costs) - panel_cost(groups[child], costs);
+      if (wasted > overhead(groups[child], costs)) continue;
       merged[child] = true;
       groups[g] = joined;
       waste[g] += wasted;
@@ -135,7 +129,7 @@ double Supernode::flops() const {
 }
 
 double Supernode::cost() const {
-  return panel_cost(*this) + overhead(*this);
+  return panel_cost(*this, cpu_costs) + overhead(*this, cpu_costs);
 }
 
 double total_flops(std::span<const Supernode> supernodes) {
@@ -159,6 +153,11 @@ std::vector<Index> depths_of(const std::vector<Supernode>& supernodes) {
   return depth;
 }
 
+Index level_count(const std::vector<Supernode>& supernodes) {
+  const std::vector<Index> depths = depths_of(supernodes);
+  return depths.empty() ? 0 : 1 + *std::max_element(depths.begin(), depths.end());
+}
+
 std::vector<double> subtree_costs(const std::vector<Supernode>& supernodes) {
   std::vector<double> cost(supernodes.size());
   for (Index s = 0; s < std::ssize(supernodes); ++s) {
@@ -168,9 +167,9 @@ std::vector<double> subtree_costs(const std::vector<Supernode>& supernodes) {
   return cost;
 }
 
-SupernodePartition find_supernodes(const Elimination& elimination) {
+SupernodePartition find_supernodes(const Elimination& elimination, const FrontCosts& costs) {
   Grouping grouping = fundamental_supernodes(elimination);
-  amalgamate(grouping);
+  amalgamate(grouping, costs);
   postorder_for_least_memory(grouping);
 
   SupernodePartition result{Permutation(elimination.permutation.size()),

@@ -21,7 +21,7 @@ struct Supernode {
   /// The sum of its squared column counts, with the zeros that pad it.
   [[nodiscard]] double flops() const;
 
-  /// A model of the time that its front takes, in flops.
+  /// A model of the time that its front takes on a CPU, in flops.
   [[nodiscard]] double cost() const;
 };
 
@@ -33,6 +33,9 @@ Forest forest_of(const std::vector<Supernode>& supernodes);
 /// For supernodes in postorder, the number of ancestors that each has.
 std::vector<Index> depths_of(const std::vector<Supernode>& supernodes);
 
+/// For supernodes in postorder, the most that lie on a path from a leaf to a root.
+Index level_count(const std::vector<Supernode>& supernodes);
+
 /// For supernodes in postorder, the cost of each one with all of its descendants.
 std::vector<double> subtree_costs(const std::vector<Supernode>& supernodes);
 
@@ -43,8 +46,23 @@ struct SupernodePartition {
   std::vector<Supernode> supernodes;
 };
 
+/// What a front costs besides its arithmetic, in flops. Memory traffic is what makes these large: a
+/// panel entry is read by every solve, and an update entry is written and then added into the
+/// parent.
+struct FrontCosts {
+  double per_front;
+  double per_panel_entry;
+  double per_update_entry;
+};
+
+constexpr FrontCosts cpu_costs{2000, 60, 100};
+/// A GPU's thread block waits for memory several times in each front, however small that is. And a
+/// GPU's arithmetic is cheaper beside its memory traffic. Measured on an H100.
+constexpr FrontCosts gpu_costs{60000, 150, 100};
+
 /// Groups the columns into relaxed supernodes: a child joins its parent when the zeros that this
 /// stores cost less than a front and an update matrix of its own.
-SupernodePartition find_supernodes(const Elimination& elimination);
+SupernodePartition find_supernodes(const Elimination& elimination,
+                                   const FrontCosts& costs = cpu_costs);
 
 }  // namespace cholfact

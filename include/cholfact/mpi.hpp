@@ -73,8 +73,8 @@ class CHOLFACT_API Solver {
   /// The natural logarithm of det A.
   [[nodiscard]] double logdet() const;
 
-  /// For all ranks together, except that `predicted_bytes` is the largest rank's, and `threads` and
-  /// the GPU's `setup_seconds` and `profile` are this rank's. The profile covers the subtrees that
+  /// For all ranks together, except that `predicted_bytes` is the largest rank's, and `threads`,
+  /// `profile` and the GPU's `setup_seconds` are this rank's. The profile covers the subtrees that
   /// the rank has to itself. The GPU counts as used if any rank uses one.
   [[nodiscard]] Statistics statistics() const;
 

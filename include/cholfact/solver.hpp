@@ -58,22 +58,22 @@ struct Options {
   int accel_cutoff = -1;
   /// Whether the matrices that an offloaded front updates stay on the GPU from panel to panel.
   bool u_cache = true;
-  /// Whether to fill AccelStatistics::profile. It costs a little time, and turns graphs off.
+  /// Whether to fill Statistics::profile. It costs a little time, and turns graphs off.
   bool profile = false;
 };
 
-/// The time that one kind of work took on the GPU.
+/// The time that one kind of work took.
 struct ProfileEntry {
-  /// For a level: "assembly", "potrf", "trsm", "update" or "waiting". Otherwise "values" or
-  /// "vectors", which are copies, or "solve". More kinds may follow.
+  /// "assembly", "potrf", "trsm", "update", "waiting" or "solve", or for a GPU's copies "values" or
+  /// "vectors". More kinds may follow.
   std::string work;
-  /// The depth of the fronts below the root of the tree, or -1.
+  /// The depth of the fronts below the root of the tree, or -1 for work of no one level.
   int level = -1;
   double seconds = 0;
   /// What the work needs at the least, with the zeros that pad supernodes.
   double flops = 0;
   double bytes = 0;
-  /// The time for those at the GPU's highest rates; 0 for copies and waiting.
+  /// The time for those at the processor's highest rates; 0 for copies and waiting.
   double floor_seconds = 0;
 };
 
@@ -98,9 +98,6 @@ struct AccelStatistics {
   /// The part of the analysis that planned the GPU's work, took its memory and sent it the tables.
   /// It includes starting CUDA, unless the process had done so.
   double setup_seconds = 0;
-  /// With Options::profile, for a factor that stays on the GPU: its latest factorization and solve,
-  /// in the order of the work.
-  std::vector<ProfileEntry> profile;
 };
 
 struct Statistics {
@@ -116,6 +113,9 @@ struct Statistics {
   /// The solver's predicted peak of host memory, without the caller's matrix and vectors.
   Count predicted_bytes = 0;
   AccelStatistics accel;
+  /// With Options::profile: the latest factorization and solve, in the order of the work. It is
+  /// empty if the CPU and a GPU shared the factorization.
+  std::vector<ProfileEntry> profile;
 };
 
 /// Solves A x = b for a sparse symmetric positive definite A: analyse the pattern once, factorize

@@ -51,8 +51,9 @@ class Kernels : public testing::Test {
     std::vector<Scalar> panels(layout.size);
     gpu.fetch(0, plan.panels_size, panels.data());
     plan.unpack(layout, panels.data());
-    EXPECT_LE(relative_difference(to_square({&tree, &layout, panels.data()}), to_square(cpu_factor)),
-              1e-13);
+    EXPECT_LE(
+        relative_difference(to_square({&tree, &layout, panels.data()}), to_square(cpu_factor)),
+        1e-13);
 
     for (const Index columns : {1, 11, 1}) {
       std::vector<Scalar> x = random_vectors(a.n, columns).values;

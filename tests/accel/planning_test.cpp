@@ -119,7 +119,7 @@ TEST_F(Planning, EveryTileIsFormedOnceInItsWaveAfterThoseThatItNeeds) {
     }
   }
   EXPECT_EQ(task_sizes, (std::set{0, 1, 2}));
-  EXPECT_GT(tables_.fronts.back().pivot_tiles(), 8);
+  EXPECT_GT(tables_.fronts.end()[-1].pivot_tiles(), 8);
 }
 
 TEST_F(Planning, ASweepTaskWaitsOnlyForEarlierOnes) {
@@ -132,7 +132,8 @@ TEST_F(Planning, ASweepTaskWaitsOnlyForEarlierOnes) {
   for (const Step& step : schedule_.solve_steps) {
     const auto* const small = std::get_if<SweepSmall>(&step.operation);
     const auto* const tiles = std::get_if<SweepTiles>(&step.operation);
-    const bool forward = (small != nullptr ? small->direction : tiles->direction) == Direction::forward;
+    const bool forward =
+        (small != nullptr ? small->direction : tiles->direction) == Direction::forward;
     std::vector<int>& left = steps_left[forward ? 0 : 1];
     for (const Task& task : tasks_of(small != nullptr ? small->tasks : tiles->tasks)) {
       const int f = task.front;
@@ -160,7 +161,8 @@ TEST(Crew, PassesOnTheFirstFailureInWhateverOrderTasksRun) {
     crew.for_each(1000, [&](int index) { ++visits[index]; });
     EXPECT_EQ(visits, std::vector(1000, 1));
     try {
-      crew.for_each(1000, [](int index) { require(index % 300 != 299, index < 300 ? "first" : "later"); });
+      crew.for_each(
+          1000, [](int index) { require(index % 300 != 299, index < 300 ? "first" : "later"); });
       ADD_FAILURE() << "nothing was thrown";
     } catch (const Failure& failure) {
       EXPECT_STREQ(failure.what(), "invalid argument: first");
@@ -190,6 +192,17 @@ TEST(Validate, RefusesWhatWouldTakeAKernelOutOfBounds) {
     damage(tree, plan);
     EXPECT_THROW(validate(plan.describe(tree)), Failure);
   }
+}
+
+TEST(Validate, RefusesAnUnknownPackingAndAMissingOne) {
+  const AssemblyTree tree = cholfact::test::make_tree_around(300, 6).tree;
+  const ResidentPlan plan(tree);
+  accel_tree described = plan.describe(tree);
+  EXPECT_NO_THROW(validate(described));
+  described.packing |= 4;
+  EXPECT_THROW(validate(described), Failure);
+  described.packing = 0;
+  EXPECT_THROW(validate(described), Failure);
 }
 
 TEST(Validate, KeepsTheRowsOfRootsWithinTheBoundary) {

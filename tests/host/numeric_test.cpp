@@ -1,9 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <cmath>
+#include <future>
 
 #include "numeric/blas.hpp"
 #include "numeric/multifrontal.hpp"
+#include "support/checks.hpp"
+#include "support/expectations.hpp"
 #include "support/made_trees.hpp"
 #include "support/problems.hpp"
 #include "support/reference.hpp"
@@ -66,6 +70,32 @@ TEST(ThreadPool, RunsEachTaskOnceOnAWorkerOfItsOwn) {
     EXPECT_EQ(runs, std::vector(count, 1));
     EXPECT_EQ(clashes, 0);
   }
+}
+
+TEST(ThreadPool, CallersTakeTurnsWhetherThreadsSleepOrKeepLooking) {
+  for (const int patience : {0, 30, 5000}) {
+    ThreadPool pool(3, std::chrono::microseconds(patience));
+    const auto call = [&] {
+      std::vector<int> runs(7);
+      for (int round = 0; round < 300; ++round) for_each_in(&pool, 7, [&](Index i) { ++runs[i]; });
+      return runs;
+    };
+    std::future<std::vector<int>> other = std::async(std::launch::async, call);
+    EXPECT_EQ(call(), std::vector(7, 300));
+    EXPECT_EQ(other.get(), std::vector(7, 300));
+  }
+}
+
+TEST(Checks, ThreadsNameTheFirstValueThatIsNotFinite) {
+  constexpr Index rows = 200'001;
+  ThreadPool pool(3);
+  std::vector<Scalar> b(2 * Count{rows}, 1e308);
+  const auto check = [&] { check_right_hand_sides({b.data(), rows, 2, rows}, 0, &pool); };
+  EXPECT_NO_THROW(check());
+  b.back() = INFINITY;
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "200001", check));
+  b[77'776] = NAN;
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "77777", check));
 }
 
 TEST(SerialBlas, RestoresTheCallersSetting) {

@@ -27,9 +27,10 @@ class Suite(ProgramTest):
         """Run the suite on two programs with fixed results; the peer takes 3 times as long."""
         (self.folder / "bench").mkdir(exist_ok=True)
         for name, time, own in [("cholfact-cpu", 1.0, changes), ("cholmod", 3.0, {})]:
-            seconds = dict.fromkeys(["analyse", "factor", "refactor", "solve"], time)
+            seconds = dict.fromkeys(["analyse", "factor", "refactor", "solve", "solve64"], time)
             answer = dict(about=name, n=1, nnz_l=1, backward_errors=[0], same_bits=True) | own
-            answer |= {"seconds": seconds, "peak_bytes": 1}
+            answer |= {"seconds": seconds, "peak_bytes": 1, "setup_seconds": 0, "copy_seconds": {}}
+            answer |= {"gpu_bytes": 0, "predicted_gpu_bytes": 0}
             script = f"#!/bin/sh\necho '{json.dumps(answer)}'\n"
             self.file(script, f"bench/bench-{name}").chmod(0o755)
         return run(sys.executable, SUITE, "--build", self.folder, "lap3d40")
@@ -37,7 +38,7 @@ class Suite(ProgramTest):
     def test_ratios_are_the_peers_time_over_ours(self):
         result = self.with_answers()
         self.assertEqual(result.returncode, 0)
-        self.assertRegex(result.stdout, r"geometric mean( +3\.00){4}")
+        self.assertRegex(result.stdout, r"geometric mean( +3\.00){5}")
 
     def test_a_wrong_answer_fails_and_earns_no_ratio(self):
         for fault in [

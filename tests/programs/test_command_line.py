@@ -66,6 +66,34 @@ class Report(ProgramTest):
         self.assertGreater(uncached["bytes_to_device"], cached["bytes_to_device"])
         self.assertIn("cutoff", accel("--accel-cutoff", 301)["reason"])
 
+    def test_profile_is_there_when_asked_for(self):
+        self.assertIsNone(self.report("cholfact-cpu", SAMPLE)["profile"])
+        report = self.report("cholfact-cpu", "--profile", SAMPLE)
+        levels = [entry for entry in report["profile"] if entry["level"] is not None]
+        self.assertEqual({e["work"] for e in levels}, {"assembly", "potrf", "trsm", "update"})
+        self.assertGreaterEqual(sum(entry["flops"] for entry in levels), report["flops"])
+        keys = ["work", "level", "seconds", "flops", "bytes", "floor_seconds"]
+        self.assertEqual(list(report["profile"][-1]), keys)
+        self.assert_fails(2, "--profile", "cholfact-cpu", "--profile", "--analyse-only", SAMPLE)
+
+    def test_profile_table_groups_the_levels_of_a_deep_tree(self):
+        arguments = ("--profile", "--accel", "on", "--ordering", "natural")
+        arguments += (self.generated("laplace2d:60"),)
+        entries = self.report("cholfact-cpu", *arguments, env=preloading(STAND_IN))["profile"]
+        waves = entries[1]["level"] + 1
+        text = run("cholfact-cpu", *arguments, env=preloading(STAND_IN)).stdout
+        rows = [line.split() for line in text.splitlines() if line.startswith("level ")]
+        self.assertTrue(len(rows) <= 32 < waves)
+        # The stand-in's waves claim 1, 2, 3... seconds.
+        milliseconds = 500 * waves * (waves + 1)
+        self.assertEqual(sum(float(row[2]) for row in rows), milliseconds)
+        self.assertRegex(text, rf"all levels +{milliseconds}\.000 ")
+
+    def test_offloading_has_no_profile_and_says_so(self):
+        arguments = ("--profile", "--accel", "on", "--accel-mode", "offload", "--accel-cutoff", 0)
+        result = run("cholfact-cpu", *arguments, SAMPLE, env=preloading(STAND_IN))
+        self.assertRegex(result.stdout, "profile +none: ")
+
 
 class Failures(ProgramTest):
     def test_wrong_usage_is_2(self):

@@ -6,7 +6,7 @@ import json
 import shutil
 import sys
 
-from harness import BUILD, ROOT, STAND_IN, ProgramTest, preloading, run
+from harness import BUILD, ROOT, SAMPLE, STAND_IN, ProgramTest, preloading, run
 
 
 @functools.cache
@@ -72,6 +72,37 @@ class Studies(ProgramTest):
         result = self.script("blocks", *one_run, build=self.folder)
         self.assertIn("backward error is 2e-14", result.stderr)
         self.assertFalse((self.folder / "blocks.csv").exists())
+
+    def test_versus_cudss_checks_each_target(self):
+        def result(seconds, copies):
+            stages = ["factor", "refactor", "solve", "solve64"]
+            return dict(about="x", n=1, nnz_l=100, backward_errors=[0], same_bits=True) | {
+                "seconds": dict.fromkeys(stages, seconds),
+                "copy_seconds": dict.fromkeys(stages, copies),
+                "setup_seconds": 0,
+                "peak_bytes": 1,
+                "gpu_bytes": 1280,
+                "predicted_gpu_bytes": 1250,
+            }
+
+        ours = {"part": result(1, 0), "lap3d40": result(9, 0)}
+        theirs = dict.fromkeys(ours, result(9, 3))
+        path = self.file(json.dumps({"cholfact-gpu": ours, "cudss": theirs}), "results.json")
+        output = self.script("versus_cudss", path).stdout
+        self.assertIn("Refactorization, geometric mean: 3.00 (at least 2: met)", output)
+        self.assertIn("Refactorization, worst matrix: 1.00 (at least 1.3: MISSED)", output)
+        self.assertIn("part over its factor: 1.60 (at most 1.5: MISSED)", output)
+        self.assertIn("not measured: lap2d1000, solid16", output)
+        self.assertRegex(output, r"solve64 +part .* 9 +6\n")
+        self.assertTrue((self.folder / "versus-cudss.png").exists())
+        path.write_text(json.dumps({"cholfact-gpu": ours}))
+        self.assertIn("does not hold results", self.script("versus_cudss", path).stderr)
+
+    def test_auto_times_whole_runs_and_stops_at_a_bad_file(self):
+        result = self.script("auto", SAMPLE, "--repeat", 1)
+        self.assertRegex(result.stdout, rf"{SAMPLE.name} +\S+ +False")
+        self.assertIn("worst file", result.stdout)
+        self.assertEqual(self.script("auto", self.folder / "missing.mtx").returncode, 3)
 
     def test_fusion_times_every_variant(self):
         self.need("fusion")

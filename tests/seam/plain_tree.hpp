@@ -20,6 +20,7 @@ class PlainTree {
 
   [[nodiscard]] const std::vector<double>& arena() const { return arena_; }
   [[nodiscard]] std::int64_t n() const { return std::ssize(permutation_); }
+  [[nodiscard]] int wave_count() const { return static_cast<int>(waves_.size()); }
   [[nodiscard]] std::int64_t boundary() const { return boundary_; }
   [[nodiscard]] std::int64_t value_count() const { return entry_start_.back(); }
 

@@ -3,6 +3,7 @@
 #include "solver/back_end.hpp"
 #include "support/expectations.hpp"
 #include "support/text.hpp"
+#include "symbolic/analysis.hpp"
 
 namespace cholfact::test {
 namespace {
@@ -67,6 +68,34 @@ TEST_F(Seam, ALargeProblemChoosesTheDeviceOrSaysThatThereIsNone) {
   device_.device_count = 0;
   solver.analyse(large);
   EXPECT_EQ(solver.statistics().accel.reason, "no GPU was found");
+}
+
+TEST_F(Seam, SupernodesAreMergedForTheProcessorThatIsThere) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:36");
+  const auto fronts = [&](Accel accel) {
+    options_.accel = accel;
+    options_.ordering = Ordering::amd;
+    return analyse_pattern(a, options_).tree.front_count();
+  };
+  const Index on_cpu = fronts(Accel::off);
+  EXPECT_LT(fronts(Accel::automatic), on_cpu / 2);
+  device_.device_count = 0;
+  EXPECT_EQ(fronts(Accel::automatic), on_cpu);
+}
+
+TEST_F(Seam, TheProfileTurnsWavesIntoLevelsAndFollowsTheWorkToTheCpu) {
+  options_.profile = true;
+  Solver solver = factored(a_, options_);
+  const std::vector<ProfileEntry> profile = solver.statistics().profile;
+  const int deepest = profile.at(1).level;
+  EXPECT_GT(deepest, 0);
+  for (const ProfileEntry& entry : std::span(profile).subspan(1)) {
+    EXPECT_EQ(entry.seconds, deepest - entry.level + 1);
+    EXPECT_DOUBLE_EQ(entry.floor_seconds, (entry.flops + entry.bytes) / 1e6);
+  }
+  fail_after(0, ACCEL_FAILED);
+  solver.factorize(a_.values);
+  EXPECT_EQ(solver.statistics().profile.at(0).work, "assembly");
 }
 
 TEST_F(Seam, ALongThinBandStaysOnTheCpu) {
@@ -198,8 +227,8 @@ TEST_F(Seam, InResidentModeWhatDoesNotFitGoesToTheCpu) {
 TEST_F(Seam, TheCpuTakesOverFromAFailedPlanOrFactorization) {
   options_.accel_mode = AccelMode::resident;
   for (const accel_status status : {ACCEL_DECLINED, ACCEL_FAILED}) {
-    // Three calls of init come before plan, factor and factor.
-    for (const int call : {3, 4, 5}) {
+    // Four calls of init come before plan, factor and factor.
+    for (const int call : {4, 5, 6}) {
       fail_after(call, status);
       Solver solver = factored(a_, options_);
       solver.factorize(a_.values);
@@ -209,7 +238,8 @@ TEST_F(Seam, TheCpuTakesOverFromAFailedPlanOrFactorization) {
 }
 
 TEST_F(Seam, ADeclinedSolveFetchesTheCurrentFactor) {
-  SymmetricMatrix a = a_;
+  // Its widest panels have several packed strips.
+  SymmetricMatrix a = matrices::generate("laplace3d:14");
   Solver solver = factored(a, options_);
   for (int round = 0; round < 2; ++round) {
     fail_after(0, ACCEL_DECLINED);

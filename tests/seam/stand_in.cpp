@@ -103,7 +103,16 @@ void note_opening(const accel_context* context) {
   controls().memory_limit = context->options.memory_limit;
 }
 
+/// Each kind of work claims a second for each wave up to its own.
+void note_times(const accel_resident* plan, accel_work first, accel_work last, int wave = -1) {
+  const accel_options& options = plan->context->options;
+  for (int work = first; work <= last && options.note_time != nullptr; ++work) {
+    options.note_time(options.listener, static_cast<accel_work>(work), wave, std::max(wave + 1, 1));
+  }
+}
+
 void count_vectors(const accel_resident* plan, std::int64_t columns) {
+  note_times(plan, ACCEL_COPYING_VECTORS, ACCEL_SWEEPING);
   plan->context->tally.bytes_to_device += columns * plan->tree.n() * scalar_bytes;
   plan->context->tally.bytes_from_device += columns * plan->tree.n() * scalar_bytes;
 }
@@ -136,6 +145,7 @@ accel_status accel_statistics(const accel_context* context, accel_counters* coun
   counters->device_count = controls().device_count;
   counters->cutoff = context->dense.cutoff();
   context->tally.copy_to(*counters);
+  counters->flop_rate = counters->byte_rate = 1e6;
   return ACCEL_OK;
 }
 
@@ -209,6 +219,10 @@ accel_status accel_factor(accel_resident* plan, const double* values, accel_pivo
     *pivots = plan->tree.factor(values);
     plan->has_factor = pivots->failed_column < 0 && !plan->transient;
     plan->context->tally.bytes_to_device += plan->tree.value_count() * scalar_bytes;
+    note_times(plan, ACCEL_COPYING_VALUES, ACCEL_COPYING_VALUES);
+    for (int wave = 0; wave < plan->tree.wave_count(); ++wave) {
+      note_times(plan, ACCEL_ASSEMBLY, ACCEL_WAITING, wave);
+    }
   });
 }
 

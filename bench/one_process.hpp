@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cholfact/cholfact.hpp"
+#include "contender.hpp"
+
+namespace cholfact::bench {
+
+/// cholfact without MPI.
+class OneProcess : public Contender {
+ public:
+  explicit OneProcess(Accel accel) : solver_(options_with(accel)) {}
+
+  void analyse(const SymmetricMatrix& a) override { solver_.analyse(a); }
+  void factor(const SymmetricMatrix& a) override { solver_.factorize(a.values); }
+  void solve(const DenseMatrix& b, DenseMatrix& x) override { solver_.solve(b.values, x.values); }
+
+  [[nodiscard]] Count nnz_l() const override { return statistics().nnz_l; }
+
+ protected:
+  [[nodiscard]] Statistics statistics() const { return solver_.statistics(); }
+
+ private:
+  static Options options_with(Accel accel) {
+    Options options;
+    options.accel = accel;
+    return options;
+  }
+
+  Solver solver_;
+};
+
+}  // namespace cholfact::bench

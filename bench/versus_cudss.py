@@ -1,0 +1,101 @@
+#!/usr/bin/env python3
+"""Check the speed and memory targets against cuDSS, and plot them, from what suite.py measured."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import geometric_mean
+
+from study import Row, Study, parser_for, print_table, report_target
+from suite import SUITE, Result
+
+# For each stage: its name, and the least speed-up in the geometric mean and on any matrix.
+TARGETS = {
+    "factor": ("First factorization", 1.5, 1.0),
+    "refactor": ("Refactorization", 2.0, 1.3),
+    "solve": ("Solve, 1 right-hand side", 2.0, 1.0),
+    "solve64": ("Solve, 64 right-hand sides", 1.5, 1.0),
+}
+LARGE = ["lap3d100", "part", "solid32"]
+
+Pairs = dict[str, tuple[Result, Result]]  # by matrix: cholfact's and cuDSS's
+
+
+def read_pairs(path: Path) -> Pairs:
+    try:
+        results = json.loads(path.read_text())
+        ours, theirs = results["cholfact-gpu"], results["cudss"]
+        pairs = {m: (Result(**ours[m]), Result(**theirs[m])) for m in ours if m in theirs}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        sys.exit(f"{path} does not hold results of cholfact-gpu and cudss: {error}")
+    return pairs or sys.exit(f"{path} has no matrix that both solvers solved.")
+
+
+def speed_row(matrix: str, stage: str, ours: Result, theirs: Result) -> Row:
+    """The last ratio spares cuDSS the copies to and from the GPU, and not cholfact."""
+    own, other = ours.seconds[stage], theirs.seconds[stage]
+    return {
+        "stage": stage,
+        "matrix": matrix,
+        "cholfact_ms": 1e3 * own,
+        "cudss_ms": 1e3 * other,
+        "ratio": other / own,
+        "ratio_without_its_copies": (other - theirs.copy_seconds[stage]) / own,
+    }
+
+
+def memory_row(matrix: str, ours: Result, theirs: Result) -> Row:
+    return {
+        "matrix": matrix,
+        "cholfact_mib": ours.gpu_bytes >> 20,
+        "cudss_mib": theirs.gpu_bytes >> 20,
+        "over_factor": ours.gpu_bytes / (8 * ours.nnz_l),
+        "over_predicted": ours.gpu_bytes / ours.predicted_gpu_bytes,
+    }
+
+
+def column(rows: Iterable[Row], key: str, stage: str) -> list[float]:
+    return [row[key] for row in rows if row["stage"] == stage]
+
+
+def plot(study: Study, pairs: Pairs, rows: list[Row]) -> None:
+    _, theirs = next(iter(pairs.values()))
+    title = f"Time of {theirs.about} over that of cholfact"
+    with study.plot("versus-cudss", title, 2, 2) as grid:
+        for axes, (stage, (name, _, _)) in zip(grid.flat, TARGETS.items(), strict=True):
+            ratios = column(rows, "ratio", stage)
+            axes.bar_label(axes.barh(list(pairs), ratios), fmt="%.1f", padding=2)
+            axes.axvline(1, color="black", linewidth=1)
+            axes.set(title=name, xlim=(0, 1.15 * max(ratios)))
+            axes.invert_yaxis()
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("results", type=Path, help="the file that suite.py --json wrote")
+    arguments = parser.parse_args()
+    pairs = read_pairs(arguments.results)
+    study = Study(arguments)
+    speed = [speed_row(m, stage, *pair) for stage in TARGETS for m, pair in pairs.items()]
+    memory = [memory_row(matrix, *pair) for matrix, pair in pairs.items()]
+    for name, rows in [("versus-cudss", speed), ("gpu-memory", memory)]:
+        print_table(rows, list(rows[0]))
+        study.write(name, rows)
+    plot(study, pairs, speed)
+
+    if missing := [matrix for matrix in SUITE if matrix not in pairs]:
+        print(f"The targets are for the whole suite. These were not measured: {', '.join(missing)}")
+    for stage, (name, mean, worst) in TARGETS.items():
+        ratios = column(speed, "ratio", stage)
+        report_target(f"{name}, geometric mean", geometric_mean(ratios), least=mean)
+        report_target(f"{name}, worst matrix", min(ratios), least=worst)
+    for row in memory:
+        if row["matrix"] in LARGE:
+            label = f"GPU memory of {row['matrix']}"
+            report_target(f"{label} over its factor", row["over_factor"], most=1.5)
+            report_target(f"{label}, prediction's error", abs(row["over_predicted"] - 1), most=0.1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+#include "numeric/front_clocks.hpp"
+
+#include <algorithm>
+
+#include "numeric/blas.hpp"
+#include "numeric/dense.hpp"
+#include "support/buffer.hpp"
+
+namespace cholfact {
+namespace {
+
+/// The shortest of three runs of task(index), for an index on each thread.
+template <class Task>
+double best_seconds(ThreadPool& pool, const Task& task) {
+  const auto run = [&] { return seconds_of([&] { for_each_in(&pool, pool.workers(), task); }); };
+  return std::min({run(), run(), run()});
+}
+
+}  // namespace
+
+void FrontClocks::report(Profile& profile, double seconds, int threads) {
+  for (Index f = 0; f < std::ssize(seconds_); ++f) {
+    for (int kind = ACCEL_ASSEMBLY; kind < ACCEL_WAITING; ++kind) {
+      const double share = seconds_[f][kind - ACCEL_ASSEMBLY].exchange(0) / threads;
+      profile.charge(static_cast<accel_work>(kind), f, share);
+      seconds -= share;
+    }
+  }
+  profile.charge(ACCEL_WAITING, none, std::max(seconds, 0.0));
+}
+
+Rates measure_rates(ThreadPool& pool) {
+  constexpr Index order = 512;
+  // A thread's part of the memory is several times its part of any cache.
+  constexpr Count part = Count{1} << 22;
+  const SerialBlas serial_blas;
+  const Buffer memory(part * pool.workers(), "measuring the processor's rates");
+  const auto own = [&](Index thread) { return memory.data() + thread * part; };
+  const auto square = [&](Index thread, Count number) {
+    return View{own(thread) + number * order * order, order, order, order};
+  };
+  for_each_in(&pool, pool.workers(), [&](Index t) { std::fill_n(own(t), part, Scalar{1}); });
+  const double pass = best_seconds(
+      pool, [&](Index t) { std::for_each_n(own(t), part, [](Scalar& value) { value += 1; }); });
+  const double product = best_seconds(pool, [&](Index t) {
+    dense::subtract_outer(square(t, 0), square(t, 1), square(t, 2), dense::Output::keep);
+  });
+  return {pool.workers() * 2.0 * order * order * order / product,
+          pool.workers() * 2.0 * part * scalar_bytes / pass};
+}
+
+}  // namespace cholfact
