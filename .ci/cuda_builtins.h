@@ -7,18 +7,31 @@
 #include <cuda_runtime_api.h>
 #include <cmath>
 
+#undef __grid_constant__
+#define __grid_constant__
+
 extern const __device__ uint3 threadIdx, blockIdx, blockDim, gridDim;
 
 __device__ void __syncwarp();
 __device__ void __threadfence();
-__device__ double __shfl_sync(unsigned, double, int);
+template <class Value>
+__device__ Value __shfl_sync(unsigned, Value, int);
 __device__ double __shfl_xor_sync(unsigned, double, int);
 __device__ int __reduce_min_sync(unsigned, int);
-__device__ double __ldcg(const double*);
+__device__ unsigned __ballot_sync(unsigned, int);
+__device__ int __any_sync(unsigned, int);
+__device__ int __ffs(int);
+__device__ int __popcll(unsigned long long);
+__device__ long long __double_as_longlong(double);
+__device__ long long clock64();
+__device__ double __ldg(const double*);
+__device__ double2 __ldcs(const double2*);
 __device__ size_t __cvta_generic_to_shared(const void*);
 __device__ int atomicAdd(int*, int);
+__device__ unsigned long long atomicAdd(unsigned long long*, unsigned long long);
 __device__ int min(int, int);
 __device__ int max(int, int);
+__device__ double fma(double, double, double);
 __device__ double rsqrt(double);
 __device__ double log(double);
 __device__ bool isfinite(double);

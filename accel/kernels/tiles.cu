@@ -235,11 +235,10 @@ __global__ void __launch_bounds__(tile_threads, 4 / MostTiles)
     front = tree.fronts[task.front];
   }
   __syncthreads();
-  if (MostTiles == 1 || task.tiles == 1) {
-    TileTask<1>(tree, front, task, stopwatch).run();
-  } else {
-    TileTask<MostTiles>(tree, front, task, stopwatch).run();
+  if constexpr (MostTiles == 2) {
+    if (task.tiles == 2) return TileTask<2>(tree, front, task, stopwatch).run();
   }
+  TileTask<1>(tree, front, task, stopwatch).run();
 }
 
 }  // namespace

@@ -28,7 +28,6 @@ std::int64_t columns_size(bool packed, int stride, int columns) {
 PlainTree::PlainTree(const accel_tree& tree)
     : fronts_(tree.fronts, tree.fronts + tree.front_count),
       children_(tree.front_count),
-      waves_(tree.front_count),
       permutation_(tree.permutation, tree.permutation + tree.n),
       entry_start_(tree.entry_start, tree.entry_start + tree.n + 1),
       entry_positions_(tree.entry_positions, tree.entry_positions + value_count()),
@@ -38,6 +37,7 @@ PlainTree::PlainTree(const accel_tree& tree)
       packing_(tree.packing) {
   std::int64_t row_count = 0;
   for (int f = 0; f < tree.front_count; ++f) {
+    if (fronts_[f].wave >= wave_count()) waves_.resize(fronts_[f].wave + 1);
     waves_[fronts_[f].wave].push_back(f);
     if (fronts_[f].parent >= 0) children_[fronts_[f].parent].push_back(f);
     row_count = std::max(row_count, fronts_[f].rows_offset + fronts_[f].below);
