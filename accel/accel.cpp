@@ -121,7 +121,8 @@ accel_status accel_init(const accel_options* options, accel_context** context) {
     require(context != nullptr, "the place for the context is null");
     *context = nullptr;
     const accel_options whole = widened(options);
-    require(whole.abi_version == ACCEL_ABI_VERSION, "this libaccel has another ABI version");
+    require(whole.abi_version >= 1 && whole.abi_version <= ACCEL_ABI_VERSION,
+            "this libaccel does not have that ABI version");
     *context = new accel_context(whole);
   });
 }

@@ -34,7 +34,7 @@ class Crew {
         failure = std::current_exception();
       }
     };
-    if (run_ == nullptr) {
+    if (run_ == nullptr || tasks <= 1) {
       for (int t = 0; t < tasks; ++t) task(t);
     } else {
       run_(

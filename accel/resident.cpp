@@ -50,7 +50,7 @@ Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
       arena_size_(tree.arena_size),
       value_count_(planned.tables.entries.size()),
       transient_(tree.transient != 0),
-      factor_replay_(schedule_.factor_steps, context.graph_batch()) {
+      factor_replay_(schedule_.factor_steps, graph_batch()) {
   const Tables& tables = planned.tables;
   for (int f = 0; f < tree.front_count; ++f) {
     const Front& front = tables.fronts[f];

@@ -38,9 +38,12 @@ class Resident {
     Schedule schedule;
   };
 
-  /// Opens the device meanwhile.
+  /// The kernels are loaded and the staging is pinned meanwhile.
   static Planned plan(Context& context, const accel_tree& tree, const FrontClasses& classes);
   Resident(Context& context, const accel_tree& tree, Planned planned);
+
+  /// Building a graph would count as work in a profile.
+  [[nodiscard]] int graph_batch() const { return profiler_.enabled() ? 0 : context_.graph_batch(); }
 
   void place_on_device(const accel_tree& tree, const Tables& tables);
   accel_pivots run_factorization(const Scalar* values);

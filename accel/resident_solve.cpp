@@ -114,7 +114,7 @@ void Resident::run_solve_steps(std::span<const Step> steps) {
   follow_uploads();
   profiler_.charge(lanes_.main(), ACCEL_COPYING_VECTORS);
   const std::tuple key(steps.data(), steps.size(), vectors_.columns, vectors_.outer);
-  Replay& replay = solve_replays_.try_emplace(key, steps, context_.graph_batch()).first->second;
+  Replay& replay = solve_replays_.try_emplace(key, steps, graph_batch()).first->second;
   context_.tally().graph_launches += replay.run(lanes_, [this](const Step& step) { launch(step); });
   profiler_.charge(lanes_.main(), ACCEL_SWEEPING);
 }

@@ -20,10 +20,12 @@ class Alone : public Team {
   [[nodiscard]] double logdet() const override { return solver_.logdet(); }
 
   void describe(Report& report) override {
+    // Completing a profile takes memory of its own.
+    const Count peak = peak_bytes();
     report.statistics = solver_.statistics();
     report.ranks = {{.flops = static_cast<double>(report.statistics.flops),
                      .predicted_bytes = report.statistics.predicted_bytes,
-                     .peak_bytes = peak_bytes(),
+                     .peak_bytes = peak,
                      .bytes_sent = 0}};
   }
 

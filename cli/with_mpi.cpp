@@ -37,9 +37,10 @@ class Ranks : public Team {
   void describe(Report& report) override {
     Report::Rank own = figures_of(solver_->load());
     together([&] {
+      // Completing a profile takes memory of its own.
+      own.peak_bytes = peak_bytes();
       report.statistics = solver_->statistics();
       report.ranks.resize(leads() ? session_.size() : 0);
-      own.peak_bytes = peak_bytes();
       if (report.seconds.factor) own.bytes_sent = solver_->counted_bytes_sent();
     });
     static_assert(std::is_trivially_copyable_v<Report::Rank>);

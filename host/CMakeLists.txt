@@ -42,4 +42,4 @@ target_link_libraries(cholfact_internals
 add_library(cholfact SHARED files/read.cpp files/write.cpp matrix.cpp solver.cpp)
 add_library(cholfact::cholfact ALIAS cholfact)
 target_link_libraries(cholfact PUBLIC cholfact_headers PRIVATE cholfact_internals)
-set_target_properties(cholfact PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(cholfact PROPERTIES SOVERSION ${CHOLFACT_SOVERSION})

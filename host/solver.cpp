@@ -82,7 +82,7 @@ Solver::~Solver() = default;
 
 void Solver::analyse(const SymmetricMatrix& a) {
   check_pattern(a);
-  Analysis analysis = analyse_pattern(a, options_);
+  Analysis analysis = analyse_pattern(a, options_, Merging::for_gpu_if_used);
   // The GPU may not have room for both plans.
   state_.reset();
   state_ = std::make_unique<State>(std::move(analysis), options_);

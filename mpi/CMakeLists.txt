@@ -30,4 +30,4 @@ target_link_libraries(cholfact_mpi_internals PUBLIC cholfact_internals MPI::MPI_
 add_library(cholfact_mpi SHARED predict.cpp solver.cpp)
 add_library(cholfact::mpi ALIAS cholfact_mpi)
 target_link_libraries(cholfact_mpi PUBLIC cholfact MPI::MPI_CXX PRIVATE cholfact_mpi_internals)
-set_target_properties(cholfact_mpi PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(cholfact_mpi PROPERTIES SOVERSION ${CHOLFACT_SOVERSION})

@@ -148,6 +148,7 @@ void RankFactor::solve(ConstView b, View x) {
   });
 
   const SerialBlas serial_blas;
+  subforest_.begin_solve(b.columns);
   std::exception_ptr failure;
   const Range all{0, b.columns};
   for (Index pass = 0; pass < all.piece_count(columns_per_pass); ++pass) {

@@ -31,8 +31,8 @@ void FrontClocks::report(Profile& profile, double seconds, int threads) {
 
 Rates measure_rates(ThreadPool& pool) {
   constexpr Index order = 512;
-  // A thread's part of the memory is several times its part of any cache.
-  constexpr Count part = Count{1} << 22;
+  // Together the threads' parts outgrow the caches.
+  const Count part = std::max((Count{1} << 25) / pool.workers(), Count{3} * order * order);
   const SerialBlas serial_blas;
   const Buffer memory(part * pool.workers(), "measuring the processor's rates");
   const auto own = [&](Index thread) { return memory.data() + thread * part; };
@@ -46,7 +46,7 @@ Rates measure_rates(ThreadPool& pool) {
     dense::subtract_outer(square(t, 0), square(t, 1), square(t, 2), dense::Output::keep);
   });
   return {pool.workers() * 2.0 * order * order * order / product,
-          pool.workers() * 2.0 * part * scalar_bytes / pass};
+          static_cast<double>(2 * part * pool.workers() * scalar_bytes) / pass};
 }
 
 }  // namespace cholfact

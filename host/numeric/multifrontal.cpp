@@ -16,9 +16,13 @@ Multifrontal::Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloa
       workspace_(plan.workspace_size, "the update matrices, beside the factor"),
       pool_(plan.workers),
       profile_(profile) {
-  if (profile_ == nullptr) return;
-  clocks_.emplace(tree.front_count());
-  rates_ = measure_rates(pool_);
+  if (profile_ != nullptr) clocks_.emplace(tree.front_count());
+}
+
+Rates Multifrontal::rates() {
+  const std::lock_guard lock(measuring_);
+  if (!rates_) rates_ = measure_rates(pool_);
+  return *rates_;
 }
 
 // Every front before the first bad pivot is factored, whatever fails elsewhere, so the column that

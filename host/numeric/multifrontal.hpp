@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <span>
 
@@ -35,8 +36,8 @@ class Multifrontal {
     return plan_.update_in(workspace_.data(), root, tree_.fronts[root].below, 0);
   }
 
-  /// Zeros without a profile.
-  [[nodiscard]] Rates rates() const { return rates_; }
+  /// They are measured at the first call, which may be beside others.
+  [[nodiscard]] Rates rates();
 
  private:
   [[nodiscard]] FrontContext context(std::span<const Scalar> values, int worker, ThreadPool* pool);
@@ -60,7 +61,8 @@ class Multifrontal {
   ThreadPool pool_;
   Profile* profile_;
   std::optional<FrontClocks> clocks_;
-  Rates rates_;
+  std::mutex measuring_;
+  std::optional<Rates> rates_;
 };
 
 }  // namespace cholfact

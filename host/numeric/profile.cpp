@@ -75,9 +75,9 @@ void Profile::charge(accel_work work, Index front, double seconds) {
 }
 
 void Profile::note(void* listener, accel_work work, std::int32_t wave, double seconds) {
-  // A later libaccel may know more kinds.
-  if (work > ACCEL_SWEEPING) return;
   Profile& profile = *static_cast<Profile*>(listener);
+  // A later libaccel may know more kinds.
+  if (work > ACCEL_SWEEPING || wave >= std::ssize(profile.levels_)) return;
   const std::lock_guard lock(profile.mutex_);
   (wave < 0 ? profile.others_ : profile.levels_.rbegin()[wave])[work] += seconds;
 }

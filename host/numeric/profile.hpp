@@ -24,7 +24,6 @@ class Profile {
   explicit Profile(const AssemblyTree& tree);
 
   void begin_factorization();
-  /// With ranks, a solve is two sweeps, and only the forward one begins it.
   void begin_solve(Index columns);
 
   /// Adds to the time of the front's level, or with `none` to that of no level.

@@ -146,14 +146,17 @@ void TreeFactor::solve_on_host(const Work& work) {
   if (profile_) profile_->charge(ACCEL_SWEEPING, none, seconds);
 }
 
+void TreeFactor::begin_solve(Index columns) {
+  if (profile_) profile_->begin_solve(columns);
+}
+
 void TreeFactor::solve(ConstView b, View x) {
-  if (profile_) profile_->begin_solve(b.columns);
+  begin_solve(b.columns);
   if (resident_) return resident_->solve(b, x);
   solve_on_host([&] { substitute(on_host(), b, x); });
 }
 
 void TreeFactor::sweep(Direction direction, View y) {
-  if (profile_ && direction == Direction::forward) profile_->begin_solve(y.columns);
   if (resident_) return resident_->sweep(direction, y);
   solve_on_host([&] { cholfact::sweep(on_host(), direction, y); });
 }
@@ -164,8 +167,8 @@ AccelStatistics TreeFactor::accel_statistics() const {
   return result;
 }
 
-std::vector<ProfileEntry> TreeFactor::profile() const {
-  if (!profile_) return {};
+std::vector<ProfileEntry> TreeFactor::profile() {
+  if (!profile_ || tree_.n() == 0) return {};
   if (cpu_ && !gpu_.wanted()) return profile_->entries(cpu_->rates());
   if (!resident_) return {};
   const accel_counters device = gpu_.counters();

@@ -53,13 +53,16 @@ class TreeFactor {
   /// For a tree whose permutation is the identity. The vectors end with the boundary's rows.
   void sweep(Direction direction, View y);
 
+  /// Tells the profile that the following sweeps make up one solve.
+  void begin_solve(Index columns);
+
   /// Threads for passes over vectors, or null. Any number of solves may share them.
   [[nodiscard]] ThreadPool* vector_pool() { return resident_ ? &resident_->pool() : nullptr; }
 
   [[nodiscard]] AccelStatistics accel_statistics() const;
 
   /// Empty unless the options ask for one and one kind of processor does all of the work.
-  [[nodiscard]] std::vector<ProfileEntry> profile() const;
+  [[nodiscard]] std::vector<ProfileEntry> profile();
 
   /// The host memory that it takes, without the tree.
   [[nodiscard]] Count bytes() const;

@@ -23,7 +23,7 @@ std::vector<Source> lay_out_fronts(const AssemblyTree& tree,
   std::vector<Source> sources(tree.front_count(), Source::cpu);
   for (Index f = 0; f < tree.front_count();) {
     if (streamed.empty() || f < streamed.front().fronts.begin) {
-      plan.panels.append(f, tree.fronts[f], 1);
+      plan.panels.append(f, tree.fronts[f]);
       plan.update_strides[f] = tree.fronts[f].below;
       ++f;
       continue;

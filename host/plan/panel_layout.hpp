@@ -28,13 +28,10 @@ struct PanelPlace {
 struct PanelLayout {
   explicit PanelLayout(Index front_count = 0) : places(front_count) {}
 
-  /// Places the panel of front f after those placed so far, with its two blocks starting at
-  /// multiples of `alignment` in every column.
-  void append(Index f, const Supernode& front, Index alignment) {
-    const Index below_row = round_up(front.width, alignment);
-    places[f] = {round_up<Count>(size, alignment), below_row + round_up(front.below, alignment),
-                 below_row};
-    size = places[f].offset + Count{places[f].stride} * front.width;
+  /// Places the panel of front f after those placed so far, without padding.
+  void append(Index f, const Supernode& front) {
+    places[f] = {size, front.height(), front.width};
+    size += Count{front.height()} * front.width;
   }
 
   std::vector<PanelPlace> places;

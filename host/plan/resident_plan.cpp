@@ -56,7 +56,7 @@ std::vector<Extent> place_updates(std::span<const Index> wave, std::vector<Exten
   taken.reserve(gaps.size());
   for (const Extent& gap : gaps) taken.push_back({gap.begin, gap.begin});
   for (const auto& [key, f] : tallest_first) {
-    const Count size = round_up<Count>(ResidentPlan::update_size(fronts[f]), cache_line);
+    const auto size = round_up<Count>(ResidentPlan::update_size(fronts[f]), cache_line);
     std::size_t g = 0;
     while (gaps[g].end - taken[g].end < size) ++g;
     fronts[f].update_offset = taken[g].end;

@@ -11,9 +11,10 @@ namespace {
 constexpr Count ordering_bytes_per_arc = 24;
 constexpr Count ordering_bytes_per_row = 128;
 
-/// Merges the supernodes for the processor that will factor them.
-SupernodePartition partition_for(const Elimination& elimination, const Options& options) {
-  if (Accelerator::linked() && options.accel_mode != AccelMode::offload) {
+SupernodePartition partition_for(const Elimination& elimination, const Options& options,
+                                 Merging merging) {
+  if (merging == Merging::for_gpu_if_used && Accelerator::linked() &&
+      options.accel_mode != AccelMode::offload) {
     if (Accelerator gpu(static_cast<double>(elimination.flops), options); gpu.wanted()) {
       SupernodePartition partition = find_supernodes(elimination, gpu_costs);
       gpu.weigh_depth(level_count(partition.supernodes));
@@ -25,7 +26,7 @@ SupernodePartition partition_for(const Elimination& elimination, const Options& 
 
 }  // namespace
 
-Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options) {
+Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options, Merging merging) {
   const auto [method, elimination] = choose_ordering(Graph(a), options);
   Statistics statistics;
   statistics.nnz_l = elimination.nnz_l;
@@ -34,7 +35,7 @@ Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options) {
   statistics.block_size = options.block_size;
   statistics.predicted_bytes =
       ordering_bytes_per_arc * 2 * std::ssize(a.rows) + ordering_bytes_per_row * a.n;
-  return {build_assembly_tree(a, partition_for(elimination, options)), statistics};
+  return {build_assembly_tree(a, partition_for(elimination, options, merging)), statistics};
 }
 
 }  // namespace cholfact

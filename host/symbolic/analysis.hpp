@@ -11,7 +11,12 @@ struct Analysis {
   Statistics statistics;
 };
 
+/// The processor whose costs decide which supernodes merge. Ranks keep to the CPU's: each decides
+/// on a GPU for itself, and their hosts assemble the fronts that they share.
+enum class Merging { for_cpu, for_gpu_if_used };
+
 /// Orders a valid pattern and finds its fronts.
-Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options);
+Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options,
+                         Merging merging = Merging::for_cpu);
 
 }  // namespace cholfact

@@ -15,7 +15,9 @@ extern "C" {
 #endif
 
 #define ACCEL_API __attribute__((visibility("default")))
-#define ACCEL_ABI_VERSION 1
+/* It rises with each new member that an earlier libaccel must not ignore. A later one accepts it.
+ */
+#define ACCEL_ABI_VERSION 2
 
 typedef enum accel_status {
   ACCEL_OK = 0,

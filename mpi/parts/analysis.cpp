@@ -10,11 +10,12 @@ namespace cholfact::mpi {
 
 DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
                                    const Options& options, std::optional<SharingCosts> costs) {
-  auto [tree, statistics] = analyse_pattern(pattern, options);
+  const auto ranks = static_cast<int>(layout.first_row.size() - 1);
+  const Merging merging = ranks == 1 && !costs ? Merging::for_gpu_if_used : Merging::for_cpu;
+  auto [tree, statistics] = analyse_pattern(pattern, options, merging);
   const Count tree_bytes = tree.bytes();
   if (!costs) {
-    const double flops =
-        total_flops(tree.fronts) / static_cast<double>(layout.first_row.size() - 1);
+    const double flops = total_flops(tree.fronts) / ranks;
     const bool resident =
         options.accel_mode != AccelMode::offload && Accelerator::expected(flops, options);
     costs = resident ? sharing_costs_with_gpus : SharingCosts();

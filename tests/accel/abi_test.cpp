@@ -24,6 +24,7 @@ TEST(Abi, BadArgumentsAreRefusedWithOrWithoutAGpu) {
   EXPECT_EQ(accel_init(&options, &context), ACCEL_INVALID);
   // The shortest version of the struct ends before the cutoff.
   options.size = offsetof(accel_options, dense_memory);
+  options.abi_version = 1;
   options.device = 1000;
   EXPECT_EQ(accel_init(&options, &context), ACCEL_DECLINED);
   EXPECT_EQ(context, nullptr);

@@ -37,6 +37,13 @@ class Ranks(ProgramTest):
         self.assertEqual(result.stderr.count(words), 1, result.stderr)
         self.assertEqual(result.stdout, "")
 
+    def test_profile_covers_every_pass_of_a_solve(self):
+        header = "%%MatrixMarket matrix array real general\n300 33\n"
+        rhs = self.file(header + "1\n" * 300 * 33)
+        one, many = (self.solved(2, "--profile", *b, SAMPLE) for b in [(), ("--rhs", rhs)])
+        self.assertEqual(many["profile"][-1]["work"], "solve")
+        self.assertEqual(many["profile"][-1]["flops"], 33 * one["profile"][-1]["flops"])
+
     def test_one_report_whose_counted_bytes_were_planned(self):
         matrix = self.generated("laplace3d:20")
         common = ["--block-size", 48, matrix]

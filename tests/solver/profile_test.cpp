@@ -91,6 +91,7 @@ TEST_F(Profiled, LeavesTheBitsAsTheyAre) {
     const Solver with = factored(a, options_);
     EXPECT_EQ(with.solve(b).values, without.solve(b).values) << name;
     EXPECT_TRUE(without.statistics().profile.empty());
+    EXPECT_EQ(with.statistics().accel.graph_launches, 0);
     EXPECT_EQ(by_work(with).contains("potrf"), a.n > 0) << name;
   }
 }
