@@ -43,7 +43,7 @@ def measure(program: Path, file: Path, repeat: int) -> Row:
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="matrices")
-    parser.add_argument("--repeat", type=positive, default=3, help="runs with each setting")
+    parser.add_argument("--repeat", type=positive, default=5, help="runs with each setting")
     arguments = parser.parse_args()
     program = arguments.build.absolute() / "bin" / "cholfact"
     if not program.exists():

@@ -149,7 +149,7 @@ class TileSweep {
     for_each_child(tree_, front_, {tile_}, [&](const Child& child, const auto& landings) {
       push(update_item(child.rows, landings[0], loaded_row()));
     });
-    for (int queued = count % at_once; queued > 0 && queued < at_once; ++queued) push(-1);
+    for (int left = (at_once - count % at_once) % at_once; left > 0; --left) push(-1);
   }
 
   /// The blocks are those of the first step.
