@@ -47,7 +47,7 @@ class Measurement {
     }
     const Count peak_bytes = contender_.largest(cli::peak_bytes());
     // Checked afterwards, so that no processor idles between the timed calls.
-    for (const DenseMatrix& x : solutions) check(x, solutions.front(), b);
+    check(solutions, b);
     solve_many(repeat);
 
     nlohmann::json seconds = medians(seconds_);
@@ -92,31 +92,29 @@ class Measurement {
 
   void solve_many(int repeat) {
     const DenseMatrix b = random_columns(a_.n, many_columns);
-    DenseMatrix first = b;
-    DenseMatrix last = b;
-    time(warm_up, [&] { contender_.solve(b, first); });
+    std::vector<DenseMatrix> solutions(2, b);
+    time(warm_up, [&] { contender_.solve(b, solutions.front()); });
     for (int round = 0; round < repeat; ++round) {
-      time("solve64", [&] { contender_.solve(b, last); });
+      time("solve64", [&] { contender_.solve(b, solutions.back()); });
     }
-    check(first, first, b);
-    check(last, first, b);
+    check(solutions, b);
   }
 
-  /// The first solution must be checked first. One with the same bits needs no residual.
-  void check(const DenseMatrix& x, const DenseMatrix& first, const DenseMatrix& b) {
-    if (&x != &first) {
-      if (x.values == first.values) return;
-      same_bits_ = false;
-    }
-    const Index parts = (b.columns + 3) / 4;
+  /// A solution with the bits of the first needs no residual.
+  void check(const std::vector<DenseMatrix>& solutions, const DenseMatrix& b) {
+    constexpr Index columns_per_thread = 4;
     std::vector<std::future<double>> errors;
-    errors.reserve(parts);
-    for (Index part = 0; part < parts; ++part) {
-      errors.push_back(std::async(std::launch::async, [&, part] {
-        const Index begin = part * b.columns / parts;
-        const Index end = (part + 1) * b.columns / parts;
-        return backward_error(a_, columns_of(x, begin, end), columns_of(b, begin, end));
-      }));
+    for (const DenseMatrix& x : solutions) {
+      if (&x != &solutions.front()) {
+        if (x.values == solutions.front().values) continue;
+        same_bits_ = false;
+      }
+      for (Index first = 0; first < b.columns; first += columns_per_thread) {
+        errors.push_back(std::async(std::launch::async, [&, first] {
+          const Index end = std::min(first + columns_per_thread, b.columns);
+          return backward_error(a_, columns_of(x, first, end), columns_of(b, first, end));
+        }));
+      }
     }
     for (std::future<double>& error : errors) errors_.push_back(error.get());
   }

@@ -51,7 +51,7 @@ class TileSweep {
     const int outer_rows[2] = {solver_.outer_row(first), solver_.outer_row(first + 1)};
     const SharedMatrix known = buffer(2);
     assemble(known);
-    Fragment sums[groups][2] = {};
+    Fragment sums[groups] = {};
     multiply(blocks, sums);
 
     // The last product did not use this buffer.
@@ -60,8 +60,8 @@ class TileSweep {
 #pragma unroll
     for (int i = 0; i < 4 * groups; ++i) {
       const int column = 8 * (i / 4) + Fragment::column(i % 2);
-      const auto part = [&](int k) { return sums[i / 4][k].at[i / 2 % 2][i % 2]; };
-      if (column < Columns) taken(product_row() + i / 2 % 2, column) = part(0) + part(1);
+      if (column < Columns)
+        taken(product_row() + i / 2 % 2, column) = sums[i / 4].at[i / 2 % 2][i % 2];
     }
     __syncthreads();
     if (warp() >= Columns) return;
@@ -153,7 +153,7 @@ class TileSweep {
   }
 
   /// The blocks are those of the first step.
-  __device__ void multiply(Blocks& blocks, Fragment (&sums)[groups][2]) const {
+  __device__ void multiply(Blocks& blocks, Fragment (&sums)[groups]) const {
     const auto row_of_l = [&](int step) {
       if (forward || step >= others_) return -1;
       return loader_.row_of_l(other(step).begin + loaded_row(), other(step).end);
@@ -170,16 +170,28 @@ class TileSweep {
       share(values, known);
       __syncthreads();
 #pragma unroll
-      for (int i = 0; i < 8 * groups; ++i) {
-        const auto& [left, right] = blocks[i / groups];
-        const int column = min(8 * (i % groups) + Fragment::row(0), Columns - 1);
-        const double2 x =
-            *reinterpret_cast<double2*>(&known(8 * (i / groups) + Fragment::column(0), column));
-        sums[i % groups][0].add_product(left.x, forward ? left.y : right.x, x.x);
-        sums[i % groups][1].add_product(forward ? right.x : left.y, right.y, x.y);
-      }
+      for (int group = 0; group < groups; ++group) add_product(blocks, known, group, sums[group]);
       if (step + 1 < others_) load_blocks(step + 1, blocks);
     }
+  }
+
+  /// Each tile's product is summed on its own first. One running sum over a tall front would lose
+  /// its many small terms.
+  __device__ static void add_product(const Blocks& blocks, SharedMatrix known, int group,
+                                     Fragment& sum) {
+    const int column = min(8 * group + Fragment::row(0), Columns - 1);
+    Fragment even{};
+    Fragment odd{};
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      const auto& [left, right] = blocks[i];
+      const double2 x = *reinterpret_cast<double2*>(&known(8 * i + Fragment::column(0), column));
+      even.add_product(left.x, forward ? left.y : right.x, x.x);
+      odd.add_product(forward ? right.x : left.y, right.y, x.y);
+    }
+#pragma unroll
+    for (int i = 0; i < 4; ++i)
+      sum.at[i / 2][i % 2] += even.at[i / 2][i % 2] + odd.at[i / 2][i % 2];
   }
 
   /// A lane has two neighbouring rows, which have been scaled by their reciprocal pivots. It solves

@@ -6,8 +6,12 @@ namespace {
 /// More threads copy no faster than the link carries.
 constexpr int most_threads = 16;
 
-/// The copies come in bursts of loops that are each about as short as waking a thread.
-constexpr std::chrono::milliseconds patience{2};
+/// The copies come in bursts of loops that are each about as short as waking a thread. So the
+/// threads stay awake through the sweeps of all but the longest solves, unless the tree is a rank's
+/// and the fronts above it want their cores.
+std::chrono::milliseconds patience_for(const AssemblyTree& tree) {
+  return std::chrono::milliseconds(tree.boundary == 0 ? 20 : 2);
+}
 
 }  // namespace
 
@@ -15,7 +19,7 @@ ResidentFactor::ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int t
     : tree_(tree),
       layout_(tree),
       gpu_(gpu),
-      pool_(std::min(threads, most_threads), patience),
+      pool_(std::min(threads, most_threads), patience_for(tree)),
       flops_(total_flops(tree.fronts)) {
   const Accelerator::Helpers helpers(&gpu_, &pool_);
   plan_ = gpu_.plan(layout_.describe(tree));

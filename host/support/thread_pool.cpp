@@ -33,27 +33,17 @@ ThreadPool::~ThreadPool() {
   stop();
 }
 
-template <class Condition>
-void ThreadPool::wait(std::condition_variable& signal, const Condition& holds) {
+std::uint32_t ThreadPool::await_change(const Counter& counter, std::uint32_t old) const {
   const auto deadline = std::chrono::steady_clock::now() + patience_;
-  while (std::chrono::steady_clock::now() < deadline) {
-    if (holds()) return;
-    std::this_thread::yield();
-  }
-  std::unique_lock lock(mutex_);
-  signal.wait(lock, holds);
-}
-
-void ThreadPool::wake(std::condition_variable& signal) {
-  // Whoever has seen the old state is asleep once the lock has been had.
-  mutex_.lock();
-  mutex_.unlock();
-  signal.notify_all();
+  while (counter == old && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  counter.wait(old);
+  return counter;
 }
 
 void ThreadPool::stop() {
   stopping_ = true;
-  wake(loop_opened_);
+  ++calls_;
+  calls_.notify_all();
   for (std::thread& thread : threads_) thread.join();
 }
 
@@ -65,14 +55,14 @@ void ThreadPool::run(const Loop& loop) {
   const std::lock_guard turn(turn_);
   next_task_ = 0;
   open_loop_ = &loop;
-  ++loops_opened_;
-  wake(loop_opened_);
+  ++calls_;
+  calls_.notify_all();
 
   take_tasks(loop, 0);
 
   // Closing the loop first means that a short one never waits for a thread to wake.
   open_loop_ = nullptr;
-  wait(helpers_left_, [this] { return helpers_ == 0; });
+  for (std::uint32_t busy = helpers_; busy > 0;) busy = await_change(helpers_, busy);
 }
 
 void ThreadPool::take_tasks(const Loop& loop, int worker) {
@@ -82,13 +72,12 @@ void ThreadPool::take_tasks(const Loop& loop, int worker) {
 }
 
 void ThreadPool::serve(int worker) {
-  for (std::uint64_t seen = 0; !stopping_;) {
-    wait(loop_opened_, [&] { return stopping_ || loops_opened_ != seen; });
-    seen = loops_opened_;
+  for (std::uint32_t seen = 0; !stopping_;) {
+    seen = await_change(calls_, seen);
     // A helper counts itself before it looks, so the loop that it finds outlives its visit.
     ++helpers_;
     if (const Loop* const loop = open_loop_) take_tasks(*loop, worker);
-    if (--helpers_ == 0) wake(helpers_left_);
+    if (--helpers_ == 0) helpers_.notify_one();
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <thread>
@@ -50,23 +49,23 @@ class ThreadPool {
     void (*call)(const void*, Index, int) = nullptr;
   };
 
+  /// Threads sleep on these directly. With a condition variable they would wake one after another,
+  /// through its mutex, and hold up the caller's next loop.
+  using Counter = std::atomic<std::uint32_t>;
+
   void run(const Loop& loop);
   void take_tasks(const Loop& loop, int worker);
   void serve(int worker);
   void stop();
-  template <class Condition>
-  void wait(std::condition_variable& signal, const Condition& holds);
-  void wake(std::condition_variable& signal);
+  /// Returns the counter's new value.
+  [[nodiscard]] std::uint32_t await_change(const Counter& counter, std::uint32_t old) const;
 
   std::chrono::microseconds patience_;
   std::mutex turn_;
-  /// Only for sleeping.
-  std::mutex mutex_;
-  std::condition_variable loop_opened_;
-  std::condition_variable helpers_left_;
   std::atomic<const Loop*> open_loop_ = nullptr;
-  std::atomic<std::uint64_t> loops_opened_ = 0;
-  std::atomic<int> helpers_ = 0;
+  /// Rises for each loop, and for stopping.
+  Counter calls_ = 0;
+  Counter helpers_ = 0;
   std::atomic<bool> stopping_ = false;
   std::atomic<Count> next_task_{0};
   std::vector<std::thread> threads_;
