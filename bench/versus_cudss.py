@@ -26,7 +26,8 @@ def read_pairs(path: Path) -> Pairs:
     try:
         results = json.loads(path.read_text())
         ours, theirs = results["cholfact-gpu"], results["cudss"]
-        pairs = {m: (Result(**ours[m]), Result(**theirs[m])) for m in ours if m in theirs}
+        order = [matrix for matrix in SUITE | ours if matrix in ours]
+        pairs = {m: (Result(**ours[m]), Result(**theirs[m])) for m in order if m in theirs}
     except (OSError, ValueError, KeyError, TypeError) as error:
         sys.exit(f"{path} does not hold results of cholfact-gpu and cudss: {error}")
     return pairs or sys.exit(f"{path} has no matrix that both solvers solved.")
