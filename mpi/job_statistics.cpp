@@ -6,7 +6,7 @@
 
 namespace cholfact::mpi {
 
-AccelStatistics combine(const Communicator& communicator, TreeFactor& factor, double flops) {
+AccelStatistics combine(const Communicator& communicator, const TreeFactor& factor, double flops) {
   AccelStatistics result;
   communicator.together([&] { result = factor.accel_statistics(); });
 

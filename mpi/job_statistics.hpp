@@ -8,6 +8,6 @@ namespace cholfact::mpi {
 
 /// Collective. Sums up every rank's use of a GPU, given the rank's flops. The device or the reason
 /// is that of the rank with the most flops, among those that use a GPU if any do.
-AccelStatistics combine(const Communicator& communicator, TreeFactor& factor, double flops);
+AccelStatistics combine(const Communicator& communicator, const TreeFactor& factor, double flops);
 
 }  // namespace cholfact::mpi

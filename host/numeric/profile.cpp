@@ -27,7 +27,7 @@ std::vector<Needs> needs_of_levels(const AssemblyTree& tree, const std::vector<I
     const double k = front.width;
     const double m = front.below;
     Needs& level = levels[depths[f]];
-    level.flops[ACCEL_POTRF] += k * (k + 1) * (2 * k + 1) / 6;
+    level.flops[ACCEL_POTRF] += Supernode{.width = front.width}.flops();
     level.flops[ACCEL_TRSM] += k * k * m;
     level.flops[ACCEL_UPDATE] += k * m * (m + 1);
     const Count entries =
@@ -54,7 +54,7 @@ Needs needs_of_whole(const AssemblyTree& tree, Index columns) {
 }  // namespace
 
 Profile::Profile(const AssemblyTree& tree)
-    : tree_(tree), depths_(depths_of(tree.fronts)), levels_(level_count(tree.fronts)) {}
+    : tree_(tree), depths_(depths_of(tree.fronts)), levels_(level_count(depths_)) {}
 
 void Profile::begin_factorization() {
   const std::lock_guard lock(mutex_);

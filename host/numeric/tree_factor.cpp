@@ -32,7 +32,9 @@ TreeFactor::TreeFactor(const AssemblyTree& tree, int threads, const Options& opt
       cpu_plan_(tree, threads),
       gpu_(total_flops(tree.fronts) + further.flops, options) {
   if (options.profile) profile_.emplace(tree);
-  if (gpu_.wanted() && mode_ != AccelMode::offload) gpu_.weigh_depth(level_count(tree.fronts));
+  if (gpu_.wanted() && mode_ != AccelMode::offload) {
+    gpu_.weigh_depth(level_count(depths_of(tree.fronts)));
+  }
 }
 
 bool TreeFactor::has_dense_work() const {
@@ -125,15 +127,16 @@ void TreeFactor::reserve() {
 }
 
 Pivots TreeFactor::factor(std::span<const Scalar> values) {
+  const auto attempt = [&] {
+    reserve();
+    if (profile_) profile_->begin_factorization();
+    return resident_ ? resident_->factor(values) : cpu_->factor(values);
+  };
   gpu_.begin_factorization();
-  reserve();
-  if (profile_) profile_->begin_factorization();
-  const Pivots pivots = resident_ ? resident_->factor(values) : cpu_->factor(values);
+  const Pivots pivots = attempt();
   if (!gpu_.failed()) return pivots;
   give_up_gpu(gpu_.failure());
-  reserve();
-  if (profile_) profile_->begin_factorization();
-  return cpu_->factor(values);
+  return attempt();
 }
 
 ConstView TreeFactor::update_of(Index root) const {

@@ -84,7 +84,7 @@ Count ResidentPlan::update_size(const accel_front& front) {
 ResidentPlan::ResidentPlan(const AssemblyTree& tree, Kind its_kind)
     : kind(its_kind), fronts(tree.front_count()), order(tree.front_count()) {
   const std::vector<Index> depth = depths_of(tree.fronts);
-  for (const Index d : depth) wave_count = std::max(wave_count, d + 1);
+  wave_count = level_count(depth);
   std::vector<Index> wave_start(wave_count + 1);
   for (const Index d : depth) ++wave_start[wave_count - 1 - d];
   std::partial_sum(wave_start.begin(), wave_start.end(), wave_start.begin());

@@ -17,7 +17,7 @@ SupernodePartition partition_for(const Elimination& elimination, const Options& 
       options.accel_mode != AccelMode::offload) {
     if (Accelerator gpu(static_cast<double>(elimination.flops), options); gpu.wanted()) {
       SupernodePartition partition = find_supernodes(elimination, gpu_costs);
-      gpu.weigh_depth(level_count(partition.supernodes));
+      gpu.weigh_depth(level_count(depths_of(partition.supernodes)));
       if (gpu.probe()) return partition;
     }
   }

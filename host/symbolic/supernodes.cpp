@@ -153,8 +153,7 @@ std::vector<Index> depths_of(const std::vector<Supernode>& supernodes) {
   return depth;
 }
 
-Index level_count(const std::vector<Supernode>& supernodes) {
-  const std::vector<Index> depths = depths_of(supernodes);
+Index level_count(const std::vector<Index>& depths) {
   return depths.empty() ? 0 : 1 + *std::max_element(depths.begin(), depths.end());
 }
 

@@ -33,8 +33,8 @@ Forest forest_of(const std::vector<Supernode>& supernodes);
 /// For supernodes in postorder, the number of ancestors that each has.
 std::vector<Index> depths_of(const std::vector<Supernode>& supernodes);
 
-/// For supernodes in postorder, the most that lie on a path from a leaf to a root.
-Index level_count(const std::vector<Supernode>& supernodes);
+/// The number of different depths.
+Index level_count(const std::vector<Index>& depths);
 
 /// For supernodes in postorder, the cost of each one with all of its descendants.
 std::vector<double> subtree_costs(const std::vector<Supernode>& supernodes);

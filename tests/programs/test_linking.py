@@ -52,4 +52,4 @@ class Linking(ProgramTest):
     def test_cholfact_cpu_needs_no_cuda_library(self):
         needed = run("/usr/bin/ldd", BUILD / "bin" / "cholfact-cpu").stdout
         self.assertIn("libcholfact", needed)
-        self.assertNotRegex(needed, "libaccel|libcuda")
+        self.assertNotRegex(needed, "libaccel|libcuda|libcublas|libcusolver")
