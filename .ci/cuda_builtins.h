@@ -25,6 +25,7 @@ __device__ int __popcll(unsigned long long);
 __device__ long long __double_as_longlong(double);
 __device__ long long clock64();
 __device__ double __ldg(const double*);
+__device__ double2 __ldg(const double2*);
 __device__ double2 __ldcs(const double2*);
 __device__ size_t __cvta_generic_to_shared(const void*);
 __device__ int atomicAdd(int*, int);

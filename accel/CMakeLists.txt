@@ -1,10 +1,10 @@
 add_library(accel_anchor OBJECT anchor.c)
 target_link_libraries(accel_anchor PRIVATE cholfact_headers)
 
-# Planning, tiling and caching are plain C++, so that they are built and tested without CUDA.
+# Planning, tiling, caching and host copies are plain C++, so that they are built and tested without CUDA.
 add_library(accel_planning STATIC
   dense/cache.cpp dense/call.cpp dense/dense.cpp dense/region.cpp dense/stations.cpp dense/tiler.cpp
-  plan/schedule.cpp plan/tables.cpp plan/tile_order.cpp plan/validate.cpp)
+  plan/schedule.cpp plan/tables.cpp plan/tile_order.cpp plan/validate.cpp runtime/host_copy.cpp)
 target_include_directories(accel_planning PUBLIC .)
 target_link_libraries(accel_planning PUBLIC cholfact_headers Threads::Threads)
 
@@ -16,12 +16,12 @@ endif()
 add_library(accel_device STATIC
   context.cpp
   kernels/bare_products.cu
+  kernels/block_sweep.cu
   kernels/diagonal.cu
   kernels/jobs.cu
   kernels/small_fronts.cu
-  kernels/sweep_small.cu
-  kernels/sweep_tiles.cu
   kernels/tiles.cu
+  kernels/warp_sweep.cu
   resident.cpp
   resident_solve.cpp
   runtime/cuda.cpp

@@ -12,8 +12,9 @@ namespace {
 
 constexpr int default_graph_batch = 32;
 
-/// The scalars in each pinned buffer of the plans.
-constexpr int plan_buffer_size = 1 << 19;
+/// The plans' pinned buffers, and the scalars in each. With two, the link would wait for the host.
+constexpr int plan_buffers = 4;
+constexpr int plan_buffer_size = 1 << 18;
 
 /// A longer graph costs more a node to build, and its table would crowd a small memory limit.
 constexpr int longest_job_batch = 4096;
@@ -100,11 +101,11 @@ std::future<void> Context::open_for_plans() {
     const CurrentDevice current(device());
     is_open_ = true;
     for (const auto prepare :
-         {prepare_small_fronts, prepare_tiles, prepare_small_sweeps, prepare_tile_sweeps}) {
+         {prepare_small_fronts, prepare_tiles, prepare_warp_sweeps, prepare_block_sweeps}) {
       check(prepare(), "load the kernels");
     }
     lanes_.emplace();
-    staging_.emplace(plan_buffer_size, crew(), tally_);
+    staging_.emplace(plan_buffers, plan_buffer_size, crew(), tally_);
   });
 }
 

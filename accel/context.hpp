@@ -21,6 +21,7 @@ class Context : private Device {
 
   [[nodiscard]] int device() const { return options_.device; }
   [[nodiscard]] int graph_batch() const;
+  [[nodiscard]] bool checks_vectors() const { return options_.check_vectors != 0; }
   /// Whether it holds anything on the device.
   [[nodiscard]] bool is_open() const { return is_open_; }
   [[nodiscard]] Dense& dense() { return dense_; }

@@ -127,6 +127,7 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
   }
   staging_.abandon();
   carve();
+  if (pass_columns_ > 0) vectors_.finite = tree_.arena + vectors_offset_ - 1;
   follow_uploads();
   wait();
 }
@@ -218,7 +219,7 @@ void Resident::launch(const Step& step) {
   std::visit(
       [&](const auto& kernel) {
         if constexpr (requires { kernel.direction; }) {
-          accel::launch(kernel, tree_, vectors_, stream);
+          (kernel.light ? launch_by_warps : launch_by_blocks)(kernel, tree_, vectors_, stream);
         } else {
           accel::launch(kernel, tree_, clocks_ == nullptr ? nullptr : clocks_ + step.wave, stream);
         }

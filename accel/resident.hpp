@@ -62,6 +62,8 @@ class Resident {
   /// Checks the arguments, and returns the number of columns to take at a time, or 0 for no work.
   int start_solve(Offset columns, Offset stride, bool has_vectors);
   void finish_solve();
+  /// Ends the solve if b is not finite. The device is busy meanwhile.
+  void check_right_hand_sides(Offset columns, Offset stride, const Scalar* b);
   /// Points `vectors_` at one of the two outer buffers, and marks the rest as not yet computed.
   void start_pass(Offset columns, int buffer);
   void run_solve_steps(std::span<const Step> steps);

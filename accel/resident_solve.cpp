@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "resident.hpp"
+#include "runtime/finite.hpp"
 
 namespace accel {
 namespace {
@@ -17,12 +18,18 @@ Offset divide_up(Offset count, Offset divisor) {
   return (count + divisor - 1) / divisor;
 }
 
+/// Sets every bit.
+void mark_unset(Scalar* begin, const Scalar* end, cudaStream_t stream) {
+  check(cudaMemsetAsync(begin, 0xff, bytes_of<Scalar>(end - begin), stream), "clear memory");
+}
+
 }  // namespace
 
 /// The vectors lie where the update matrices were, and reach past the arena if that is too little.
+/// The mark of a finite solution has the line before them.
 Offset Resident::place_vectors(const accel_tree& tree, const Tables& tables) {
   if (transient_ || tree.n == 0) return 0;
-  vectors_offset_ = divide_up(tables.live_end, line) * line;
+  vectors_offset_ = (divide_up(tables.live_end, line) + 1) * line;
   const Offset column_size = 4 * Offset{tree.n} + tree.boundary + tables.row_count;
   const Offset room = arena_size_ - tables.live_end + std::min(arena_size_, most_extra);
   pass_columns_ = static_cast<int>(std::clamp<Offset>(room / column_size, 1, solve_columns));
@@ -37,8 +44,7 @@ void Resident::start_pass(Offset columns, int buffer) {
   vectors_.updates = counters + line;
   vectors_.y = vectors_.updates + columns * tree_.row_count;
   vectors_.x = vectors_.y + columns * (tree_.n + tree_.boundary);
-  const Offset bytes = bytes_of<Scalar>(vectors_.x + columns * tree_.n - counters);
-  check(cudaMemsetAsync(counters, 0xff, bytes, lanes_.main()), "clear memory");
+  mark_unset(counters, vectors_.x + columns * tree_.n, lanes_.main());
 }
 
 int Resident::start_solve(Offset columns, Offset stride, bool has_vectors) {
@@ -59,12 +65,20 @@ void Resident::finish_solve() {
   profiler_.report();
 }
 
+void Resident::check_right_hand_sides(Offset columns, Offset stride, const Scalar* b) {
+  if (are_finite(b, tree_.n, columns, stride, context_.crew())) return;
+  finish_solve();
+  throw Failure(ACCEL_NOT_FINITE, "a right-hand side has a NaN or an infinity");
+}
+
 /// While one pass runs, the one before comes down and the next goes up.
 void Resident::solve(Offset columns, Offset stride, const Scalar* b, Scalar* x) {
   require(tree_.boundary == 0, "a tree with a boundary is solved in two sweeps");
   const int width = start_solve(columns, stride, b != nullptr && x != nullptr);
   if (width == 0) return;
   const ProfilerRange range("solve");
+  const bool checks = context_.checks_vectors();
+  if (checks) mark_unset(vectors_.finite, vectors_.finite + 1, lanes_.main());
   int buffer = 0;
   for (Offset first = 0; first < columns + width; first += width, buffer = 1 - buffer) {
     const DeviceVectors previous = vectors_;
@@ -74,12 +88,18 @@ void Resident::solve(Offset columns, Offset stride, const Scalar* b, Scalar* x) 
       run_solve_steps(schedule_.solve_steps);
       record(swept_[buffer], lanes_.main());
     }
-    if (first == 0) continue;
+    if (first == 0) {
+      if (checks) check_right_hand_sides(columns, stride, b);
+      continue;
+    }
     follow(staging_.stream(), swept_[1 - buffer]);
     download_columns(previous.outer, tree_.n, x + (first - width) * stride, stride,
                      previous.columns);
   }
+  Scalar finite = 1;
+  if (checks) staging_.download(vectors_.finite, &finite, 1);
   finish_solve();
+  if (finite == 0) throw Failure(ACCEL_OVERFLOW, "a solution overflows");
 }
 
 void Resident::sweep(Direction direction, Offset columns, Offset stride, Scalar* y) {

@@ -31,11 +31,7 @@ class Solver::State {
     if (!logdet_) fail_without_factor();
     const Index columns = count_columns(b, x, n());
     if (columns == 0) return;
-    const ConstView b_view{b.data(), n(), columns, n()};
-    const View x_view{x.data(), n(), columns, n()};
-    check_right_hand_sides(b_view, 0, factor_.vector_pool());
-    factor_.solve(b_view, x_view);
-    check_solutions(x_view, 0, factor_.vector_pool());
+    factor_.solve({b.data(), n(), columns, n()}, {x.data(), n(), columns, n()});
   }
 
   [[nodiscard]] Index n() const { return analysis_.tree.n(); }

@@ -1,6 +1,7 @@
 #include <initializer_list>
 
 #include "kernels/jobs.hpp"
+#include "kernels/launch.cuh"
 #include "kernels/shared_cholesky.cuh"
 #include "kernels/tile_solve.cuh"
 
@@ -91,14 +92,8 @@ __global__ void __launch_bounds__(tile_threads, blocks_per_multiprocessor) run_j
 
 template <class Source>
 cudaError_t launch_from(Source source, int blocks, bool overlaps, cudaStream_t stream) {
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t configuration{dim3(blocks), dim3(tile_threads), shared_bytes, stream,
-                                         &early,       overlaps ? 1U : 0U};
-  void* argument = &source;
-  return cudaLaunchKernelExC(&configuration, reinterpret_cast<const void*>(run_job<Source>),
-                             &argument);
+  return launch_kernel(run_job<Source>, {blocks, tile_threads, shared_bytes}, overlaps, stream,
+                       source);
 }
 
 }  // namespace
@@ -106,16 +101,14 @@ cudaError_t launch_from(Source source, int blocks, bool overlaps, cudaStream_t s
 cudaError_t JobKernel::prepare() {
   int device = 0;
   int multiprocessors = 0;
-  cudaFuncAttributes code{};
   for (const cudaError_t status :
        {grant_shared(run_job<Job>, shared_bytes), grant_shared(run_job<const Job*>, shared_bytes),
-        cudaFuncGetAttributes(&code, run_job<Job>), cudaGetDevice(&device),
+        cudaGetDevice(&device),
         cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device)}) {
     if (status != cudaSuccess) return status;
   }
   most_blocks = multiprocessors * blocks_per_multiprocessor;
-  // Code for an older device does not wait, and graphs can hold such launches from CUDA 12.3 on.
-  overlaps = code.ptxVersion >= 90 && CUDART_VERSION >= 12030;
+  overlaps = can_overlap(run_job<Job>);
   return cudaSuccess;
 }
 

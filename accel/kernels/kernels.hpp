@@ -50,6 +50,8 @@ struct DeviceTree {
 struct DeviceVectors {
   /// For each step, the last task that was taken.
   int* counters;
+  /// Becomes 0 if a value of x is NaN or infinite.
+  Scalar* finite;
   /// The forward sweep's counterpart of the update matrices, laid out as the tree's `rows`.
   Scalar* updates;
   /// The results of the two sweeps, in the order of elimination. The boundary's solution follows y.
@@ -72,16 +74,16 @@ constexpr int summary_count = 128;
 /// the device.
 cudaError_t prepare_small_fronts();
 cudaError_t prepare_tiles();
-cudaError_t prepare_small_sweeps();
-cudaError_t prepare_tile_sweeps();
+cudaError_t prepare_warp_sweeps();
+cudaError_t prepare_block_sweeps();
 
 /// The clock is null unless the factorization is profiled.
 void launch(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock, cudaStream_t stream);
 void launch(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock, cudaStream_t stream);
-void launch(const SweepSmall& step, const DeviceTree& tree, const DeviceVectors& vectors,
-            cudaStream_t stream);
-void launch(const SweepTiles& step, const DeviceTree& tree, const DeviceVectors& vectors,
-            cudaStream_t stream);
+void launch_by_warps(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors,
+                     cudaStream_t stream);
+void launch_by_blocks(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors,
+                      cudaStream_t stream);
 
 void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
                                cudaStream_t stream);

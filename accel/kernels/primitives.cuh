@@ -9,7 +9,6 @@ namespace accel {
 
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffff;
-constexpr int scalars_per_line = 16;
 
 /// Loads a kernel, and lets its launches ask for this much shared memory.
 template <class Kernel>
@@ -183,11 +182,6 @@ __device__ inline void let_next_kernel_start() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
-}
-
-/// Asks for a line in the device's common cache.
-__device__ inline void prefetch(const void* place) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(place));
 }
 
 /// For a value that another block may write at the same time. They order nothing else.

@@ -1,165 +1,184 @@
 #pragma once
 
-#include <cmath>
+#include "kernels/front_vectors.cuh"
+#include "kernels/launch.cuh"
 
-#include "kernels/landings.cuh"
-
-// What the two kernels of substitution share.
-//
-// The forward sweep mirrors the factorization: a front gathers its children's update vectors in a
-// fixed order and leaves one of its own, so no sum needs an atomic. The backward sweep only reads
-// the solution of its ancestors. A value is its own signal that it is ready, which saves the chain
-// of dependent tiles a fence and a trip to memory at every link.
+// What the two kernels of substitution share. A task solves for the rows of one tile. It first
+// streams a row of L's tiles going forward, or a column going back, from memory straight into the
+// tensor cores, and then substitutes with the diagonal tile.
 namespace accel {
 
-/// One front's view of some right-hand sides. Rows are positions in the front.
-template <int Columns>
-class FrontVectors {
+/// A tile's rows of some vectors in shared memory. The padding keeps them free of bank conflicts.
+constexpr int vector_stride = tile_size + 8;
+
+/// The rows of a Fragment.
+constexpr int product_rows = 16;
+
+/// A lane solves for a pair of neighbouring rows. These are the entries of the diagonal tile by
+/// which one pair's two unknowns, in the order in which they are found, act on a pair's rows.
+struct Coupling {
+  double2 early;
+  double2 late;
+};
+
+/// A task's tiles of L, and the arithmetic with them.
+template <Direction direction>
+class SweptTiles {
  public:
-  using Row = Scalar[Columns];
+  static constexpr bool forward = direction == Direction::forward;
 
-  /// Takes the columns first, first + step and so on. Past the pass's last they count as zeros.
-  __device__ FrontVectors(const DeviceTree& tree, const DeviceVectors& vectors, const Front& front,
-                          int first, int step = 1)
-      : tree_(tree), vectors_(vectors), front_(front), first_(first), step_(step) {}
+  __device__ SweptTiles(const DeviceTree& tree, const Front& front, int tile)
+      : tree_(tree),
+        front_(front),
+        own_(front.span(tile)),
+        steps_(forward ? min(tile, front.pivot_tiles()) : front.tiles() - 1 - tile) {}
 
-  /// A pivot's row in the caller's vectors, or -1 below the pivots.
-  [[nodiscard]] __device__ int outer_row(int row) const {
-    return row < front_.width ? tree_.permutation[front_.first_column + row] : -1;
+  [[nodiscard]] __device__ Span own() const { return own_; }
+  [[nodiscard]] __device__ bool has_pivots() const { return !forward || own_.begin < front_.width; }
+  [[nodiscard]] __device__ int pairs() const { return (own_.size() + 1) / 2; }
+
+  /// Of `count` things that are numbered from the top, the one that has this turn.
+  __device__ static int in_order(int turn, int count) { return forward ? turn : count - 1 - turn; }
+
+  /// The number of tiles to multiply.
+  [[nodiscard]] __device__ int steps() const { return steps_; }
+
+  /// The positions that a step multiplies, in the order in which they are solved for.
+  [[nodiscard]] __device__ Span other(int step) const {
+    return front_.span(in_order(step, front_.tiles()));
   }
 
-  __device__ void load_b(int outer_row, Row& values) const {
-    load(vectors_.outer + outer_row, tree_.n, outer_row >= 0, values);
-  }
-
-  /// Adds these items of the update vectors in order, but for the negative ones.
-  template <int Count>
-  __device__ void add_updates(const Offset (&items)[Count], Row& sum) const {
-    Row terms[Count];
-    for (bool ready = false; !ready;) {
+  /// Loads a warp's part of a step's tile: for product_rows own rows from `first_own`, and 8 Eights
+  /// other positions from `first_other`. The order of both indices is free, so a lane takes blocks
+  /// of 2 x 2 with each column in one load. L is read once, and must not push the vectors out of
+  /// the cache.
+  template <int Eights>
+  __device__ void load_blocks(int step, int first_own, int first_other,
+                              double2 (&blocks)[Eights][2]) const {
+    const Span own{own_.begin + first_own + 2 * Fragment::row(0), own_.end};
+    const Span inner{other(step).begin + first_other + Fragment::column(0), other(step).end};
+    const Span rows = forward ? own : inner;
+    const Span columns = forward ? inner : own;
+    const int strip = forward ? other(step).begin : own_.begin;
+    const int top = forward ? own_.begin : other(step).begin;
+    const Offset stride = front_.panel.stride_at(strip);
+    const Scalar* corner = tree_.arena + front_.panel.column(strip) + front_.panel_row(top) +
+                           (columns.begin - strip) * stride + (rows.begin - top);
 #pragma unroll
-      for (int i = 0; i < Count; ++i) {
-        poll(vectors_.updates + items[i], tree_.row_count, items[i] >= 0, terms[i]);
+    for (int e = 0; e < Eights; ++e, corner += forward ? 8 * stride : 8) {
+#pragma unroll
+      for (int j = 0; j < 2; ++j) {
+        const bool exists =
+            (forward ? 0 : 8 * e) < rows.size() && (forward ? 8 * e : 0) + j < columns.size();
+        blocks[e][j] =
+            exists ? __ldcs(reinterpret_cast<const double2*>(corner + j * stride)) : double2{0, 0};
       }
-      ready = true;
-#pragma unroll
-      for (const Row& term : terms) ready &= is_set(term);
-    }
-#pragma unroll
-    for (int i = 0; i < Count * Columns; ++i) sum[i % Columns] += terms[i / Columns][i % Columns];
-  }
-
-  /// y at a pivot, and 0 below.
-  __device__ void await_y(int row, Row& values) const {
-    await(vectors_.y + front_.first_column + row, y_stride(), row < front_.width, values);
-  }
-
-  /// The same, once the forward sweep has ended.
-  __device__ void load_y(int row, Row& values) const {
-    load(vectors_.y + front_.first_column + row, y_stride(), row < front_.width, values);
-  }
-
-  /// The row of L at a position, or -1 from `end` on.
-  [[nodiscard]] __device__ int row_of_l(int row, int end) const {
-    if (row >= end) return -1;
-    return row < front_.width ? front_.first_column + row
-                              : tree_.rows[front_.rows + (row - front_.width)];
-  }
-
-  /// The solution at a row of L, or 0 at -1.
-  __device__ void await_x(int row_of_l, Row& values) const {
-    if (row_of_l >= tree_.n) return load(vectors_.y + row_of_l, y_stride(), true, values);
-    await(vectors_.x + row_of_l, tree_.n, row_of_l >= 0, values);
-  }
-
-  [[nodiscard]] __device__ Scalar reciprocal_pivot(int row) const {
-    return row < front_.width ? 1 / tree_.diagonal[front_.first_column + row] : 1;
-  }
-
-  __device__ void store_forward(int row, const Row& values) const {
-    if (row < front_.width) {
-      publish(vectors_.y + front_.first_column + row, y_stride(), values);
-    } else {
-      publish(vectors_.updates + front_.rows + (row - front_.width), tree_.row_count, values);
     }
   }
 
-  __device__ void store_solution(int row, int outer_row, const Row& values) const {
-    publish(vectors_.x + front_.first_column + row, tree_.n, values);
-    publish(vectors_.outer + outer_row, tree_.n, values);
+  /// Multiplies the blocks by the 8 columns of `known` from `first_column`, of which it has
+  /// Columns. The product is summed on its own first, since one running sum over a tall front would
+  /// lose its many small terms.
+  template <int Columns, int Eights>
+  __device__ static void add_product(const double2 (&blocks)[Eights][2], SharedMatrix known,
+                                     int first_other, int first_column, Fragment& sum) {
+    const int column = min(first_column + Fragment::row(0), Columns - 1);
+    Fragment even{};
+    Fragment odd{};
+#pragma unroll
+    for (int e = 0; e < Eights; ++e) {
+      const auto& [left, right] = blocks[e];
+      const double2 x =
+          *reinterpret_cast<double2*>(&known(first_other + 8 * e + Fragment::column(0), column));
+      even.add_product(left.x, forward ? left.y : right.x, x.x);
+      odd.add_product(forward ? right.x : left.y, right.y, x.y);
+    }
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      sum.at[i / 2][i % 2] += even.at[i / 2][i % 2] + odd.at[i / 2][i % 2];
+    }
+  }
+
+  /// Calls visit(value, own row, column) for the lane's values of such a sum.
+  template <int Columns, class Visit>
+  __device__ static void for_each_sum(const Fragment& sum, int first_own, int first_column,
+                                      const Visit& visit) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const int column = first_column + Fragment::column(i % 2);
+      if (column >= Columns) continue;
+      visit(sum.at[i / 2][i % 2], first_own + 2 * Fragment::row(0) + i / 2, column);
+    }
+  }
+
+  /// The diagonal of L in the lane's pair of rows, and 1 past the pivots.
+  [[nodiscard]] __device__ double2 load_pivots() const {
+    const int row = own_.begin + 2 * lane();
+    const Scalar* const diagonal = tree_.diagonal + front_.first_column;
+    return {row < front_.width ? diagonal[row] : 1, row + 1 < front_.width ? diagonal[row + 1] : 1};
+  }
+
+  /// How the pairs from `first` on act on the lane's.
+  template <int Count>
+  __device__ void load_couplings(int first, Coupling (&couplings)[Count]) const {
+    const Offset stride = front_.panel.stride_at(own_.begin);
+    const Scalar* const tile = tree_.arena + front_.panel.column(own_.begin) + own_.begin;
+#pragma unroll
+    for (int k = 0; k < Count; ++k) {
+      const int i = 2 * (forward ? lane() : first + k);
+      const int j = 2 * (forward ? first + k : lane());
+      const auto load = [&](int column) {
+        return column <= i && i < own_.size()
+                   ? __ldg(reinterpret_cast<const double2*>(tile + column * stride + i))
+                   : double2{0, 0};
+      };
+      couplings[k] = {load(j), load(j + 1)};
+    }
+  }
+
+  /// Turns what load_couplings gave for a pair into what `eliminate` takes.
+  __device__ static Coupling scaled(Coupling loaded, int pair, double2 scale) {
+    const double2 left{pair == lane() ? 0 : loaded.early.x, loaded.early.y};
+    const double2 right = loaded.late;
+    const Coupling turned =
+        forward ? Coupling{left, right} : Coupling{{left.y, right.y}, {left.x, right.x}};
+    return {{turned.early.x * scale.x, turned.early.y * scale.y},
+            {turned.late.x * scale.x, turned.late.y * scale.y}};
+  }
+
+  /// A step of substitution, on rows that have been scaled by their reciprocal pivots. The pair's
+  /// lane finds both of its unknowns, so only every other pivot waits for a trip between lanes.
+  template <int Columns>
+  __device__ static void eliminate(int pair, Coupling coupling, Scalar (&x)[2][Columns]) {
+    constexpr int early = forward ? 0 : 1;
+    const Scalar within = forward ? coupling.early.y : coupling.early.x;
+#pragma unroll
+    for (int c = 0; c < Columns; ++c) {
+      const Scalar u = from_lane(x[early][c], pair);
+      const Scalar v = from_lane(fma(-within, x[early][c], x[1 - early][c]), pair);
+      x[0][c] = fma(-coupling.late.x, v, fma(-coupling.early.x, u, x[0][c]));
+      x[1][c] = fma(-coupling.late.y, v, fma(-coupling.early.y, u, x[1][c]));
+    }
   }
 
  private:
-  static constexpr long long unset = -1;
-
-  [[nodiscard]] __device__ Offset y_stride() const {
-    return Offset{tree_.n} + tree_.boundary;
-  }
-  [[nodiscard]] __device__ int column(int c) const {
-    return first_ + c * step_;
-  }
-  [[nodiscard]] __device__ bool has(int c) const {
-    return column(c) < vectors_.columns;
-  }
-
-  __device__ void load(const Scalar* row, Offset stride, bool exists, Row& values) const {
-#pragma unroll
-    for (int c = 0; c < Columns; ++c) values[c] = exists && has(c) ? row[column(c) * stride] : 0;
-  }
-
-  __device__ void poll(const Scalar* row, Offset stride, bool exists, Row& values) const {
-#pragma unroll
-    for (int c = 0; c < Columns; ++c) {
-      values[c] = exists && has(c) ? load_relaxed(row + column(c) * stride) : 0;
-    }
-  }
-
-  __device__ static bool is_set(const Row& values) {
-    bool set = true;
-#pragma unroll
-    for (const Scalar value : values) set &= __double_as_longlong(value) != unset;
-    return set;
-  }
-
-  __device__ void await(const Scalar* row, Offset stride, bool exists, Row& values) const {
-    do {
-      poll(row, stride, exists, values);
-    } while (!is_set(values));
-  }
-
-  /// All bits set is a NaN, which an input might pass on. Another NaN takes its place.
-  __device__ void publish(Scalar* row, Offset stride, const Row& values) const {
-#pragma unroll
-    for (int c = 0; c < Columns; ++c) {
-      const bool looks_unset = __double_as_longlong(values[c]) == unset;
-      if (has(c)) store_relaxed(row + column(c) * stride, looks_unset ? NAN : values[c]);
-    }
-  }
-
   const DeviceTree& tree_;
-  const DeviceVectors& vectors_;
   const Front& front_;
-  int first_;
-  int step_;
+  Span own_;
+  int steps_;
 };
 
-/// The children whose update vectors are waited for together, as far as the registers allow.
-ACCEL_SHARED constexpr int children_at_once(int columns) {
-  return columns == 1 ? 4 : 1;
-}
-
-/// Where the item of a child's update vector that lands in this row of a tile is, or -1.
-__device__ inline Offset update_item(Offset childs_rows, Landing landing, int row) {
-  const int source = source_of(landing, row);
-  return source < 0 ? -1 : childs_rows + source;
-}
-
-/// The number of the block's turn in its launch. The block must not have diverged.
-__device__ inline int take_ticket(int* counter) {
+/// Calls work(ticket) with the number of the block's turn in its launch. The next launch may start
+/// once all blocks have one, since whatever it waits for is then under way.
+template <class Work>
+__device__ void take_turn(const DeviceVectors& vectors, const Sweep& step, const Work& work) {
   __shared__ int ticket;
-  if (thread() == 0) ticket = atomicAdd(counter, 1) + 1;
+  if (thread() == 0) ticket = atomicAdd(vectors.counters + step.counter, 1) + 1;
+  let_next_kernel_start();
   __syncthreads();
-  return ticket;
+  work(ticket);
+  // So that waiting for this launch means waiting for the one before.
+  if (ticket + 1 == static_cast<int>(gridDim.x)) wait_for_previous_kernel();
 }
 
 /// Calls prepare(direction, columns) for each version of a kernel, until one fails.

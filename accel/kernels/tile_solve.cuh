@@ -5,25 +5,16 @@
 // The triangular solve of tiles that a block holds in registers.
 namespace accel {
 
-/// Starts to copy what lies under the diagonal of a tile to shared memory, with zeros elsewhere.
-template <bool Transposed = false>
-__device__ inline void start_triangle(const Scalar* triangle, int stride, int size,
-                                      SharedMatrix l) {
+/// Loads what lies under the diagonal of a factored tile for substitute_rows, with zeros elsewhere
+/// and the reciprocal pivots in an extra column. Afterwards all of the block sees it.
+__device__ inline void load_triangle(const Scalar* triangle, int stride, int size, SharedMatrix l) {
   const int i = thread() % tile_size;
 #pragma unroll 8
   for (int j = thread() / tile_size; j < tile_size; j += tile_threads / tile_size) {
-    copy_async<1>(Transposed ? &l(j, i) : &l(i, j), triangle + Offset{j} * stride + i,
-                  j < i && i < size ? 1 : 0);
+    copy_async<1>(&l(i, j), triangle + Offset{j} * stride + i, j < i && i < size ? 1 : 0);
   }
   commit_copies();
-}
-
-/// Loads a factored diagonal tile for substitute_rows, with the reciprocal pivots in an extra
-/// column. Afterwards all of the block sees it.
-__device__ inline void load_triangle(const Scalar* triangle, int stride, int size, SharedMatrix l) {
-  start_triangle(triangle, stride, size, l);
-  const int i = thread();
-  if (i < tile_size) l(i, tile_size) = i < size ? 1 / triangle[Offset{i} * stride + i] : 0;
+  if (thread() < tile_size) l(i, tile_size) = i < size ? 1 / triangle[Offset{i} * stride + i] : 0;
   wait_for_copies<0>();
   __syncthreads();
 }

@@ -93,10 +93,6 @@ struct Front {
     return {begin, limit - begin < tile_size ? limit : begin + tile_size};
   }
 
-  [[nodiscard]] ACCEL_SHARED int tile_of(int position) const {
-    return position < width ? position / tile_size : pivot_tiles() + (position - width) / tile_size;
-  }
-
   /// The panel's row that holds a position.
   [[nodiscard]] ACCEL_SHARED int panel_row(int position) const {
     return position < width ? position : position - width + below_row;

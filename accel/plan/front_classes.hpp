@@ -22,11 +22,17 @@ struct FrontClasses {
   /// deep on average.
   double paired_tiles = 4000;
   double paired_depth = 128;
+  /// The most entries in the panel of a front that single warps solve with.
+  Offset light_entries = 8192;
 
   /// Whether one thread block holds all of the front in shared memory. The others are tiled.
   [[nodiscard]] bool is_small(const Front& front) const {
     return front.height() <= small_height &&
            (front.height() <= tile_size || front.width <= small_width);
+  }
+
+  [[nodiscard]] bool is_light(const Front& front) const {
+    return Offset{front.width} * front.height() <= light_entries;
   }
 
   [[nodiscard]] bool pairs(double tiles, double flops) const {

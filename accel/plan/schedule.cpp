@@ -22,32 +22,40 @@ using TaskList = std::vector<Task>;
 struct Wave {
   std::array<FrontList, height_classes.size()> factor_small;
   FrontList factor_tiles;
-  FrontList sweep_small;
-  FrontList sweep_tiles;
+  FrontList sweep_light;
+  FrontList sweep_heavy;
 };
 
 std::vector<Wave> sort_into_waves(const accel_tree& tree, std::span<const Front> fronts,
                                   const FrontClasses& classes) {
   std::vector<Wave> waves;
-  std::vector<bool> has_tiles_below(tree.front_count);
+  std::vector<bool> has_heavy_below(tree.front_count);
   for (int f = 0; f < tree.front_count; ++f) {
     const accel_front& given = tree.fronts[f];
     if (given.wave >= std::ssize(waves)) waves.resize(given.wave + 1);
     Wave& wave = waves[given.wave];
     const bool small = classes.is_small(fronts[f]);
-    const bool all_small = small && !has_tiles_below[f];
+    const bool all_light = classes.is_light(fronts[f]) && !has_heavy_below[f];
     const auto holds = [&](int height) { return fronts[f].height() <= height; };
     const auto height_class =
         std::count_if(height_classes.begin(), height_classes.end(), holds) - 1;
     (small ? wave.factor_small[height_class] : wave.factor_tiles).push_back(f);
-    (all_small ? wave.sweep_small : wave.sweep_tiles).push_back(f);
-    if (!all_small && given.parent != -1) has_tiles_below[given.parent] = true;
+    (all_light ? wave.sweep_light : wave.sweep_heavy).push_back(f);
+    if (!all_light && given.parent != -1) has_heavy_below[given.parent] = true;
   }
   return waves;
 }
 
 /// The pieces of a wave's schedule. They do not depend on each other, or on other waves.
-enum Piece { factor, forward_small, forward_tiles, backward_tiles, backward_small, piece_count };
+enum Piece { factor, forward_light, forward_heavy, backward_heavy, backward_light, piece_count };
+
+bool is_forward(Piece kind) {
+  return kind < backward_heavy;
+}
+
+bool is_light(Piece kind) {
+  return kind == forward_light || kind == backward_light;
+}
 
 class PieceBuilder {
  public:
@@ -74,16 +82,10 @@ class PieceBuilder {
     return tasks;
   }
 
-  [[nodiscard]] TaskList small_sweep_tasks() const {
-    TaskList tasks;
-    add_fronts(wave_.sweep_small, tasks);
-    return tasks;
-  }
-
-  /// The fronts' chains of pivot tiles advance together, so few blocks hold a place only to wait.
-  [[nodiscard]] TaskList tile_sweep_tasks(Direction direction) const {
-    const bool forward = direction == Direction::forward;
-    const FrontList list = widest_first(wave_.sweep_tiles);
+  /// The fronts' chains of pivot tiles advance together, so few tasks hold a place only to wait.
+  [[nodiscard]] TaskList sweep_tasks(Piece kind) const {
+    const bool forward = is_forward(kind);
+    const FrontList list = widest_first(is_light(kind) ? wave_.sweep_light : wave_.sweep_heavy);
     TaskList tasks;
     const auto add = [&](int f, int tile) { tasks.push_back({f, tile, tile, 1}); };
     for (int step = 0; !wider_than(fronts_, list, step).empty(); ++step) {
@@ -136,17 +138,11 @@ Schedule::Schedule(const accel_tree& tree, std::span<const Front> fronts,
   std::vector<std::vector<Operation>> operations(wave_count);
   crew.for_each(std::ssize(pieces), [&](Offset number) {
     const auto kind = static_cast<Piece>(number / wave_count);
-    const bool backward = kind >= backward_tiles;
-    const Offset wave = backward ? wave_count - 1 - number % wave_count : number % wave_count;
+    const Offset turn = number % wave_count;
+    const Offset wave = is_forward(kind) ? turn : wave_count - 1 - turn;
     const PieceBuilder builder(fronts, classes, waves[wave]);
-    if (kind == factor) {
-      pieces[number] = builder.factor_tasks(operations[wave]);
-    } else if (kind == forward_small || kind == backward_small) {
-      pieces[number] = builder.small_sweep_tasks();
-    } else {
-      pieces[number] =
-          builder.tile_sweep_tasks(backward ? Direction::backward : Direction::forward);
-    }
+    pieces[number] =
+        kind == factor ? builder.factor_tasks(operations[wave]) : builder.sweep_tasks(kind);
   });
 
   std::vector<Offset> start{0};
@@ -165,17 +161,16 @@ Schedule::Schedule(const accel_tree& tree, std::span<const Front> fronts,
       factor_steps.push_back({operation, wave, launches++ % lane_count});
     }
   }
-  for (Offset kind = forward_small; kind < kinds; ++kind) {
-    const Offset first = start[kind * wave_count];
-    const Tasks run{first, static_cast<int>(start[(kind + 1) * wave_count] - first)};
+  for (Offset piece = forward_light; piece < kinds; ++piece) {
+    const Offset first = start[piece * wave_count];
+    const Tasks run{first, static_cast<int>(start[(piece + 1) * wave_count] - first)};
     if (run.count == 0) continue;
-    const Direction direction = kind < backward_tiles ? Direction::forward : Direction::backward;
+    const auto kind = static_cast<Piece>(piece);
+    const Direction direction = is_forward(kind) ? Direction::forward : Direction::backward;
+    const bool overlaps = solve_steps.size() > (is_forward(kind) ? 0 : forward_steps);
     const auto number = static_cast<int>(solve_steps.size());
-    const bool small = kind == forward_small || kind == backward_small;
-    solve_steps.push_back({small ? Operation(SweepSmall{run, direction, number})
-                                 : Operation(SweepTiles{run, direction, number}),
-                           number, 0});
-    if (direction == Direction::forward) ++forward_steps;
+    solve_steps.push_back({Sweep{run, direction, is_light(kind), overlaps, number}, number, 0});
+    if (is_forward(kind)) ++forward_steps;
   }
 }
 

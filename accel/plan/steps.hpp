@@ -31,24 +31,20 @@ struct FactorTiles {
 
 enum class Direction { forward, backward };
 
-/// Substitution through all subtrees that have only small fronts.
-struct SweepSmall {
+/// Substitution through the subtrees that have only light fronts, or through the rest of the tree:
+/// a row of tiles for each task going forward, and a column going back.
+struct Sweep {
   Tasks tasks;
   Direction direction;
-  int counter;
-};
-
-/// Substitution through the rest of the tree: a row of tiles for each task going forward, and a
-/// column going back.
-struct SweepTiles {
-  Tasks tasks;
-  Direction direction;
+  bool light;
+  /// Whether it may start before the step before it has ended.
+  bool overlaps;
   int counter;
 };
 
 constexpr int sweep_counters = 4;
 
-using Operation = std::variant<FactorSmall, FactorTiles, SweepSmall, SweepTiles>;
+using Operation = std::variant<FactorSmall, FactorTiles, Sweep>;
 
 constexpr int lane_count = 4;
 

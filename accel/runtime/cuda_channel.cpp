@@ -5,8 +5,8 @@
 namespace accel {
 
 CudaChannel::CudaChannel(int buffer_size, Job* table, int batch, const Crew& crew, Tally& tally)
-    : up_(buffer_size, crew, tally),
-      down_(buffer_size, crew, tally),
+    : up_(2, buffer_size, crew, tally),
+      down_(2, buffer_size, crew, tally),
       jobs_(stream_.get(), table, batch, tally) {}
 
 void CudaChannel::upload(Block host, Block device, Shape shape) {

@@ -3,47 +3,44 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/host_copy.hpp"
+
 namespace accel {
 namespace {
-
-/// What one thread copies at a time, in scalars. Fewer than a few tasks do not pay for waking any.
-constexpr int task_size = 4 << 10;
-constexpr int least_tasks = 4;
 
 /// The host's copy of the first chunk overlaps nothing, so even a matrix that fits a buffer is cut,
 /// as far as a chunk still outlasts the calls that send it.
 constexpr int least_chunks = 4;
 constexpr Offset least_chunk_size = 1 << 17;
 
-/// Calls visit(from, to) for two arrays as matrices, whose columns the threads can share. Nothing
-/// writes through `from`.
+/// Calls visit(from, to) for two arrays as columns, each short enough for a pitch of CUDA's.
+/// Nothing writes through `from`.
 template <class Visit>
-void as_matrices(const Scalar* from, Scalar* to, Offset count, const Visit& visit) {
-  const auto part = [&](Offset first, Offset rows, Offset columns) {
-    const auto shaped = [&](Scalar* data) {
-      return Block{data + first, static_cast<int>(rows), static_cast<int>(columns), task_size};
-    };
-    visit(shaped(const_cast<Scalar*>(from)), shaped(to));
-  };
-  part(0, task_size, count / task_size);
-  part(count - count % task_size, count % task_size, 1);
+void as_columns(const Scalar* from, Scalar* to, Offset count, const Visit& visit) {
+  constexpr Offset most_rows = Offset{1} << 27;
+  for (Offset first = 0; first < count; first += most_rows) {
+    const auto rows = static_cast<int>(std::min(count - first, most_rows));
+    visit(Block{const_cast<Scalar*>(from) + first, rows, 1, rows},
+          Block{to + first, rows, 1, rows});
+  }
 }
 
 }  // namespace
 
-Staging::Staging(int buffer_size, const Crew& crew, Tally& tally)
-    : buffer_size_(buffer_size), crew_(crew), tally_(tally) {
+Staging::Staging(int buffer_count, int buffer_size, const Crew& crew, Tally& tally)
+    : buffer_size_(buffer_size), crew_(crew), tally_(tally), buffers_(buffer_count) {
   void* pinned = nullptr;
-  check(cudaMallocHost(&pinned, 2 * bytes_of<Scalar>(buffer_size)), "pin host memory");
+  check(cudaMallocHost(&pinned, buffer_count * bytes_of<Scalar>(buffer_size)), "pin host memory");
   pinned_.reset(pinned);
-  buffers_[0].packed.data = static_cast<Scalar*>(pinned);
-  buffers_[1].packed.data = buffers_[0].packed.data + buffer_size;
+  for (Offset b = 0; b < buffer_count; ++b) {
+    buffers_[b].packed.data = static_cast<Scalar*>(pinned) + b * buffer_size;
+  }
 }
 
 /// A chunk of a lower shape starts on the diagonal, and is narrow so that little of it lies above.
 template <class Visit>
 void Staging::for_each_chunk(Block matrix, Shape shape, const Visit& visit) const {
-  const Offset share = Offset{matrix.rows} * matrix.columns / least_chunks;
+  const Offset share = (Offset{matrix.rows} * matrix.columns + least_chunks - 1) / least_chunks;
   const auto chunk_size =
       static_cast<int>(std::min<Offset>(std::max(share, least_chunk_size), buffer_size_));
   for (Span columns{0, 0}; columns.end < matrix.columns && matrix.rows > 0;) {
@@ -51,20 +48,21 @@ void Staging::for_each_chunk(Block matrix, Shape shape, const Visit& visit) cons
     int width = std::max(1, chunk_size / rows.size());
     if (shape == Shape::lower) width = std::min(width, std::max(256, rows.size() / 4));
     columns = head({columns.end, matrix.columns}, width);
-    for_each_piece(rows, buffer_size_, [&](Span piece) { visit(Chunk{piece, columns, shape}); });
+    for_each_piece(rows, chunk_size, [&](Span piece) { visit(Chunk{piece, columns, shape}); });
   }
 }
 
 void Staging::upload(Block host, Block device, Shape shape) {
   for_each_chunk(host, shape, [&](const Chunk& chunk) {
     Buffer& buffer = next_buffer(chunk);
-    copy_on_host(host.part(chunk.rows, chunk.columns), buffer.packed, chunk.shape);
+    copy_on_host(host.part(chunk.rows, chunk.columns), buffer.packed, chunk.shape, Reader::device,
+                 crew_);
     send(buffer, buffer.packed, device.part(chunk.rows, chunk.columns), cudaMemcpyHostToDevice);
   });
 }
 
 void Staging::upload(const Scalar* host, Scalar* device, Offset count) {
-  as_matrices(host, device, count, [&](Block from, Block to) { upload(from, to, Shape::full); });
+  as_columns(host, device, count, [&](Block from, Block to) { upload(from, to, Shape::full); });
 }
 
 void Staging::upload_bytes(const void* host, void* device, Offset bytes) {
@@ -89,7 +87,7 @@ void Staging::download(Block device, Block host, Shape shape) {
 }
 
 void Staging::download(const Scalar* device, Scalar* host, Offset count) {
-  as_matrices(device, host, count, [&](Block from, Block to) { download(from, to, Shape::full); });
+  as_columns(device, host, count, [&](Block from, Block to) { download(from, to, Shape::full); });
 }
 
 void Staging::abandon() {
@@ -97,13 +95,14 @@ void Staging::abandon() {
 }
 
 void Staging::finish() {
-  for (const int turn : {turn_, 1 - turn_}) {
-    if (!buffers_[turn].destination.empty()) empty(buffers_[turn]);
+  for (std::size_t later = 0; later < buffers_.size(); ++later) {
+    Buffer& buffer = buffers_[(turn_ + later) % buffers_.size()];
+    if (!buffer.destination.empty()) empty(buffer);
   }
 }
 
 Staging::Buffer& Staging::next_buffer(const Chunk& chunk) {
-  Buffer& buffer = buffers_[std::exchange(turn_, 1 - turn_)];
+  Buffer& buffer = buffers_[std::exchange(turn_, (turn_ + 1) % buffers_.size())];
   empty(buffer);
   buffer.packed = {buffer.packed.data, chunk.rows.size(), chunk.columns.size(), chunk.rows.size()};
   return buffer;
@@ -112,7 +111,8 @@ Staging::Buffer& Staging::next_buffer(const Chunk& chunk) {
 void Staging::empty(Buffer& buffer) const {
   const Block destination = std::exchange(buffer.destination, {});
   check(cudaEventSynchronize(buffer.crossed.get()), "finish its work");
-  if (!destination.empty()) copy_on_host(buffer.packed, destination, buffer.shape);
+  if (!destination.empty())
+    copy_on_host(buffer.packed, destination, buffer.shape, Reader::host, crew_);
 }
 
 void Staging::send(Buffer& buffer, Block from, Block to, cudaMemcpyKind kind) {
@@ -124,15 +124,6 @@ void Staging::send(Buffer& buffer, Block from, Block to, cudaMemcpyKind kind) {
   record(buffer.crossed, stream());
   (kind == cudaMemcpyHostToDevice ? tally_.bytes_to_device : tally_.bytes_from_device) +=
       column_bytes * from.columns;
-}
-
-void Staging::copy_on_host(Block from, Block to, Shape shape) const {
-  const int width = std::max(1, task_size / from.rows);
-  const int tasks = (from.columns + width - 1) / width;
-  if (tasks < least_tasks) return copy_columns(from, to, shape, from.all_columns());
-  crew_.for_each(tasks, [&](int t) {
-    copy_columns(from, to, shape, head({t * width, from.columns}, width));
-  });
 }
 
 }  // namespace accel

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "crew.hpp"
 #include "dense/block.hpp"
@@ -9,12 +9,12 @@
 
 namespace accel {
 
-/// Moves matrices between ordinary host memory and the device, through two pinned buffers: the host
-/// copies to or from one while the other crosses the link.
+/// Moves matrices between ordinary host memory and the device, through a ring of pinned buffers:
+/// the host copies to or from one while others cross the link.
 class Staging {
  public:
-  /// Each buffer holds this many scalars.
-  Staging(int buffer_size, const Crew& crew, Tally& tally);
+  /// The size is in scalars.
+  Staging(int buffer_count, int buffer_size, const Crew& crew, Tally& tally);
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
@@ -55,15 +55,14 @@ class Staging {
   Buffer& next_buffer(const Chunk& chunk);
   void empty(Buffer& buffer) const;
   void send(Buffer& buffer, Block from, Block to, cudaMemcpyKind kind);
-  void copy_on_host(Block from, Block to, Shape shape) const;
 
   int buffer_size_;
   Crew crew_;
   Tally& tally_;
   Handle<void*, cudaFreeHost> pinned_;
   Stream stream_ = make_stream();
-  std::array<Buffer, 2> buffers_;
-  int turn_ = 0;
+  std::vector<Buffer> buffers_;
+  std::size_t turn_ = 0;
 };
 
 }  // namespace accel

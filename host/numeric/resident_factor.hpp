@@ -27,9 +27,6 @@ class ResidentFactor {
   void solve(ConstView b, View x);
   void sweep(Direction direction, View y);
 
-  /// The threads that pass values and vectors to the GPU.
-  [[nodiscard]] ThreadPool& pool() { return pool_; }
-
   /// The host memory of the plan and of the roots' update matrices.
   [[nodiscard]] Count bytes() const { return layout_.bytes() + layout_.roots_size * scalar_bytes; }
 
@@ -41,6 +38,7 @@ class ResidentFactor {
   const AssemblyTree& tree_;
   ResidentPlan layout_;
   Accelerator& gpu_;
+  /// The threads that pass values and vectors to the GPU.
   ThreadPool pool_;
   Accelerator::Plan plan_;
   double flops_;

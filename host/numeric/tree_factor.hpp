@@ -47,7 +47,7 @@ class TreeFactor {
   /// The lower triangle is what a root leaves for the boundary.
   [[nodiscard]] ConstView update_of(Index root) const;
 
-  /// For a tree without a boundary. x may be b.
+  /// For a tree without a boundary. x may be b. It throws if either is not finite.
   void solve(ConstView b, View x);
 
   /// For a tree whose permutation is the identity. The vectors end with the boundary's rows.
@@ -55,9 +55,6 @@ class TreeFactor {
 
   /// Tells the profile that the following sweeps make up one solve.
   void begin_solve(Index columns);
-
-  /// Threads for passes over vectors, or null. Any number of solves may share them.
-  [[nodiscard]] ThreadPool* vector_pool() { return resident_ ? &resident_->pool() : nullptr; }
 
   [[nodiscard]] AccelStatistics accel_statistics() const;
 

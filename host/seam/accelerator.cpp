@@ -61,6 +61,7 @@ Accelerator::Accelerator(double flops, const Options& options)
   settings_.cutoff = options.accel_cutoff < 0 ? 0 : std::max(options.accel_cutoff, 1);
   settings_.run_tasks = run_tasks;
   settings_.pool = &helpers_;
+  settings_.check_vectors = 1;
   if (!linked()) {
     give_up("libaccel is not linked");
     if (required_) fail_without_gpu(reason_);

@@ -117,7 +117,8 @@ class Accelerator {
   Pivots factor(const Plan& plan, const Scalar* values);
   void fetch(const Plan& plan, Count offset, Count count, Scalar* destination);
 
-  /// These return false if they are declined, and throw if they fail.
+  /// These return false if they are declined, and throw if they fail. `solve` also throws if b or x
+  /// is not finite.
   [[nodiscard]] static bool solve(const Plan& plan, ConstView b, View x);
   [[nodiscard]] static bool sweep(const Plan& plan, Direction direction, View y);
   /// It serves a declined solve, so it throws unless it succeeds.

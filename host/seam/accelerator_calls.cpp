@@ -6,6 +6,7 @@
 #include "seam/accelerator.hpp"
 #include "seam/arguments.hpp"
 #include "seam/weak_symbols.hpp"
+#include "support/checks.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
@@ -71,7 +72,11 @@ void Accelerator::fetch(const Plan& plan, Count offset, Count count, Scalar* des
 }
 
 bool Accelerator::solve(const Plan& plan, ConstView b, View x) {
-  return solved(accel_solve(plan.get(), b.columns, b.stride, b.data, x.data));
+  const accel_status status = accel_solve(plan.get(), b.columns, b.stride, b.data, x.data);
+  // These name the place.
+  if (status == ACCEL_NOT_FINITE) check_right_hand_sides(b);
+  if (status == ACCEL_OVERFLOW) check_solutions(x);
+  return solved(status);
 }
 
 bool Accelerator::sweep(const Plan& plan, Direction direction, View y) {

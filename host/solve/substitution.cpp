@@ -5,6 +5,7 @@
 
 #include "numeric/blas.hpp"
 #include "numeric/dense.hpp"
+#include "support/checks.hpp"
 
 namespace cholfact {
 namespace {
@@ -65,6 +66,7 @@ void sweep(const HostFactor& factor, Direction direction, View y) {
 }
 
 void substitute(const HostFactor& factor, ConstView b, View x) {
+  check_right_hand_sides(b);
   const AssemblyTree& tree = *factor.tree;
   const Index n = tree.n();
   std::vector<Scalar> permuted(Count{n} * std::min(b.columns, columns_per_pass));
@@ -79,6 +81,7 @@ void substitute(const HostFactor& factor, ConstView b, View x) {
       for (Index i = 0; i < n; ++i) x(tree.permutation[i], first + j) = y(i, j);
     }
   }
+  check_solutions(x);
 }
 
 }  // namespace cholfact

@@ -18,8 +18,8 @@ enum class Direction { forward, backward };
 /// tree's boundary last: the forward sweep updates those, and the backward sweep reads them.
 void sweep(const HostFactor& factor, Direction direction, View y);
 
-/// Solves A x = b by forward and backward substitution. x may be b. The factor is only read, so
-/// several solves may share it.
+/// Solves A x = b by forward and backward substitution, and throws if b or x is not finite. x may
+/// be b. The factor is only read, so several solves may share it.
 void substitute(const HostFactor& factor, ConstView b, View x);
 
 }  // namespace cholfact

@@ -11,27 +11,7 @@
 namespace cholfact {
 namespace {
 
-bool are_finite(ConstView vectors, ThreadPool* pool) {
-  constexpr Index piece_rows = 1 << 15;
-  const Range rows{0, vectors.rows};
-  const Index pieces = rows.piece_count(piece_rows);
-  const auto size = Count{pieces} * vectors.columns;
-  const auto tasks = static_cast<Index>(
-      std::min<Count>(size, Count{vectors.rows} * vectors.columns / piece_rows + 1));
-  std::atomic<bool> finite = true;
-  for_each_in(pool, tasks, [&](Index task) {
-    for (Count item = task; item < size; item += tasks) {
-      const Range piece = rows.piece(static_cast<Index>(item % pieces), piece_rows);
-      const Scalar* const column = vectors.column(static_cast<Index>(item / pieces));
-      if (find_non_finite({column + piece.begin, column + piece.end}) >= 0) finite = false;
-    }
-  });
-  return finite;
-}
-
-void check_finite(ConstView vectors, Index first_row, ThreadPool* pool, ErrorKind kind,
-                  const char* fault) {
-  if (are_finite(vectors, pool)) return;
+void check_finite(ConstView vectors, Index first_row, ErrorKind kind, const char* fault) {
   for (Index j = 0; j < vectors.columns; ++j) {
     const Count bad = find_non_finite({vectors.column(j), vectors.column(j) + vectors.rows});
     if (bad >= 0) fail(kind, fault, " at row ", first_row + bad + 1, " of column ", j + 1);
@@ -135,12 +115,12 @@ Index count_columns(std::span<const Scalar> b, std::span<const Scalar> x, Index 
   return static_cast<Index>(columns);
 }
 
-void check_right_hand_sides(ConstView b, Index first_row, ThreadPool* pool) {
-  check_finite(b, first_row, pool, ErrorKind::bad_input, "the right-hand side is NaN or infinite");
+void check_right_hand_sides(ConstView b, Index first_row) {
+  check_finite(b, first_row, ErrorKind::bad_input, "the right-hand side is NaN or infinite");
 }
 
-void check_solutions(ConstView x, Index first_row, ThreadPool* pool) {
-  check_finite(x, first_row, pool, ErrorKind::other, "the solution overflows");
+void check_solutions(ConstView x, Index first_row) {
+  check_finite(x, first_row, ErrorKind::other, "the solution overflows");
 }
 
 Count find_non_finite(std::span<const Scalar> values) {

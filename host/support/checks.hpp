@@ -3,7 +3,7 @@
 #include <span>
 
 #include "cholfact/solver.hpp"
-#include "support/thread_pool.hpp"
+#include "support/view.hpp"
 
 // Checks of what callers hand in. Each throws a bad-input error that names the first fault.
 namespace cholfact {
@@ -31,10 +31,10 @@ void check_permutation(std::span<const Index> permutation, Index n, Index base =
 Index count_columns(std::span<const Scalar> b, std::span<const Scalar> x, Index n);
 
 /// Checks that every value is finite. The vectors are the matrix's rows from `first_row` on.
-void check_right_hand_sides(ConstView b, Index first_row = 0, ThreadPool* pool = nullptr);
+void check_right_hand_sides(ConstView b, Index first_row = 0);
 
 /// The same for a solution, whose overflow is an error of the kind `other`.
-void check_solutions(ConstView x, Index first_row = 0, ThreadPool* pool = nullptr);
+void check_solutions(ConstView x, Index first_row = 0);
 
 /// The index of the first value that is NaN or infinite, or -1.
 Count find_non_finite(std::span<const Scalar> values);

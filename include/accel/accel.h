@@ -17,7 +17,7 @@ extern "C" {
 #define ACCEL_API __attribute__((visibility("default")))
 /* It rises with each new member that an earlier libaccel must not ignore. A later one accepts it.
  */
-#define ACCEL_ABI_VERSION 2
+#define ACCEL_ABI_VERSION 3
 
 typedef enum accel_status {
   ACCEL_OK = 0,
@@ -27,7 +27,11 @@ typedef enum accel_status {
   /* Nothing was changed: an argument breaks the rules in this file. */
   ACCEL_INVALID = 2,
   /* The device failed. The plan's factor, the call's outputs and flagged outputs are lost. */
-  ACCEL_FAILED = 3
+  ACCEL_FAILED = 3,
+  /* Only with `check_vectors`. Nothing was changed: b has a NaN or an infinity. */
+  ACCEL_NOT_FINITE = 4,
+  /* Only with `check_vectors`. The call is done, but x has a NaN or an infinity. */
+  ACCEL_OVERFLOW = 5
 } accel_status;
 
 /* ---- Administration ---- */
@@ -73,6 +77,8 @@ typedef struct accel_options {
   /* Optional: profiles the plans, which then run a little slower and without graphs. */
   accel_note_time note_time;
   void* listener;
+  /* If not 0, accel_solve checks that b and x are finite, mostly while the device works. */
+  int32_t check_vectors;
 } accel_options;
 
 typedef struct accel_counters {

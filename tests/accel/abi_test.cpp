@@ -87,6 +87,10 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
   const std::array<double, 5> expected{1, 1, -7, 1, 0};
   for (std::size_t i = 0; i < x.size(); ++i) EXPECT_NEAR(x[i], expected[i], 1e-15);
 
+  // Nobody asked for a check of the vectors.
+  ASSERT_EQ(accel_solve(plan, 1, 2, std::array{1.0, HUGE_VAL}.data(), x.data()), ACCEL_OK);
+  EXPECT_FALSE(std::isfinite(x[1]));
+
   ASSERT_EQ(accel_fetch(plan, 0, 2, x.data()), ACCEL_OK);
   EXPECT_DOUBLE_EQ(x[0], 2);
   EXPECT_DOUBLE_EQ(x[1], 1);

@@ -13,15 +13,19 @@
 #include "support/problems.hpp"
 #include "support/reference.hpp"
 
-// Each kernel against the CPU. The classes decide which kernels a front meets: factor_small and
-// sweep_small, or factor_tiles, with single or paired tiles, and sweep_tiles.
+// Each kernel against the CPU. The classes decide which kernels a front meets: factor_small, or
+// factor_tiles with single or paired tiles; and warp_sweep or block_sweep.
 namespace cholfact::test {
 namespace {
 
-const accel::FrontClasses small_where_possible{.small_width = accel::tallest_small_front};
-const accel::FrontClasses all_single{.small_height = 0, .paired_tiles = INFINITY};
-const accel::FrontClasses all_paired{.small_height = 0, .paired_tiles = 0, .paired_depth = 0};
-const accel::FrontClasses mixed{.paired_tiles = 20, .paired_depth = 20};
+constexpr Count any_size = Count{1} << 40;
+const accel::FrontClasses small_where_possible{.small_width = accel::tallest_small_front,
+                                               .light_entries = any_size};
+const accel::FrontClasses all_single{
+    .small_height = 0, .paired_tiles = INFINITY, .light_entries = 0};
+const accel::FrontClasses all_paired{
+    .small_height = 0, .paired_tiles = 0, .paired_depth = 0, .light_entries = any_size};
+const accel::FrontClasses mixed{.paired_tiles = 20, .paired_depth = 20, .light_entries = 2000};
 
 class Kernels : public testing::Test {
  protected:
@@ -112,17 +116,37 @@ TEST_F(Kernels, FrontsWithMoreChildrenThanAWarpHasLanes) {
 TEST_F(Kernels, ANanWithEveryBitSetDoesNotStallASolve) {
   const SymmetricMatrix a = matrices::generate("laplace3d:10");
   const AssemblyTree tree = tree_of(a);
-  accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree));
-  ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
-  std::vector<Scalar> x(a.n, std::bit_cast<Scalar>(std::int64_t{-1}));
-  gpu.solve(1, a.n, x.data(), x.data());
-  EXPECT_TRUE(std::all_of(x.begin(), x.end(), [](Scalar value) { return std::isnan(value); }));
+  for (const auto& classes : {all_single, all_paired, mixed}) {
+    accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree), classes);
+    ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
+    std::vector<Scalar> x(a.n, std::bit_cast<Scalar>(std::int64_t{-1}));
+    gpu.solve(1, a.n, x.data(), x.data());
+    EXPECT_TRUE(std::all_of(x.begin(), x.end(), [](Scalar value) { return std::isnan(value); }));
+  }
+}
+
+TEST_F(Kernels, EveryClassNoticesAnOverflow) {
+  accel_options options = default_accel_options();
+  options.check_vectors = 1;
+  context_.emplace(options);
+  const SymmetricMatrix a = matrices::generate("laplace3d:10");
+  const AssemblyTree tree = tree_of(a);
+  for (const auto& classes : {all_single, all_paired}) {
+    accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree), classes);
+    ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
+    for (const Index columns : {1, 5}) {
+      std::vector<Scalar> x(Count{a.n} * columns, 1);
+      gpu.solve(columns, a.n, x.data(), x.data());
+      std::fill(x.end() - a.n, x.end(), 1e308);
+      EXPECT_THROW(gpu.solve(columns, a.n, x.data(), x.data()), accel::Failure);
+    }
+  }
 }
 
 TEST_F(Kernels, ASolutionDoesNotDependOnTheColumnsBesideIt) {
   const SymmetricMatrix a = matrices::generate("laplace3d:10");
   const AssemblyTree tree = tree_of(a);
-  accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree));
+  accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree), mixed);
   ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
   constexpr Index columns = 2 * accel::solve_columns + 3;
   std::vector<Scalar> alone = random_vectors(a.n, columns).values;

@@ -130,22 +130,18 @@ TEST_F(Planning, ASweepTaskWaitsOnlyForEarlierOnes) {
     steps_left[1].push_back(front.pivot_tiles());
   }
   for (const Step& step : schedule_.solve_steps) {
-    const auto* const small = std::get_if<SweepSmall>(&step.operation);
-    const auto* const tiles = std::get_if<SweepTiles>(&step.operation);
-    const bool forward =
-        (small != nullptr ? small->direction : tiles->direction) == Direction::forward;
+    const auto& sweep = std::get<Sweep>(step.operation);
+    const bool forward = sweep.direction == Direction::forward;
+    EXPECT_EQ(sweep.overlaps, sweep.light != forward) << "only the second of each direction does";
     std::vector<int>& left = steps_left[forward ? 0 : 1];
-    for (const Task& task : tasks_of(small != nullptr ? small->tasks : tiles->tasks)) {
+    for (const Task& task : tasks_of(sweep.tasks)) {
       const int f = task.front;
       const int parent = tree_.fronts[f].parent;
       for (const int child : tree_.forest.children(f)) ASSERT_TRUE(!forward || left[child] == 0);
       ASSERT_TRUE(forward || parent == -1 || left[parent] == 0);
-      if (small != nullptr) {
-        ASSERT_GT(std::exchange(left[f], 0), 0);
-      } else {
-        ASSERT_EQ(task.row_tile, forward ? tables_.fronts[f].tiles() - left[f] : left[f] - 1);
-        --left[f];
-      }
+      ASSERT_TRUE(!sweep.light || mixed.is_light(tables_.fronts[f]));
+      ASSERT_EQ(task.row_tile, forward ? tables_.fronts[f].tiles() - left[f] : left[f] - 1);
+      --left[f];
     }
   }
   for (const std::vector<int>& left : steps_left) EXPECT_EQ(left, std::vector(left.size(), 0));

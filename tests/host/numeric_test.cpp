@@ -86,11 +86,10 @@ TEST(ThreadPool, CallersTakeTurnsWhetherThreadsSleepOrKeepLooking) {
   }
 }
 
-TEST(Checks, ThreadsNameTheFirstValueThatIsNotFinite) {
+TEST(Checks, NameTheFirstValueThatIsNotFinite) {
   constexpr Index rows = 200'001;
-  ThreadPool pool(3);
   std::vector<Scalar> b(2 * Count{rows}, 1e308);
-  const auto check = [&] { check_right_hand_sides({b.data(), rows, 2, rows}, 0, &pool); };
+  const auto check = [&] { check_right_hand_sides({b.data(), rows, 2, rows}); };
   EXPECT_NO_THROW(check());
   b.back() = INFINITY;
   EXPECT_TRUE(fails_with(ErrorKind::bad_input, "200001", check));

@@ -251,6 +251,16 @@ TEST_F(Seam, ADeclinedSolveFetchesTheCurrentFactor) {
   EXPECT_GT(solver.statistics().accel.bytes_from_device, 16 * solver.statistics().nnz_l);
 }
 
+TEST_F(Seam, TheCpuChecksTheVectorsOfADeclinedSolve) {
+  const Solver solver = factored(a_, options_);
+  fail_after(0, ACCEL_DECLINED);
+  std::vector<Scalar> x(a_.n, 1);
+  x[4] = NAN;
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "row 5", [&] { solver.solve(x, x); }));
+  std::fill(x.begin(), x.end(), 1e308);
+  EXPECT_TRUE(fails_with(ErrorKind::other, "overflows", [&] { solver.solve(x, x); }));
+}
+
 TEST_F(Seam, AFailedSolveIsAnErrorAndARefactorizationRecovers) {
   Solver solver = factored(a_, options_);
   fail_after(0, ACCEL_FAILED);

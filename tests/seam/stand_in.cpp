@@ -7,6 +7,7 @@
 
 #include "dense/dense.hpp"
 #include "plan/validate.hpp"
+#include "runtime/finite.hpp"
 #include "seam/plain_device.hpp"
 #include "seam/plain_tree.hpp"
 
@@ -231,12 +232,20 @@ accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride, 
   return counted([&] {
     require(plan->has_factor, "the plan has no factor");
     require(plan->tree.boundary() == 0, "the tree has a boundary");
+    const auto check = [&](const double* vectors, accel_status status) {
+      if (plan->context->options.check_vectors != 0 &&
+          !accel::are_finite(vectors, plan->tree.n(), columns, stride, {})) {
+        throw Failure(status, "not finite");
+      }
+    };
+    check(b, ACCEL_NOT_FINITE);
     for (int64_t j = 0; j < columns; ++j) {
       if (x != b) std::copy_n(b + j * stride, plan->tree.n(), x + j * stride);
       plan->tree.forward(x + j * stride);
       plan->tree.backward(x + j * stride);
     }
     count_vectors(plan, columns);
+    check(x, ACCEL_OVERFLOW);
   });
 }
 

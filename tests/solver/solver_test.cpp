@@ -181,6 +181,35 @@ TEST_P(AnyBackEnd, BadScalingSolvesButOverflowIsAnError) {
   }));
 }
 
+TEST_P(AnyBackEnd, RightHandSidesThatAreNotFiniteAreNamedAndKept) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:12");
+  const Solver solver = factor(a);
+  for (const Index columns : {1, 40}) {
+    const std::vector<Scalar> good = random_vectors(a.n, columns).values;
+    for (const Scalar poison : {NAN, INFINITY, -INFINITY}) {
+      std::vector<Scalar> x = good;
+      x.back() = poison;
+      EXPECT_TRUE(fails_with(ErrorKind::bad_input, text("row ", a.n, " of column ", columns),
+                             [&] { solver.solve(x, x); }));
+      x.back() = good.back();
+      EXPECT_EQ(x, good);
+    }
+  }
+  EXPECT_TRUE(solves(solver, a));
+}
+
+TEST_P(AnyBackEnd, OverflowInOneColumnOfManyIsNamedAndThenForgotten) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:12");
+  const Solver solver = factor(a);
+  for (const Index column : {0, 39}) {
+    DenseMatrix b = random_vectors(a.n, 40);
+    std::fill_n(b.values.begin() + Count{column} * a.n, a.n, 1e308);
+    EXPECT_TRUE(fails_with(ErrorKind::other, text("of column ", column + 1),
+                           [&] { return solver.solve(b); }));
+    EXPECT_TRUE(solves(solver, a));
+  }
+}
+
 TEST_P(AnyBackEnd, ThreadsShareAFactorAndRunSolversOfTheirOwn) {
   const SymmetricMatrix a = matrices::generate("laplace3d:11");
   options_.graph_batch = 2;

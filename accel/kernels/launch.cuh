@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+// Launches that may start while the kernel before them still runs.
+namespace accel {
+
+/// Whether the kernel can wait for the previous one. Code for an older device cannot, and graphs
+/// hold such launches from CUDA 12.3 on.
+template <class Kernel>
+bool can_overlap(Kernel* kernel) {
+  cudaFuncAttributes code{};
+  return CUDART_VERSION >= 12030 && cudaFuncGetAttributes(&code, kernel) == cudaSuccess &&
+         code.ptxVersion >= 90;
+}
+
+struct Grid {
+  int blocks;
+  int threads;
+  int shared_bytes;
+};
+
+template <class... Arguments>
+cudaError_t launch_kernel(void (*kernel)(Arguments...), Grid grid, bool overlaps,
+                          cudaStream_t stream, Arguments... arguments) {
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t configuration{
+      dim3(grid.blocks), dim3(grid.threads), static_cast<size_t>(grid.shared_bytes), stream, &early,
+      overlaps ? 1U : 0U};
+  void* places[] = {&arguments...};
+  return cudaLaunchKernelExC(&configuration, reinterpret_cast<const void*>(kernel), places);
+}
+
+}  // namespace accel

@@ -1,0 +1,51 @@
+#include "runtime/host_copy.hpp"
+
+#include <algorithm>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace accel {
+namespace {
+
+/// What one thread copies at a time, in scalars. Fewer than a few tasks do not pay for waking any.
+constexpr int task_size = 4 << 10;
+constexpr int least_tasks = 4;
+
+/// The same as copy_columns, but it does not fetch the lines that it is about to overwrite.
+void copy_past_cache(Block from, Block to, Shape shape, Span columns) {
+#ifdef __SSE2__
+  for (int j = columns.begin; j < columns.end; ++j) {
+    int i = shape == Shape::lower ? j : 0;
+    const auto copy_one = [&] { std::memcpy(to.at(i, j), from.at(i, j), sizeof(Scalar)); };
+    if (i < from.rows && reinterpret_cast<std::uintptr_t>(to.at(i, j)) % sizeof(__m128d) != 0) {
+      copy_one();
+      ++i;
+    }
+    for (; i + 1 < from.rows; i += 2) _mm_stream_pd(to.at(i, j), _mm_loadu_pd(from.at(i, j)));
+    if (i < from.rows) copy_one();
+  }
+  _mm_sfence();
+#else
+  copy_columns(from, to, shape, columns);
+#endif
+}
+
+}  // namespace
+
+void copy_on_host(Block from, Block to, Shape shape, Reader reader, const Crew& crew) {
+  // A task has whole columns, or a piece of the only one.
+  const int height = from.columns == 1 ? task_size : from.rows;
+  const int width = std::max(1, task_size / height);
+  const int tasks = ((from.rows + height - 1) / height) * ((from.columns + width - 1) / width);
+  if (tasks < least_tasks) return copy_columns(from, to, shape, from.all_columns());
+  const auto copy = reader == Reader::device ? copy_past_cache : copy_columns;
+  crew.for_each(tasks, [&](int t) {
+    if (from.columns > 1) return copy(from, to, shape, head({t * width, from.columns}, width));
+    const Span rows = head({t * height, from.rows}, height);
+    copy(from.part(rows, {0, 1}), to.part(rows, {0, 1}), shape, {0, 1});
+  });
+}
+
+}  // namespace accel
