@@ -162,7 +162,7 @@ class FrontVectors {
     for_each_child(tree_, front_, {tile}, [&](const Child& child, const auto& landings) {
       push(child.rows, landings[0]);
     });
-    while (pushed != 0) push(0, {});
+    while (pushed != 0) push(0, {});  // NOLINT(bugprone-infinite-loop): push changes it
   }
 
   /// All bits set is a NaN, which an input might pass on. Another NaN takes its place.
