@@ -16,9 +16,12 @@ namespace cholfact {
 OutputFile::OutputFile(std::string path) : name_(std::move(path)), target_(name_) {
   if (name_ == "-") {
     name_ = "standard output";
-    stream_ = fdopen(dup(STDOUT_FILENO), "w");
-    if (stream_ == nullptr) refuse();
-    return;
+    const int copy = dup(STDOUT_FILENO);
+    if (copy < 0) refuse();
+    stream_ = fdopen(copy, "w");
+    if (stream_ != nullptr) return;
+    close(copy);
+    refuse();
   }
   struct stat existing {};
   const bool exists = stat(name_.c_str(), &existing) == 0;

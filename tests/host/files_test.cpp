@@ -172,6 +172,20 @@ TEST_F(Files, AFailedWriteLeavesTheOldFileAndNothingElse) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch_.path("")), {}), 1);
 }
 
+TEST_F(Files, AStandardStreamThatCannotBeOpenedNamesTheCause) {
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit none{0, usual.rlim_max};
+  const std::string cause = "Too many open files";
+  setrlimit(RLIMIT_NOFILE, &none);
+  const auto reading = fails_with(ErrorKind::bad_input, cause, [] { read_vectors("-", 1); });
+  const auto writing = fails_with(ErrorKind::resource, cause, [] { write_vectors("-", {}); });
+  setrlimit(RLIMIT_NOFILE, &usual);
+
+  EXPECT_TRUE(reading);
+  EXPECT_TRUE(writing);
+}
+
 TEST_F(Files, WritingThroughALinkKeepsTheLink) {
   const std::string target = scratch_.file("old");
   std::filesystem::create_symlink(target, scratch_.path("link"));
