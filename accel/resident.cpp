@@ -206,6 +206,7 @@ void Resident::copy_out(Offset offset, Offset count, Scalar* destination) {
     copy_up_to(update.start);
     staging_.download(
         {tree_.arena + update.start, root.below, root.below, update.stride},
+        // NOLINTNEXTLINE(*.NullPointerArithm): it is null only if the count is 0, and then adds 0
         {destination + (update.start - offset), root.below, root.below, update.stride},
         Shape::lower);
     next = end;

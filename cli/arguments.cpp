@@ -36,7 +36,8 @@ std::string to_bytes(std::string& field) {
     size = std::ldexp(size, 10 * static_cast<int>(power + 1));
     unit.erase(0, unit.ends_with("ib") ? 2 : 1);
   }
-  if (result.ec != std::errc{} || !(unit.empty() || unit == "b") || !(size >= 1 && size < 1e18)) {
+  const bool in_range = size >= 1 && size < 1e18;
+  if (result.ec != std::errc{} || !(unit.empty() || unit == "b") || !in_range) {
     return "'" + field + "' is not a size such as 512M or 1.5G";
   }
   field = std::to_string(static_cast<Count>(size));
@@ -47,6 +48,7 @@ template <class Value>
 CLI::Option* add_choice(CLI::App& app, const std::string& flag, Value& target,
                         const std::map<std::string, Value>& choices, const std::string& help) {
   const auto choose = [&target, choices](const std::string& name) { target = choices.at(name); };
+  // NOLINTNEXTLINE(*.NewDeleteLeaks): the analyzer loses track of a std::function in CLI11
   return app.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(choices));
 }
 

@@ -29,8 +29,8 @@ struct Report {
     /// Host memory: the solver's and, on rank 0, the matrix's and the vectors'.
     Count predicted_bytes = 0;
     Count predicted_bytes_sent = 0;
-    std::optional<Count> peak_bytes = {};
-    std::optional<Count> bytes_sent = {};
+    std::optional<Count> peak_bytes = std::nullopt;
+    std::optional<Count> bytes_sent = std::nullopt;
   };
   /// The processes that ran, or those that were planned.
   std::vector<Rank> ranks;

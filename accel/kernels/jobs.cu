@@ -56,7 +56,7 @@ __device__ void subtract_product(const Job& job, Job::Tile tile) {
 }
 
 __device__ const Job& job_at(const Job& job) {
-  return job;
+  return job;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the kernel's argument
 }
 
 __device__ Job job_at(const Job* place) {

@@ -139,7 +139,7 @@ template <int Count>
 __device__ inline void copy_async(Scalar* to, const Scalar* from, int count) {
   const auto target = static_cast<unsigned>(__cvta_generic_to_shared(to));
   const int bytes = count * static_cast<int>(sizeof(Scalar));
-  if constexpr (Count == 2) {
+  if constexpr (Count == 2) {  // NOLINT(bugprone-branch-clone): the instructions differ
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(from),
                  "r"(bytes)
                  : "memory");

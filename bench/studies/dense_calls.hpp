@@ -70,9 +70,8 @@ template <class Work>
 double typical_seconds(const Work& work) {
   work();
   std::vector<double> samples;
-  for (double total = 0; samples.size() < 3 || total < 0.05; total += samples.back()) {
-    samples.push_back(cli::seconds_of(work));
-  }
+  double total = 0;
+  while (samples.size() < 3 || total < 0.05) total += samples.emplace_back(cli::seconds_of(work));
   return cli::median(samples);
 }
 

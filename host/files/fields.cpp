@@ -15,6 +15,7 @@ template <class Number>
 std::errc parse(std::string_view field, Number& number) {
   if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);
   const char* const end = field.data() + field.size();
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the end is given
   const auto result = std::from_chars(field.data(), end, number);
   return result.ptr == end ? result.ec : std::errc::invalid_argument;
 }

@@ -33,6 +33,7 @@ void on_ranks(int count, const Body& body) {
 template <class Item>
 const Item& held_by(int holder, const mpi::Communicator& ranks, const Item& item) {
   static const Item nothing;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers pass named items
   return ranks.rank() == holder ? item : nothing;
 }
 

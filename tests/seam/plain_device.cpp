@@ -109,9 +109,8 @@ class PlainDevice::Channel : public accel::Channel {
   }
 
   void step() {
-    if (device_.steps_to_failure >= 0 && device_.steps_to_failure-- == 0) {
-      throw accel::Failure(ACCEL_FAILED, "injected");
-    }
+    if (device_.steps_to_failure < 0) return;
+    if (device_.steps_to_failure-- == 0) throw accel::Failure(ACCEL_FAILED, "injected");
   }
 
   PlainDevice& device_;
