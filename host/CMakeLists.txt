@@ -25,9 +25,11 @@ add_library(cholfact_internals STATIC
   seam/accelerator.cpp
   seam/accelerator_calls.cpp
   solve/substitution.cpp
+  support/array.cpp
   support/buffer.cpp
   support/checks.cpp
   support/thread_pool.cpp
+  support/workers.cpp
   symbolic/analysis.cpp
   symbolic/assembly_tree.cpp
   symbolic/elimination.cpp

@@ -23,9 +23,9 @@ constexpr Integer round_up(Integer value, Integer multiple) {
 }
 
 /// The memory that the vectors' elements take.
-template <class... Items>
-Count bytes_of(const std::vector<Items>&... vectors) {
-  return (static_cast<Count>(vectors.size() * sizeof(Items)) + ...);
+template <class... Vectors>
+Count bytes_of(const Vectors&... vectors) {
+  return (static_cast<Count>(vectors.size() * sizeof(typename Vectors::value_type)) + ...);
 }
 
 }  // namespace cholfact
