@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(cholfact VERSION 0.2.0 LANGUAGES C CXX)
+project(cholfact VERSION 0.3.0 LANGUAGES C CXX)
 # The C++ structs grow between minor versions, so programs must then be compiled again.
 set(CHOLFACT_SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 

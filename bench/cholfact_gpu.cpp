@@ -1,5 +1,3 @@
-#include <optional>
-
 #include "gpu_meter.hpp"
 #include "one_process.hpp"
 
@@ -11,7 +9,6 @@ class CholfactGpu : public OneProcess {
   CholfactGpu() : OneProcess(Accel::on) {}
 
   void analyse(const SymmetricMatrix& a) override {
-    meter_.emplace();
     OneProcess::analyse(a);
     after_analysis_ = statistics().accel;
   }
@@ -24,11 +21,11 @@ class CholfactGpu : public OneProcess {
   }
 
   [[nodiscard]] double setup_seconds() const override { return after_analysis_.setup_seconds; }
-  [[nodiscard]] Count gpu_bytes() const override { return meter_->used_bytes(); }
+  [[nodiscard]] Count gpu_bytes() const override { return meter_.used_bytes(); }
   [[nodiscard]] Count predicted_gpu_bytes() const override { return after_analysis_.device_bytes; }
 
  private:
-  std::optional<GpuMeter> meter_;
+  GpuMeter meter_;
   AccelStatistics after_analysis_;
 };
 

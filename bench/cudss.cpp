@@ -1,7 +1,6 @@
 #include <cudss.h>
 
 #include <map>
-#include <optional>
 #include <stdexcept>
 #include <vector>
 
@@ -36,7 +35,6 @@ class Cudss : public Contender {
   }
 
   void analyse(const SymmetricMatrix& a) override {
-    meter_.emplace();
     const std::vector<int> start(a.column_start.begin(), a.column_start.end());
     void* const device_start = allocate<int>(start.size());
     void* const device_rows = allocate<int>(a.rows.size());
@@ -90,7 +88,7 @@ class Cudss : public Contender {
     return copy_seconds_;
   }
   [[nodiscard]] Count gpu_bytes() const override {
-    return meter_->used_bytes();
+    return meter_.used_bytes();
   }
 
  private:
@@ -145,7 +143,7 @@ class Cudss : public Contender {
   std::map<Index, VectorPair> vectors_;
   std::vector<void*> allocations_;
   void* values_ = nullptr;
-  std::optional<GpuMeter> meter_;
+  GpuMeter meter_;
   double copy_seconds_ = 0;
   bool factored_ = false;
 };

@@ -77,7 +77,7 @@ void declare(CLI::App& app, Arguments& arguments) {
       ->transform(whole_number(1, most_threads));
   auto* ordering = add_choice(app, "--ordering", solver.ordering,
                               {{"auto", Ordering::automatic},
-                               {"nd", Ordering::metis},
+                               {"nd", Ordering::nd},
                                {"metis", Ordering::metis},
                                {"amd", Ordering::amd},
                                {"natural", Ordering::natural}},

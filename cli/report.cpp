@@ -17,6 +17,8 @@ const char* name_of(Ordering ordering) {
   switch (ordering) {
     case Ordering::automatic:
       return "auto";
+    case Ordering::nd:
+      return "nd";
     case Ordering::metis:
       return "metis";
     case Ordering::amd:

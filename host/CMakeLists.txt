@@ -17,6 +17,17 @@ add_library(cholfact_internals STATIC
   numeric/tree_factor.cpp
   ordering/amd.cpp
   ordering/choice.cpp
+  ordering/compression.cpp
+  ordering/dissection/band.cpp
+  ordering/dissection/coarsening.cpp
+  ordering/dissection/dissection.cpp
+  ordering/dissection/level_sets.cpp
+  ordering/dissection/matching.cpp
+  ordering/dissection/minimum_degree.cpp
+  ordering/dissection/parts.cpp
+  ordering/dissection/refinement.cpp
+  ordering/dissection/separator_finder.cpp
+  ordering/dissection/vertex_cut.cpp
   ordering/graph.cpp
   ordering/metis.cpp
   plan/cpu_plan.cpp
@@ -34,6 +45,7 @@ add_library(cholfact_internals STATIC
   symbolic/assembly_tree.cpp
   symbolic/elimination.cpp
   symbolic/forest.cpp
+  symbolic/stretches.cpp
   symbolic/subtrees.cpp
   symbolic/supernodes.cpp)
 target_include_directories(cholfact_internals PUBLIC .)

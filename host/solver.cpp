@@ -9,6 +9,10 @@
 
 namespace cholfact {
 
+std::future<void> start_gpu(Index n, Count entries, const Options& options) {
+  return Accelerator::start_early(n, entries, options);
+}
+
 /// Everything that belongs to one analysed pattern.
 class Solver::State {
  public:
@@ -77,7 +81,7 @@ Solver& Solver::operator=(Solver&& other) noexcept = default;
 Solver::~Solver() = default;
 
 void Solver::analyse(const SymmetricMatrix& a) {
-  check_pattern(a);
+  check_pattern(a, options_.threads);
   Analysis analysis = analyse_pattern(a, options_, Merging::for_gpu_if_used);
   // The GPU may not have room for both plans.
   state_.reset();

@@ -1,5 +1,8 @@
 #include "ordering/choice.hpp"
 
+#include <array>
+
+#include "ordering/dissection/dissection.hpp"
 #include "ordering/libraries.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
@@ -7,38 +10,74 @@
 namespace cholfact {
 namespace {
 
-/// METIS takes many times as long as AMD. Below this many flops for each entry of A, no number of
-/// factorizations that a user is likely to run would win that time back.
-constexpr Count flops_per_entry_worth_metis = 1000;
+/// AMD runs on one thread. Up to this many entries that takes about a tenth of a second.
+constexpr Count most_entries_for_quick_amd = 1 << 19;
 
-ChosenOrdering better_of_amd_and_metis(const Graph& graph) {
-  Elimination by_amd = eliminate(graph, amd_ordering(graph));
-  const Count entries = graph.n + graph.start.back() / 2;
-  if (by_amd.flops > flops_per_entry_worth_metis * entries && metis_can_order(graph)) {
-    Elimination by_metis = eliminate(graph, metis_ordering(graph));
-    if (by_metis.flops < by_amd.flops) return {Ordering::metis, std::move(by_metis)};
+/// Nested dissection beats minimum degree on large meshes. A graph with hubs is none: it is a
+/// network or a linear program, which may well have no good separators.
+bool has_hubs(const Graph& graph) {
+  const Count usual = graph.arcs / std::max(graph.n(), 1) + 1;
+  return std::ranges::any_of(graph.vertices,
+                             [&](Graph::Vertex v) { return v.degree > 10 * usual; });
+}
+
+/// A model of the time to factor and solve, in flops.
+double cost_of(const ChosenOrdering& chosen) {
+  constexpr double flops_per_entry = 200;
+  return static_cast<double>(chosen.elimination.flops) +
+         flops_per_entry * static_cast<double>(chosen.elimination.nnz_l);
+}
+
+/// Holds the graph, the library's copy of it, and the library's workspace.
+template <class Order>
+ChosenOrdering on_rows(Ordering method, Pattern pattern, Workers& workers, const Order& order) {
+  const Graph graph = graph_of(pattern, workers);
+  return {method, eliminate(graph, order(graph), workers),
+          24 * graph.arcs + 128 * Count{graph.n()}};
+}
+
+/// Holds the graph, its coarser versions, and the parts on the way down to the leaves.
+ChosenOrdering dissected(const CompressedGraph& compressed, Workers& workers) {
+  const Graph& graph = compressed.graph;
+  return {Ordering::nd, eliminate(compressed, nested_dissection(graph, workers), workers),
+          40 * graph.arcs + 200 * Count{graph.n()}};
+}
+
+ChosenOrdering choose_automatically(Pattern pattern, Workers& workers) {
+  const CompressedGraph compressed = compress(pattern, workers);
+  if (std::ssize(pattern.rows) > most_entries_for_quick_amd && !has_hubs(compressed.graph)) {
+    return dissected(compressed, workers);
   }
-  return {Ordering::amd, std::move(by_amd)};
+  std::array<ChosenOrdering, 2> rivals;
+  workers.for_each(2, [&](Index r) {
+    rivals[r] = r == 0 ? on_rows(Ordering::amd, pattern, workers, amd_ordering)
+                       : dissected(compressed, workers);
+  });
+  const Count peak_bytes = rivals[0].peak_bytes + rivals[1].peak_bytes;
+  ChosenOrdering& better = *std::ranges::min_element(rivals, {}, cost_of);
+  return {better.method, std::move(better.elimination), peak_bytes};
 }
 
 }  // namespace
 
-ChosenOrdering choose_ordering(const Graph& graph, const Options& options) {
-  const auto ordered_by = [&](const Permutation& permutation) {
-    return ChosenOrdering{options.ordering, eliminate(graph, permutation)};
+ChosenOrdering choose_ordering(Pattern pattern, const Options& options, Workers& workers) {
+  const auto ordered_by = [&](const auto& order) {
+    return on_rows(options.ordering, pattern, workers, order);
   };
   switch (options.ordering) {
     case Ordering::automatic:
-      return better_of_amd_and_metis(graph);
+      return choose_automatically(pattern, workers);
+    case Ordering::nd:
+      return dissected(compress(pattern, workers), workers);
     case Ordering::metis:
-      return ordered_by(metis_ordering(graph));
+      return ordered_by(metis_ordering);
     case Ordering::amd:
-      return ordered_by(amd_ordering(graph));
+      return ordered_by(amd_ordering);
     case Ordering::natural:
-      return ordered_by(identity_permutation(graph.n));
+      return ordered_by([](const Graph& graph) { return identity_permutation(graph.n()); });
     case Ordering::given:
-      check_permutation(options.permutation, graph.n);
-      return ordered_by(options.permutation);
+      check_permutation(options.permutation, pattern.n());
+      return ordered_by([&](const Graph& /*graph*/) { return options.permutation; });
   }
   fail(ErrorKind::bad_input, "unknown ordering");
 }

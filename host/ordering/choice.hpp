@@ -9,9 +9,11 @@ struct ChosenOrdering {
   /// Never Ordering::automatic.
   Ordering method = Ordering::natural;
   Elimination elimination;
+  /// An estimate of the most memory that making it took.
+  Count peak_bytes = 0;
 };
 
-/// Orders the graph as the options say, and counts the fill that results.
-ChosenOrdering choose_ordering(const Graph& graph, const Options& options);
+/// Orders the pattern as the options say, and counts the fill that results.
+ChosenOrdering choose_ordering(Pattern pattern, const Options& options, Workers& workers);
 
 }  // namespace cholfact

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "support/buckets.hpp"
+
 namespace cholfact {
 
 Permutation identity_permutation(Index n) {
@@ -16,21 +18,39 @@ Permutation inverse(const Permutation& permutation) {
   return result;
 }
 
-Graph::Graph(const SymmetricMatrix& a) : n(a.n), start(Count{a.n} + 1) {
-  const auto for_each_arc = [&](const auto& visit) {
-    for (Index j = 0; j < n; ++j) {
-      for (Count p = a.column_start[j]; p < a.column_start[j + 1]; ++p) {
-        if (a.rows[p] == j) continue;
-        visit(a.rows[p], j);
-        visit(j, a.rows[p]);
+Array<Index> positions_in(const Permutation& permutation, Workers& workers) {
+  Array<Index> position(permutation.size());
+  workers.for_each_piece({0, static_cast<Index>(position.size())}, items_per_task, [&](Range some) {
+    for (Index k = some.begin; k < some.end; ++k) position[permutation[k]] = k;
+  });
+  return position;
+}
+
+Graph graph_of(Pattern pattern, Workers& workers) {
+  const auto for_each_arc = [&](Range columns, const auto& visit) {
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      for (const Index i : pattern.column(j)) {
+        if (i == j) continue;
+        visit(i, j);
+        visit(j, i);
       }
     }
   };
-  for_each_arc([&](Index from, Index /*to*/) { ++start[from + 1]; });
-  std::partial_sum(start.begin(), start.end(), start.begin());
-  adjacent.resize(start.back());
-  std::vector<Count> next = start;
-  for_each_arc([&](Index from, Index to) { adjacent[next[from]++] = to; });
+  BucketSort sort(pattern.start, workers, [&](Range columns, const auto& count) {
+    for_each_arc(columns, [&](Index from, Index /*to*/) { count(from); });
+  });
+  const Array<Count>& start = sort.start;
+  Graph graph{Array<Graph::Vertex>(pattern.n()), Array<Index>(start.back()), start.back(),
+              pattern.n()};
+  sort.place([&](Range columns, const auto& place) {
+    for_each_arc(columns, [&](Index from, Index to) { graph.adjacent[place(from)] = to; });
+  });
+  workers.for_each_piece({0, graph.n()}, items_per_task, [&](Range some) {
+    for (Index v = some.begin; v < some.end; ++v) {
+      graph.vertices[v] = {start[v], static_cast<Index>(start[v + 1] - start[v]), 1};
+    }
+  });
+  return graph;
 }
 
 }  // namespace cholfact

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "cholfact/matrix.hpp"
+#include "support/array.hpp"
+#include "support/workers.hpp"
 
 namespace cholfact {
 
@@ -12,18 +14,56 @@ using Permutation = std::vector<Index>;
 
 Permutation identity_permutation(Index n);
 Permutation inverse(const Permutation& permutation);
+/// The inverse, made by all workers.
+Array<Index> positions_in(const Permutation& permutation, Workers& workers);
 
-/// The pattern of both triangles of a symmetric matrix, without the diagonal. Neighbours increase.
-struct Graph {
-  explicit Graph(const SymmetricMatrix& a);
-
-  [[nodiscard]] std::span<const Index> neighbours(Index vertex) const {
-    return std::span(adjacent).subspan(start[vertex], start[vertex + 1] - start[vertex]);
+/// A lower triangle in compressed columns that something else owns.
+struct Pattern {
+  [[nodiscard]] Index n() const { return static_cast<Index>(start.size() - 1); }
+  [[nodiscard]] std::span<const Index> column(Index j) const {
+    return rows.subspan(start[j], start[j + 1] - start[j]);
   }
 
-  Index n;
-  std::vector<Count> start;
-  std::vector<Index> adjacent;
+  std::span<const Count> start;
+  std::span<const Index> rows;
 };
+
+inline Pattern pattern_of(const SymmetricMatrix& a) {
+  return {a.column_start, a.rows};
+}
+
+/// An undirected graph without loops. Each edge is an arc from either end.
+struct Graph {
+  struct Vertex {
+    /// Its place in `adjacent`. The lists may have gaps between them, which lets threads fill them
+    /// without counting first.
+    Count first;
+    Index degree;
+    /// The rows of A that it stands for.
+    Index weight;
+  };
+
+  [[nodiscard]] Index n() const { return static_cast<Index>(vertices.size()); }
+  [[nodiscard]] Index weight(Index v) const { return vertices[v].weight; }
+  [[nodiscard]] std::span<const Index> neighbours(Index v) const {
+    return {adjacent.data() + vertices[v].first, static_cast<std::size_t>(vertices[v].degree)};
+  }
+
+  /// The starts of lists that have no gaps, and then their end, as libraries take them.
+  template <class Integer>
+  [[nodiscard]] std::vector<Integer> starts() const {
+    std::vector<Integer> result(vertices.size() + 1, static_cast<Integer>(arcs));
+    for (Index v = 0; v < n(); ++v) result[v] = static_cast<Integer>(vertices[v].first);
+    return result;
+  }
+
+  Array<Vertex> vertices;
+  Array<Index> adjacent;
+  Count arcs = 0;
+  Index total_weight = 0;
+};
+
+/// Both triangles of the pattern. Every weight is 1, and the lists increase and have no gaps.
+Graph graph_of(Pattern pattern, Workers& workers);
 
 }  // namespace cholfact

@@ -33,17 +33,17 @@ class BorrowedRandomState {
 CHOLFACT_API inline std::mutex metis_mutex;
 
 bool metis_can_order(const Graph& graph) {
-  return graph.start.back() <= std::numeric_limits<idx_t>::max();
+  return graph.arcs <= std::numeric_limits<idx_t>::max();
 }
 
 Permutation metis_ordering(const Graph& graph) {
-  if (graph.adjacent.empty()) return identity_permutation(graph.n);
+  if (graph.adjacent.empty()) return identity_permutation(graph.n());
   if (!metis_can_order(graph)) {
     fail(ErrorKind::resource, "METIS takes at most ", std::numeric_limits<idx_t>::max(),
-         " off-diagonal entries, and the matrix has ", graph.start.back(), "; order it with AMD");
+         " off-diagonal entries, and the matrix has ", graph.arcs, "; order it with AMD");
   }
-  idx_t n = graph.n;
-  std::vector<idx_t> start(graph.start.begin(), graph.start.end());
+  idx_t n = graph.n();
+  std::vector<idx_t> start = graph.starts<idx_t>();
   std::vector<idx_t> adjacent(graph.adjacent.begin(), graph.adjacent.end());
   std::vector<idx_t> order(n);
   std::vector<idx_t> position(n);

@@ -18,6 +18,13 @@ constexpr double least_flops = 5e9;
 /// much in that time.
 constexpr double least_flops_per_wave = 4e6;
 
+/// Whether a matrix of this size will use a GPU, and takes long enough to analyse for that to be
+/// worth knowing early. A mesh with so many entries has the flops; a chain or a diagonal has not.
+bool size_calls_for_gpu(Index n, Count entries, Accel accel) {
+  if (accel == Accel::on) return entries >= 1 << 17;
+  return accel == Accel::automatic && entries >= 1 << 21 && entries > 2 * Count{n};
+}
+
 [[noreturn]] void fail_without_gpu(const std::string& reason) {
   fail(ErrorKind::resource, "a GPU was required, but ", reason);
 }
@@ -51,6 +58,20 @@ bool Accelerator::linked() {
 
 bool Accelerator::expected(double flops, const Options& options) {
   return linked() && Accelerator(flops, options).probe();
+}
+
+std::future<void> Accelerator::start_early(Index n, Count entries, const Options& options) {
+  if (!linked() || !size_calls_for_gpu(n, entries, options.accel)) return {};
+  // A plan opens the device and loads the kernels, and both outlast it. A failure here is dropped,
+  // since it will happen again where it matters.
+  return std::async([] {
+    Accelerator gpu(least_flops, {});
+    const Count no_entries = 0;
+    accel_tree empty{};
+    empty.size = sizeof empty;
+    empty.entry_start = &no_entries;
+    if (gpu.probe()) gpu.plan(empty).reset();
+  });
 }
 
 Accelerator::Accelerator(double flops, const Options& options)

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -47,6 +48,10 @@ class Accelerator {
 
   /// Whether a process with this much work and these options would use a GPU that is there.
   [[nodiscard]] static bool expected(double flops, const Options& options);
+
+  /// As cholfact::start_gpu.
+  [[nodiscard]] static std::future<void> start_early(Index n, Count entries,
+                                                     const Options& options);
 
   /// Decides whether the options and the process's flops call for a GPU.
   Accelerator(double flops, const Options& options);

@@ -6,6 +6,7 @@
 #include <limits>
 #include <vector>
 
+#include "support/buckets.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
@@ -15,6 +16,25 @@ void check_finite(ConstView vectors, Index first_row, ErrorKind kind, const char
   for (Index j = 0; j < vectors.columns; ++j) {
     const Count bad = find_non_finite({vectors.column(j), vectors.column(j) + vectors.rows});
     if (bad >= 0) fail(kind, fault, " at row ", first_row + bad + 1, " of column ", j + 1);
+  }
+}
+
+void check_rows(const SymmetricMatrix& a, Range columns) {
+  for (Index j = columns.begin; j < columns.end; ++j) {
+    for (Count p = a.column_start[j]; p < a.column_start[j + 1]; ++p) {
+      const Index i = a.rows[p];
+      const char* fault = nullptr;
+      if (i < 0 || i >= a.n) {
+        fault = "is outside the matrix";
+      } else if (i < j) {
+        fault = "is above the diagonal; give the lower triangle";
+      } else if (p > a.column_start[j] && i <= a.rows[p - 1]) {
+        fault = "is repeated or out of order; rows must increase within a column";
+      }
+      if (fault != nullptr) {
+        fail(ErrorKind::bad_input, "the entry (", Count{i} + 1, ", ", j + 1, ") ", fault);
+      }
+    }
   }
 }
 
@@ -40,28 +60,15 @@ void check_starts(const char* name, std::span<const Count> starts, Count entries
   }
 }
 
-void check_pattern(const SymmetricMatrix& a) {
+void check_pattern(const SymmetricMatrix& a, int threads) {
   if (a.n < 0 || std::ssize(a.column_start) != Count{a.n} + 1) {
     fail(ErrorKind::bad_input, "column_start has ", a.column_start.size(), " items, but n is ", a.n,
          " and it needs n + 1");
   }
   check_starts("column_start", a.column_start, std::ssize(a.rows));
-  for (Index j = 0; j < a.n; ++j) {
-    for (Count p = a.column_start[j]; p < a.column_start[j + 1]; ++p) {
-      const Index i = a.rows[p];
-      const char* fault = nullptr;
-      if (i < 0 || i >= a.n) {
-        fault = "is outside the matrix";
-      } else if (i < j) {
-        fault = "is above the diagonal; give the lower triangle";
-      } else if (p > a.column_start[j] && i <= a.rows[p - 1]) {
-        fault = "is repeated or out of order; rows must increase within a column";
-      }
-      if (fault != nullptr) {
-        fail(ErrorKind::bad_input, "the entry (", Count{i} + 1, ", ", j + 1, ") ", fault);
-      }
-    }
-  }
+  Workers workers(threads);
+  const std::vector<Range> ranges = balanced_ranges(a.column_start, workers.count());
+  workers.for_each(static_cast<Index>(ranges.size()), [&](Index r) { check_rows(a, ranges[r]); });
 }
 
 void check_matrix(const SymmetricMatrix& a) {

@@ -13,7 +13,8 @@ void check_options(const Options& options);
 /// Checks the offsets of compressed columns or rows. `name` is the array's, for the message.
 void check_starts(const char* name, std::span<const Count> starts, Count entries);
 
-void check_pattern(const SymmetricMatrix& a);
+/// 0 threads is one for each core.
+void check_pattern(const SymmetricMatrix& a, int threads = 1);
 
 /// Checks the pattern, and that every entry has a value.
 void check_matrix(const SymmetricMatrix& a);

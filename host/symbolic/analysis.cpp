@@ -6,11 +6,6 @@
 namespace cholfact {
 namespace {
 
-/// Ordering needs up to this much for each arc of the graph: the graph, the library's copy of it,
-/// and the library's workspace.
-constexpr Count ordering_bytes_per_arc = 24;
-constexpr Count ordering_bytes_per_row = 128;
-
 SupernodePartition partition_for(const Elimination& elimination, const Options& options,
                                  Merging merging) {
   if (merging == Merging::for_gpu_if_used && Accelerator::linked() &&
@@ -27,15 +22,20 @@ SupernodePartition partition_for(const Elimination& elimination, const Options& 
 }  // namespace
 
 Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options, Merging merging) {
-  const auto [method, elimination] = choose_ordering(Graph(a), options);
+  const std::future<void> gpu_starting =
+      merging == Merging::for_gpu_if_used
+          ? Accelerator::start_early(a.n, std::ssize(a.rows), options)
+          : std::future<void>();
+  Workers workers(options.threads);
+  const auto [method, elimination, peak_bytes] = choose_ordering(pattern_of(a), options, workers);
   Statistics statistics;
   statistics.nnz_l = elimination.nnz_l;
   statistics.flops = elimination.flops;
   statistics.ordering = method;
   statistics.block_size = options.block_size;
-  statistics.predicted_bytes =
-      ordering_bytes_per_arc * 2 * std::ssize(a.rows) + ordering_bytes_per_row * a.n;
-  return {build_assembly_tree(a, partition_for(elimination, options, merging)), statistics};
+  statistics.predicted_bytes = peak_bytes;
+  return {build_assembly_tree(pattern_of(a), partition_for(elimination, options, merging), workers),
+          statistics};
 }
 
 }  // namespace cholfact

@@ -4,82 +4,116 @@
 #include <numeric>
 #include <utility>
 
+#include "support/buckets.hpp"
+#include "symbolic/stretches.hpp"
+
 namespace cholfact {
 namespace {
 
 /// Sorts the entries of A into the columns of L. `entry_positions` holds their rows for now.
-void distribute_entries(const SymmetricMatrix& a, AssemblyTree& tree) {
-  const Permutation position = inverse(tree.permutation);
-  const auto for_each_entry = [&](const auto& visit) {
-    for (Index j = 0; j < a.n; ++j) {
-      for (Count p = a.column_start[j]; p < a.column_start[j + 1]; ++p) {
-        const auto [column, row] = std::minmax(position[a.rows[p]], position[j]);
-        visit(row, column, p);
+void distribute_entries(Pattern a, AssemblyTree& tree, Workers& workers) {
+  const Array<Index> position = positions_in(tree.permutation, workers);
+  const auto for_each_entry = [&](Range columns, const auto& visit) {
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      const Index own = position[j];
+      for (Count p = a.start[j]; p < a.start[j + 1]; ++p) {
+        const Index other = position[a.rows[p]];
+        visit(std::max(own, other), std::min(own, other), p);
       }
     }
   };
-  tree.entry_start.assign(Count{a.n} + 1, 0);
-  for_each_entry([&](Index /*row*/, Index column, Count /*p*/) { ++tree.entry_start[column + 1]; });
-  std::partial_sum(tree.entry_start.begin(), tree.entry_start.end(), tree.entry_start.begin());
-
+  BucketSort sort(a.start, workers, [&](Range columns, const auto& count) {
+    for_each_entry(columns, [&](Index /*row*/, Index column, Count /*p*/) { count(column); });
+  });
   tree.entry_positions.resize(a.rows.size());
   tree.entry_sources.resize(a.rows.size());
-  std::vector<Count> next = tree.entry_start;
-  for_each_entry([&](Index row, Index column, Count p) {
-    tree.entry_positions[next[column]] = row;
-    tree.entry_sources[next[column]++] = p;
+  sort.place([&](Range columns, const auto& place) {
+    for_each_entry(columns, [&](Index row, Index column, Count p) {
+      const Count entry = place(column);
+      tree.entry_positions[entry] = row;
+      tree.entry_sources[entry] = p;
+    });
   });
+  tree.entry_start = std::move(sort.start);
 }
 
-/// A front's rows are those of its entries of A and of its children's update matrices.
-void find_rows_and_maps(AssemblyTree& tree) {
+/// A front's rows are those of its entries of A and of its children's update matrices. `position`
+/// has a `none` for each row, before and after.
+void find_rows_and_maps(AssemblyTree& tree, Index f, Array<Index>& position) {
+  const Supernode& front = tree.fronts[f];
+  const Count first_entry = tree.entry_start[front.first_column];
+  const auto entries =
+      std::span(tree.entry_positions)
+          .subspan(first_entry, tree.entry_start[front.first_column + front.width] - first_entry);
+  const auto pivots = std::span(position).subspan(front.first_column, front.width);
+  std::iota(pivots.begin(), pivots.end(), 0);
+
+  const auto rows = std::span(tree.rows).subspan(tree.row_start[f], front.below);
+  auto next = rows.begin();
+  const auto collect = [&](std::span<const Index> candidates) {
+    for (const Index row : candidates) {
+      if (position[row] != none) continue;
+      position[row] = 0;
+      *next++ = row;
+    }
+  };
+  for (const Index child : tree.forest.children(f)) collect(tree.rows_of(child));
+  collect(entries);
+  std::sort(rows.begin(), rows.end());
+
+  for (Index i = 0; i < front.below; ++i) position[rows[i]] = front.width + i;
+  for (Index& entry : entries) entry = position[entry];
+  for (const Index child : tree.forest.children(f)) {
+    for (Count p = tree.row_start[child]; p < tree.row_start[child + 1]; ++p) {
+      tree.parent_positions[p] = position[tree.rows[p]];
+    }
+  }
+  std::fill(pivots.begin(), pivots.end(), none);
+  for (const Index row : rows) position[row] = none;
+}
+
+/// Calls task(f) for each front, after its children: subtrees on a worker each, and then the fronts
+/// above them, a depth at a time.
+template <class Task>
+void ascend(const std::vector<Supernode>& fronts, Workers& workers, const Task& task) {
+  const std::vector<Stretch> stretches = stretches_of_forest(parents_of(fronts), workers.count());
+  for_each_closed(stretches, workers, [&](Index /*number*/, Range subtrees) {
+    for (Index f = subtrees.begin; f < subtrees.end; ++f) task(f);
+  });
+
+  const std::vector<Index> depth = depths_of(fronts);
+  std::vector<Index> top;
+  for (const auto& [nodes, is_closed] : stretches) {
+    for (Index f = nodes.begin; f < nodes.end && !is_closed; ++f) top.push_back(f);
+  }
+  std::ranges::sort(top, std::greater(), [&](Index f) { return depth[f]; });
+  for (auto first = top.begin(), end = first; first != top.end(); first = end) {
+    while (end != top.end() && depth[*end] == depth[*first]) ++end;
+    workers.for_each(static_cast<Index>(end - first), [&](Index k) { task(first[k]); });
+  }
+}
+
+}  // namespace
+
+AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Workers& workers) {
+  AssemblyTree tree;
+  tree.permutation = std::move(partition.permutation);
+  tree.fronts = std::move(partition.supernodes);
+  tree.forest = forest_of(tree.fronts);
+  distribute_entries(a, tree, workers);
+
   tree.row_start.assign(1, 0);
   for (const Supernode& front : tree.fronts) {
     tree.row_start.push_back(tree.row_start.back() + front.below);
   }
   tree.rows.resize(tree.row_start.back());
   tree.parent_positions.resize(tree.row_start.back());
-
-  std::vector<Index> last_front_of_row(tree.n(), none);
-  std::vector<Index> position(tree.n());
-  for (Index f = 0; f < tree.front_count(); ++f) {
-    const Supernode& front = tree.fronts[f];
-    const Index end_column = front.first_column + front.width;
-    const Count first_entry = tree.entry_start[front.first_column];
-    const auto entries = std::span(tree.entry_positions)
-                             .subspan(first_entry, tree.entry_start[end_column] - first_entry);
-
-    const auto rows = std::span(tree.rows).subspan(tree.row_start[f], front.below);
-    auto next = rows.begin();
-    const auto collect = [&](std::span<const Index> candidates) {
-      for (const Index row : candidates) {
-        if (row >= end_column && std::exchange(last_front_of_row[row], f) != f) *next++ = row;
-      }
-    };
-    for (const Index child : tree.forest.children(f)) collect(tree.rows_of(child));
-    collect(entries);
-    std::sort(rows.begin(), rows.end());
-
-    std::iota(position.begin() + front.first_column, position.begin() + end_column, 0);
-    for (Index i = 0; i < front.below; ++i) position[rows[i]] = front.width + i;
-    for (Index& entry : entries) entry = position[entry];
-    for (const Index child : tree.forest.children(f)) {
-      for (Count p = tree.row_start[child]; p < tree.row_start[child + 1]; ++p) {
-        tree.parent_positions[p] = position[tree.rows[p]];
-      }
-    }
-  }
-}
-
-}  // namespace
-
-AssemblyTree build_assembly_tree(const SymmetricMatrix& a, SupernodePartition partition) {
-  AssemblyTree tree;
-  tree.permutation = std::move(partition.permutation);
-  tree.fronts = std::move(partition.supernodes);
-  tree.forest = forest_of(tree.fronts);
-  distribute_entries(a, tree);
-  find_rows_and_maps(tree);
+  PerWorker<Array<Index>> positions(workers);
+  ascend(tree.fronts, workers, [&](Index f) {
+    Array<Index>& position = positions.own();
+    position.resize(tree.n(), none);
+    find_rows_and_maps(tree, f, position);
+  });
   return tree;
 }
 

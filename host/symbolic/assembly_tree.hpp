@@ -42,17 +42,17 @@ struct AssemblyTree {
 
   /// For each front, its rows below the pivots in increasing order, and the extend-add map: the
   /// position of each of those rows in the parent.
-  std::vector<Count> row_start;
-  std::vector<Index> rows;
-  std::vector<Index> parent_positions;
+  Array<Count> row_start;
+  Array<Index> rows;
+  Array<Index> parent_positions;
 
   /// For each column of L, the entries of A that fall in it: the position of the row in the
   /// column's front, and the index of the value in the caller's array.
-  std::vector<Count> entry_start;
-  std::vector<Index> entry_positions;
-  std::vector<Count> entry_sources;
+  Array<Count> entry_start;
+  Array<Index> entry_positions;
+  Array<Count> entry_sources;
 };
 
-AssemblyTree build_assembly_tree(const SymmetricMatrix& a, SupernodePartition partition);
+AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Workers& workers);
 
 }  // namespace cholfact

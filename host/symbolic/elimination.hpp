@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ordering/graph.hpp"
+#include "ordering/compression.hpp"
 
 namespace cholfact {
 
@@ -20,6 +20,10 @@ struct Elimination {
 
 /// Finds the elimination tree and the column counts in time nearly linear in the size of the graph.
 /// The result's permutation is the given one, postordered, which leaves the fill as it is.
-Elimination eliminate(const Graph& graph, const Permutation& permutation);
+Elimination eliminate(const Graph& graph, const Permutation& permutation, Workers& workers);
+
+/// The same for the rows, given an order of the vertices.
+Elimination eliminate(const CompressedGraph& compressed, const Permutation& permutation,
+                      Workers& workers);
 
 }  // namespace cholfact

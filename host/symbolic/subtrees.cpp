@@ -6,7 +6,7 @@ namespace cholfact {
 namespace {
 
 template <class Item>
-void append(std::vector<Item>& to, const std::vector<Item>& from, Count begin, Count end) {
+void append(Array<Item>& to, const Array<Item>& from, Count begin, Count end) {
   to.insert(to.end(), from.begin() + begin, from.begin() + end);
 }
 

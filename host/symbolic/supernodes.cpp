@@ -138,11 +138,15 @@ double total_flops(std::span<const Supernode> supernodes) {
   return flops;
 }
 
-Forest forest_of(const std::vector<Supernode>& supernodes) {
+std::vector<Index> parents_of(const std::vector<Supernode>& supernodes) {
   std::vector<Index> parent;
   parent.reserve(supernodes.size());
   for (const Supernode& supernode : supernodes) parent.push_back(supernode.parent);
-  return Forest(parent);
+  return parent;
+}
+
+Forest forest_of(const std::vector<Supernode>& supernodes) {
+  return Forest(parents_of(supernodes));
 }
 
 std::vector<Index> depths_of(const std::vector<Supernode>& supernodes) {

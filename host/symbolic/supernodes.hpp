@@ -28,6 +28,7 @@ struct Supernode {
 /// With the zeros that pad them.
 double total_flops(std::span<const Supernode> supernodes);
 
+std::vector<Index> parents_of(const std::vector<Supernode>& supernodes);
 Forest forest_of(const std::vector<Supernode>& supernodes);
 
 /// For supernodes in postorder, the number of ancestors that each has.

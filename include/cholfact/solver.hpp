@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,13 +11,15 @@
 namespace cholfact {
 
 enum class Ordering {
-  /// AMD; where its factor is costly, METIS too, and the one with fewer flops wins.
+  /// `nd` for a large mesh. For a small or irregular pattern, the better of `nd` and `amd`.
   automatic,
   metis,
   amd,
   natural,
   /// Options::permutation.
   given,
+  /// Nested dissection on all threads. The permutation depends on the pattern alone.
+  nd,
 };
 
 enum class Accel {
@@ -117,6 +120,12 @@ struct Statistics {
   /// empty if the CPU and a GPU shared the factorization.
   std::vector<ProfileEntry> profile;
 };
+
+/// Starts CUDA on another thread, if a matrix of order n with this many entries is likely to use a
+/// GPU. That takes some tenths of a second, which the caller can spend on reading or assembling the
+/// matrix. Destroying the result waits for the thread. Solver::analyse does this for itself.
+[[nodiscard]] CHOLFACT_API std::future<void> start_gpu(Index n, Count entries,
+                                                       const Options& options);
 
 /// Solves A x = b for a sparse symmetric positive definite A: analyse the pattern once, factorize
 /// each set of values, and solve any number of times. Failures throw cholfact::Error.

@@ -2,7 +2,6 @@
 
 #include "cholmod_support.hpp"
 #include "generators.hpp"
-#include "ordering/choice.hpp"
 #include "support/problems.hpp"
 
 namespace cholfact::test {
@@ -15,10 +14,9 @@ TEST(Cholmod, CountsTheSameFillUnderTheSamePermutation) {
   }
   for (const auto& [name, a] : problems) {
     if (a.n == 0) continue;
-    for (const Ordering method : {Ordering::natural, Ordering::amd, Ordering::metis}) {
-      Options options;
-      options.ordering = method;
-      const Elimination ours = choose_ordering(Graph(a), options).elimination;
+    for (const Ordering method :
+         {Ordering::natural, Ordering::amd, Ordering::metis, Ordering::nd}) {
+      const Elimination ours = ordering_of(a, method, 3).elimination;
       const Permutation used = find_supernodes(ours).permutation;
       bench::Cholmod cholmod;
       cholmod.analyse(a, {used.begin(), used.end()});

@@ -16,6 +16,18 @@ Count entries_of(const Square& pattern) {
   return sum;
 }
 
+Elimination eliminate(const SymmetricMatrix& a, const Permutation& permutation, int threads = 1) {
+  Workers workers(threads);
+  return eliminate(graph_of(pattern_of(a), workers), permutation, workers);
+}
+
+void expect_equal(const Elimination& a, const Elimination& b) {
+  EXPECT_EQ(a.permutation, b.permutation);
+  EXPECT_EQ(a.parent, b.parent);
+  EXPECT_EQ(a.column_count, b.column_count);
+  EXPECT_EQ(a.flops, b.flops);
+}
+
 TEST(Forest, PostorderFollowsTheChildLists) {
   Forest forest(std::vector<Index>{4, 3, 4, none, 5, none});
   EXPECT_EQ(forest.postorder(), (std::vector<Index>{1, 3, 0, 2, 4, 5}));
@@ -27,7 +39,7 @@ TEST(Elimination, TreeAndCountsMatchDenseElimination) {
   for (const auto& [name, a] : small_problems()) {
     SCOPED_TRACE(name);
     const Permutation given = random_permutation(a.n, 5);
-    const Elimination elimination = eliminate(Graph(a), given);
+    const Elimination elimination = eliminate(a, given);
     const Square l = reference_pattern(a, elimination.permutation);
 
     std::vector<Index> parent(a.n, none);
@@ -50,16 +62,47 @@ TEST(Elimination, TreeAndCountsMatchDenseElimination) {
 TEST(Elimination, CountsPastThirtyTwoBits) {
   const Index n = 70'000;
   const Elimination elimination =
-      eliminate(Graph(matrix_with(n, arrow_edges(n, 0))), identity_permutation(n));
+      eliminate(matrix_with(n, arrow_edges(n, 0)), identity_permutation(n));
   EXPECT_EQ(elimination.nnz_l, 2'450'035'000);
   EXPECT_EQ(elimination.flops, Count{n} * (n + 1) * (2 * n + 1) / 6);
+}
+
+TEST(Elimination, OfWholeNodesIsThatOfTheirRows) {
+  const SymmetricMatrix solid = matrices::generate("solid:7,6,5");
+  for (const SymmetricMatrix& a : {solid, renumbered(solid, random_permutation(solid.n, 2))}) {
+    const Elimination by_nodes = ordering_of(a, Ordering::nd, 4).elimination;
+    expect_equal(by_nodes, eliminate(a, by_nodes.permutation));
+  }
+}
+
+TEST(Analysis, ThreadsChangeNothing) {
+  const Index n = 20'000;
+  for (const SymmetricMatrix& a :
+       {matrices::generate("laplace2d:230"), matrices::generate("solid:7,6,5"),
+        matrix_with(n, random_edges(n, n / 2, 3)), matrix_with(n, arrow_edges(n, n - 1))}) {
+    const Permutation shuffled = random_permutation(a.n, 4);
+    expect_equal(eliminate(a, shuffled), eliminate(a, shuffled, 5));
+    for (const Ordering ordering : {Ordering::amd, Ordering::natural}) {
+      const AssemblyTree alone = tree_of(a, ordering, 1);
+      const AssemblyTree shared = tree_of(a, ordering, 5);
+      EXPECT_EQ(alone.permutation, shared.permutation);
+      EXPECT_EQ(alone.row_start, shared.row_start);
+      EXPECT_EQ(alone.rows, shared.rows);
+      EXPECT_EQ(alone.parent_positions, shared.parent_positions);
+      EXPECT_EQ(alone.entry_start, shared.entry_start);
+      EXPECT_EQ(alone.entry_positions, shared.entry_positions);
+      EXPECT_EQ(alone.entry_sources, shared.entry_sources);
+    }
+  }
 }
 
 TEST(Supernodes, KeepTheFillAndCoverIt) {
   for (const auto& [name, a] : small_problems()) {
     SCOPED_TRACE(name);
-    const Elimination elimination = eliminate(Graph(a), random_permutation(a.n, 6));
-    const AssemblyTree tree = build_assembly_tree(a, find_supernodes(elimination));
+    const Elimination elimination = eliminate(a, random_permutation(a.n, 6));
+    Workers alone(1);
+    const AssemblyTree tree =
+        build_assembly_tree(pattern_of(a), find_supernodes(elimination), alone);
     Square l = reference_pattern(a, tree.permutation);
     EXPECT_EQ(entries_of(l), elimination.nnz_l);
 

@@ -38,7 +38,7 @@ class Report(ProgramTest):
         self.assert_fails(3, "no values", "cholfact", pattern)
 
     def test_orderings_are_named(self):
-        for asked, used in {"amd": "amd", "metis": "metis", "nd": "metis"}.items():
+        for asked, used in {"amd": "amd", "metis": "metis", "nd": "nd"}.items():
             self.assertEqual(
                 self.report("cholfact-cpu", "--ordering", asked, SAMPLE)["ordering"], used
             )

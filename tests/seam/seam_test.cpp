@@ -70,6 +70,22 @@ TEST_F(Seam, ALargeProblemChoosesTheDeviceOrSaysThatThereIsNone) {
   EXPECT_EQ(solver.statistics().accel.reason, "no GPU was found");
 }
 
+TEST_F(Seam, TheDeviceStartsEarlyOnlyWhereTheSizeCallsForIt) {
+  const auto opens = [&](Accel accel, Index n, Count entries) {
+    device_.opened_device = -1;
+    options_.accel = accel;
+    std::ignore = start_gpu(n, entries, options_);
+    return device_.opened_device == 0;
+  };
+  EXPECT_TRUE(opens(Accel::automatic, 1'000'000, 4'000'000));
+  EXPECT_TRUE(opens(Accel::on, 100'000, 400'000));
+  EXPECT_FALSE(opens(Accel::automatic, 100'000, 400'000));
+  EXPECT_FALSE(opens(Accel::automatic, 2'000'000, 3'999'999));
+  EXPECT_FALSE(opens(Accel::off, 1'000'000, 4'000'000));
+  device_.device_count = 0;
+  EXPECT_FALSE(opens(Accel::on, 1'000'000, 4'000'000));
+}
+
 TEST_F(Seam, SupernodesAreMergedForTheProcessorThatIsThere) {
   const SymmetricMatrix a = matrices::generate("laplace3d:36");
   const auto fronts = [&](Accel accel) {

@@ -53,7 +53,8 @@ TEST_P(AnyBackEnd, SolvesEveryShapeUnderEveryOrdering) {
   for (const auto& [name, a] : small_problems()) {
     SCOPED_TRACE(name);
     const double logdet = reference_logdet(a);
-    for (const Ordering ordering : {Ordering::amd, Ordering::metis, Ordering::natural}) {
+    for (const Ordering ordering :
+         {Ordering::nd, Ordering::amd, Ordering::metis, Ordering::natural}) {
       options_.ordering = ordering;
       const Solver solver = factor(a);
       EXPECT_NEAR(solver.logdet(), logdet, 1e-11 * std::max(1.0, std::abs(logdet)));

@@ -32,7 +32,9 @@ MadeTree make_tree(std::vector<Supernode> fronts, unsigned seed) {
     }
   }
   SymmetricMatrix a = matrix_with(n, edges, seed);
-  AssemblyTree tree = build_assembly_tree(a, {identity_permutation(n), std::move(fronts)});
+  Workers alone(1);
+  AssemblyTree tree =
+      build_assembly_tree(pattern_of(a), {identity_permutation(n), std::move(fronts)}, alone);
   return {std::move(a), std::move(tree)};
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "generators.hpp"
-#include "ordering/choice.hpp"
 
 namespace cholfact::test {
 namespace {
@@ -111,10 +110,28 @@ const std::vector<Problem>& small_problems() {
   return problems;
 }
 
-AssemblyTree tree_of(const SymmetricMatrix& a, Ordering ordering) {
+SymmetricMatrix renumbered(const SymmetricMatrix& a, const Permutation& permutation) {
+  const Permutation position = inverse(permutation);
+  Edges edges;
+  for (Index j = 0; j < a.n; ++j) {
+    for (const Index i : pattern_of(a).column(j)) {
+      if (i != j) edges.emplace_back(position[i], position[j]);
+    }
+  }
+  return matrix_with(a.n, edges);
+}
+
+ChosenOrdering ordering_of(const SymmetricMatrix& a, Ordering ordering, int threads) {
   Options options;
   options.ordering = ordering;
-  return build_assembly_tree(a, find_supernodes(choose_ordering(Graph(a), options).elimination));
+  Workers workers(threads);
+  return choose_ordering(pattern_of(a), options, workers);
+}
+
+AssemblyTree tree_of(const SymmetricMatrix& a, Ordering ordering, int threads) {
+  Workers workers(threads);
+  return build_assembly_tree(
+      pattern_of(a), find_supernodes(ordering_of(a, ordering, threads).elimination), workers);
 }
 
 }  // namespace cholfact::test

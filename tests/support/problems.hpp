@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cholfact/solver.hpp"
+#include "ordering/choice.hpp"
 #include "symbolic/assembly_tree.hpp"
 
 namespace cholfact::test {
@@ -34,7 +35,12 @@ struct Problem {
 /// Matrices of many shapes, each small enough for a dense reference.
 const std::vector<Problem>& small_problems();
 
-AssemblyTree tree_of(const SymmetricMatrix& a, Ordering ordering = Ordering::metis);
+/// The same matrix with row permutation[k] as its row k, and other values.
+SymmetricMatrix renumbered(const SymmetricMatrix& a, const Permutation& permutation);
+
+ChosenOrdering ordering_of(const SymmetricMatrix& a, Ordering ordering, int threads = 1);
+AssemblyTree tree_of(const SymmetricMatrix& a, Ordering ordering = Ordering::metis,
+                     int threads = 1);
 
 /// The diagonal entry of a row, which must be stored.
 inline Scalar& diagonal_of(SymmetricMatrix& a, Index row) {

@@ -1,0 +1,176 @@
+#include "ordering/dissection/dissection.hpp"
+
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <map>
+#include <set>
+
+#include "generators.hpp"
+#include "ordering/dissection/separator_finder.hpp"
+#include "ordering/dissection/vertex_cut.hpp"
+#include "support/checks.hpp"
+#include "support/problems.hpp"
+
+namespace cholfact::test {
+namespace {
+
+using namespace dissection;
+
+class Dissection : public testing::Test {
+ protected:
+  Graph graph_with(Index n, const Edges& edges, Index heaviest = 1) {
+    Graph graph = graph_of(pattern_of(matrix_with(n, edges)), workers_);
+    graph.total_weight = 0;
+    for (Graph::Vertex& vertex : graph.vertices) {
+      graph.total_weight += vertex.weight = 1 + static_cast<Index>(random_() % heaviest);
+    }
+    return graph;
+  }
+
+  Workers workers_{3};
+  Random random_{1};
+};
+
+/// Fails if an edge joins the sides.
+Weights weights_of(const Graph& graph, std::span<const Side> side) {
+  Weights weight{};
+  for (Index v = 0; v < graph.n(); ++v) {
+    weight[side[v]] += graph.weight(v);
+    for (const Index u : graph.neighbours(v)) EXPECT_FALSE(side[v] == left && side[u] == right);
+  }
+  return weight;
+}
+
+/// Tries every left side. The separator then holds its neighbours, and the sources outside it.
+Index lightest_cut_by_trial(const Graph& graph, unsigned sources, unsigned sinks) {
+  Index lightest = graph.total_weight;
+  for (unsigned side = 0; side < 1U << graph.n(); ++side) {
+    if ((side & sinks) != 0) continue;
+    unsigned cut = sources;
+    for (unsigned rest = side; rest != 0; rest &= rest - 1) {
+      for (const Index u : graph.neighbours(std::countr_zero(rest))) cut |= 1U << u;
+    }
+    Index weight = 0;
+    for (cut &= ~side; cut != 0; cut &= cut - 1) weight += graph.weight(std::countr_zero(cut));
+    lightest = std::min(lightest, weight);
+  }
+  return lightest;
+}
+
+TEST_F(Dissection, CompressionFindsTheNodesHoweverTheRowsAreNumbered) {
+  const SymmetricMatrix solid = matrices::generate("solid:6,6,6");
+  for (const SymmetricMatrix& a : {solid, renumbered(solid, random_permutation(solid.n, 1))}) {
+    const CompressedGraph compressed = compress(pattern_of(a), workers_);
+    const Graph rows = graph_of(pattern_of(a), workers_);
+    std::set<std::set<Index>> patterns;
+    for (Index i = 0; i < a.n; ++i) {
+      std::set<Index> pattern(rows.neighbours(i).begin(), rows.neighbours(i).end());
+      pattern.insert(i);
+      patterns.insert(std::move(pattern));
+    }
+    EXPECT_EQ(compressed.graph.n(), std::ssize(patterns));
+    EXPECT_LE(compressed.graph.n(), a.n / 3);
+    EXPECT_NO_THROW(check_permutation(compressed.rows, a.n));
+  }
+}
+
+TEST_F(Dissection, FingerprintsThatCollideCompressNothing) {
+  const auto vertices = [&](const Edges& edges, const std::vector<std::uint64_t>& fingerprints) {
+    return compress(pattern_of(matrix_with(4, edges)), fingerprints, workers_).graph.n();
+  };
+  EXPECT_EQ(vertices({{0, 1}, {0, 2}, {1, 2}}, {7, 7, 8, 9}), 3);
+  EXPECT_EQ(vertices({{0, 1}, {0, 2}}, {7, 7, 8, 9}), 4);
+  EXPECT_EQ(vertices({{0, 1}, {1, 2}}, {7, 7, 8, 9}), 4);
+  EXPECT_EQ(vertices({{0, 1}, {0, 2}, {1, 3}}, {7, 7, 8, 9}), 4);
+}
+
+TEST_F(Dissection, CoarseningKeepsTheWeightsAndTheEdgesBetweenPairs) {
+  const Graph graph = graph_with(20'000, random_edges(20'000, 60'000, 1), 3);
+  const std::vector<CoarseGraph> levels = Coarsener(workers_).coarsen(graph, {}, 15'000, 1);
+  ASSERT_FALSE(levels.empty());
+  const auto& [coarse, strength, holder] = levels.front();
+  std::vector<Index> weights(coarse.n());
+  std::map<std::pair<Index, Index>, float> arcs;
+  for (Index v = 0; v < graph.n(); ++v) {
+    weights[holder[v]] += graph.weight(v);
+    for (const Index u : graph.neighbours(v)) {
+      if (holder[u] != holder[v]) ++arcs[{holder[v], holder[u]}];
+    }
+  }
+  EXPECT_LT(coarse.n(), graph.n());
+  EXPECT_EQ(coarse.arcs, std::ssize(arcs));
+  for (Index v = 0; v < coarse.n(); ++v) {
+    const auto [first, degree, weight] = coarse.vertices[v];
+    ASSERT_EQ(weight, weights[v]);
+    for (Count p = first; p < first + degree; ++p) {
+      ASSERT_EQ(strength[p], arcs.at({v, coarse.adjacent[p]}));
+    }
+  }
+}
+
+TEST_F(Dissection, TheFlowFindsTheLightestCut) {
+  const Index n = 12;
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    const Graph graph =
+        graph_with(n, random_edges(n, 10 + seed % 20, seed), 1 + static_cast<Index>(seed % 5));
+    const std::vector<Index> sources{0, 1, 2, 3};
+    const std::vector<Index> sinks{seed % 2 == 0 ? 3 : 8, 9, 10, 11};
+    const Array<Side> side = lightest_cut(graph, sources, sinks);
+    for (const Index v : sources) EXPECT_NE(side[v], right);
+    for (const Index v : sinks) EXPECT_NE(side[v], left);
+    ASSERT_EQ(weights_of(graph, side)[between],
+              lightest_cut_by_trial(graph, 0xf, 0xe00 | 1U << sinks[0]))
+        << seed;
+  }
+}
+
+TEST_F(Dissection, SeparatorsSeparateAndKeepTheBalance) {
+  for (const Index n : {130, 700, 6000}) {
+    Edges expander = random_edges(n, 3 * Count{n}, 1);
+    for (const auto& edge : chain_edges(n)) expander.push_back(edge);
+    for (const Edges& edges : {expander, chain_edges(n), arrow_edges(n, 5)}) {
+      const Graph graph = graph_with(n, edges, 4);
+      Lineage lineage;
+      const Separation found = SeparatorFinder(graph, workers_).separate(graph, lineage, 1).value();
+      EXPECT_EQ(weights_of(graph, found.side), found.weight);
+      EXPECT_EQ(std::ssize(found.separator), std::ranges::count(found.side, between));
+      EXPECT_LE(std::max(found.weight[left], found.weight[right]),
+                largest_share * graph.total_weight);
+      EXPECT_TRUE(edges == expander || found.separator.size() == 1);
+    }
+  }
+}
+
+TEST_F(Dissection, DenseRowsComeLastAndLeaveTheRestAsItWas) {
+  const Index n = 5000;
+  const Index dense = 20;
+  Edges edges = chain_edges(n);
+  const Permutation expected = nested_dissection(graph_with(n, edges), workers_);
+  for (Index hub = n; hub < n + dense; ++hub) {
+    for (Index v = 0; v < n; ++v) edges.emplace_back(hub, v);
+  }
+  const Permutation order = nested_dissection(graph_with(n + dense, edges), workers_);
+  for (Index k = n; k < n + dense; ++k) EXPECT_EQ(order[k], k);
+  EXPECT_EQ(order[n - 1], expected.back());
+}
+
+TEST_F(Dissection, ComponentsAreOrderedOneAfterAnother) {
+  const Index length = 300;
+  const Index chains = 7;
+  Edges edges;
+  for (Index v = chains; v < chains * length; ++v) edges.emplace_back(v, v - chains);
+  const Permutation order = nested_dissection(graph_with(chains * length, edges), workers_);
+  for (Index k = 0; k < chains * length; ++k) ASSERT_EQ(order[k] % chains, k / length);
+}
+
+TEST_F(Dissection, AGraphWithoutSeparatorsIsStillOrdered) {
+  const Index n = 400;
+  for (const Count count : {5 * n, 60 * n, 400 * n}) {
+    EXPECT_NO_THROW(check_permutation(
+        nested_dissection(graph_with(n, random_edges(n, count, 1), 50), workers_), n));
+  }
+}
+
+}  // namespace
+}  // namespace cholfact::test
