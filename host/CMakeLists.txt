@@ -10,7 +10,9 @@ add_library(cholfact_internals STATIC
   numeric/dense.cpp
   numeric/front.cpp
   numeric/front_clocks.cpp
+  numeric/kernels.cpp
   numeric/multifrontal.cpp
+  numeric/offloaded_front.cpp
   numeric/profile.cpp
   numeric/resident_factor.cpp
   numeric/streamed_parts.cpp
@@ -32,9 +34,12 @@ add_library(cholfact_internals STATIC
   ordering/metis.cpp
   plan/cpu_plan.cpp
   plan/resident_plan.cpp
+  plan/solve_plan.cpp
   plan/streamed_plan.cpp
+  plan/tree_split.cpp
   seam/accelerator.cpp
   seam/accelerator_calls.cpp
+  solve/front_sweep.cpp
   solve/substitution.cpp
   support/array.cpp
   support/buffer.cpp
@@ -52,6 +57,24 @@ target_include_directories(cholfact_internals PUBLIC .)
 target_link_libraries(cholfact_internals
   PUBLIC cholfact_headers LAPACK::LAPACK Threads::Threads ZLIB::ZLIB
   PRIVATE dependency::amd dependency::metis)
+
+# The kernels are built for each instruction set, and numeric/kernels.cpp chooses at run time.
+function(add_kernel_variant name)
+  add_library(kernels_${name} OBJECT numeric/simd/variant.cpp)
+  target_include_directories(kernels_${name} PRIVATE .)
+  target_link_libraries(kernels_${name} PRIVATE cholfact_headers)
+  target_compile_definitions(kernels_${name}
+    PRIVATE CHOLFACT_VARIANT=${name} CHOLFACT_KERNELS=${name}_kernels)
+  target_compile_options(kernels_${name} PRIVATE -O2 -ffp-contract=fast -fno-math-errno ${ARGN})
+  target_sources(cholfact_internals PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
+endfunction()
+
+add_kernel_variant(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  add_kernel_variant(avx2 -mavx2 -mfma)
+  add_kernel_variant(avx512 -mavx512f -mfma)
+  set_source_files_properties(numeric/kernels.cpp PROPERTIES COMPILE_DEFINITIONS CHOLFACT_X86_KERNELS)
+endif()
 
 add_library(cholfact SHARED files/read.cpp files/write.cpp matrix.cpp solver.cpp)
 add_library(cholfact::cholfact ALIAS cholfact)

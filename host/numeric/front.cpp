@@ -2,172 +2,129 @@
 
 #include <algorithm>
 
-#include "numeric/dense.hpp"
-
 namespace cholfact {
 namespace {
 
 using dense::Output;
 
-/// The width of the blocks in which a front is assembled and factored. It does not depend on the
-/// number of threads, so neither do the bits of the result.
-constexpr Index front_block_size = 256;
-
-/// Tasks are this many blocks tall, which lets BLAS reuse what it packs.
-constexpr Index task_height = 2 * front_block_size;
-
-/// The columns in one task of an extend-add.
-constexpr Index assembly_width = front_block_size / 4;
-
-/// Rows and columns are positions in the front throughout.
+/// Left-looking: a block takes in all that it gets while it is in cache, and is then final. Rows
+/// and columns are positions in the front throughout.
 class Front {
  public:
-  Front(const FrontContext& context, Index f)
+  /// Without `progress`, one thread forms all the blocks. With it, a counter for each row of blocks
+  /// says how many strips are final there.
+  Front(const FrontContext& context, Index f, Progress* progress = nullptr, Index first_counter = 0)
       : context_(context),
         tree_(*context.tree),
+        kernels_(*context.kernels),
         number_(f),
         shape_(tree_.fronts[f]),
-        panel_{context.panels + context.plan->panels.places[f].offset, shape_.height(),
-               shape_.width, context.plan->panels.places[f].stride} {}
+        panel_(context.arena + context.plan->panels.places[f].offset, shape_),
+        progress_(progress),
+        first_counter_(first_counter) {}
 
-  void assemble_panel() const {
-    for_each_piece({0, shape_.width}, assembly_width,
-                   [&](Range columns) { time(ACCEL_ASSEMBLY, [&] { assemble(columns); }); });
+  void form_all_blocks() const {
+    for (Index j = 0; j < panel_.strip_count(); ++j) {
+      for (Index i = j; i < panel_.block_count(); ++i) form_panel_block(i, j);
+    }
+    const Index blocks = UpdateMatrix::block_count(shape_);
+    for (Index j = 0; j < blocks; ++j) {
+      for (Index i = j; i < blocks; ++i) form_update_block(i, j);
+    }
   }
 
-  /// Factors the assembled panel and forms the update matrix. Returns the first position with a bad
-  /// pivot, or `none`.
-  [[nodiscard]] Index factor() const {
-    const Index failed = eliminate({0, panel_.rows}, front_block_size, nullptr);
-    if (failed == none) form_update();
-    return failed;
+  void form_panel_block(Index i, Index strip) const {
+    const Range rows = panel_.rows(i);
+    const Range columns = panel_.columns(strip);
+    const Block block = panel_.block(rows, strip);
+    time(ACCEL_ASSEMBLY, [&] {
+      start_from_a(rows, columns, block);
+      extend_add(rows, columns, block);
+    });
+    const accel_work work = rows.begin < shape_.width ? ACCEL_POTRF : ACCEL_TRSM;
+    subtract_strips(strip, rows, columns, block, Output::keep, work);
+
+    const Block diagonal = panel_.block(panel_.rows(strip), strip);
+    if (i == strip) {
+      factor_diagonal(diagonal, columns);
+    } else {
+      await(columns, strip);
+      time(work, [&] { kernels_.solve_right(diagonal, block); });
+    }
   }
 
-  /// The same with the GPU's dense routines. The rows below the pivots wait for the whole diagonal
-  /// block, so that they and the update matrix cross the link once, whatever the block size.
-  [[nodiscard]] Index factor_with(Accelerator& gpu) const {
-    const Range pivots{0, shape_.width};
-    const Range below{shape_.width, panel_.rows};
-    const View diagonal = panel_.block(pivots, pivots);
-    if (gpu.passes_cutoff(shape_.width, Supernode{.width = shape_.width}.flops())) {
-      const Accelerator::Flag flag = gpu.flag_output(diagonal, Accelerator::Part::lower);
-      // One that is too large to stay would cross for every panel. libaccel's own pieces are wider.
-      const bool in_panels = flag || !gpu.caches_outputs();
-      eliminate(pivots, in_panels ? context_.block_size : shape_.width, &gpu);
-      if (flag) gpu.flush(diagonal, Accelerator::Part::lower);
-    } else {
-      eliminate(pivots, front_block_size, nullptr);
-    }
-    const Index failed = dense::first_bad_pivot(diagonal);
-    if (failed != none || below.size() == 0) return failed;
-
-    if (gpu.solve_right(diagonal, panel_.row_block(below), update_of(number_), Output::overwrite)) {
-      for_each_piece(below, assembly_width, [&](Range columns) {
-        const Range rows{columns.begin, below.end};
-        extend_add(rows, columns, update_tile(rows, columns));
-      });
-    } else {
-      eliminate(below, front_block_size, nullptr);
-      form_update();
-    }
-    return none;
+  void form_update_block(Index i, Index j) const {
+    const Index origin = shape_.width / sliver * sliver;
+    const Range rows = Range{origin, panel_.height()}.piece(i, block_side);
+    const Range columns = Range{origin, shape_.height()}.piece(j, block_side);
+    const Block block = context_.update_of(number_).block(
+        {rows.begin - origin, rows.end - origin}, {columns.begin - origin, columns.end - origin});
+    subtract_strips(panel_.strip_count(), rows, columns, block, Output::overwrite, ACCEL_UPDATE);
+    time(ACCEL_ASSEMBLY, [&] { extend_add(rows, columns, block); });
   }
 
  private:
-  void assemble(Range columns) const {
+  void start_from_a(Range rows, Range columns, const Block& block) const {
+    std::fill_n(block.data, rows.size() * columns.size(), Scalar{0});
+    const Count* const start = &tree_.entry_start[shape_.first_column];
     for (Index j = columns.begin; j < columns.end; ++j) {
-      std::fill_n(&panel_(j, j), panel_.rows - j, Scalar{0});
-      const Index column = shape_.first_column + j;
-      for (Count p = tree_.entry_start[column]; p < tree_.entry_start[column + 1]; ++p) {
-        panel_(tree_.entry_positions[p], j) = context_.values[tree_.entry_sources[p]];
+      for (Count p = start[j]; p < start[j + 1]; ++p) {
+        const Index i = tree_.entry_positions[p];
+        if (i < rows.begin || i >= rows.end) continue;
+        *block.at(i - rows.begin, j - columns.begin) = context_.values[tree_.entry_sources[p]];
       }
     }
-    const Range rows{columns.begin, panel_.rows};
-    extend_add(rows, columns, panel_.block(rows, columns));
   }
 
-  /// Right-looking, a block of columns at a time, in these rows of the panel: all, the pivots', or
-  /// the others once the pivots' are done. A GPU is offered the steps within the pivots' rows.
-  /// Returns the first bad pivot that the CPU meets, or `none`.
-  Index eliminate(Range rows, Index block_size, Accelerator* gpu) const {
-    const Range pivots{0, shape_.width};
-    for (Index b = 0; b < pivots.piece_count(block_size); ++b) {
-      const Range block = pivots.piece(b, block_size);
-      const View diagonal = panel_.block(block, block);
-      if (rows.begin == 0 && (gpu == nullptr || !gpu->cholesky(diagonal))) {
-        Index failed = none;
-        time(ACCEL_POTRF, [&] { failed = dense::cholesky(diagonal); });
-        if (failed != none) return block.begin + failed;
-      }
-      const Range under{std::max(block.end, rows.begin), rows.end};
-      if (under.size() == 0) break;
-      if (gpu != nullptr &&
-          gpu->solve_right(diagonal, panel_.block(under, block), panel_.block(under, under))) {
-        continue;
-      }
-      for_each_piece(under, front_block_size, [&](Range some) {
-        time(work_in(some), [&] { dense::solve_right(diagonal, panel_.block(some, block)); });
-      });
-      for_each_lower_tile(under, {block.end, shape_.width}, [&](Range some, Range columns) {
-        time(work_in(some), [&] {
-          subtract_outer(some, columns, block, panel_.block(some, columns), Output::keep);
-        });
-      });
-    }
-    return none;
-  }
-
-  /// Each tile takes the children's part straight after its product, while it is still in cache.
-  void form_update() const {
-    const Range below{shape_.width, panel_.rows};
-    for_each_lower_tile(below, below, [&](Range rows, Range columns) {
-      const View tile = update_tile(rows, columns);
-      time(ACCEL_UPDATE, [&] {
-        subtract_outer(rows, columns, {0, shape_.width}, tile, Output::overwrite);
-      });
-      time(ACCEL_ASSEMBLY, [&] { extend_add(rows, columns, tile); });
-    });
-  }
-
-  [[nodiscard]] View update_of(Index f) const {
-    return context_.plan->update_in(context_.workspace, f, tree_.fronts[f].below, context_.worker);
-  }
-
-  [[nodiscard]] View update_tile(Range rows, Range columns) const {
-    const Index k = shape_.width;
-    return update_of(number_).block({rows.begin - k, rows.end - k},
-                                    {columns.begin - k, columns.end - k});
-  }
-
-  /// Adds what the children have for these rows and columns, one child after another.
-  void extend_add(Range rows, Range columns, View tile) const {
+  /// Adds what the children have for the block, one child after another.
+  void extend_add(Range rows, Range columns, const Block& block) const {
+    const Range stored{columns.begin + block.columns.begin, columns.end};
     for (const Index child : tree_.forest.children(number_)) {
       const auto positions = tree_.parent_positions_of(child);
-      const Range from_columns = find_within(positions, columns);
+      const Range from_columns = find_within(positions, stored);
       const Range from_rows = find_within(positions, rows);
-      const ConstView update = update_of(child);
-      for (Index j = from_columns.begin; j < from_columns.end; ++j) {
-        const Scalar* const source = update.column(j);
-        Scalar* const target = tile.column(positions[j] - columns.begin);
-        for (Index i = std::max(j, from_rows.begin); i < from_rows.end; ++i) {
-          target[positions[i] - rows.begin] += source[i];
-        }
-      }
+      if (from_columns.size() == 0 || from_rows.size() == 0) continue;
+      kernels_.extend_add({context_.update_of(child), positions.data(), from_rows, from_columns,
+                           rows.begin, columns.begin},
+                          block);
     }
   }
 
-  /// tile -= L(rows, inner) L(columns, inner)^T.
-  void subtract_outer(Range rows, Range columns, Range inner, View tile, Output output) const {
-    if (rows.begin == columns.begin) {
-      dense::subtract_outer_lower(panel_.block(rows, inner), tile, output);
-    } else {
-      dense::subtract_outer(panel_.block(rows, inner), panel_.block(columns, inner), tile, output);
+  /// block -= L(rows, k) L(columns, k)^T for each of the first strips k, as soon as it is final.
+  void subtract_strips(Index strips, Range rows, Range columns, const Block& block, Output output,
+                       accel_work work) const {
+    const Shape shape = rows.begin == columns.begin ? Shape::lower : Shape::full;
+    for (Index k = 0; k < strips; ++k) {
+      await(rows, k);
+      await(columns, k);
+      // The next block of a strip lies right after this one.
+      const Scalar* const next = k + 1 < strips ? panel_.block(rows, k + 1).data
+                                                : panel_.block({rows.end, rows.end}, 0).data;
+      time(work, [&] {
+        kernels_.subtract_outer(panel_.block(rows, k), panel_.block(columns, k), block, shape,
+                                k == 0 ? output : Output::keep, next);
+      });
     }
   }
 
-  /// What a profile calls the work on these rows of the panel.
-  [[nodiscard]] accel_work work_in(Range rows) const {
-    return rows.begin < shape_.width ? ACCEL_POTRF : ACCEL_TRSM;
+  /// The block of the last strip may reach below the pivots.
+  void factor_diagonal(const Block& block, Range columns) const {
+    const Index square = round_up(columns.size(), sliver);
+    time(ACCEL_POTRF, [&] {
+      kernels_.cholesky(block.row_block({0, square}));
+      context_.pivots->note(number_, columns, [&](Index j) {
+        return *block.at(j - columns.begin, j - columns.begin);
+      });
+    });
+    if (square == block.rows) return;
+    time(ACCEL_TRSM, [&] { kernels_.solve_right(block, block.row_block({square, block.rows})); });
+  }
+
+  /// Waits until these rows of the strip, which lie in one or two blocks, are final.
+  void await(Range rows, Index strip) const {
+    if (progress_ == nullptr) return;
+    progress_->await(first_counter_ + rows.begin / block_side, strip + 1);
+    progress_->await(first_counter_ + (rows.end - 1) / block_side, strip + 1);
   }
 
   template <class Work>
@@ -175,46 +132,33 @@ class Front {
     FrontClocks::time(context_.clocks, number_, kind, work);
   }
 
-  template <class Task>
-  void for_each_piece(Range range, Index length, const Task& task) const {
-    for_each_in(context_.pool, range.piece_count(length),
-                [&](Index index) { task(range.piece(index, length)); });
-  }
-
-  /// Covers what lies on and below the diagonal. The rows start with the columns, or after them. In
-  /// each block of columns, the first tile is the square on the diagonal if there is one.
-  template <class Task>
-  void for_each_lower_tile(Range rows, Range columns, const Task& task) const {
-    const auto under = [&](Range block) { return overlap(rows, {block.end, rows.end}); };
-    const Index slots = 1 + under(columns.piece(0, front_block_size)).piece_count(task_height);
-    for_each_in(context_.pool, columns.piece_count(front_block_size) * slots, [&](Index index) {
-      const Range block = columns.piece(index / slots, front_block_size);
-      const Index slot = index % slots;
-      const Range tile =
-          slot == 0 ? overlap(rows, block) : under(block).piece(slot - 1, task_height);
-      if (tile.size() > 0) task(tile, block);
-    });
-  }
-
   const FrontContext& context_;
   const AssemblyTree& tree_;
+  const Kernels& kernels_;
   Index number_;
   Supernode shape_;
-  /// All of the panel's rows: the CPU plan puts no padding between its two blocks.
-  View panel_;
+  TiledPanel panel_;
+  Progress* progress_;
+  Index first_counter_;
 };
 
 }  // namespace
 
-Index factor_front(const FrontContext& context, Index f) {
-  const Front front(context, f);
-  front.assemble_panel();
-  const Supernode& shape = context.tree->fronts[f];
-  Accelerator* const gpu = context.gpu;
-  const bool offloads = gpu != nullptr && gpu->passes_cutoff(shape.width, shape.flops());
-  if (offloads) gpu->count_flops(shape.flops());
-  const Index failed = offloads ? front.factor_with(*gpu) : front.factor();
-  return failed == none ? none : shape.first_column + failed;
+void factor_front(const FrontContext& context, Index f) {
+  Front(context, f).form_all_blocks();
+}
+
+void factor_block(const FrontContext& context, const BlockTask& task, Progress& progress) {
+  const Front front(context, task.front, &progress, task.first_counter);
+  switch (task.kind) {
+    case BlockTask::Kind::whole_front:
+      return factor_front(context, task.front);
+    case BlockTask::Kind::panel:
+      front.form_panel_block(task.row, task.column);
+      return progress.announce(task.first_counter + task.row, task.column + 1);
+    case BlockTask::Kind::update:
+      return front.form_update_block(task.row, task.column);
+  }
 }
 
 }  // namespace cholfact

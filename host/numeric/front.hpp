@@ -3,8 +3,10 @@
 #include <span>
 
 #include "numeric/front_clocks.hpp"
+#include "numeric/kernels.hpp"
+#include "numeric/pivot_log.hpp"
 #include "plan/cpu_plan.hpp"
-#include "seam/accelerator.hpp"
+#include "support/progress.hpp"
 
 namespace cholfact {
 
@@ -12,22 +14,25 @@ namespace cholfact {
 struct FrontContext {
   const AssemblyTree* tree;
   const CpuPlan* plan;
+  const Kernels* kernels;
   std::span<const Scalar> values;
-  Scalar* panels;
-  Scalar* workspace;
-  /// Whose stack holds the update matrices.
+  Scalar* arena;
+  /// Whose stack holds the update matrices of a subtree.
   int worker;
-  /// Shares out each front's blocks; null for a worker on its own.
-  ThreadPool* pool;
-  /// Takes the arithmetic of the fronts that pass its cutoff, in panels of this width; may be null.
-  Accelerator* gpu;
-  Index block_size;
+  PivotLog* pivots;
   /// May be null.
   FrontClocks* clocks;
+
+  [[nodiscard]] UpdateMatrix update_of(Index f) const {
+    return plan->update_in(arena, f, tree->fronts[f], worker);
+  }
 };
 
-/// Assembles front f from A and its children's update matrices, factors its panel and forms its
-/// update matrix. Returns the first column of L with a bad pivot, or `none`.
-Index factor_front(const FrontContext& context, Index f);
+/// Assembles a tiled front from A and its children's update matrices, factors its panel and forms
+/// its update matrix.
+void factor_front(const FrontContext& context, Index f);
+
+/// Does one task's part of that, with the same bits. It waits for the earlier tasks that it needs.
+void factor_block(const FrontContext& context, const BlockTask& task, Progress& progress);
 
 }  // namespace cholfact

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "numeric/blas.hpp"
-#include "numeric/dense.hpp"
+#include "numeric/kernels.hpp"
 #include "support/buffer.hpp"
 
 namespace cholfact {
@@ -30,22 +29,25 @@ void FrontClocks::report(Profile& profile, double seconds, int threads) {
 }
 
 Rates measure_rates(ThreadPool& pool) {
-  constexpr Index order = 512;
+  constexpr Index order = block_side;
+  constexpr int rounds = 20;
   // Together the threads' parts outgrow the caches.
   const Count part = std::max((Count{1} << 25) / pool.workers(), Count{3} * order * order);
-  const SerialBlas serial_blas;
   const Buffer memory(part * pool.workers(), "measuring the processor's rates");
   const auto own = [&](Index thread) { return memory.data() + thread * part; };
   const auto square = [&](Index thread, Count number) {
-    return View{own(thread) + number * order * order, order, order, order};
+    return Block{own(thread) + number * order * order, order, {0, order}, sliver * order};
   };
   for_each_in(&pool, pool.workers(), [&](Index t) { std::fill_n(own(t), part, Scalar{1}); });
   const double pass = best_seconds(
       pool, [&](Index t) { std::for_each_n(own(t), part, [](Scalar& value) { value += 1; }); });
   const double product = best_seconds(pool, [&](Index t) {
-    dense::subtract_outer(square(t, 0), square(t, 1), square(t, 2), dense::Output::keep);
+    for (int round = 0; round < rounds; ++round) {
+      best_kernels().subtract_outer(square(t, 0), square(t, 1), square(t, 2), Shape::full,
+                                    dense::Output::keep, own(t));
+    }
   });
-  return {pool.workers() * 2.0 * order * order * order / product,
+  return {pool.workers() * 2.0 * rounds * order * order * order / product,
           static_cast<double>(2 * part * pool.workers() * scalar_bytes) / pass};
 }
 

@@ -1,20 +1,31 @@
 #include "numeric/multifrontal.hpp"
 
-#include <cmath>
 #include <mutex>
 
 #include "numeric/blas.hpp"
+#include "numeric/offloaded_front.hpp"
 
 namespace cholfact {
+namespace {
+
+/// Threads stay awake from one step to the next, and between the sweeps of a solve.
+constexpr std::chrono::milliseconds patience{2};
+
+constexpr Index fronts_per_task = 64;
+
+}  // namespace
 
 Multifrontal::Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading,
-                           Profile* profile)
+                           Profile* profile, const Kernels& kernels)
     : tree_(tree),
       plan_(plan),
       offloading_(offloading),
-      panels_(plan.panels.size, "the factor"),
-      workspace_(plan.workspace_size, "the update matrices, beside the factor"),
-      pool_(plan.workers),
+      kernels_(kernels),
+      arena_(plan.arena_size, "the factor and its update matrices"),
+      pool_(plan.workers, patience),
+      progress_(plan.counter_count),
+      pivots_(tree),
+      substitution_({&tree, &plan.panels, arena_.data()}, &pool_, kernels),
       profile_(profile) {
   if (profile_ != nullptr) clocks_.emplace(tree.front_count());
 }
@@ -25,78 +36,77 @@ Rates Multifrontal::rates() {
   return *rates_;
 }
 
-// Every front before the first bad pivot is factored, whatever fails elsewhere, so the column that
-// is reported does not depend on timing.
 Pivots Multifrontal::factor(std::span<const Scalar> values) {
-  const SerialBlas serial_blas;
-  Index first_failure = 0;
-  const double seconds =
-      seconds_of([&] { first_failure = factor_top(values, factor_subtrees(values)); });
-  if (clocks_) clocks_->report(*profile_, seconds, pool_.workers());
-  if (is_lost()) return {};
-  return first_failure < tree_.n() ? Pivots{first_failure, 0} : Pivots{none, logdet()};
-}
-
-FrontContext Multifrontal::context(std::span<const Scalar> values, int worker, ThreadPool* pool) {
-  return {&tree_, &plan_, values,          panels_.data(),         workspace_.data(),
-          worker, pool,   offloading_.gpu, offloading_.block_size, clocks_ ? &*clocks_ : nullptr};
-}
-
-Index Multifrontal::factor_subtrees(std::span<const Scalar> values) {
-  const Accelerator::Helpers nobody(offloading_.gpu, nullptr);
-  Index first_failure = tree_.n();
-  std::mutex failure_mutex;
-  pool_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
-    const FrontContext alone = context(values, worker, nullptr);
-    Index failed = none;
-    const Range fronts = plan_.subtrees[s];
-    for (Index f = fronts.begin; f < fronts.end && failed == none && !is_lost(); ++f) {
-      failed = factor_front(alone, f);
-    }
-    const std::lock_guard lock(failure_mutex);
-    if (failed != none) first_failure = std::min(first_failure, failed);
+  std::optional<SerialBlas> serial_blas;
+  if (offloading_.gpu != nullptr) serial_blas.emplace();
+  pivots_.reset();
+  progress_.reset();
+  const double seconds = seconds_of([&] {
+    factor_subtrees(values);
+    factor_top(values);
   });
-  return first_failure;
+  if (clocks_) clocks_->report(*profile_, seconds, pool_.workers());
+  return is_lost() ? Pivots{} : pivots_.outcome();
 }
 
-Index Multifrontal::factor_top(std::span<const Scalar> values, Index first_failure) {
+FrontContext Multifrontal::context(std::span<const Scalar> values, int worker) {
+  return {&tree_,        &plan_, &kernels_, values,
+          arena_.data(), worker, &pivots_,  clocks_ ? &*clocks_ : nullptr};
+}
+
+void Multifrontal::factor_subtrees(std::span<const Scalar> values) {
+  const Accelerator::Helpers nobody(offloading_.gpu, nullptr);
+  pool_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
+    const FrontContext alone = context(values, worker);
+    const Range fronts = plan_.subtrees[s];
+    for (Index f = fronts.begin; f < fronts.end && !pivots_.is_moot(f) && !is_lost(); ++f) {
+      if (plan_.panels.places[f].is_tiled()) {
+        factor_front(alone, f);
+      } else {
+        offload_front(alone, f, *offloading_.gpu, offloading_.block_size, nullptr);
+      }
+    }
+  });
+}
+
+void Multifrontal::factor_top(std::span<const Scalar> values) {
   const Accelerator::Helpers helpers(offloading_.gpu, &pool_);
-  const FrontContext together = context(values, 0, &pool_);
-  StreamedParts* const streamed = offloading_.streamed;
-  const auto parts = streamed != nullptr ? streamed->layouts() : std::span<const StreamedLayout>();
-
+  const FrontContext together = context(values, 0);
+  const auto is_moot = [&](Index f) { return pivots_.is_moot(f); };
   Index part = 0;
-  for (auto next = plan_.top.begin(); next != plan_.top.end() && !is_lost();) {
-    const bool streams =
-        streamed != nullptr && part < std::ssize(parts) && *next >= parts[part].fronts.begin;
-    const Index f = streams ? parts[part].fronts.begin : *next;
-    if (tree_.fronts[f].first_column > first_failure) break;
-    next += streams ? std::ssize(parts[part].roots) : 1;
-    const Index failed =
-        streams ? receive_part(*streamed, part++, values) : factor_front(together, f);
-    if (failed != none) return std::min(first_failure, failed);
+  for (const CpuPlan::Step& step : plan_.steps) {
+    if (is_lost()) return;
+    const auto fronts = plan_.fronts_of(step);
+    if (step.kind == CpuPlan::Step::Kind::streamed) {
+      receive_part(part++, values);
+    } else if (std::ranges::all_of(fronts, is_moot)) {
+      continue;
+    } else if (step.kind == CpuPlan::Step::Kind::offloaded) {
+      offload_front(together, fronts.front(), *offloading_.gpu, offloading_.block_size, &pool_);
+    } else {
+      pool_.for_each(step.tasks.size(), [&](Index task, int /*worker*/) {
+        factor_block(together, plan_.tasks[step.tasks.begin + task], progress_);
+      });
+    }
   }
-  return first_failure;
 }
 
-Index Multifrontal::receive_part(StreamedParts& streamed, Index part,
-                                 std::span<const Scalar> values) {
+void Multifrontal::receive_part(Index part, std::span<const Scalar> values) {
+  StreamedParts& streamed = *offloading_.streamed;
+  const StreamedLayout& layout = streamed.layouts()[part];
+  if (pivots_.is_moot(layout.fronts.begin)) return;
   const Index failed =
       streamed.factor(part, values, panels() + plan_.streamed_offsets[part], pool_);
-  if (failed != none) return failed;
-  for (const StreamedLayout::Root& root : streamed.layouts()[part].roots) {
-    streamed.fetch_update(part, root, workspace_.data() + plan_.update_offset(root.front, 0));
+  if (failed != none) return pivots_.note_bad(failed);
+  for (const StreamedLayout::Root& root : layout.roots) {
+    streamed.fetch_update(part, root, arena_.data() + plan_.update_offset(root.front, 0));
   }
-  return none;
-}
-
-double Multifrontal::logdet() const {
-  long double sum = 0;
-  for (Index f = 0; f < tree_.front_count(); ++f) {
-    const View diagonal = plan_.panels.places[f].in(panels(), tree_.fronts[f]).diagonal;
-    for (Index j = 0; j < diagonal.columns; ++j) sum += std::log(diagonal(j, j));
-  }
-  return static_cast<double>(2 * sum);
+  pool_.for_each_piece(layout.fronts, fronts_per_task, [&](Range fronts) {
+    for (Index f = fronts.begin; f < fronts.end; ++f) {
+      const View diagonal = plan_.panels.places[f].in(panels(), tree_.fronts[f]).diagonal;
+      pivots_.note(f, {0, diagonal.columns}, [&](Index j) { return diagonal(j, j); });
+    }
+  });
 }
 
 }  // namespace cholfact

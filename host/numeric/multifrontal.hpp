@@ -6,6 +6,7 @@
 
 #include "numeric/front.hpp"
 #include "numeric/streamed_parts.hpp"
+#include "solve/substitution.hpp"
 
 namespace cholfact {
 
@@ -23,42 +24,44 @@ struct Offloading {
 class Multifrontal {
  public:
   Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading = {},
-               Profile* profile = nullptr);
+               Profile* profile = nullptr, const Kernels& kernels = best_kernels());
 
   /// The result means nothing if the accelerator has failed by then.
   Pivots factor(std::span<const Scalar> values);
 
   /// The factor, laid out as the plan's `panels` say.
-  [[nodiscard]] Scalar* panels() const { return panels_.data(); }
+  [[nodiscard]] Scalar* panels() const { return arena_.data(); }
+
+  /// Solves with that factor, on the same threads.
+  [[nodiscard]] Substitution& substitution() { return substitution_; }
 
   /// The lower triangle is what a root leaves for the boundary.
-  [[nodiscard]] ConstView update_of(Index root) const {
-    return plan_.update_in(workspace_.data(), root, tree_.fronts[root].below, 0);
+  [[nodiscard]] UpdateMatrix update_of(Index root) const {
+    return plan_.update_in(arena_.data(), root, tree_.fronts[root], 0);
   }
 
   /// They are measured at the first call, which may be beside others.
   [[nodiscard]] Rates rates();
 
  private:
-  [[nodiscard]] FrontContext context(std::span<const Scalar> values, int worker, ThreadPool* pool);
+  [[nodiscard]] FrontContext context(std::span<const Scalar> values, int worker);
   [[nodiscard]] bool is_lost() const {
     return offloading_.gpu != nullptr && offloading_.gpu->failed();
   }
 
-  /// These return the first column with a bad pivot so far, or n.
-  Index factor_subtrees(std::span<const Scalar> values);
-  Index factor_top(std::span<const Scalar> values, Index first_failure);
-  /// Returns `none` if no pivot is bad.
-  Index receive_part(StreamedParts& streamed, Index part, std::span<const Scalar> values);
-
-  [[nodiscard]] double logdet() const;
+  void factor_subtrees(std::span<const Scalar> values);
+  void factor_top(std::span<const Scalar> values);
+  void receive_part(Index part, std::span<const Scalar> values);
 
   const AssemblyTree& tree_;
   const CpuPlan& plan_;
   Offloading offloading_;
-  Buffer panels_;
-  Buffer workspace_;
+  const Kernels& kernels_;
+  Buffer arena_;
   ThreadPool pool_;
+  Progress progress_;
+  PivotLog pivots_;
+  Substitution substitution_;
   Profile* profile_;
   std::optional<FrontClocks> clocks_;
   std::mutex measuring_;

@@ -35,10 +35,9 @@ Pivots ResidentFactor::factor(std::span<const Scalar> values) {
   return pivots;
 }
 
-ConstView ResidentFactor::update_of(Index root) const {
+UpdateMatrix ResidentFactor::update_of(Index root) const {
   const accel_front& front = layout_.fronts[root];
-  return {root_updates_.data() + (front.update_offset - layout_.roots_offset), front.below,
-          front.below, front.update_stride};
+  return {root_updates_.data() + (front.update_offset - layout_.roots_offset), front.update_stride};
 }
 
 template <class Call>

@@ -21,7 +21,7 @@ class ResidentFactor {
   Pivots factor(std::span<const Scalar> values);
 
   /// The host's copy of a root's update matrix.
-  [[nodiscard]] ConstView update_of(Index root) const;
+  [[nodiscard]] UpdateMatrix update_of(Index root) const;
 
   /// If the GPU declines, the factor is fetched and the CPU works.
   void solve(ConstView b, View x);

@@ -69,7 +69,18 @@ void TreeFactor::open_gpu(int device, Count memory_limit) {
     give_up_gpu(gpu_.refusal());
   } else if (!has_dense_work() && (!streamed_ || streamed_->layouts().empty())) {
     give_up_gpu("no subtree fits the GPU, and no front is large enough for the cutoff");
+  } else {
+    share_with_gpu();
   }
+}
+
+void TreeFactor::share_with_gpu() {
+  GpuShare share;
+  if (streamed_) share.streamed = streamed_->layouts();
+  share.offloads = [&](const Supernode& front) {
+    return gpu_.passes_cutoff(front.width, front.flops());
+  };
+  cpu_plan_ = CpuPlan(tree_, threads_, share);
 }
 
 bool TreeFactor::open_resident(Allowance allowance) {
@@ -94,7 +105,7 @@ void TreeFactor::open_streamed(Allowance allowance) {
     return give_up_gpu(
         "the problem does not fit the GPU, which has too little memory to take it in parts");
   }
-  cpu_plan_ = CpuPlan(tree_, threads_, streamed_.emplace(tree_, gpu_).layouts());
+  streamed_.emplace(tree_, gpu_);
 }
 
 void TreeFactor::open_offloaded(Allowance allowance) {
@@ -112,7 +123,7 @@ void TreeFactor::open_offloaded(Allowance allowance) {
 void TreeFactor::give_up_gpu(std::string reason) {
   cpu_.reset();
   resident_.reset();
-  if (streamed_) cpu_plan_ = CpuPlan(tree_, threads_);
+  if (gpu_.room() > 0) cpu_plan_ = CpuPlan(tree_, threads_);
   streamed_.reset();
   gpu_.give_up(std::move(reason));
 }
@@ -139,7 +150,7 @@ Pivots TreeFactor::factor(std::span<const Scalar> values) {
   return attempt();
 }
 
-ConstView TreeFactor::update_of(Index root) const {
+UpdateMatrix TreeFactor::update_of(Index root) const {
   return resident_ ? resident_->update_of(root) : cpu_->update_of(root);
 }
 
@@ -156,12 +167,12 @@ void TreeFactor::begin_solve(Index columns) {
 void TreeFactor::solve(ConstView b, View x) {
   begin_solve(b.columns);
   if (resident_) return resident_->solve(b, x);
-  solve_on_host([&] { substitute(on_host(), b, x); });
+  solve_on_host([&] { cpu_->substitution().solve(b, x); });
 }
 
 void TreeFactor::sweep(Direction direction, View y) {
   if (resident_) return resident_->sweep(direction, y);
-  solve_on_host([&] { cholfact::sweep(on_host(), direction, y); });
+  solve_on_host([&] { cpu_->substitution().sweep(direction, y); });
 }
 
 AccelStatistics TreeFactor::accel_statistics() const {

@@ -45,7 +45,7 @@ class TreeFactor {
   Pivots factor(std::span<const Scalar> values);
 
   /// The lower triangle is what a root leaves for the boundary.
-  [[nodiscard]] ConstView update_of(Index root) const;
+  [[nodiscard]] UpdateMatrix update_of(Index root) const;
 
   /// For a tree without a boundary. x may be b. It throws if either is not finite.
   void solve(ConstView b, View x);
@@ -74,7 +74,8 @@ class TreeFactor {
   void solve_on_host(const Work& work);
 
   [[nodiscard]] bool has_dense_work() const;
-  [[nodiscard]] HostFactor on_host() const { return {&tree_, &cpu_plan_.panels, cpu_->panels()}; }
+  /// Plans the host's part again, around what the dense routines and the streamed parts take.
+  void share_with_gpu();
 
   const AssemblyTree& tree_;
   int threads_;

@@ -1,48 +1,94 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "plan/streamed_plan.hpp"
+#include "plan/tree_split.hpp"
 
 namespace cholfact {
 
+/// What a GPU does for a factorization in host memory.
+struct GpuShare {
+  std::span<const StreamedLayout> streamed;
+  /// Whether its dense routines take a front. If this is empty, they take none.
+  std::function<bool(const Supernode&)> offloads;
+};
+
+/// One thread's share of a front of the top.
+struct BlockTask {
+  enum class Kind : std::uint8_t { whole_front, panel, update };
+
+  Index front = none;
+  Kind kind = Kind::whole_front;
+  /// Which block of the panel or of the update matrix.
+  Index row = 0;
+  Index column = 0;
+  /// The front has a counter for each row of blocks in its panel, from this one on.
+  Index first_counter = 0;
+};
+
 /// How threads share a factorization, and where everything lies while they do.
 ///
-/// Whole subtrees go to single workers. Then all workers share each front of the top, in turn.
-/// The workspace starts with the update matrices of the subtrees' roots. A stack for each worker
-/// follows, and the top reuses that space as one stack.
-///
-/// Streamed parts come from a GPU. Their roots count as fronts of the top.
+/// Whole subtrees go to single workers. Then all workers share the steps of the top, one step after
+/// another. Panels fill one arena from its start in that order, and update matrices and the
+/// workers' stacks borrow the part that is not yet filled.
 struct CpuPlan {
-  CpuPlan(const AssemblyTree& tree, int threads, std::span<const StreamedLayout> streamed = {});
+  /// Fronts of which none is another's ancestor.
+  struct Step {
+    /// One offloaded front, or the roots of one streamed part, have a step to themselves.
+    enum class Kind : std::uint8_t { blocks, offloaded, streamed };
 
-  /// Where a front's update matrix lies in the workspace. For the top, `worker` is 0.
-  [[nodiscard]] Count update_offset(Index front, int worker) const {
-    return offsets[front] + (is_subtree_root[front] ? 0 : roots_size + worker * stack_size);
+    Kind kind = Kind::blocks;
+    /// In `top`.
+    Range fronts;
+    /// In `tasks`, where each comes after all that it needs.
+    Range tasks;
+  };
+
+  CpuPlan(const AssemblyTree& tree, int threads, const GpuShare& gpu = {});
+
+  /// `worker` matters only within a subtree.
+  [[nodiscard]] Count update_offset(Index f, int worker) const {
+    return updates[f].offset + (updates[f].on_stack ? stack_offsets[worker] : 0);
   }
-  [[nodiscard]] View update_in(Scalar* workspace, Index front, Index below, int worker) const {
-    return {workspace + update_offset(front, worker), below, below, update_strides[front]};
+  [[nodiscard]] Count update_size(Index f, const Supernode& front) const {
+    if (panels.places[f].is_tiled()) return UpdateMatrix::size(front);
+    return round_up<Count>(Count{update_strides[f]} * front.below, sliver);
+  }
+  [[nodiscard]] UpdateMatrix update_in(Scalar* arena, Index f, const Supernode& front,
+                                       int worker) const {
+    Scalar* const data = arena + update_offset(f, worker);
+    return panels.places[f].is_tiled() ? UpdateMatrix(data, front)
+                                       : UpdateMatrix(data, update_strides[f]);
   }
 
-  /// The memory of the plan, the factor and the workspace.
+  [[nodiscard]] std::span<const Index> fronts_of(const Step& step) const {
+    return std::span(top).subspan(step.fronts.begin, step.fronts.size());
+  }
+
+  /// The memory of the plan and the arena.
   [[nodiscard]] Count bytes() const;
 
   /// At most the threads asked for: a small problem gets fewer.
   int workers = 1;
   /// The fronts of each subtree, the costliest subtree first.
   std::vector<Range> subtrees;
+  /// In the order of their steps.
   std::vector<Index> top;
+  std::vector<Step> steps;
+  std::vector<BlockTask> tasks;
+  Index counter_count = 0;
+
+  /// The CPU's fronts are tiled, and the GPU's are not.
   PanelLayout panels;
   /// Where the panels of each streamed part start.
   std::vector<Count> streamed_offsets;
-
-  std::vector<bool> is_subtree_root;
-  std::vector<Count> offsets;
-  /// 0 for a front whose update matrix never reaches the host.
+  std::vector<Slot> updates;
+  /// Of the GPU's fronts; 0 for one whose update matrix never reaches the host.
   std::vector<Index> update_strides;
-  Count roots_size = 0;
-  Count stack_size = 0;
-  Count workspace_size = 0;
+  std::vector<Count> stack_offsets;
+  Count arena_size = 0;
 };
 
 }  // namespace cholfact

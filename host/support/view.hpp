@@ -32,10 +32,13 @@ inline Range overlap(Range a, Range b) {
 
 /// Where the increasing `positions` fall within `range`.
 inline Range find_within(std::span<const Index> positions, Range range) {
-  const auto begin = std::lower_bound(positions.begin(), positions.end(), range.begin);
-  const auto end = std::lower_bound(begin, positions.end(), range.end);
-  return {static_cast<Index>(begin - positions.begin()),
-          static_cast<Index>(end - positions.begin())};
+  const auto count_below = [&](Index bound) {
+    // In a small front, most bounds lie beyond an end.
+    if (positions.empty() || bound <= positions.front()) return Index{0};
+    if (bound > positions.back()) return static_cast<Index>(positions.size());
+    return static_cast<Index>(std::ranges::lower_bound(positions, bound) - positions.begin());
+  };
+  return {count_below(range.begin), count_below(range.end)};
 }
 
 /// A column-major matrix in memory that something else owns.

@@ -20,21 +20,26 @@ __attribute__((weak)) void openblas_set_num_threads(int threads);
 namespace cholfact::test {
 namespace {
 
+std::vector<Scalar> solved(Multifrontal& numeric, DenseMatrix b) {
+  const View view{b.values.data(), b.rows, b.columns, b.rows};
+  numeric.substitution().solve(view, view);
+  return b.values;
+}
+
+/// With each variant of the kernels that this processor runs.
 void expect_dense_factor_and_solution(const SymmetricMatrix& a, const AssemblyTree& tree) {
   const Square expected = reference_cholesky(to_square(a, tree.permutation));
-  for (const int threads : {1, 3}) {
-    const CpuPlan plan(tree, threads);
-    Multifrontal numeric(tree, plan);
+  const CpuPlan plan(tree, 3);
+  for (const Kernels* const kernels : usable_kernels()) {
+    Multifrontal numeric(tree, plan, {}, nullptr, *kernels);
+    // Whatever is read before it is written then shows.
+    std::fill_n(numeric.panels(), plan.arena_size, NAN);
     ASSERT_EQ(numeric.factor(a.values).failed_column, none);
-    const HostFactor factor{&tree, &plan.panels, numeric.panels()};
-    EXPECT_LE(relative_difference(to_square(factor), expected), 1e-13);
-
-    for (const Index columns : {1, 5}) {
+    EXPECT_LE(relative_difference(to_square({&tree, &plan.panels, numeric.panels()}), expected),
+              1e-13);
+    for (const Index columns : {1, 5, 19}) {
       const DenseMatrix known = random_vectors(a.n, columns);
-      DenseMatrix x = multiply(a, known);
-      const View view{x.values.data(), a.n, columns, a.n};
-      substitute(factor, view, view);
-      EXPECT_LE(relative_difference(x.values, known.values), 1e-11);
+      EXPECT_LE(relative_difference(solved(numeric, multiply(a, known)), known.values), 1e-11);
     }
   }
 }
@@ -49,10 +54,91 @@ TEST(Multifrontal, MatchesDenseCholesky) {
 
 TEST(Multifrontal, MatchesDenseCholeskyAroundTheBlockSize) {
   for (const auto& [width, below] :
-       Edges{{1, 1}, {3, 30}, {255, 257}, {256, 256}, {257, 1}, {515, 300}, {20, 775}}) {
+       Edges{{1, 1}, {3, 30}, {191, 193}, {192, 192}, {193, 1}, {390, 230}, {20, 580}}) {
     SCOPED_TRACE(testing::Message() << width << " + " << below);
     const MadeTree made = make_tree_around(width, below);
     expect_dense_factor_and_solution(made.a, made.tree);
+  }
+}
+
+TEST(Multifrontal, MatchesDenseCholeskyAtEachPlaceInASliver) {
+  for (Index width = 1; width <= 2 * sliver + 1; ++width) {
+    for (const Index below : {1, 7, 8, 26, 41}) {
+      SCOPED_TRACE(testing::Message() << width << " + " << below);
+      const MadeTree made = make_tree_around(width, below);
+      expect_dense_factor_and_solution(made.a, made.tree);
+    }
+  }
+}
+
+/// Siblings of several blocks, and a chain of small fronts above them.
+MadeTree tree_with_a_shared_top() {
+  return make_tree({{0, 30, 400, 2},
+                    {0, 210, 300, 2},
+                    {0, 260, 330, 5},
+                    {0, 5, 90, 4},
+                    {0, 401, 203, 5},
+                    {0, 420, 30, 6},
+                    {0, 20, 20, 7},
+                    {0, 25, 0, none}});
+}
+
+TEST(Multifrontal, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
+  const auto [a, tree] = tree_with_a_shared_top();
+  const CpuPlan serial_plan(tree, 1);
+  Multifrontal serial(tree, serial_plan);
+  const double logdet = serial.factor(a.values).logdet;
+  for (const int threads : {2, 7}) {
+    const CpuPlan plan(tree, threads);
+    ASSERT_GT(plan.tasks.size(), 30);
+    Multifrontal shared(tree, plan);
+    EXPECT_EQ(shared.factor(a.values).logdet, logdet);
+    for (const Index columns : {1, 33}) {
+      const DenseMatrix b = random_vectors(a.n, columns);
+      EXPECT_EQ(solved(shared, b), solved(serial, b));
+    }
+  }
+}
+
+TEST(Multifrontal, EveryVariantReportsTheFirstOfSeveralBadPivots) {
+  const auto [good, tree] = tree_with_a_shared_top();
+  const CpuPlan plan(tree, 4);
+  for (const Kernels* const kernels : usable_kernels()) {
+    Multifrontal numeric(tree, plan, {}, nullptr, *kernels);
+    SymmetricMatrix a = good;
+    // The front of column 505 starts before that of 499.
+    for (const Index column : {1370, 1100, 505, 499, 229, 0}) {
+      diagonal_of(a, column) = column % 2 == 0 ? -1 : INFINITY;
+      EXPECT_EQ(numeric.factor(a.values).failed_column, column);
+    }
+  }
+}
+
+TEST(Substitution, SweepsLeaveAndReadTheBoundary) {
+  const MadeTree open = make_open_tree(200, 210);
+  const Index n = open.a.n;
+  const Square l = reference_cholesky(to_square(open.a, identity_permutation(n)));
+  const CpuPlan plan(open.tree, 3);
+  Multifrontal numeric(open.tree, plan);
+  ASSERT_EQ(numeric.factor(open.a.values).failed_column, none);
+  for (const Index columns : {1, 3}) {
+    std::vector<Scalar> y = random_vectors(n, columns).values;
+    std::vector<Scalar> expected = y;
+    const View x{expected.data(), n, columns, n};
+    for (Index c = 0; c < columns; ++c) {
+      for (Index j = 0; j < open.tree.n(); ++j) {
+        x(j, c) /= l[j][j];
+        for (Index i = j + 1; i < n; ++i) x(i, c) -= l[i][j] * x(j, c);
+      }
+      for (Index j = open.tree.n() - 1; j >= 0; --j) {
+        for (Index i = j + 1; i < n; ++i) x(j, c) -= l[i][j] * x(i, c);
+        x(j, c) /= l[j][j];
+      }
+    }
+    for (const Direction direction : {Direction::forward, Direction::backward}) {
+      numeric.substitution().sweep(direction, {y.data(), n, columns, n});
+    }
+    EXPECT_LE(relative_difference(y, expected), 1e-13);
   }
 }
 

@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "generators.hpp"
 #include "plan/cpu_plan.hpp"
+#include "plan/free_space.hpp"
 #include "plan/resident_plan.hpp"
 #include "support/made_trees.hpp"
 #include "support/problems.hpp"
@@ -43,32 +45,74 @@ std::vector<AssemblyTree> varied_trees() {
   return trees;
 }
 
-TEST(CpuPlan, TakesEachFrontOnceAndKeepsLiveUpdatesApart) {
-  for (const AssemblyTree& tree : varied_trees()) {
-    for (const int threads : {1, 2, 7}) {
-      const CpuPlan plan(tree, threads);
-      EXPECT_LE(plan.workers, threads);
-      std::vector<Index> taken;
-      for (const Range subtree : plan.subtrees) {
-        for (Index f = subtree.begin; f < subtree.end; ++f) taken.push_back(f);
-      }
-      taken.insert(taken.end(), plan.top.begin(), plan.top.end());
-      const std::vector<Index> time = inverse(taken);
-      std::sort(taken.begin(), taken.end());
-      ASSERT_EQ(taken, identity_permutation(tree.front_count()));
+/// When each front is factored, if one worker takes all the subtrees.
+std::vector<Index> times_of(const CpuPlan& plan, Index front_count) {
+  std::vector<Index> time(front_count, none);
+  Index now = 0;
+  for (const Range subtree : plan.subtrees) {
+    for (Index f = subtree.begin; f < subtree.end; ++f)
+      EXPECT_EQ(std::exchange(time[f], now++), none);
+  }
+  for (const CpuPlan::Step& step : plan.steps) {
+    for (const Index f : plan.fronts_of(step)) EXPECT_EQ(std::exchange(time[f], now), none);
+    ++now;
+  }
+  return time;
+}
 
-      std::vector<Lease> leases;
-      for (Index f = 0; f < tree.front_count(); ++f) {
-        const Supernode& front = tree.fronts[f];
-        if (front.parent == none) continue;
-        ASSERT_LT(time[f], time[front.parent]);
-        const bool in_top = std::binary_search(plan.top.begin(), plan.top.end(), f);
-        leases.push_back({plan.update_offset(f, in_top ? 0 : plan.workers - 1), front.update_size(),
-                          plan.is_subtree_root[f] ? 0 : time[f], time[front.parent]});
-      }
-      EXPECT_TRUE(fit_without_clashes(leases, plan.workspace_size));
+void expect_live_data_apart(const AssemblyTree& tree, const CpuPlan& plan) {
+  const Index end = tree.front_count();
+  const std::vector<Index> time = times_of(plan, end);
+  const Index top_starts = end - static_cast<Index>(plan.top.size());
+  std::vector<Lease> leases;
+  for (Index f = 0; f < end; ++f) {
+    const Supernode& front = tree.fronts[f];
+    const PanelPlace& place = plan.panels.places[f];
+    ASSERT_NE(time[f], none);
+    // Subtrees may run in any order.
+    const Index from = time[f] < top_starts ? 0 : time[f];
+    const Count size =
+        place.is_tiled() ? TiledPanel::size(front) : Count{place.stride} * front.width;
+    leases.push_back({place.offset, size, from, end});
+    if (front.parent == none) continue;
+    ASSERT_LT(time[f], time[front.parent]);
+    const bool on_stack = plan.updates[f].on_stack;
+    for (int worker = 0; worker < (on_stack ? std::min(plan.workers, 2) : 1); ++worker) {
+      leases.push_back({plan.update_offset(f, worker), plan.update_size(f, front),
+                        on_stack ? time[f] : from, time[front.parent]});
     }
   }
+  EXPECT_TRUE(fit_without_clashes(leases, plan.arena_size));
+}
+
+TEST(CpuPlan, TakesEachFrontOnceAndKeepsWhatIsLiveApart) {
+  const GpuShare wide_fronts{{}, [](const Supernode& front) { return front.width > 40; }};
+  for (const AssemblyTree& tree : varied_trees()) {
+    for (const int threads : {1, 2, 7}) {
+      const CpuPlan plan(tree, threads, threads == 2 ? wide_fronts : GpuShare{});
+      EXPECT_LE(plan.workers, threads);
+      expect_live_data_apart(tree, plan);
+    }
+  }
+}
+
+TEST(CpuPlan, UpdateMatricesBorrowThePanelsOfLaterSteps) {
+  const AssemblyTree tree = make_tree({{0, 300, 200, 1}, {0, 300, 8, 2}, {0, 400, 0, none}}).tree;
+  const CpuPlan plan(tree, 4);
+  EXPECT_EQ(plan.updates[0].offset, plan.panels.places[2].offset);
+  EXPECT_LT(plan.arena_size, plan.panels.size + 400);
+}
+
+TEST(FreeSpace, TakesTheSmallestGapAndJoinsNeighbours) {
+  FreeSpace space(100);
+  space.release(10, 30);
+  space.release(50, 10);
+  EXPECT_EQ(space.take(10), 50);
+  EXPECT_EQ(space.take(31), 100);
+  space.release(50, 10);
+  space.release(40, 10);
+  EXPECT_EQ(space.take(50), 10);
+  EXPECT_EQ(space.extent(), 131);
 }
 
 TEST(CpuPlan, SharesLargeProblemsAndKeepsSmallOnesOnOneThread) {

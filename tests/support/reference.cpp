@@ -68,12 +68,11 @@ Square to_square(const HostFactor& factor) {
   Square l = zeros(tree.n());
   for (Index f = 0; f < tree.front_count(); ++f) {
     const Supernode& front = tree.fronts[f];
-    const Panel panel = factor.layout->places[f].in(factor.panels, front);
     for (Index j = 0; j < front.width; ++j) {
-      const Index column = front.first_column + j;
-      for (Index i = j; i < front.width; ++i)
-        l[front.first_column + i][column] = panel.diagonal(i, j);
-      for (Index i = 0; i < front.below; ++i) l[tree.rows_of(f)[i]][column] = panel.below(i, j);
+      for (Index i = j; i < front.height(); ++i) {
+        l[tree.row_at(f, i)][front.first_column + j] =
+            factor.layout->places[f].entry(factor.panels, front, i, j);
+      }
     }
   }
   return l;
