@@ -21,6 +21,16 @@ if(TARGET dependency::cholmod)
   add_contender(cholmod cholmod.cpp dependency::cholmod ${CMAKE_DL_LIBS})
 endif()
 
+if(TARGET dependency::mkl_intel_lp64)
+  # These libraries need each other without saying so, and only the first is called from here.
+  cmake_path(GET MKL_INTEL_LP64_LIBRARY PARENT_PATH mkl_folder)
+  find_library(MKL_THREADING_LAYER mkl_intel_thread HINTS ${mkl_folder} REQUIRED)
+  find_library(MKL_CORE mkl_core HINTS ${mkl_folder} REQUIRED)
+  find_library(MKL_OPENMP iomp5 HINTS ${mkl_folder} REQUIRED)
+  add_contender(pardiso pardiso.cpp -Wl,--push-state,--no-as-needed dependency::mkl_intel_lp64
+    ${MKL_THREADING_LAYER} ${MKL_CORE} ${MKL_OPENMP} atomic -Wl,--pop-state)
+endif()
+
 if(TARGET cholfact_mpi)
   add_contender(cholfact-mpi cholfact_mpi.cpp cholfact_mpi)
 endif()

@@ -29,6 +29,8 @@ class Contender {
   /// The version, and what it ran on.
   [[nodiscard]] virtual std::string describe() const = 0;
   [[nodiscard]] virtual Count nnz_l() const = 0;
+  /// The peak of host memory that it expects, if it says.
+  [[nodiscard]] virtual Count predicted_bytes() const { return 0; }
 
   // For the solvers on a GPU.
 

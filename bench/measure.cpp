@@ -36,7 +36,7 @@ class Measurement {
     contender_.on_leader([&] { a_ = matrices::generate(spec); });
   }
 
-  nlohmann::json run(int repeat) {
+  nlohmann::json run(int repeat, bool solves_many) {
     time("analyse", [&] { contender_.analyse(a_); });
     const DenseMatrix b = multiply(a_, {a_.n, 1, std::vector<Scalar>(a_.n, 1)});
     std::vector<DenseMatrix> solutions(1 + repeat, b);
@@ -48,7 +48,7 @@ class Measurement {
     const Count peak_bytes = contender_.largest(cli::peak_bytes());
     // Checked afterwards, so that no processor idles between the timed calls.
     check(solutions, b);
-    solve_many(repeat);
+    if (solves_many) solve_many(repeat);
 
     nlohmann::json seconds = medians(seconds_);
     seconds["analyse"] = seconds_["analyse"].front() - contender_.setup_seconds();
@@ -62,6 +62,7 @@ class Measurement {
             {"setup_seconds", contender_.setup_seconds()},
             {"copy_seconds", medians(copy_seconds_)},
             {"peak_bytes", peak_bytes},
+            {"predicted_bytes", contender_.predicted_bytes()},
             {"gpu_bytes", gpu_bytes_},
             {"predicted_gpu_bytes", contender_.predicted_gpu_bytes()}};
   }
@@ -136,12 +137,14 @@ int main(int argc, char** argv) {
   // It outlives the message of a failure, since ending it waits for the other ranks.
   std::unique_ptr<cholfact::bench::Contender> contender;
   return cholfact::cli::run_program(argv[0], [&] {
-    if (argc != 3 || std::stoi(argv[2]) < 1) {
-      std::cerr << "Usage: " << argv[0] << " SPEC REPEAT\n";
+    const bool skips_many = argc == 4 && std::string_view(argv[3]) == "--no-solve64";
+    if ((argc != 3 && !skips_many) || std::stoi(argv[2]) < 1) {
+      std::cerr << "Usage: " << argv[0] << " SPEC REPEAT [--no-solve64]\n";
       return ExitStatus::usage;
     }
     contender = cholfact::bench::make_contender();
-    std::cout << cholfact::bench::Measurement(*contender, argv[1]).run(std::stoi(argv[2])) << '\n';
+    cholfact::bench::Measurement measurement(*contender, argv[1]);
+    std::cout << measurement.run(std::stoi(argv[2]), !skips_many) << '\n';
     return ExitStatus::success;
   });
 }

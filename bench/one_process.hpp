@@ -15,6 +15,7 @@ class OneProcess : public Contender {
   void solve(const DenseMatrix& b, DenseMatrix& x) override { solver_.solve(b.values, x.values); }
 
   [[nodiscard]] Count nnz_l() const override { return statistics().nnz_l; }
+  [[nodiscard]] Count predicted_bytes() const override { return statistics().predicted_bytes; }
 
  protected:
   [[nodiscard]] Statistics statistics() const { return solver_.statistics(); }

@@ -21,16 +21,19 @@ SUITE = {
     "part": "mesh:",
     "solid32": "solid:32,32,32",
 }
+# Those for which there are targets on memory.
+LARGE = ["lap3d100", "part", "solid32"]
 # Each peer is compared with cholfact on the same kind of processor.
 RIVAL_OF_PEER = {
     "cudss": "cholfact-gpu",
+    "pardiso": "cholfact-cpu",
     "cholmod": "cholfact-cpu",
     "mumps": "cholfact-mpi",
     "mumps-same": "cholfact-mpi",  # MUMPS with cholfact's ordering
 }
 COMPARISONS = [*RIVAL_OF_PEER.items(), ("cholfact-mpi", "cholfact-cpu")]
 ON_RANKS = ["cholfact-mpi", "mumps", "mumps-same"]
-SOLVERS = ["cholfact-gpu", "cudss", "cholfact-cpu", "cholmod", *ON_RANKS]
+SOLVERS = ["cholfact-gpu", "cudss", "cholfact-cpu", "pardiso", "cholmod", *ON_RANKS]
 STAGES = ["analyse", "factor", "refactor", "solve", "solve64"]
 # cholfact's promise. A peer only has to show that it solved the same system.
 ERROR_LIMIT = 1e-14
@@ -52,6 +55,7 @@ class Result:
     copy_seconds: dict[str, float]  # within each stage, for a solver that takes GPU memory
     gpu_bytes: int
     predicted_gpu_bytes: int
+    predicted_bytes: int = 0  # of host memory, for cholfact in one process
 
     def worst_error(self) -> float:
         return max(float("inf") if error is None else error for error in self.backward_errors)
@@ -74,6 +78,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--solver", action="append", choices=SOLVERS, help="only these; repeatable")
     parser.add_argument("--repeat", type=int, default=5, help="refactorizations and solves to time")
+    parser.add_argument("--no-solve64", action="store_true", help="skip the solves for 64 vectors")
     cores = len(os.sched_getaffinity(0))
     parser.add_argument("--ranks", type=int, default=cores, help="for the solvers that use MPI")
     parser.add_argument("--json", type=Path, help="also write the results to this file")
@@ -105,12 +110,17 @@ def row(matrix: str, solver: str, cells: list[str]) -> str:
 
 
 def measure(
-    folder: Path, solvers: list[str], matrices: list[str], repeat: int, ranks: int
+    folder: Path,
+    solvers: list[str],
+    matrices: list[str],
+    stages: list[str],
+    repeat: int,
+    ranks: int,
 ) -> tuple[Results, bool]:
     """Print a row for each run. Return the sound results, and whether nothing went wrong."""
     results: Results = {solver: {} for solver in solvers}
     sound = True
-    print(row("seconds", "", [*STAGES, "nnz(L)", "error", "peak MiB"]))
+    print(row("seconds", "", [*stages, "nnz(L)", "error", "peak MiB"]))
     for matrix in matrices:
         try:
             spec = spec_of(matrix, folder)
@@ -122,6 +132,7 @@ def measure(
             program = folder / f"bench-{solver}"
             launcher = mpirun(ranks) if solver in ON_RANKS else []
             command = [*launcher, str(program), spec, str(repeat)]
+            command += [] if "solve64" in stages else ["--no-solve64"]
             run = subprocess.run(command, capture_output=True, text=True, check=False)
             if run.returncode != 0:
                 skipped = run.returncode == NO_RESOURCE
@@ -130,7 +141,7 @@ def measure(
                 print(row(matrix, solver, []), "skipped:" if skipped else "FAILED:", cause)
                 continue
             result = Result(**json.loads(run.stdout))
-            cells = [f"{result.seconds[stage]:.4f}" for stage in STAGES]
+            cells = [f"{result.seconds[stage]:.4f}" for stage in stages]
             cells += [f"{result.nnz_l:.2e}", f"{result.worst_error():.1e}"]
             cells += [str(result.peak_bytes >> 20)]
             fault = result.fault(solver)
@@ -142,14 +153,14 @@ def measure(
     return results, sound and any(results.values())
 
 
-def print_ratios(ours: dict[str, Result], theirs: dict[str, Result]) -> None:
+def print_ratios(ours: dict[str, Result], theirs: dict[str, Result], stages: list[str]) -> None:
     shared = [matrix for matrix in ours if matrix in theirs]
     if not shared:
         return
     print(f"\nTime of {theirs[shared[0]].about} over that of {ours[shared[0]].about}")
-    print(row("", "", STAGES))
+    print(row("", "", stages))
     ratios = [
-        [theirs[m].seconds[stage] / ours[m].seconds[stage] for stage in STAGES] for m in shared
+        [theirs[m].seconds[stage] / ours[m].seconds[stage] for stage in stages] for m in shared
     ]
     means = [geometric_mean(column) for column in zip(*ratios, strict=True)]
     for label, values in [*zip(shared, ratios, strict=True), ("geometric mean", means)]:
@@ -165,9 +176,10 @@ def main() -> int:
         sys.exit(f"{folder} has programs for: {', '.join(built) or 'nothing; run scripts/build'}")
 
     matrices = arguments.matrices or list(SUITE)
-    results, sound = measure(folder, solvers, matrices, arguments.repeat, arguments.ranks)
+    stages = [stage for stage in STAGES if stage != "solve64" or not arguments.no_solve64]
+    results, sound = measure(folder, solvers, matrices, stages, arguments.repeat, arguments.ranks)
     for theirs, ours in COMPARISONS:
-        print_ratios(results.get(ours, {}), results.get(theirs, {}))
+        print_ratios(results.get(ours, {}), results.get(theirs, {}), stages)
     if arguments.json:
         arguments.json.write_text(json.dumps(results, default=asdict, indent=2) + "\n")
     return 0 if sound else 1

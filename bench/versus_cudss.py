@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from study import Row, Study, parser_for, print_table, report_target
-from suite import SUITE, Result
+from suite import LARGE, SUITE, Result
 
 # For each stage: its name, and the least speed-up in the geometric mean and on any matrix.
 TARGETS = {
@@ -17,7 +17,6 @@ TARGETS = {
     "solve": ("Solve, 1 right-hand side", 2.0, 1.0),
     "solve64": ("Solve, 64 right-hand sides", 1.5, 1.0),
 }
-LARGE = ["lap3d100", "part", "solid32"]
 
 Pairs = dict[str, tuple[Result, Result]]  # by matrix: cholfact's and cuDSS's
 
@@ -30,6 +29,8 @@ def read_pairs(path: Path) -> Pairs:
         pairs = {m: (Result(**ours[m]), Result(**theirs[m])) for m in order if m in theirs}
     except (OSError, ValueError, KeyError, TypeError) as error:
         sys.exit(f"{path} does not hold results of cholfact-gpu and cudss: {error}")
+    if any("solve64" not in result.seconds for pair in pairs.values() for result in pair):
+        sys.exit(f"{path} lacks the solves for 64 vectors.")
     return pairs or sys.exit(f"{path} has no matrix that both solvers solved.")
 
 

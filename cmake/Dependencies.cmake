@@ -4,7 +4,7 @@
 function(cholfact_find_library name header)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "REQUIRED_FROM;PREFER" "")
   string(TOUPPER ${name} prefix)
-  find_path(${prefix}_INCLUDE_DIR ${header} PATH_SUFFIXES suitesparse)
+  find_path(${prefix}_INCLUDE_DIR ${header} PATH_SUFFIXES suitesparse mkl)
   find_library(${prefix}_LIBRARY NAMES ${arg_PREFER} ${name})
   if(${prefix}_INCLUDE_DIR AND ${prefix}_LIBRARY)
     add_library(dependency::${name} UNKNOWN IMPORTED)
@@ -75,6 +75,9 @@ endif()
 
 if(CHOLFACT_TESTS OR CHOLFACT_BENCH)
   cholfact_find_library(cholmod cholmod.h)
+endif()
+if(CHOLFACT_BENCH)
+  cholfact_find_library(mkl_intel_lp64 mkl_pardiso.h)
 endif()
 if(CHOLFACT_BENCH AND CHOLFACT_HAS_MPI)
   # Debian's plain MUMPS has no good nested dissection; its build with PT-Scotch does.

@@ -15,6 +15,29 @@ class Suite(ProgramTest):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         self.assertEqual(json.loads(path.read_text())["cholfact-cpu"]["laplace3d:6"]["n"], 216)
 
+    def test_the_cpu_targets_are_checked_on_a_run_without_64_vectors(self):
+        if not (BUILD / "bench" / "bench-cholmod").exists():
+            self.skipTest("CHOLMOD was not found")
+        path = self.folder / "results.json"
+        options = ["--solver", "cholfact-cpu", "--solver", "cholmod", "--no-solve64"]
+        run(sys.executable, SUITE, "--build", BUILD, *options, "--json", path, "laplace3d:6")
+        results = json.loads(path.read_text())
+        ours, theirs = (results[solver]["laplace3d:6"] for solver in ["cholfact-cpu", "cholmod"])
+        self.assertNotIn("solve64", ours["seconds"])
+        self.assertGreater(ours["predicted_bytes"], 8 * ours["nnz_l"])
+
+        def taking(result, refactor, solve):
+            return {"part": result | {"seconds": {"refactor": refactor, "solve": solve}}}
+
+        ours |= {"nnz_l": 100, "peak_bytes": 1000, "predicted_bytes": 800}
+        results = {"cholfact-cpu": taking(ours, 1, 2), "cholmod": taking(theirs, 1.1, 9)}
+        path.write_text(json.dumps(results | {"pardiso": taking(theirs, 3, 5)}))
+        report = run(sys.executable, ROOT / "bench" / "versus_cpu.py", path).stdout
+        self.assertIn("Refactorization, geometric mean: 1.10 (at least 1.2: MISSED)", report)
+        self.assertIn("right-hand side, worst matrix: 2.50 (at least 1: met)", report)
+        self.assertIn("over its factor: 1.25 (at most 1.5: met)", report)
+        self.assertIn("prediction's error: 0.20 (at most 0.15: MISSED)", report)
+
     def test_mumps_takes_our_ordering_on_as_many_ranks(self):
         if not (BUILD / "bench" / "bench-mumps-same").exists():
             self.skipTest("MUMPS or MPI was not found")

@@ -1,0 +1,87 @@
+#!/usr/bin/env python3
+"""Check the speed and memory targets against PARDISO and CHOLMOD, from what suite.py measured."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+
+from study import Row, print_table, report_target
+from suite import LARGE, SUITE, Result, Results
+
+OURS = "cholfact-cpu"
+PEERS = ["pardiso", "cholmod"]
+# For each stage: its name, the peers of which the faster counts, and the least speed-up in the
+# geometric mean and on any matrix.
+TARGETS = {
+    "refactor": ("Refactorization", PEERS, 1.2, 1.0),
+    "solve": ("Solve, 1 right-hand side", ["pardiso"], 1.0, 1.0),
+}
+
+
+def read_results(path: Path) -> Results:
+    try:
+        measured = json.loads(path.read_text())
+        results = {
+            solver: {
+                matrix: Result(**fields) for matrix, fields in measured.get(solver, {}).items()
+            }
+            for solver in [OURS, *PEERS]
+        }
+    except (OSError, ValueError, AttributeError, TypeError) as error:
+        sys.exit(f"{path} does not hold results of suite.py: {error}")
+    return results if results[OURS] else sys.exit(f"{path} has no results of {OURS}.")
+
+
+def speed_rows(results: Results, stage: str, peers: list[str]) -> list[Row]:
+    """A row for each matrix that cholfact and at least one of the peers solved."""
+    rows: list[Row] = []
+    for matrix, ours in results[OURS].items():
+        theirs = {p: results[p][matrix].seconds[stage] for p in peers if matrix in results[p]}
+        if theirs:
+            own = ours.seconds[stage]
+            times = {f"{name}_ms": 1e3 * time for name, time in {"cholfact": own, **theirs}.items()}
+            rows.append({"matrix": matrix, **times, "ratio": min(theirs.values()) / own})
+    return rows
+
+
+def memory_row(matrix: str, ours: Result) -> Row:
+    """The peak includes the caller's matrix and vectors, and the prediction does not."""
+    return {
+        "matrix": matrix,
+        "peak_mib": ours.peak_bytes >> 20,
+        "predicted_mib": ours.predicted_bytes >> 20,
+        "over_factor": ours.peak_bytes / (8 * ours.nnz_l),
+        "prediction_error": abs(ours.predicted_bytes / ours.peak_bytes - 1),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path, help="the file that suite.py --json wrote")
+    results = read_results(parser.parse_args().results)
+
+    for solver, by_matrix in results.items():
+        if missing := [matrix for matrix in SUITE if matrix not in by_matrix]:
+            print(f"The targets are for the whole suite. {solver} lacks: {', '.join(missing)}")
+    for stage, (name, peers, mean, worst) in TARGETS.items():
+        if rows := speed_rows(results, stage, peers):
+            print(f"\n{name}")
+            print_table(rows, ["matrix", *(f"{s}_ms" for s in ["cholfact", *peers]), "ratio"])
+            ratios = [row["ratio"] for row in rows]
+            report_target(f"{name}, geometric mean", geometric_mean(ratios), least=mean)
+            report_target(f"{name}, worst matrix", min(ratios), least=worst)
+
+    memory = [memory_row(matrix, ours) for matrix, ours in results[OURS].items()]
+    print("\nHost memory")
+    print_table(memory, list(memory[0]))
+    for row in memory:
+        if row["matrix"] in LARGE:
+            label = f"Peak of {row['matrix']}"
+            report_target(f"{label} over its factor", row["over_factor"], most=1.5)
+            report_target(f"{label}, prediction's error", row["prediction_error"], most=0.15)
+
+
+if __name__ == "__main__":
+    main()
