@@ -2,8 +2,9 @@
 
 #include "support/view.hpp"
 
-// The dense operations of the factorization and the solve. Large operands go to BLAS and LAPACK.
-// Small ones run in loops of our own, because OpenBLAS takes a global lock in most calls.
+// Dense operations on ordinary matrices: the fronts that ranks share or a GPU is offered. Large
+// operands go to BLAS and LAPACK. Small ones run in loops of our own, because OpenBLAS takes a
+// global lock in most calls.
 namespace cholfact::dense {
 
 enum class Transpose { no, yes };
