@@ -22,7 +22,8 @@ Inputs read_inputs(const Arguments& arguments) {
   const ReadOptions reading{
       .allow_pattern = arguments.analyse_only,
       .mirror = arguments.mirror,
-      .warn = [](const std::string& text) { std::cerr << "cholfact: warning: " << text << '\n'; }};
+      .warn = [](const std::string& text) { std::cerr << "cholfact: warning: " << text << '\n'; },
+      .threads = arguments.solver.threads};
   Inputs inputs{read_matrix(arguments.matrix, reading), {}, arguments.solver};
   if (!arguments.rhs.empty()) inputs.b = read_vectors(arguments.rhs, inputs.a.n);
   if (!arguments.permutation.empty()) {

@@ -1,11 +1,13 @@
 # Everything behind the public headers. libcholfact_mpi and the tests link it too, since libcholfact
 # hides it.
 add_library(cholfact_internals STATIC
+  files/entries.cpp
   files/fields.cpp
   files/line_reader.cpp
   files/matrix_market.cpp
   files/output_file.cpp
   files/stored_matrix.cpp
+  files/text_source.cpp
   numeric/blas.cpp
   numeric/dense.cpp
   numeric/front.cpp

@@ -23,7 +23,7 @@ add_test_program(host
   SOURCES accel/finite_test.cpp accel/host_copy_test.cpp accel/planning_test.cpp
           host/api_test.cpp host/dissection_test.cpp host/files_test.cpp host/matrix_test.cpp
           host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/symbolic_test.cpp
-          host/workers_test.cpp
+          host/large_files_test.cpp host/workers_test.cpp
           matrices/generators_test.cpp solver/cpu_back_end.cpp
   LINKS solver_tests accel_planning)
 add_library(counted_allocations OBJECT support/allocations.cpp)

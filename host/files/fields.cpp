@@ -1,26 +1,6 @@
 #include "files/fields.hpp"
 
-#include <charconv>
-#include <cmath>
-
 namespace cholfact {
-namespace {
-
-bool is_blank(char c) {
-  return c == ' ' || c == '\t' || c == '\r';
-}
-
-/// Parses the whole field, whatever the locale.
-template <class Number>
-std::errc parse(std::string_view field, Number& number) {
-  if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);
-  const char* const end = field.data() + field.size();
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the end is given
-  const auto result = std::from_chars(field.data(), end, number);
-  return result.ptr == end ? result.ec : std::errc::invalid_argument;
-}
-
-}  // namespace
 
 std::string quote(std::string_view field) {
   constexpr std::size_t longest = 40;
@@ -29,14 +9,6 @@ std::string quote(std::string_view field) {
     if (c < ' ' || c > '~') c = '?';
   }
   return "'" + shown + (field.size() > longest ? "...'" : "'");
-}
-
-Fields::Fields(const LineReader& reader, std::string_view line) : reader_(&reader), rest_(line) {
-  skip_blanks();
-}
-
-void Fields::skip_blanks() {
-  while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
 }
 
 std::string_view Fields::word() {
@@ -48,43 +20,33 @@ std::string_view Fields::word() {
   return field;
 }
 
-Count Fields::count(const char* what, Count largest) {
-  const std::string_view field = word();
-  if (field.empty()) reader_->refuse("the ", what, " is missing");
-  Count number = 0;
-  const std::errc status = parse(field, number);
+void Fields::refuse_count(const Lines& place, std::string_view from, std::errc status,
+                          const char* what, Count largest) {
+  const std::string_view field = Fields(place, from).word();
+  if (field.empty()) place.refuse("the ", what, " is missing");
   if (status == std::errc::invalid_argument) {
-    reader_->refuse("the ", what, " ", quote(field), " is not a whole number");
+    place.refuse("the ", what, " ", quote(field), " is not a whole number");
   }
-  if (status != std::errc{} || number < 0 || number > largest) {
-    reader_->refuse("the ", what, " ", quote(field), " is out of range; the largest is ", largest);
-  }
-  return number;
+  place.refuse("the ", what, " ", quote(field), " is out of range; the largest is ", largest);
 }
 
-Scalar Fields::value() {
-  const std::string_view field = word();
-  if (field.empty()) reader_->refuse("the value is missing");
-  Scalar number = 0;
-  std::errc status = parse(field, number);
-  if (status == std::errc::result_out_of_range) {
-    // A wider type tells an underflow, which rounds to zero, from an overflow.
-    long double wide = 0;
-    status = parse(field, wide);
-    number = static_cast<Scalar>(wide);
+Scalar Fields::underflow(const Lines& place, std::string_view from, std::errc status) {
+  // A wider type tells an underflow, which rounds to zero, from an overflow.
+  long double wide = 0;
+  if (status == std::errc::result_out_of_range && Fields(place, from).take(wide) == std::errc{}) {
+    if (const auto number = static_cast<Scalar>(wide); std::isfinite(number)) return number;
   }
+  const std::string_view field = Fields(place, from).word();
+  if (field.empty()) place.refuse("the value is missing");
   if (status == std::errc::invalid_argument) {
-    reader_->refuse("the value ", quote(field), " is not a number",
-                    field.find(',') == std::string_view::npos ? "" : "; it has a decimal comma");
+    place.refuse("the value ", quote(field), " is not a number",
+                 field.find(',') == std::string_view::npos ? "" : "; it has a decimal comma");
   }
-  if (status != std::errc{} || !std::isfinite(number)) {
-    reader_->refuse("the value ", quote(field), " is NaN, infinite or out of range");
-  }
-  return number;
+  place.refuse("the value ", quote(field), " is NaN, infinite or out of range");
 }
 
-void Fields::expect_end() {
-  if (!empty()) reader_->refuse("unexpected ", quote(word()), " at the end of the line");
+void Fields::refuse_surplus(const Lines& place, std::string_view from) {
+  place.refuse("unexpected ", quote(Fields(place, from).word()), " at the end of the line");
 }
 
 }  // namespace cholfact

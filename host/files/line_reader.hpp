@@ -1,47 +1,57 @@
 #pragma once
 
-#include <zlib.h>
-
-#include <memory>
-#include <optional>
+#include <functional>
 #include <string>
-#include <string_view>
-#include <vector>
 
-#include "support/text.hpp"
+#include "files/lines.hpp"
+#include "files/text_source.hpp"
+#include "support/workers.hpp"
 
 namespace cholfact {
 
-/// How messages name the input at `path`.
-std::string input_name(const std::string& path);
+/// A block of lines that one thread parses. The format says what counts as a record.
+struct Passage {
+  /// Rises through the file.
+  Index number = 0;
+  Lines lines;
+  Count records_before = 0;
+  Count records = 0;
+};
 
-/// Reads a plain or gzipped text file, or standard input for "-", a line at a time.
+/// Reads a text file: a line at a time at first, and then the rest on all threads.
 class LineReader {
  public:
   explicit LineReader(const std::string& path);
 
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// Whether one block holds all that is left, so that threads would not pay.
+  [[nodiscard]] bool is_short() const { return source_.ended(); }
+
   /// The next line without its end, valid until the next call; nothing at the end of the file.
   std::optional<std::string_view> next();
 
-  /// Throws a bad-input error that names the file and the latest line.
-  template <class... Parts>
-  [[noreturn]] void refuse(const Parts&... parts) const {
-    fail(ErrorKind::bad_input, name_, line_ > 0 ? text(", line ", line_) : "", ": ", parts...);
-  }
+  /// Where the reader stands, for errors.
+  [[nodiscard]] const Lines& place() const { return lines_; }
+
+  /// Is given a passage's lines and their number. Must not throw, since later passages wait for it.
+  using CountRecords = Count (*)(Lines, Count);
+
+  /// Calls parse(passage) for all the rest of the file, and returns the number of its records. Each
+  /// passage is counted before it is parsed, so the parser knows its place in the file just as a
+  /// serial one would. Of several exceptions, the earliest passage's is thrown.
+  Count parse_rest(Workers& workers, CountRecords count_records,
+                   const std::function<void(const Passage&)>& parse);
 
  private:
-  /// Moves the unread text to the front and reads more. Returns whether there was more.
-  bool refill();
-
-  struct Close {
-    void operator()(gzFile file) const { gzclose(file); }
-  };
+  /// Throws if the block could not be read.
+  [[nodiscard]] Lines lines_of(const TextBlock& block, Count lines_before) const;
+  bool take_block();
 
   std::string name_;
-  std::unique_ptr<gzFile_s, Close> file_;
-  std::vector<char> buffer_;
-  std::string_view unread_;
-  Count line_ = 0;
+  TextSource source_;
+  TextBlock block_;
+  Lines lines_;
 };
 
 }  // namespace cholfact

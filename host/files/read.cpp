@@ -6,13 +6,35 @@
 #include "support/checks.hpp"
 
 namespace cholfact {
+namespace {
 
-SymmetricMatrix read_matrix(const std::string& path, const ReadOptions& options) {
-  return to_symmetric(read_matrix_market(path), options);
+/// Returns convert(stored, workers) for the matrix that the file stores.
+template <class Convert>
+auto read_as(const std::string& path, const ReadOptions& options, const Convert& convert) {
+  if (options.threads < 0) fail(ErrorKind::bad_input, "threads must be at least 0");
+  LineReader reader(path);
+  MatrixMarketParser parser(reader);
+  const Header& header = parser.header();
+  if (options.on_size) options.on_size(header.rows, header.entry_count);
+
+  Workers workers(reader.is_short() ? 1 : options.threads);
+  StoredMatrix stored(header, workers);
+  parser.read_entries(stored.entries, workers);
+  return convert(stored, workers);
 }
 
-DenseMatrix read_vectors(const std::string& path, Index n) {
-  return to_dense(read_matrix_market(path), n);
+}  // namespace
+
+SymmetricMatrix read_matrix(const std::string& path, const ReadOptions& options) {
+  return read_as(path, options, [&](StoredMatrix& stored, Workers& workers) {
+    return to_symmetric(stored, options, workers);
+  });
+}
+
+DenseMatrix read_vectors(const std::string& path, Index n, int threads) {
+  return read_as(path, {.threads = threads}, [&](const StoredMatrix& stored, Workers& workers) {
+    return to_dense(stored, n, workers);
+  });
 }
 
 std::vector<Index> read_permutation(const std::string& path, Index n) {
@@ -20,7 +42,7 @@ std::vector<Index> read_permutation(const std::string& path, Index n) {
   std::vector<Index> permutation;
   bool size_line_follows = false;
   while (const auto line = reader.next()) {
-    Fields fields(reader, *line);
+    Fields fields(reader.place(), *line);
     if (fields.is_comment()) {
       size_line_follows |= permutation.empty() && fields.word() == "%%MatrixMarket";
     } else if (size_line_follows) {

@@ -1,9 +1,11 @@
 #include "files/stored_matrix.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
-#include <optional>
 
 #include "support/checks.hpp"
 #include "support/text.hpp"
@@ -11,8 +13,7 @@
 namespace cholfact {
 namespace {
 
-using Entry = StoredMatrix::Entry;
-using Symmetry = StoredMatrix::Symmetry;
+using Symmetry = Header::Symmetry;
 
 /// How far a_ij and a_ji of a `general` file may differ, relative to sqrt(|a_ii a_jj|).
 constexpr Scalar symmetry_tolerance = 1e-10;
@@ -25,63 +26,74 @@ template <class... Parts>
   fail(ErrorKind::bad_input, stored.name, ": ", parts...);
 }
 
-Index lower_row(const Entry& entry) {
-  return std::max(entry.row, entry.column);
+[[noreturn]] void refuse_overflow(const StoredMatrix& stored, Count row, Count column) {
+  refuse(stored, "the duplicates of (", row + 1, ", ", column + 1, ") sum to an infinite value");
 }
 
-Index lower_column(const Entry& entry) {
-  return std::min(entry.row, entry.column);
+/// Reserves room and has all workers touch its pages, huge ones if possible. A std::vector clears
+/// its items on one thread, which would otherwise take every page fault too.
+template <class Item>
+void reserve_pages(std::vector<Item>& items, Count size, Workers& workers) {
+  constexpr Count page = Count{4} << 10;
+  constexpr Count huge_page = Count{2} << 20;
+  items.reserve(size);
+  auto* const room = reinterpret_cast<char*>(items.data());
+  const auto lead = static_cast<Count>(-reinterpret_cast<std::uintptr_t>(room) % huge_page);
+  const Count huge_pages = (size * Count{sizeof(Item)} - lead) / huge_page;
+  if (huge_pages <= 0) return;
+  madvise(room + lead, huge_pages * huge_page, MADV_HUGEPAGE);
+  workers.for_each(static_cast<Index>(huge_pages), [&](Index number) {
+    for (Count byte = 0; byte < huge_page; byte += page) room[lead + number * huge_page + byte] = 0;
+  });
 }
+
+/// The sum of the entries at one position.
+struct Sum {
+  void add(Scalar term) {
+    value += term;
+    is_stored = true;
+  }
+
+  Scalar value = 0;
+  bool is_stored = false;
+};
 
 /// What a file stores for one position of the lower triangle and for its mirror image.
 struct Pair {
-  Index row = 0;
-  Index column = 0;
-  std::optional<Scalar> lower;
-  std::optional<Scalar> upper;
+  [[nodiscard]] bool has_both() const { return lower.is_stored && upper.is_stored; }
+  [[nodiscard]] bool is_finite() const {
+    return std::isfinite(lower.value) && std::isfinite(upper.value);
+  }
+
+  Index row = none;
+  Index column = none;
+  Sum lower{};
+  Sum upper{};
 };
 
-/// Calls visit(pair) for each position in column order. Duplicates are summed in the file's order.
+/// Calls visit(pair) for each position of a sorted stripe. Duplicates add up in the file's order.
 template <class Visit>
-void for_each_pair(std::vector<Entry>& entries, const Visit& visit) {
-  const auto before = [](const Entry& a, const Entry& b) {
-    return std::pair(lower_column(a), lower_row(a)) < std::pair(lower_column(b), lower_row(b));
-  };
-  if (!std::is_sorted(entries.begin(), entries.end(), before)) {
-    std::stable_sort(entries.begin(), entries.end(), before);
-  }
-  for (auto entry = entries.begin(); entry != entries.end();) {
-    const Entry first = *entry;
-    Pair pair{lower_row(first), lower_column(first), {}, {}};
-    for (; entry != entries.end() && !before(first, *entry); ++entry) {
-      std::optional<Scalar>& sum = entry->row >= entry->column ? pair.lower : pair.upper;
-      sum = sum.value_or(0) + entry->value;
+[[gnu::flatten]] void for_each_pair(const Entries& entries, Index stripe, const Visit& visit) {
+  Pair pair;
+  entries.for_each(stripe, [&](const Entry& entry) {
+    if (entry.lower_row() != pair.row || entry.lower_column() != pair.column) {
+      if (pair.row != none) visit(pair);
+      pair = {entry.lower_row(), entry.lower_column()};
     }
-    visit(pair);
-  }
-}
-
-bool stores_one_triangle(const StoredMatrix& stored) {
-  const auto any = [&](auto test) {
-    return std::any_of(stored.entries.begin(), stored.entries.end(), test);
-  };
-  return any([](const Entry& e) { return e.row > e.column; }) !=
-         any([](const Entry& e) { return e.row < e.column; });
-}
-
-/// sqrt(|a_ii|) for each row.
-std::vector<Scalar> diagonal_scales(const StoredMatrix& stored) {
-  std::vector<Scalar> scales(stored.rows);
-  for (const Entry& entry : stored.entries) {
-    if (entry.row == entry.column) scales[entry.row] += entry.value;
-  }
-  for (Scalar& scale : scales) scale = std::sqrt(std::abs(scale));
-  return scales;
+    if (entry.row >= entry.column) {
+      pair.lower.add(entry.value);
+    } else {
+      pair.upper.add(entry.value);
+    }
+  });
+  if (pair.row != none) visit(pair);
 }
 
 std::string describe(const StoredMatrix& stored, const Pair& pair) {
-  const auto side = [&](Index i, Index j, std::optional<Scalar> value) {
-    const std::string state = !value ? "absent" : stored.has_values ? text(*value) : "present";
+  const auto side = [&](Index i, Index j, Sum sum) {
+    const std::string state = !sum.is_stored      ? "absent"
+                              : stored.has_values ? text(sum.value)
+                                                  : "present";
     return text("(", i + 1, ", ", j + 1, ") is ", state);
   };
   return side(pair.row, pair.column, pair.lower) + " but " +
@@ -98,72 +110,164 @@ void check_header(const StoredMatrix& stored, const ReadOptions& options) {
   if (!stored.has_values && !options.allow_pattern) {
     refuse(stored, "the file is a pattern with no values; only --analyse-only can use it");
   }
-  if (stored.rows > largest_hollow_order && std::ssize(stored.entries) < stored.rows) {
-    refuse(stored, stored.entries.size(), " entries cannot fill the diagonal of ", stored.rows,
+  if (stored.rows > largest_hollow_order && stored.entry_count < stored.rows) {
+    refuse(stored, stored.entry_count, " entries cannot fill the diagonal of ", stored.rows,
            " rows");
   }
 }
 
+/// Makes two passes over the stripes. The first finds where each belongs in the result, and what is
+/// needed to judge the symmetry. The second judges and writes.
+class Folder {
+ public:
+  Folder(StoredMatrix& stored, const ReadOptions& options, Workers& workers)
+      : stored_(stored),
+        options_(options),
+        workers_(workers),
+        stripe_start_(stored.entries.stripe_count() + 1),
+        scales_(stored.rows) {}
+
+  SymmetricMatrix fold() {
+    const Index stripes = stored_.entries.stripe_count();
+    workers_.for_each(stripes, [&](Index stripe) { survey(stripe); });
+    std::partial_sum(stripe_start_.begin(), stripe_start_.end(), stripe_start_.begin());
+    one_triangle_ = any_below_ != any_above_;
+    mirrored_ = stored_.symmetry == Symmetry::symmetric || (options_.mirror && one_triangle_);
+
+    allocate(stripe_start_.back());
+    workers_.for_each(stripes, [&](Index stripe) { write(stripe); });
+    if (stored_twice_ > 0 && options_.warn) {
+      options_.warn(text(stored_.name, ": the file says symmetric but stores ",
+                         stored_twice_.load(), " entries in both triangles; each counts once"));
+    }
+    return std::move(a_);
+  }
+
+ private:
+  void survey(Index stripe) {
+    stored_.entries.sort(stripe);
+    const Range columns = stored_.entries.stripe(stripe);
+    std::fill_n(&scales_[columns.begin], columns.size(), 0);
+    Count pairs = 0;
+    bool below = false;
+    bool above = false;
+    for_each_pair(stored_.entries, stripe, [&](const Pair& pair) {
+      ++pairs;
+      if (pair.row == pair.column) {
+        scales_[pair.row] = std::sqrt(std::abs(pair.lower.value));
+      } else {
+        below |= pair.lower.is_stored;
+        above |= pair.upper.is_stored;
+      }
+    });
+    stripe_start_[stripe + 1] = pairs;
+    if (below) any_below_ = true;
+    if (above) any_above_ = true;
+  }
+
+  void allocate(Count entries) {
+    a_.n = stored_.rows;
+    const Count starts = Count{a_.n} + 1;
+    const Count values = stored_.has_values ? entries : 0;
+    reserve_pages(a_.values, values, workers_);
+    reserve_pages(a_.rows, entries, workers_);
+    reserve_pages(a_.column_start, starts, workers_);
+    workers_.for_each(3, [&](Index array) {
+      if (array == 0) a_.values.resize(values);
+      if (array == 1) a_.rows.resize(entries);
+      if (array == 2) a_.column_start.resize(starts);
+    });
+  }
+
+  void write(Index stripe) {
+    Count end = stripe_start_[stripe];
+    Count stored_twice = 0;
+    for_each_pair(stored_.entries, stripe, [&](const Pair& pair) {
+      if (!pair.is_finite() || !agrees(pair)) refuse_pair(pair);
+      if (mirrored_ && pair.has_both()) ++stored_twice;
+      a_.rows[end] = pair.row;
+      if (stored_.has_values)
+        a_.values[end] = pair.lower.is_stored ? pair.lower.value : pair.upper.value;
+      a_.column_start[pair.column + 1] = ++end;
+    });
+    stored_twice_ += stored_twice;
+
+    // An empty column ends where the one before it does.
+    const Range columns = stored_.entries.stripe(stripe);
+    end = stripe_start_[stripe];
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      end = std::max(end, a_.column_start[j + 1]);
+      a_.column_start[j + 1] = end;
+    }
+  }
+
+  [[nodiscard]] bool agrees(const Pair& pair) const {
+    if (pair.row == pair.column) return true;
+    if (mirrored_) return !pair.has_both() || pair.lower.value == pair.upper.value;
+    if (!stored_.has_values) return pair.has_both();
+    // A file that stores one triangle is refused however small its entries, unless they are zeros.
+    const Scalar tolerance = one_triangle_ ? 0 : symmetry_tolerance;
+    return std::abs(pair.lower.value - pair.upper.value) <=
+           tolerance * scales_[pair.row] * scales_[pair.column];
+  }
+
+  [[noreturn, gnu::noinline]] void refuse_pair(Pair pair) const {
+    if (!pair.is_finite()) refuse_overflow(stored_, pair.row, pair.column);
+    refuse(stored_, "the matrix is not symmetric: ", describe(stored_, pair),
+           one_triangle_ ? "; the file stores one triangle, which --mirror would accept" : "");
+  }
+
+  StoredMatrix& stored_;
+  const ReadOptions& options_;
+  Workers& workers_;
+
+  /// Where each stripe starts among the result's entries.
+  std::vector<Count> stripe_start_;
+  /// sqrt(|a_ii|) for each row.
+  Array<Scalar> scales_;
+  std::atomic<bool> any_below_ = false;
+  std::atomic<bool> any_above_ = false;
+  bool one_triangle_ = false;
+  bool mirrored_ = false;
+
+  SymmetricMatrix a_;
+  std::atomic<Count> stored_twice_ = 0;
+};
+
 }  // namespace
 
-SymmetricMatrix to_symmetric(StoredMatrix stored, const ReadOptions& options) {
+SymmetricMatrix to_symmetric(StoredMatrix& stored, const ReadOptions& options, Workers& workers) {
   check_header(stored, options);
-  const bool one_triangle = stores_one_triangle(stored);
-  const bool mirrored = stored.symmetry == Symmetry::symmetric || (options.mirror && one_triangle);
-  const std::vector<Scalar> scales = diagonal_scales(stored);
-  const auto agrees = [&](const Pair& pair) {
-    const bool both = pair.lower && pair.upper;
-    if (pair.row == pair.column) return true;
-    if (mirrored) return !both || *pair.lower == *pair.upper;
-    if (!stored.has_values) return both;
-    // A file that stores one triangle is refused however small its entries, unless they are zeros.
-    const Scalar tolerance = one_triangle ? 0 : symmetry_tolerance;
-    return std::abs(pair.lower.value_or(0) - pair.upper.value_or(0)) <=
-           tolerance * scales[pair.row] * scales[pair.column];
-  };
-
-  SymmetricMatrix a{stored.rows, std::vector<Count>(Count{stored.rows} + 1), {}, {}};
-  a.rows.reserve(stored.entries.size());
-  if (stored.has_values) a.values.reserve(stored.entries.size());
-  Count stored_twice = 0;
-  for_each_pair(stored.entries, [&](const Pair& pair) {
-    if (!std::isfinite(pair.lower.value_or(0)) || !std::isfinite(pair.upper.value_or(0))) {
-      refuse(stored, "the duplicates of (", pair.row + 1, ", ", pair.column + 1,
-             ") sum to an infinite value");
-    }
-    if (!agrees(pair)) {
-      refuse(stored, "the matrix is not symmetric: ", describe(stored, pair),
-             one_triangle ? "; the file stores one triangle, which --mirror would accept" : "");
-    }
-    if (mirrored && pair.lower && pair.upper) ++stored_twice;
-    ++a.column_start[pair.column + 1];
-    a.rows.push_back(pair.row);
-    if (stored.has_values) a.values.push_back(pair.lower.value_or(pair.upper.value_or(0)));
-  });
-  std::partial_sum(a.column_start.begin(), a.column_start.end(), a.column_start.begin());
-  if (stored_twice > 0 && options.warn) {
-    options.warn(text(stored.name, ": the file says symmetric but stores ", stored_twice,
-                      " entries in both triangles; each counts once"));
-  }
-  return a;
+  return Folder(stored, options, workers).fold();
 }
 
-DenseMatrix to_dense(const StoredMatrix& stored, Index n) {
+DenseMatrix to_dense(const StoredMatrix& stored, Index n, Workers& workers) {
   if (!stored.has_values) refuse(stored, "the file is a pattern with no values");
   if (stored.rows != n)
     refuse(stored, "the file has ", stored.rows, " rows but the matrix has ", n);
   if (stored.columns == 0) refuse(stored, "the file has no columns");
-  DenseMatrix x{n, stored.columns, std::vector<Scalar>(Count{n} * stored.columns)};
+  DenseMatrix x{n, stored.columns, {}};
+  reserve_pages(x.values, Count{n} * x.columns, workers);
+  x.values.resize(Count{n} * x.columns);
+
+  std::atomic<bool> overflows = false;
+  const auto add = [&](Index i, Index j, Scalar value) {
+    Scalar& sum = x.values[Count{j} * n + i];
+    sum += value;
+    if (!std::isfinite(sum)) overflows = true;
+  };
   const Scalar mirror_sign = stored.symmetry == Symmetry::skew ? -1 : 1;
-  for (const auto& [i, j, value] : stored.entries) {
-    x.values[Count{j} * n + i] += value;
-    if (stored.symmetry != Symmetry::general && i != j) {
-      x.values[Count{i} * n + j] += mirror_sign * value;
-    }
-  }
-  if (const Count bad = find_non_finite(x.values); bad >= 0) {
-    refuse(stored, "the duplicates of (", bad % n + 1, ", ", bad / n + 1,
-           ") sum to an infinite value");
+  workers.for_each(stored.entries.stripe_count(), [&](Index stripe) {
+    stored.entries.for_each(stripe, [&](const Entry& entry) {
+      add(entry.row, entry.column, entry.value);
+      if (stored.symmetry != Symmetry::general && entry.row != entry.column) {
+        add(entry.column, entry.row, mirror_sign * entry.value);
+      }
+    });
+  });
+  if (overflows) {
+    const Count first = find_non_finite(x.values);
+    refuse_overflow(stored, first % n, first / n);
   }
   return x;
 }

@@ -16,14 +16,21 @@ struct ReadOptions {
   /// Take a `general` file that stores one triangle as symmetric.
   bool mirror = false;
   /// Hears of oddities that do not stop the reading. May be empty.
-  std::function<void(const std::string&)> warn;
+  std::function<void(const std::string&)> warn = nullptr;
+  /// The most threads to use. 0 is one for each core that the process may use. The result and the
+  /// errors do not depend on it.
+  int threads = 0;
+  /// Hears the numbers of rows and of stored entries that the header declares, on the calling
+  /// thread and before the entries are parsed. The file may yet be refused. May be empty.
+  std::function<void(Index n, Count entries)> on_size = nullptr;
 };
 
 /// Reads a real symmetric matrix. Duplicates are summed and an upper triangle is mirrored.
 CHOLFACT_API SymmetricMatrix read_matrix(const std::string& path, const ReadOptions& options = {});
 
-/// Reads right-hand sides for a matrix of order n, from an array or coordinate file.
-CHOLFACT_API DenseMatrix read_vectors(const std::string& path, Index n);
+/// Reads right-hand sides for a matrix of order n, from an array or coordinate file. `threads` is
+/// as in ReadOptions.
+CHOLFACT_API DenseMatrix read_vectors(const std::string& path, Index n, int threads = 0);
 
 /// Reads the n rows of a matrix in their order of elimination: whole numbers counted from 1 (or
 /// from 0, if 0 is among them), bare or as a Matrix Market array. The result counts from 0.

@@ -1,6 +1,7 @@
 #include "generators.hpp"
 #include "support/allocations.hpp"
 #include "support/expectations.hpp"
+#include "support/scratch.hpp"
 
 namespace cholfact::test {
 namespace {
@@ -36,6 +37,34 @@ TEST(Allocation, EachFailureIsCleanAndLeavesTheSolverUsable) {
     ASSERT_EQ(live, before) << "after failing allocation " << failures;
   }
   EXPECT_GT(failures, 50);
+}
+
+TEST(Allocation, EachFailureWhileReadingIsClean) {
+  // Few entries in reverse order, and comments that spread them over several blocks.
+  std::string text = "%%MatrixMarket matrix coordinate real symmetric\n4 4 4\n";
+  for (const char* line : {"4 4 4\n", "3 3 3\n", "2 2 2\n", "1 1 1\n"}) {
+    text += line + std::string(700'000, '%') + '\n';
+  }
+  const Scratch scratch;
+  const std::string path = scratch.file(text);
+  const std::vector<Scalar> expected{1, 2, 3, 4};
+
+  long failures = 0;
+  for (bool reached = true; reached; ++failures) {
+    const long before = live;
+    doomed = allocations + failures;
+    bool clean = false;
+    try {
+      clean = read_matrix(path, {.threads = 3}).values == expected;
+    } catch (const std::bad_alloc&) {
+      clean = allocations > doomed;
+    }
+    reached = allocations > doomed;
+    doomed = -1;
+    ASSERT_TRUE(clean) << "after failing allocation " << failures;
+    ASSERT_EQ(live, before) << "after failing allocation " << failures;
+  }
+  EXPECT_GT(failures, 20);
 }
 
 TEST(Allocation, ARefactorizationMakesNone) {
