@@ -52,4 +52,9 @@ if(TARGET dependency::cudss)
   target_compile_definitions(bench-cudss PRIVATE CUDSS_THREADING_LAYER="${CUDSS_THREADING_LAYER}")
 endif()
 
+# For reading.py.
+add_executable(time-read time_read.cpp)
+target_link_libraries(time-read PRIVATE cholfact_program_support)
+set_target_properties(time-read PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_subdirectory(studies)

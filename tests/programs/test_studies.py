@@ -40,6 +40,15 @@ class Studies(ProgramTest):
         with (self.folder / f"{table or name}.csv").open() as file:
             return list(csv.DictReader(file))
 
+    def reading_against(self, version, answer):
+        """Run reading.py with a stand-in for the interpreter that has SciPy."""
+        if not (BUILD / "bench" / "time-read").exists():
+            self.skipTest("the benchmark programs are not built")
+        script = f"#!/bin/sh\nif [ $# = 2 ]; then echo {version}; else echo {answer}; fi\n"
+        python = self.file(script, "python")
+        python.chmod(0o755)
+        return self.script("reading", "laplace2d:3", "--python", python)
+
     def fake(self, program, rows):
         (self.folder / "bench").mkdir(exist_ok=True)
         script = "#!/bin/sh\ncat <<'end'\n" + "\n".join(map(json.dumps, rows)) + "\nend\n"
@@ -146,3 +155,9 @@ class Studies(ProgramTest):
         for row in nodes:
             self.assertGreaterEqual(float(row["model_seconds"]), 1 / int(row["ranks"]))
         self.assertLess(float(nodes[-1]["model_seconds"]), 0.6)
+
+    def test_reading_is_compared_only_with_a_threaded_scipy_that_agrees(self):
+        self.assertIn("at least 1: met", self.reading_against("1.12.0", "1000 9 21").stdout)
+        self.assertIn("MISSED", self.reading_against("1.12.0", "1e-9 9 21").stdout)
+        self.assertIn("disagree", self.reading_against("1.12.0", "1000 9 20").stderr)
+        self.assertIn("SciPy 1.12 or later", self.reading_against("1.9.3", "1000 9 21").stderr)
