@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <iostream>
 #include <string>
 
@@ -18,14 +19,26 @@ struct Inputs {
   Options options;
 };
 
-Inputs read_inputs(const Arguments& arguments) {
+/// Ranks choose their GPUs later, and a header is believed only if the file is long enough for it.
+bool may_start_gpu(const Arguments& arguments, Count entries) {
+  std::error_code unknown;
+  const auto bytes = static_cast<Count>(std::filesystem::file_size(arguments.matrix, unknown));
+  return !launched_as_rank() && arguments.plan_ranks == 0 && !unknown && bytes >= entries;
+}
+
+Inputs read_inputs(const Arguments& arguments, std::future<void>& gpu_starting) {
   const ReadOptions reading{
       .allow_pattern = arguments.analyse_only,
       .mirror = arguments.mirror,
       .warn = [](const std::string& text) { std::cerr << "cholfact: warning: " << text << '\n'; },
-      .threads = arguments.solver.threads};
+      .threads = arguments.solver.threads,
+      .on_size =
+          [&](Index n, Count entries) {
+            if (may_start_gpu(arguments, entries))
+              gpu_starting = start_gpu(n, entries, arguments.solver);
+          }};
   Inputs inputs{read_matrix(arguments.matrix, reading), {}, arguments.solver};
-  if (!arguments.rhs.empty()) inputs.b = read_vectors(arguments.rhs, inputs.a.n);
+  if (!arguments.rhs.empty()) inputs.b = read_vectors(arguments.rhs, inputs.a.n, reading.threads);
   if (!arguments.permutation.empty()) {
     inputs.options.ordering = Ordering::given;
     inputs.options.permutation = read_permutation(arguments.permutation, inputs.a.n);
@@ -90,10 +103,12 @@ void run(Team& team, const Arguments& arguments) {
   Report report;
   report.is_plan = arguments.plan_ranks > 0;
   report.is_profiled = arguments.solver.profile;
+  std::future<void> gpu_starting;
   std::optional<Inputs> inputs;
   report.seconds.read = seconds_of([&] {
     team.together([&] {
-      inputs = team.leads() ? read_inputs(arguments) : Inputs{{}, {}, arguments.solver};
+      inputs =
+          team.leads() ? read_inputs(arguments, gpu_starting) : Inputs{{}, {}, arguments.solver};
     });
   });
 

@@ -49,6 +49,15 @@ struct Graph {
     return {adjacent.data() + vertices[v].first, static_cast<std::size_t>(vertices[v].degree)};
   }
 
+  /// For a search that is at the front of this queue: fetches what it will soon read, since the
+  /// processor cannot foresee that.
+  void prefetch(std::span<const Index> queue) const {
+    constexpr std::size_t lead = 8;
+    if (queue.size() <= 2 * lead) return;
+    __builtin_prefetch(&vertices[queue[2 * lead]]);
+    __builtin_prefetch(neighbours(queue[lead]).data());
+  }
+
   /// The starts of lists that have no gaps, and then their end, as libraries take them.
   template <class Integer>
   [[nodiscard]] std::vector<Integer> starts() const {

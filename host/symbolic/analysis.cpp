@@ -7,16 +7,16 @@ namespace cholfact {
 namespace {
 
 SupernodePartition partition_for(const Elimination& elimination, const Options& options,
-                                 Merging merging) {
+                                 Merging merging, Workers& workers) {
   if (merging == Merging::for_gpu_if_used && Accelerator::linked() &&
       options.accel_mode != AccelMode::offload) {
     if (Accelerator gpu(static_cast<double>(elimination.flops), options); gpu.wanted()) {
-      SupernodePartition partition = find_supernodes(elimination, gpu_costs);
+      SupernodePartition partition = find_supernodes(elimination, gpu_costs, workers);
       gpu.weigh_depth(level_count(depths_of(partition.supernodes)));
       if (gpu.probe()) return partition;
     }
   }
-  return find_supernodes(elimination, cpu_costs);
+  return find_supernodes(elimination, cpu_costs, workers);
 }
 
 }  // namespace
@@ -34,7 +34,8 @@ Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options, Mergi
   statistics.ordering = method;
   statistics.block_size = options.block_size;
   statistics.predicted_bytes = peak_bytes;
-  return {build_assembly_tree(pattern_of(a), partition_for(elimination, options, merging), workers),
+  return {build_assembly_tree(pattern_of(a), partition_for(elimination, options, merging, workers),
+                              workers),
           statistics};
 }
 

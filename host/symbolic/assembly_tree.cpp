@@ -75,7 +75,7 @@ void find_rows_and_maps(AssemblyTree& tree, Index f, Array<Index>& position) {
 /// Calls task(f) for each front, after its children: subtrees on a worker each, and then the fronts
 /// above them, a depth at a time.
 template <class Task>
-void ascend(const std::vector<Supernode>& fronts, Workers& workers, const Task& task) {
+void ascend_by_depth(const std::vector<Supernode>& fronts, Workers& workers, const Task& task) {
   const std::vector<Stretch> stretches = stretches_of_forest(parents_of(fronts), workers.count());
   for_each_closed(stretches, workers, [&](Index /*number*/, Range subtrees) {
     for (Index f = subtrees.begin; f < subtrees.end; ++f) task(f);
@@ -109,7 +109,7 @@ AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Worker
   tree.rows.resize(tree.row_start.back());
   tree.parent_positions.resize(tree.row_start.back());
   PerWorker<Array<Index>> positions(workers);
-  ascend(tree.fronts, workers, [&](Index f) {
+  ascend_by_depth(tree.fronts, workers, [&](Index f) {
     Array<Index>& position = positions.own();
     position.resize(tree.n(), none);
     find_rows_and_maps(tree, f, position);

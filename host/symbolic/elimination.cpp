@@ -29,23 +29,17 @@ std::vector<Index> elimination_tree(const Graph& graph, const Permutation& permu
   const Array<Index> position = positions_in(permutation, workers);
   std::vector<Index> parent(graph.n(), none);
   Array<Index> shortcut(graph.n(), none);
-  const auto adopt = [&](Range rows) {
-    for (Index i = rows.begin; i < rows.end; ++i) {
-      for (const Index neighbour : graph.neighbours(permutation[i])) {
-        for (Index j = position[neighbour]; j != none && j < i;) {
-          const Index above = std::exchange(shortcut[j], i);
-          if (above == none) parent[j] = i;
-          j = above;
-        }
-      }
-    }
-  };
   const std::vector<Stretch> stretches =
       find_stretches(earliest_neighbours(graph, position, workers), workers.count());
-  for_each_closed(stretches, workers, [&](Index /*number*/, Range rows) { adopt(rows); });
-  for (const Stretch& stretch : stretches) {
-    if (!stretch.is_closed) adopt(stretch.nodes);
-  }
+  ascend(stretches, workers, [&](Index i) {
+    for (const Index neighbour : graph.neighbours(permutation[i])) {
+      for (Index j = position[neighbour]; j != none && j < i;) {
+        const Index above = std::exchange(shortcut[j], i);
+        if (above == none) parent[j] = i;
+        j = above;
+      }
+    }
+  });
   return parent;
 }
 

@@ -29,4 +29,16 @@ void for_each_closed(const std::vector<Stretch>& stretches, Workers& workers, co
   });
 }
 
+/// Calls task(node) for each node, after those that it needs. One worker takes the top.
+template <class Task>
+void ascend(const std::vector<Stretch>& stretches, Workers& workers, const Task& task) {
+  const auto take = [&](Range nodes) {
+    for (Index node = nodes.begin; node < nodes.end; ++node) task(node);
+  };
+  for_each_closed(stretches, workers, [&](Index /*number*/, Range nodes) { take(nodes); });
+  for (const Stretch& stretch : stretches) {
+    if (!stretch.is_closed) take(stretch.nodes);
+  }
+}
+
 }  // namespace cholfact

@@ -17,7 +17,7 @@ TEST(Cholmod, CountsTheSameFillUnderTheSamePermutation) {
     for (const Ordering method :
          {Ordering::natural, Ordering::amd, Ordering::metis, Ordering::nd}) {
       const Elimination ours = ordering_of(a, method, 3).elimination;
-      const Permutation used = find_supernodes(ours).permutation;
+      const Permutation used = tree_of(a, method, 3).permutation;
       bench::Cholmod cholmod;
       cholmod.analyse(a, {used.begin(), used.end()});
       EXPECT_EQ(ours.nnz_l, cholmod.nnz_l()) << name;

@@ -102,7 +102,7 @@ TEST(Supernodes, KeepTheFillAndCoverIt) {
     const Elimination elimination = eliminate(a, random_permutation(a.n, 6));
     Workers alone(1);
     const AssemblyTree tree =
-        build_assembly_tree(pattern_of(a), find_supernodes(elimination), alone);
+        build_assembly_tree(pattern_of(a), find_supernodes(elimination, cpu_costs, alone), alone);
     Square l = reference_pattern(a, tree.permutation);
     EXPECT_EQ(entries_of(l), elimination.nnz_l);
 

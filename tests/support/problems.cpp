@@ -131,7 +131,8 @@ ChosenOrdering ordering_of(const SymmetricMatrix& a, Ordering ordering, int thre
 AssemblyTree tree_of(const SymmetricMatrix& a, Ordering ordering, int threads) {
   Workers workers(threads);
   return build_assembly_tree(
-      pattern_of(a), find_supernodes(ordering_of(a, ordering, threads).elimination), workers);
+      pattern_of(a),
+      find_supernodes(ordering_of(a, ordering, threads).elimination, cpu_costs, workers), workers);
 }
 
 }  // namespace cholfact::test

@@ -21,6 +21,7 @@ struct Band {
     // Only the pages that the band reaches are touched.
     graph.adjacent.resize(whole.arcs);
     for (Index k = 0; k < std::ssize(members); ++k) {
+      whole.prefetch(std::span(members).subspan(k));
       const Count first = graph.arcs;
       for (const Index u : whole.neighbours(members[k])) {
         if (number[u] == none) {

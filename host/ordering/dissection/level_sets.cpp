@@ -17,6 +17,7 @@ struct Search {
     for (Range level{0, 1}; level.size() > 0; level = {level.end, count}) {
       Index own = 0;
       for (Index k = level.begin; k < level.end; ++k) {
+        graph.prefetch(vertices({k, count}));
         own += graph.weight(order[k]);
         for (const Index u : graph.neighbours(order[k])) {
           order[count] = u;

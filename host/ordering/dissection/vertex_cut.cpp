@@ -97,6 +97,7 @@ class Preflow {
     const Graph flows = outflows();
     for (const Index v : sinks_) reach_exit(v, 0);
     for (Index k = 0; k < queued; ++k) {
+      graph_.prefetch(std::span(queue).subspan(k, queued - k));
       const Index v = queue[k];
       if (room_in(v) > 0) reach_entrance(v, exit_[v] + 1);
       for (const Index u : flows.neighbours(v)) reach_entrance(u, exit_[v] + 1);
