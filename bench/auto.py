@@ -3,13 +3,12 @@
 it and with `--accel off`."""
 
 import json
-import subprocess
 import sys
 import time
 from pathlib import Path
 from statistics import median
 
-from study import Row, Study, parser_for, positive, print_table, report_target
+from study import Row, Study, output_of, parser_for, positive, print_table, report_target
 
 # What starting a process may vary by.
 ALLOWANCE_SECONDS = 0.02
@@ -19,11 +18,9 @@ def run(program: Path, file: Path, accel: str) -> Row:
     """Return the report, with the seconds of the whole process."""
     command = [str(program), "--json", "--accel", accel, str(file.absolute())]
     start = time.perf_counter()
-    result = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    output = output_of(*command)
     seconds = time.perf_counter() - start
-    if result.returncode != 0:
-        sys.exit(result.returncode)
-    return {"process": seconds, **json.loads(result.stdout)}
+    return {"process": seconds, **json.loads(output)}
 
 
 def measure(program: Path, file: Path, repeat: int) -> Row:

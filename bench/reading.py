@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-from study import Row, Study, parser_for, positive, print_table, report_target
+from study import Row, Study, output_of, parser_for, positive, print_table, report_target
 from suite import SUITE, spec_of
 
 # Prints what time-read does. SciPy fills in the upper triangle, and generators fill the diagonal.
@@ -20,13 +20,6 @@ start = time.perf_counter()
 a = scipy.io.mmread(sys.argv[1]).tocsc()
 print(time.perf_counter() - start, a.shape[0], (a.nnz + a.shape[0]) // 2)
 """
-
-
-def output_of(*command: str | Path) -> str:
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-    if result.returncode != 0:
-        sys.exit(f"{command[0]} failed with status {result.returncode}.")
-    return result.stdout
 
 
 def scipy_version(python: str) -> str:

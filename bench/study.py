@@ -1,4 +1,4 @@
-"""What the studies of the GPU have in common: arguments, programs, CSV files and plots."""
+"""What the studies have in common: arguments, programs, CSV files and plots."""
 
 import argparse
 import csv
@@ -43,6 +43,21 @@ def add_matrix(parser: argparse.ArgumentParser, default: str) -> None:
     )
 
 
+def output_of(*command: str | Path) -> str:
+    """A program that fails has said why, and ends the study with its status."""
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode != 0:
+        sys.exit(result.returncode)
+    return result.stdout
+
+
+def analysis_of(build: Path, file: Path, ordering: str = "auto") -> Row:
+    """Return the command line's report on analysing the file for the CPU."""
+    options = ["--json", "--analyse-only", "--ordering", ordering]
+    report: Row = json.loads(output_of(build / "bin" / "cholfact-cpu", *options, file.absolute()))
+    return report
+
+
 @dataclass(frozen=True)
 class Setting:
     """The options of one run of the solver."""
@@ -70,10 +85,7 @@ class Study:
         if not program.exists():
             sys.exit(f"{program} is missing. Run scripts/build, with CUDA and MPI installed.")
         command = [*(mpirun(ranks) if ranks else []), str(program.resolve()), *map(str, arguments)]
-        result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-        if result.returncode != 0:
-            sys.exit(result.returncode)
-        return [json.loads(line) for line in result.stdout.splitlines()]
+        return [json.loads(line) for line in output_of(*command).splitlines()]
 
     def problem(self, matrix: str) -> list[str]:
         """Return the matrix and the file of its ordering, as the programs take them."""

@@ -12,6 +12,8 @@ from suite import LARGE, SUITE, Result
 
 # For each stage: its name, and the least speed-up in the geometric mean and on any matrix.
 TARGETS = {
+    "analyse": ("Analysis", 2.0, 1.0),
+    "first": ("Analyse + factor + solve", 2.0, None),
     "factor": ("First factorization", 1.5, 1.0),
     "refactor": ("Refactorization", 2.0, 1.3),
     "solve": ("Solve, 1 right-hand side", 2.0, 1.0),
@@ -34,16 +36,21 @@ def read_pairs(path: Path) -> Pairs:
     return pairs or sys.exit(f"{path} has no matrix that both solvers solved.")
 
 
+def time_in(stage: str, seconds: dict[str, float]) -> float:
+    parts = ["analyse", "factor", "solve"] if stage == "first" else [stage]
+    return sum(seconds[part] for part in parts)
+
+
 def speed_row(matrix: str, stage: str, ours: Result, theirs: Result) -> Row:
     """The last ratio spares cuDSS the copies to and from the GPU, and not cholfact."""
-    own, other = ours.seconds[stage], theirs.seconds[stage]
+    own, other = time_in(stage, ours.seconds), time_in(stage, theirs.seconds)
     return {
         "stage": stage,
         "matrix": matrix,
         "cholfact_ms": 1e3 * own,
         "cudss_ms": 1e3 * other,
         "ratio": other / own,
-        "ratio_without_its_copies": (other - theirs.copy_seconds[stage]) / own,
+        "ratio_without_its_copies": (other - time_in(stage, theirs.copy_seconds)) / own,
     }
 
 
@@ -64,7 +71,7 @@ def column(rows: Iterable[Row], key: str, stage: str) -> list[float]:
 def plot(study: Study, pairs: Pairs, rows: list[Row]) -> None:
     _, theirs = next(iter(pairs.values()))
     title = f"Time of {theirs.about} over that of cholfact"
-    with study.plot("versus-cudss", title, 2, 2) as grid:
+    with study.plot("versus-cudss", title, 3, 2) as grid:
         for axes, (stage, (name, _, _)) in zip(grid.flat, TARGETS.items(), strict=True):
             ratios = column(rows, "ratio", stage)
             axes.bar_label(axes.barh(list(pairs), ratios), fmt="%.1f", padding=2)
@@ -91,7 +98,8 @@ def main() -> None:
     for stage, (name, mean, worst) in TARGETS.items():
         ratios = column(speed, "ratio", stage)
         report_target(f"{name}, geometric mean", geometric_mean(ratios), least=mean)
-        report_target(f"{name}, worst matrix", min(ratios), least=worst)
+        if worst:
+            report_target(f"{name}, worst matrix", min(ratios), least=worst)
     for row in memory:
         if row["matrix"] in LARGE:
             label = f"GPU memory of {row['matrix']}"

@@ -84,7 +84,7 @@ class Studies(ProgramTest):
 
     def test_versus_cudss_checks_each_target(self):
         def result(seconds, copies):
-            stages = ["factor", "refactor", "solve", "solve64"]
+            stages = ["analyse", "factor", "refactor", "solve", "solve64"]
             return dict(about="x", n=1, nnz_l=100, backward_errors=[0], same_bits=True) | {
                 "seconds": dict.fromkeys(stages, seconds),
                 "copy_seconds": dict.fromkeys(stages, copies),
@@ -100,6 +100,8 @@ class Studies(ProgramTest):
         output = self.script("versus_cudss", path).stdout
         self.assertIn("Refactorization, geometric mean: 3.00 (at least 2: met)", output)
         self.assertIn("Refactorization, worst matrix: 1.00 (at least 1.3: MISSED)", output)
+        self.assertIn("Analysis, worst matrix: 1.00 (at least 1: met)", output)
+        self.assertRegex(output, r"first +part +3e\+03 +2.7e\+04 +9 +6\n")
         self.assertIn("part over its factor: 1.60 (at most 1.5: MISSED)", output)
         self.assertIn("not measured: lap2d1000, solid16", output)
         self.assertRegex(output, r"solve64 +part .* 9 +6\n")
@@ -112,6 +114,23 @@ class Studies(ProgramTest):
         self.assertRegex(result.stdout, rf"{SAMPLE.name} +\S+ +False")
         self.assertIn("worst file", result.stdout)
         self.assertEqual(self.script("auto", self.folder / "missing.mtx").returncode, 3)
+
+    def test_fill_compares_flops_on_generated_matrices_and_entries_on_files(self):
+        output = self.script("fill", "laplace3d:8", SAMPLE).stdout
+        cube = self.generated("laplace3d:8")
+        auto, metis = (
+            self.report("cholfact-cpu", "--ordering", ordering, cube)["flops"]
+            for ordering in ("auto", "metis")
+        )
+        self.assertIn(f"geometric mean: {auto / metis:.2f} (at most 1:", output)
+        self.assertRegex(output, r"worst file: \S+ \(at most 1.1: met")
+        self.assertEqual(self.script("fill", "no:such").returncode, 2)
+
+    def test_growth_times_each_shape_at_two_sizes(self):
+        output = self.script("growth", "--rows", 100, "--repeat", 1).stdout
+        for shape in ["grid 2D", "grid 3D", "chain", "arrow", "diagonal"]:
+            self.assertRegex(output, rf"{shape} +1\d\d +10\d\d ")
+        self.assertIn("(at most 15:", output)
 
     def test_fusion_times_every_variant(self):
         self.need("fusion")

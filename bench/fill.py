@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Check the default ordering's fill. On generated matrices it compares flops with METIS's, and on
+files the entries of L with the better of AMD's and METIS's. Nothing here depends on the machine."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import geometric_mean
+
+from study import Row, Study, analysis_of, output_of, parser_for, print_table, report_target
+from suite import SUITE, spec_of
+
+
+def compare(build: Path, name: str, file: Path, key: str, rivals: list[str]) -> Row:
+    ours = analysis_of(build, file)
+    theirs = {rival: float(analysis_of(build, file, rival)[key]) for rival in rivals}
+    row = {"matrix": name, "chosen": ours["ordering"], key: float(ours[key]), **theirs}
+    return row | {"ratio": ours[key] / min(theirs.values())}
+
+
+def compare_generated(build: Path, matrix: str) -> Row:
+    try:
+        spec = spec_of(matrix, build / "bench")
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(str(error))
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "matrix.mtx"
+        output_of(build / "bin" / "cholfact-gen", spec, file)
+        return compare(build, matrix, file, "flops", ["metis"])
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    kinds = f"a file, a generator's SPEC, or one of {', '.join(SUITE)}"
+    parser.add_argument("matrices", nargs="*", default=list(SUITE), metavar="MATRIX", help=kinds)
+    arguments = parser.parse_args()
+    build, study = arguments.build, Study(arguments)
+    files = [Path(matrix) for matrix in arguments.matrices if Path(matrix).exists()]
+
+    if rows := [compare_generated(build, m) for m in arguments.matrices if Path(m) not in files]:
+        print_table(rows, list(rows[0]))
+        study.write("flops", rows)
+        ratios = [row["ratio"] for row in rows]
+        report_target("Flops over METIS's, geometric mean", geometric_mean(ratios), most=1)
+        report_target("Flops over METIS's, worst matrix", max(ratios), most=1.1)
+    if rows := [compare(build, file.name, file, "nnz_l", ["amd", "metis"]) for file in files]:
+        print_table(rows, list(rows[0]))
+        study.write("fill", rows)
+        worst = max(row["ratio"] for row in rows)
+        report_target("nnz(L) over the better of AMD's and METIS's, worst file", worst, most=1.1)
+
+
+if __name__ == "__main__":
+    main()
