@@ -6,11 +6,11 @@
 namespace cholfact::test {
 namespace {
 
-TEST(Allocation, EachFailureIsCleanAndLeavesTheSolverUsable) {
-  const SymmetricMatrix a = matrices::generate("laplace3d:11");
+void fail_each_allocation(const SymmetricMatrix& a, Ordering ordering) {
   const DenseMatrix b = random_vectors(a.n, 1);
   Options options;
   options.threads = 3;
+  options.ordering = ordering;
   const DenseMatrix expected = factored(a, options).solve(b);
   const auto solve_with = [&](Solver& solver) {
     solver.analyse(a);
@@ -37,6 +37,16 @@ TEST(Allocation, EachFailureIsCleanAndLeavesTheSolverUsable) {
     ASSERT_EQ(live, before) << "after failing allocation " << failures;
   }
   EXPECT_GT(failures, 50);
+}
+
+TEST(Allocation, EachFailureIsCleanAndLeavesTheSolverUsable) {
+  fail_each_allocation(matrices::generate("laplace3d:11"), Ordering::amd);
+}
+
+// Its rows are compressed and then just many enough for a separator, each of which takes hundreds
+// of allocations.
+TEST(Allocation, EachFailureInTheDissectionIsClean) {
+  fail_each_allocation(matrices::generate("solid:3,2,2"), Ordering::automatic);
 }
 
 TEST(Allocation, EachFailureWhileReadingIsClean) {

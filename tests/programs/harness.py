@@ -3,7 +3,9 @@
 import functools
 import json
 import os
+import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -30,6 +32,13 @@ def preloading(folder):
 @functools.cache
 def why_no_gpu():
     return run("cholfact", "--accel", "on", SAMPLE).stderr.strip()
+
+
+@functools.cache
+def python_with_matplotlib():
+    """The system's packages may belong to another Python than the one that runs the tests."""
+    candidates = filter(shutil.which, [sys.executable, "/usr/bin/python3"])
+    return next((p for p in candidates if run(p, "-c", "import matplotlib").returncode == 0), None)
 
 
 class ProgramTest(unittest.TestCase):

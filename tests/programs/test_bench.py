@@ -1,7 +1,7 @@
 import json
 import sys
 
-from harness import BUILD, ROOT, ProgramTest, run
+from harness import BUILD, ROOT, ProgramTest, python_with_matplotlib, run
 
 SUITE = ROOT / "bench" / "suite.py"
 
@@ -16,8 +16,8 @@ class Suite(ProgramTest):
         self.assertEqual(json.loads(path.read_text())["cholfact-cpu"]["laplace3d:6"]["n"], 216)
 
     def test_the_cpu_targets_are_checked_on_a_run_without_64_vectors(self):
-        if not (BUILD / "bench" / "bench-cholmod").exists():
-            self.skipTest("CHOLMOD was not found")
+        if not (BUILD / "bench" / "bench-cholmod").exists() or not python_with_matplotlib():
+            self.skipTest("CHOLMOD or matplotlib was not found")
         path = self.folder / "results.json"
         options = ["--solver", "cholfact-cpu", "--solver", "cholmod", "--no-solve64"]
         run(sys.executable, SUITE, "--build", BUILD, *options, "--json", path, "laplace3d:6")
@@ -32,7 +32,7 @@ class Suite(ProgramTest):
         ours |= {"nnz_l": 100, "peak_bytes": 1000, "predicted_bytes": 800}
         results = {"cholfact-cpu": taking(ours, 1, 2), "cholmod": taking(theirs, 1.1, 9)}
         path.write_text(json.dumps(results | {"pardiso": taking(theirs, 3, 5)}))
-        report = run(sys.executable, ROOT / "bench" / "versus_cpu.py", path).stdout
+        report = run(python_with_matplotlib(), ROOT / "bench" / "versus_cpu.py", path).stdout
         self.assertIn("Refactorization, geometric mean: 1.10 (at least 1.2: MISSED)", report)
         self.assertIn("right-hand side, worst matrix: 2.50 (at least 1: met)", report)
         self.assertIn("over its factor: 1.25 (at most 1.5: met)", report)

@@ -14,7 +14,7 @@ class Linking(ProgramTest):
 
     def assert_link_toggles(self, accel_folder):
         # Just large enough for the solver to choose the GPU by itself.
-        matrix = self.generated("laplace3d:35")
+        matrix = self.generated("laplace3d:38")
         code, program = self.folder / "solve.o", self.folder / "solve"
         self.compile(
             "-std=c++20", f"-I{ROOT}/include", "-c", ROOT / "examples/solve.cpp", "-o", code

@@ -1,19 +1,18 @@
 """The studies in bench/. The stand-in takes the GPU's place, so their times mean nothing here."""
 
 import csv
-import functools
 import json
-import shutil
-import sys
 
-from harness import BUILD, ROOT, SAMPLE, STAND_IN, ProgramTest, preloading, run
-
-
-@functools.cache
-def python_with_matplotlib():
-    """The system's packages may belong to another Python than the one that runs the tests."""
-    candidates = filter(shutil.which, [sys.executable, "/usr/bin/python3"])
-    return next((p for p in candidates if run(p, "-c", "import matplotlib").returncode == 0), None)
+from harness import (
+    BUILD,
+    ROOT,
+    SAMPLE,
+    STAND_IN,
+    ProgramTest,
+    preloading,
+    python_with_matplotlib,
+    run,
+)
 
 
 class Studies(ProgramTest):

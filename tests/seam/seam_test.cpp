@@ -61,7 +61,7 @@ TEST_F(Seam, OffAndSmallProblemsNeverWakeTheDevice) {
 }
 
 TEST_F(Seam, ALargeProblemChoosesTheDeviceOrSaysThatThereIsNone) {
-  const SymmetricMatrix large = matrices::generate("laplace3d:36");
+  const SymmetricMatrix large = matrices::generate("laplace3d:38");
   Solver solver;
   solver.analyse(large);
   EXPECT_TRUE(solver.statistics().accel.used);
@@ -156,7 +156,7 @@ TEST_F(Seam, AutoLeavesTooLittleMemoryAlone) {
   options_.accel = Accel::automatic;
   options_.accel_memory = 8 << 20;
   Solver solver(options_);
-  solver.analyse(matrices::generate("laplace3d:36"));
+  solver.analyse(matrices::generate("laplace3d:38"));
   EXPECT_NE(solver.statistics().accel.reason.find("too little memory"), std::string::npos);
 }
 

@@ -63,10 +63,9 @@ CoarseGraph Coarsener::contract(const Graph& fine, std::span<const float> streng
   const Range all{0, fine.n()};
   const std::vector<Place> places = places_of_pieces(fine, mate, workers_);
   const Place end = places.back();
-  CoarseGraph coarse{
-      {Array<Graph::Vertex>(end.vertex), Array<Index>(end.arc), 0, fine.total_weight},
-      Array<float>(end.arc),
-      Array<Index>(fine.n())};
+  // Not in nested braces, where GCC 12 frees the inner arrays twice if a later allocation fails.
+  Graph graph{Array<Graph::Vertex>(end.vertex), Array<Index>(end.arc), 0, fine.total_weight};
+  CoarseGraph coarse{std::move(graph), Array<float>(end.arc), Array<Index>(fine.n())};
   Index* const holder = coarse.holder.data();
   workers_.for_each_piece(all, items_per_task, [&](Range some) {
     Index next = places[some.begin / items_per_task].vertex;
