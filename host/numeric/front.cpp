@@ -97,7 +97,7 @@ class Front {
     for (Index k = 0; k < strips; ++k) {
       await(rows, k);
       await(columns, k);
-      // The next block of a strip lies right after this one.
+      // After the last strip, a thread on its own goes on to the rows below.
       const Scalar* const next = k + 1 < strips ? panel_.block(rows, k + 1).data
                                                 : panel_.block({rows.end, rows.end}, 0).data;
       time(work, [&] {

@@ -14,12 +14,12 @@ enum class Shape { full, lower };
 struct Contribution {
   UpdateMatrix update;
   /// The child's extend-add map, and which of its rows and columns fall in the block.
-  const Index* positions;
+  const Index* positions = nullptr;
   Range rows;
   Range columns;
   /// The positions of the block's row 0 and column 0.
-  Index top;
-  Index left;
+  Index top = 0;
+  Index left = 0;
 };
 
 /// The arithmetic on blocks, built from simd/ for one instruction set. Below, `l` is a block of a

@@ -10,8 +10,6 @@ namespace cholfact {
 
 /// A tree cut into subtrees for single threads, and the top that they share.
 struct TreeSplit {
-  TreeSplit() = default;
-
   /// The top is the fronts whose subtrees cost more than the limit.
   TreeSplit(const AssemblyTree& tree, std::span<const double> subtree_cost, double limit);
 
@@ -41,8 +39,7 @@ Count stack_slots(const AssemblyTree& tree, std::span<const Index> depth, Range 
     slots[f] = {used[end], true};
     used[end] += size_of(f);
     peak = std::max(peak, used[0] + used[1]);
-    const auto children = tree.forest.children(f);
-    for (const Index child : children) used[1 - end] -= size_of(child);
+    for (const Index child : tree.forest.children(f)) used[1 - end] -= size_of(child);
   }
   for (Index f = subtree.begin; f < subtree.end - 1; ++f) {
     if (depth[f] % 2 == 1) slots[f].offset = peak - slots[f].offset - size_of(f);

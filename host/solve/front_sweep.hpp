@@ -9,8 +9,8 @@ namespace cholfact {
 
 /// Vectors whose values in one row lie together. There is one, or they are padded to whole slivers.
 struct Interleaved {
-  Scalar* data;
-  Index width;
+  Scalar* data = nullptr;
+  Index width = 1;
 
   [[nodiscard]] Scalar* row(Count i) const { return data + i * width; }
 };
@@ -20,9 +20,9 @@ constexpr Count tiling_size = (block_side + 1) * block_side;
 
 /// What the sweeps for some right-hand sides work on.
 struct Pass {
-  HostFactor factor;
-  const SolvePlan* plan;
-  const Kernels* kernels;
+  HostFactor factor{};
+  const SolvePlan* plan = nullptr;
+  const Kernels* kernels = nullptr;
   /// The forward sweep reads b and the backward sweep writes x, both in the caller's order.
   ConstView b;
   View x;
@@ -31,9 +31,9 @@ struct Pass {
   /// The fronts' own rows, where the plan puts them.
   Interleaved fronts;
   /// `tiling_size` scalars for each worker.
-  Scalar* tiling;
+  Scalar* tiling = nullptr;
   /// A block's counter is 1 once the sweep has passed it.
-  Progress* progress;
+  Progress* progress = nullptr;
 };
 
 /// Takes a sweep through the fronts of a subtree.

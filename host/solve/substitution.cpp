@@ -31,7 +31,7 @@ class Substitution::Call {
         progress_(static_cast<Index>(plan_.tasks.size())) {
     const int workers = pool_ != nullptr ? pool_->workers() : 1;
     const Index width = padded_width(std::min(columns, columns_per_pass));
-    const Count y_size = round_up<Count>(Count{tree_.n() + tree_.boundary} * width, sliver);
+    const auto y_size = round_up<Count>(Count{tree_.n() + tree_.boundary} * width, sliver);
     const Count fronts_size = (plan_.shared_rows + workers * plan_.stack_rows) * width;
     y_ = reserve(y_size + fronts_size + (owner.needs_tiling_ ? workers * tiling_size : 0));
     fronts_ = y_ + y_size;

@@ -56,7 +56,7 @@ struct FrontCosts {
   double per_update_entry;
 };
 
-constexpr FrontCosts cpu_costs{2000, 60, 100};
+constexpr FrontCosts cpu_costs{6000, 60, 50};
 /// A GPU's thread block waits for memory several times in each front, however small that is. And a
 /// GPU's arithmetic is cheaper beside its memory traffic. Measured on an H100.
 constexpr FrontCosts gpu_costs{60000, 150, 100};

@@ -24,7 +24,6 @@ class RegisterTile {
     const Count step = a.column_step;
     for (Count offset = 0; offset < terms * step; offset += step) {
       prefetch_far(ahead);
-      unroll<height>([&](auto v) { prefetch_near(rows[v] + offset + 8 * sliver); });
       subtract_term(rows, offset, factors, 1);
       factors += sliver;
       ahead += prefetch_pace;
