@@ -50,7 +50,7 @@ ChosenOrdering choose_automatically(Pattern pattern, Workers& workers) {
   }
   std::array<ChosenOrdering, 2> rivals;
   workers.for_each(2, [&](Index r) {
-    rivals[r] = r == 0 ? on_rows(Ordering::amd, pattern, workers, amd_ordering)
+    rivals[r] = r == 0 ? on_rows(Ordering::amd, pattern, workers, quick_amd_ordering)
                        : dissected(compressed, workers);
   });
   const Count peak_bytes = rivals[0].peak_bytes + rivals[1].peak_bytes;

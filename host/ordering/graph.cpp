@@ -1,5 +1,6 @@
 #include "ordering/graph.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "support/buckets.hpp"
@@ -24,6 +25,12 @@ Array<Index> positions_in(const Permutation& permutation, Workers& workers) {
     for (Index k = some.begin; k < some.end; ++k) position[permutation[k]] = k;
   });
   return position;
+}
+
+double most_sparse_degree(const Graph& graph) {
+  const double n = std::max(graph.n(), 1);
+  const double usual = static_cast<double>(graph.arcs) / n;
+  return std::max(128.0, std::min(10 * std::sqrt(n), 40 * usual));
 }
 
 Graph graph_of(Pattern pattern, Workers& workers) {

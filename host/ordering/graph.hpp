@@ -72,6 +72,10 @@ struct Graph {
   Index total_weight = 0;
 };
 
+/// A vertex with more neighbours than this is dense. Orderings put those last without looking at
+/// them: they would end there anyway, and until then join everything to everything.
+double most_sparse_degree(const Graph& graph);
+
 /// Both triangles of the pattern. Every weight is 1, and the lists increase and have no gaps.
 Graph graph_of(Pattern pattern, Workers& workers);
 

@@ -7,8 +7,9 @@ namespace cholfact {
 /// Approximate minimum degree, by SuiteSparse AMD.
 Permutation amd_ordering(const Graph& graph);
 
-/// Whether the graph is within the range of METIS's integers.
-bool metis_can_order(const Graph& graph);
+/// The same without the dense vertices. AMD's own limit for those is higher, and its time grows
+/// with the square of a degree.
+Permutation quick_amd_ordering(const Graph& graph);
 
 /// Nested dissection, by METIS.
 Permutation metis_ordering(const Graph& graph);

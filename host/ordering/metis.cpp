@@ -32,15 +32,11 @@ class BorrowedRandomState {
 /// exported, so that libcholfact and libcholfact_mpi, which each hold this code, share one.
 CHOLFACT_API inline std::mutex metis_mutex;
 
-bool metis_can_order(const Graph& graph) {
-  return graph.arcs <= std::numeric_limits<idx_t>::max();
-}
-
 Permutation metis_ordering(const Graph& graph) {
   if (graph.adjacent.empty()) return identity_permutation(graph.n());
-  if (!metis_can_order(graph)) {
+  if (graph.arcs > std::numeric_limits<idx_t>::max()) {
     fail(ErrorKind::resource, "METIS takes at most ", std::numeric_limits<idx_t>::max(),
-         " off-diagonal entries, and the matrix has ", graph.arcs, "; order it with AMD");
+         " off-diagonal entries, and the matrix has ", graph.arcs, "; choose another ordering");
   }
   idx_t n = graph.n();
   std::vector<idx_t> start = graph.starts<idx_t>();

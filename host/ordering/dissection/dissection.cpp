@@ -1,7 +1,5 @@
 #include "ordering/dissection/dissection.hpp"
 
-#include <cmath>
-
 #include "ordering/dissection/minimum_degree.hpp"
 #include "ordering/dissection/parts.hpp"
 #include "ordering/dissection/separator_finder.hpp"
@@ -13,12 +11,9 @@ namespace {
 
 constexpr Index largest_leaf = 128;
 
-/// One part, and in none the dense vertices. They would end in the first separators anyway, and
-/// until then make every vertex seem near to every other.
+/// One part, and in none the dense vertices.
 Division without_dense_vertices(const Graph& graph) {
-  const double n = graph.n();
-  const double usual = static_cast<double>(graph.arcs) / n;
-  const double most = std::max<double>(largest_leaf, std::min(10 * std::sqrt(n), 40 * usual));
+  const double most = most_sparse_degree(graph);
   Division division{Array<Index>(graph.n()), 1};
   for (Index v = 0; v < graph.n(); ++v) division.part[v] = graph.vertices[v].degree > most ? 1 : 0;
   return division;

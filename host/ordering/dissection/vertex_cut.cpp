@@ -30,7 +30,7 @@ class Preflow {
            steps += std::ssize(round)) {
         round.swap(active_);
         active_.clear();
-        for (const Index v : round) discharge(v);
+        for (const Index v : round) push(v);
       }
     }
     Array<Side> side(graph_.n());
@@ -104,33 +104,35 @@ class Preflow {
     }
   }
 
-  /// Sends what waits at v's exit to the entrances nearest to the sinks, its own included.
-  void discharge(Index v) {
+  /// Sends what waits at v's exit to the entrance nearest to the sinks, which may be its own. What
+  /// is left or comes back takes another turn, or flow that is cut off could go to and fro for
+  /// long.
+  void push(Index v) {
+    if (exit_[v] == 0 || exit_[v] == far) return;
     Node& node = nodes_[v];
-    while (node.waiting > 0 && exit_[v] != 0 && exit_[v] != far) {
-      Index nearest = v;
-      Index label = node.passing > 0 ? entrance_[v] : far;
-      for (const Index u : graph_.neighbours(v)) {
-        nearest = entrance_[u] < label ? u : nearest;
-        label = std::min(label, entrance_[u]);
-      }
-      exit_[v] = one_beyond(label);
-      if (exit_[v] == far) return;
-      Index amount = node.waiting;
-      if (nearest == v) {
-        amount = std::min(amount, node.passing);
-        node.passing -= amount;
-      } else {
-        inflows_.push_back({v, amount, nodes_[nearest].first_inflow});
-        nodes_[nearest].first_inflow = static_cast<Index>(inflows_.size()) - 1;
-      }
-      node.waiting -= amount;
-      pass_on(nearest, amount, v);
+    Index nearest = v;
+    Index label = node.passing > 0 ? entrance_[v] : far;
+    for (const Index u : graph_.neighbours(v)) {
+      nearest = entrance_[u] < label ? u : nearest;
+      label = std::min(label, entrance_[u]);
     }
+    exit_[v] = one_beyond(label);
+    if (exit_[v] == far) return;
+
+    const Index amount = nearest == v ? std::min(node.waiting, node.passing) : node.waiting;
+    if (nearest == v) {
+      node.passing -= amount;
+    } else {
+      inflows_.push_back({v, amount, nodes_[nearest].first_inflow});
+      nodes_[nearest].first_inflow = static_cast<Index>(inflows_.size()) - 1;
+    }
+    node.waiting -= amount;
+    if (node.waiting > 0) active_.push_back(v);
+    pass_on(nearest, amount);
   }
 
   /// Sends what has come to v's entrance to the exits nearest to the sinks, and relabels it.
-  void pass_on(Index v, Index amount, Index sender) {
+  void pass_on(Index v, Index amount) {
     Node& node = nodes_[v];
     while (true) {
       Index label = room_in(v) > 0 ? exit_[v] : far + 1;
@@ -151,7 +153,7 @@ class Preflow {
         inflows_[*back].amount -= sent;
         if (inflows_[*back].amount == 0) *back = inflows_[*back].next;
       }
-      if (nodes_[to].waiting == 0 && to != sender) active_.push_back(to);
+      if (nodes_[to].waiting == 0) active_.push_back(to);
       nodes_[to].waiting += sent;
       amount -= sent;
     }
