@@ -15,7 +15,8 @@ from suite import SUITE, spec_of
 
 # Prints what time-read does. SciPy fills in the upper triangle, and generators fill the diagonal.
 SCIPY_READ = """
-import sys, time, scipy.io, scipy.sparse
+import sys, time, warnings, scipy.io, scipy.sparse
+warnings.simplefilter("ignore", DeprecationWarning)
 start = time.perf_counter()
 a = scipy.io.mmread(sys.argv[1]).tocsc()
 print(time.perf_counter() - start, a.shape[0], (a.nnz + a.shape[0]) // 2)

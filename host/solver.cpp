@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "numeric/tree_factor.hpp"
+#include "support/buffer.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
 #include "symbolic/analysis.hpp"
@@ -83,6 +84,8 @@ Solver::~Solver() = default;
 void Solver::analyse(const SymmetricMatrix& a) {
   check_pattern(a, options_.threads);
   Analysis analysis = analyse_pattern(a, options_, Merging::for_gpu_if_used);
+  // Much of the ordering's memory was in small blocks, which would stay beside the factor.
+  if (analysis.statistics.predicted_bytes > Count{32} << 20) return_freed_memory();
   // The GPU may not have room for both plans.
   state_.reset();
   state_ = std::make_unique<State>(std::move(analysis), options_);

@@ -36,11 +36,11 @@ ChosenOrdering on_rows(Ordering method, Pattern pattern, Workers& workers, const
           24 * graph.arcs + 128 * Count{graph.n()}};
 }
 
-/// Holds the graph, its coarser versions, and the parts on the way down to the leaves.
+/// Holds the graph, its coarser versions, the parts on the way to the leaves, and scratch.
 ChosenOrdering dissected(const CompressedGraph& compressed, Workers& workers) {
   const Graph& graph = compressed.graph;
   return {Ordering::nd, eliminate(compressed, nested_dissection(graph, workers), workers),
-          40 * graph.arcs + 200 * Count{graph.n()}};
+          40 * graph.arcs + (200 + 12 * Count{workers.count()}) * graph.n()};
 }
 
 ChosenOrdering choose_automatically(Pattern pattern, Workers& workers) {
