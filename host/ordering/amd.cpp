@@ -34,7 +34,17 @@ Permutation amd_ordering(const Graph& graph) {
 }
 
 Permutation quick_amd_ordering(const Graph& graph) {
-  return order_by_amd(graph, most_sparse_degree(graph) / std::sqrt(std::max(graph.n(), 1)));
+  // About as long as the rest of AMD's work.
+  constexpr double most_scans_per_arc = 100;
+  const double root = std::sqrt(std::max(graph.n(), 1));
+  const double most = most_sparse_degree(graph);
+  double scans = 0;
+  for (const Graph::Vertex& vertex : graph.vertices) {
+    const double degree = vertex.degree;
+    if (degree > most && degree <= AMD_DEFAULT_DENSE * root) scans += degree * degree;
+  }
+  const bool is_quick = scans <= most_scans_per_arc * static_cast<double>(graph.arcs);
+  return order_by_amd(graph, is_quick ? AMD_DEFAULT_DENSE : most / root);
 }
 
 }  // namespace cholfact

@@ -7,8 +7,8 @@ namespace cholfact {
 /// Approximate minimum degree, by SuiteSparse AMD.
 Permutation amd_ordering(const Graph& graph);
 
-/// The same without the dense vertices. AMD's own limit for those is higher, and its time grows
-/// with the square of a degree.
+/// The same, but without the dense vertices if they would slow it much. AMD's own limit for those
+/// is higher, and its time grows with the square of a degree.
 Permutation quick_amd_ordering(const Graph& graph);
 
 /// Nested dissection, by METIS.

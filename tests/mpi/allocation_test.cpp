@@ -16,7 +16,7 @@ Options sharing_options() {
 }
 
 TEST(Allocation, EachFailureOnOneRankIsTheSameErrorOnAll) {
-  const SymmetricMatrix whole = matrices::generate("laplace3d:7");
+  const SymmetricMatrix whole = matrices::generate("laplace3d:8");
   on_ranks(3, [&](const Communicator& ranks) {
     const SymmetricMatrix& a = held_by(0, ranks, whole);
     const DenseMatrix b = random_vectors(a.n, 1);

@@ -46,20 +46,22 @@ class Ranks(ProgramTest):
 
     def test_one_report_whose_counted_bytes_were_planned(self):
         matrix = self.generated("laplace3d:20")
-        common = ["--block-size", 48, matrix]
+        common = ["--block-size", 48, "--threads", 1, matrix]
         report = self.solved(6, "--repeat", 1, *common)
         self.assert_as_alone(report, matrix)
         self.assertEqual((report["ranks"], report["block_size"]), (6, 48))
-        self.assertLessEqual(6 * report["threads"], max(6, len(os.sched_getaffinity(0))))
 
-        planning = ["--analyse-only", "--plan-ranks", 6, "--threads", report["threads"]]
-        plan = self.report("cholfact-cpu", *planning, *common)
+        plan = self.report("cholfact-cpu", "--analyse-only", "--plan-ranks", 6, *common)
         self.assertEqual(plan["load"]["imbalance"], report["load"]["imbalance"])
         self.assertEqual(plan["memory"]["predicted_bytes"], report["memory"]["predicted_bytes"])
         for planned, ran in zip(plan["load"]["ranks"], report["load"]["ranks"], strict=True):
             self.assertGreater(ran["bytes_sent"], 0)
             self.assertEqual(planned["predicted_bytes_sent"], ran["bytes_sent"])
             self.assertIsNone(planned["bytes_sent"])
+
+    def test_ranks_share_the_cores(self):
+        threads = self.solved(6, SAMPLE)["threads"]
+        self.assertLessEqual(6 * threads, max(6, len(os.sched_getaffinity(0))))
 
     def test_standard_input_in_and_one_solution_out(self):
         matrix, output = self.generated("laplace2d:30"), self.folder / "x.mtx"
