@@ -123,6 +123,7 @@ bool Accelerator::connect(const Allowance& allowance) {
   settings_.note_time = allowance.note_time;
   settings_.listener = allowance.listener;
   accel_context* context = nullptr;
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a GPU is wanted only if libaccel is linked
   if (accel_init(&settings_, &context) != ACCEL_OK) {
     give_up(accel_message());
     if (required_) fail_without_gpu(reason_);

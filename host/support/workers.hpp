@@ -26,6 +26,8 @@ class Workers {
   /// that loop, so a task that starts none has the worker's scratch memory to itself.
   [[nodiscard]] int current() const;
 
+  // NOLINTBEGIN(misc-no-recursion): a task may start a loop
+
   /// Calls task(index) for each index below `count`, starting them in increasing order, and returns
   /// when all have ended. After a task throws no more start, and the lowest index's exception wins.
   template <class Task>
@@ -43,6 +45,8 @@ class Workers {
   void for_each_piece(Range range, Index length, const Task& task) {
     for_each(range.piece_count(length), [&](Index number) { task(range.piece(number, length)); });
   }
+
+  // NOLINTEND(misc-no-recursion)
 
  private:
   struct Loop;

@@ -22,7 +22,7 @@ SupernodePartition partition_for(const Elimination& elimination, const Options& 
 }  // namespace
 
 Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options, Merging merging) {
-  const std::future<void> gpu_starting =
+  [[maybe_unused]] const std::future<void> gpu_starting =
       merging == Merging::for_gpu_if_used
           ? Accelerator::start_early(a.n, std::ssize(a.rows), options)
           : std::future<void>();

@@ -48,11 +48,11 @@ struct ListWriter {
     degree += static_cast<Index>(at == degree) & (1 - is_loop);
   }
 
-  Index self;
-  Index* neighbours;
-  float* strengths;
+  Index self = none;
+  Index* neighbours = nullptr;
+  float* strengths = nullptr;
   /// Where each vertex is in the list, or `none`.
-  Index* slot;
+  Index* slot = nullptr;
   Index degree = 0;
 };
 

@@ -27,6 +27,7 @@ Separation project(const Separation& coarse, std::span<const Index> holder) {
 }
 
 const Graph& last_of(const Graph& graph, std::span<const CoarseGraph> coarser) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the graph is never a temporary
   return coarser.empty() ? graph : coarser.back().graph;
 }
 
