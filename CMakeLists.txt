@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(cholfact VERSION 0.3.0 LANGUAGES C CXX)
+project(cholfact VERSION 0.4.0 LANGUAGES C CXX)
 # The C++ structs grow between minor versions, so programs must then be compiled again.
 set(CHOLFACT_SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
@@ -8,6 +8,8 @@ option(CHOLFACT_MPI "Build libcholfact_mpi if MPI is found" ON)
 option(CHOLFACT_TESTS "Build the tests if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
 option(CHOLFACT_BENCH "Build the benchmark programs" ${PROJECT_IS_TOP_LEVEL})
 option(CHOLFACT_WERROR "Treat compiler warnings as errors" OFF)
+set(CHOLFACT_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize= names them")
+option(CHOLFACT_FUZZ "Build the libFuzzer programs, which needs Clang" OFF)
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)

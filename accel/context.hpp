@@ -20,6 +20,7 @@ class Context : private Device {
   explicit Context(const accel_options& options);
 
   [[nodiscard]] int device() const { return options_.device; }
+  [[nodiscard]] Offset device_memory() const { return description_.device_memory; }
   [[nodiscard]] int graph_batch() const;
   [[nodiscard]] bool checks_vectors() const { return options_.check_vectors != 0; }
   /// Whether it holds anything on the device.

@@ -34,6 +34,11 @@ Resident::Resident(Context& context, const accel_tree& tree, const FrontClasses&
 
 Resident::Planned Resident::plan(Context& context, const accel_tree& tree,
                                  const FrontClasses& classes) {
+  // The schedule grows with the factor, and that of a hopeless one could exhaust the host.
+  const Offset least = bytes_of<Scalar>(tree.arena_size);
+  if (least > context.device_memory()) {
+    throw does_not_fit(least, "it has " + mebibytes(context.device_memory()));
+  }
   std::future<void> opened = context.open_for_plans();
   Tables tables(tree, classes, context.crew());
   Schedule schedule(tree, tables.fronts, classes, context.crew());
@@ -186,8 +191,12 @@ accel_pivots Resident::run_factorization(const Scalar* values) {
 }
 
 void Resident::fetch(Offset offset, Offset count, Scalar* destination) {
-  require(offset >= 0 && count >= 0 && count <= arena_size_ - offset,
-          "the range must lie within the arena");
+  if (offset == ACCEL_DIAGONAL) {
+    require(has_factor_ && count == tree_.n, "the diagonal needs a factor, and a count of n");
+  } else {
+    require(offset >= 0 && count >= 0 && count <= arena_size_ - offset,
+            "the range must lie within the arena");
+  }
   require(destination != nullptr || count == 0, "the destination is null");
   if (!transient_) return copy_out(offset, count, destination);
   context_.dense().revisit(this, [&] { copy_out(offset, count, destination); });
@@ -195,6 +204,10 @@ void Resident::fetch(Offset offset, Offset count, Scalar* destination) {
 
 void Resident::copy_out(Offset offset, Offset count, Scalar* destination) {
   staging_.abandon();
+  if (offset == ACCEL_DIAGONAL) {
+    staging_.download(tree_.diagonal, destination, count);
+    return staging_.finish();
+  }
   Offset next = offset;
   const auto copy_up_to = [&](Offset end) {
     staging_.download(tree_.arena + next, destination + (next - offset), end - next);

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 #include <limits>
 #include <map>
 #include <sstream>
@@ -67,7 +68,9 @@ void declare(CLI::App& app, Arguments& arguments) {
   Options& solver = arguments.solver;
   app.set_version_flag("--version", "cholfact " CHOLFACT_VERSION);
 
-  add_path(app, "MATRIX", arguments.matrix, "Matrix Market, plain or gzipped; - for standard input")
+  add_path(
+      app, "MATRIX", arguments.matrix,
+      "Matrix Market or Harwell- or Rutherford-Boeing; plain, .gz or .tar.gz; - for standard input")
       ->required();
   auto* rhs = add_path(app, "--rhs", arguments.rhs, "Right-hand sides; the default is A * ones");
   auto* output = add_path(app, "-o,--output", arguments.output, "Where to write the solution");
@@ -111,9 +114,16 @@ void declare(CLI::App& app, Arguments& arguments) {
           ->transform(whole_number(0, most));
   auto* profile = app.add_flag("--profile", solver.profile,
                                "Time each level and kind of work, beside its floor");
+  auto* condition =
+      app.add_flag("--condition", arguments.condition, "Estimate the condition number");
+  auto* refine =
+      app.add_option("--refine", arguments.refine, "Steps of iterative refinement, at most")
+          ->transform(whole_number(0, most));
+  app.add_flag("--progress", arguments.progress,
+               "Show progress even if standard error is no terminal");
   auto* analyse_only = app.add_flag("--analyse-only,--analyze-only", arguments.analyse_only,
                                     "Stop after predicting fill, flops and memory")
-                           ->excludes(rhs, output, repeat, profile);
+                           ->excludes(rhs, output, repeat, profile, condition, refine);
   app.add_option("--plan-ranks", arguments.plan_ranks, "Predict the load on this many MPI ranks")
       ->transform(whole_number(1, most_planned_ranks))
       ->needs(analyse_only);
@@ -135,6 +145,11 @@ std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const*
     if (arguments.output == "-") {
       throw CLI::ValidationError("--output needs a file: standard output carries the report");
     }
+    std::error_code unknown;
+    if (std::filesystem::is_regular_file(arguments.output, unknown) &&
+        std::filesystem::equivalent(arguments.output, arguments.matrix, unknown)) {
+      throw CLI::ValidationError("--output would replace the matrix");
+    }
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::success : ExitStatus::usage;
   }
@@ -148,7 +163,7 @@ std::size_t fingerprint(const std::variant<Arguments, ExitStatus>& parsed) {
   const auto add = [&](const auto&... field) { ((fields << field << '\0'), ...); };
   const auto& given = std::get<Arguments>(parsed);
   add(given.matrix, given.rhs, given.output, given.permutation, given.json, given.analyse_only,
-      given.mirror, given.repeat, given.plan_ranks);
+      given.mirror, given.repeat, given.plan_ranks, given.condition, given.refine);
   return std::hash<std::string>()(fields.str());
 }
 

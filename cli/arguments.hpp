@@ -17,7 +17,10 @@ struct Arguments {
   bool json = false;
   bool analyse_only = false;
   bool mirror = false;
+  bool condition = false;
+  bool progress = false;
   int repeat = 0;
+  int refine = 0;
   /// 0 unless the analysis is for another number of ranks.
   int plan_ranks = 0;
   Options solver;

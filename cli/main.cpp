@@ -1,131 +1,147 @@
-#include <filesystem>
 #include <iostream>
 #include <string>
 
-#include "arguments.hpp"
 #include "cholfact/cholfact.hpp"
+#include "doubts.hpp"
+#include "inputs.hpp"
+#include "output.hpp"
 #include "process.hpp"
-#include "report.hpp"
 #include "stopwatch.hpp"
 #include "team.hpp"
 
 namespace cholfact::cli {
 namespace {
 
-struct Inputs {
-  SymmetricMatrix a;
-  /// Has no columns unless the user gave right-hand sides.
-  DenseMatrix b;
-  Options options;
+/// The stages of a run. The clock is the leader's, and no rank leaves a stage before all have done
+/// their work.
+class Run {
+ public:
+  Run(Team& team, const Arguments& arguments)
+      : team_(team),
+        arguments_(arguments),
+        console_(team.leads() ? Console::choose(arguments.progress) : Console::Progress::none) {
+    report_.is_plan = arguments.plan_ranks > 0;
+    report_.is_profiled = arguments.solver.profile;
+  }
+
+  void run() {
+    read();
+    analyse();
+    if (!arguments_.analyse_only) {
+      factor();
+      solve();
+      judge();
+      write();
+    }
+    if (!report_.is_plan) team_.describe(report_);
+    team_.on_leader([&] { print(); });
+  }
+
+ private:
+  /// Returns the work's seconds.
+  template <class Work>
+  double stage(const char* name, const Work& work) {
+    console_.begin(name);
+    return seconds_of(work);
+  }
+
+  void read() {
+    report_.seconds.read = stage("reading", [&] {
+      team_.together([&] {
+        inputs_.options = arguments_.solver;
+        if (!team_.leads()) return;
+        if (!arguments_.output.empty()) check_writable(arguments_.output);
+        inputs_ = read_inputs(arguments_, console_, gpu_starting_);
+      });
+    });
+    report_.n = inputs_.a.n;
+    report_.nnz_a = std::ssize(inputs_.a.rows);
+  }
+
+  void analyse() {
+    report_.seconds.analyse = stage("analysing", [&] {
+      if (!report_.is_plan) return team_.analyse(inputs_.a, std::move(inputs_.options));
+      team_.on_leader(
+          [&] { plan_ranks(inputs_.a, arguments_.plan_ranks, inputs_.options, report_); });
+    });
+  }
+
+  void factor() {
+    report_.seconds.factor = stage("factoring", [&] { team_.factorize(inputs_.a.values); });
+    report_.smallest_pivot = smallest_pivot(inputs_.a, team_.pivots());
+    if (!team_.any_has(arguments_.condition || calls_for_condition(report_))) return;
+    // Its solves come before the user's, which a profile is to show.
+    report_.seconds.condition =
+        stage("estimating the condition", [&] { report_.condition = team_.condition(inputs_.a); });
+  }
+
+  void solve() {
+    DenseMatrix& b = inputs_.b;
+    team_.on_leader([&] {
+      if (b.columns == 0) b = default_right_hand_side(inputs_.a);
+      x_ = b;
+    });
+    const auto solve_once = [&] {
+      return stage("solving", [&] { team_.solve(b.values, x_.values); });
+    };
+    report_.seconds.solve = solve_once();
+
+    std::vector<double> refactors;
+    std::vector<double> solves;
+    for (int round = 0; round < arguments_.repeat; ++round) {
+      const double refactor = stage("refactoring", [&] { team_.factorize(inputs_.a.values); });
+      const double seconds = solve_once();
+      team_.on_leader([&] {
+        refactors.push_back(refactor);
+        solves.push_back(seconds);
+      });
+    }
+    if (!solves.empty()) {
+      report_.seconds.refactor = median(std::move(refactors));
+      report_.seconds.solve = median(std::move(solves));
+    }
+    if (arguments_.refine == 0) return;
+    report_.seconds.refine = stage("refining", [&] {
+      report_.refinement_steps = team_.refine(inputs_.a, b, x_, arguments_.refine);
+    });
+  }
+
+  void judge() {
+    console_.begin("checking");
+    team_.on_leader([&] {
+      report_.logdet = team_.logdet();
+      report_.backward_error = backward_error(inputs_.a, x_, inputs_.b);
+      for (const std::string& doubt : doubts_about(report_)) console_.warn(doubt);
+    });
+  }
+
+  void write() {
+    const std::string& path = arguments_.output;
+    if (path.empty()) return;
+    console_.begin("writing");
+    team_.on_leader([&] { write_whole(path, [&] { write_vectors(path, x_); }); });
+  }
+
+  void print() {
+    console_.end_progress();
+    report_.warnings = console_.warnings();
+    report_.ranks.front().predicted_bytes += inputs_.bytes();
+    if (report_.is_plan) report_.peak_bytes = peak_bytes();
+    for (const Report::Rank& rank : report_.ranks) {
+      report_.peak_bytes = std::max(report_.peak_bytes, rank.peak_bytes.value_or(0));
+    }
+    std::cout << (arguments_.json ? to_json(report_) : to_text(report_));
+  }
+
+  Team& team_;
+  const Arguments& arguments_;
+  Console console_;
+  std::future<void> gpu_starting_;
+  /// Only the leader's have a matrix and vectors.
+  Inputs inputs_;
+  DenseMatrix x_;
+  Report report_;
 };
-
-/// Ranks choose their GPUs later, and a header is believed only if the file is long enough for it.
-bool may_start_gpu(const Arguments& arguments, Count entries) {
-  std::error_code unknown;
-  const auto bytes = static_cast<Count>(std::filesystem::file_size(arguments.matrix, unknown));
-  return !launched_as_rank() && arguments.plan_ranks == 0 && !unknown && bytes >= entries;
-}
-
-Inputs read_inputs(const Arguments& arguments, std::future<void>& gpu_starting) {
-  const ReadOptions reading{
-      .allow_pattern = arguments.analyse_only,
-      .mirror = arguments.mirror,
-      .warn = [](const std::string& text) { std::cerr << "cholfact: warning: " << text << '\n'; },
-      .threads = arguments.solver.threads,
-      .on_size =
-          [&](Index n, Count entries) {
-            if (may_start_gpu(arguments, entries))
-              gpu_starting = start_gpu(n, entries, arguments.solver);
-          }};
-  Inputs inputs{read_matrix(arguments.matrix, reading), {}, arguments.solver};
-  if (!arguments.rhs.empty()) inputs.b = read_vectors(arguments.rhs, inputs.a.n, reading.threads);
-  if (!arguments.permutation.empty()) {
-    inputs.options.ordering = Ordering::given;
-    inputs.options.permutation = read_permutation(arguments.permutation, inputs.a.n);
-  }
-  return inputs;
-}
-
-/// The memory of A, b and x.
-Count input_bytes(const Inputs& inputs) {
-  const Count vectors = 2 * Count{std::max(inputs.b.columns, 1)};
-  return std::ssize(inputs.a.rows) * Count{sizeof(Index) + sizeof(Scalar)} +
-         inputs.a.n * (Count{sizeof(Count)} + vectors * Count{sizeof(Scalar)});
-}
-
-/// Returns x. The clock is the leader's, and no rank leaves a call before all have done their work.
-DenseMatrix factor_and_solve(Team& team, Inputs& inputs, int repeat, Report& report) {
-  const SymmetricMatrix& a = inputs.a;
-  DenseMatrix& b = inputs.b;
-  DenseMatrix x;
-  std::vector<double> refactors;
-  std::vector<double> solves;
-  team.on_leader([&] {
-    if (b.columns == 0) b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)});
-    x = b;
-  });
-  const auto factor = [&] { team.factorize(a.values); };
-  const auto solve = [&] { team.solve(b.values, x.values); };
-
-  report.seconds.factor = seconds_of(factor);
-  report.seconds.solve = seconds_of(solve);
-  for (int round = 0; round < repeat; ++round) {
-    const double factor_seconds = seconds_of(factor);
-    const double solve_seconds = seconds_of(solve);
-    team.on_leader([&] {
-      refactors.push_back(factor_seconds);
-      solves.push_back(solve_seconds);
-    });
-  }
-  team.on_leader([&] {
-    if (repeat > 0) {
-      report.seconds.refactor = median(refactors);
-      report.seconds.solve = median(solves);
-    }
-    report.logdet = team.logdet();
-    report.backward_error = backward_error(a, x, b);
-  });
-  return x;
-}
-
-void print(Report& report, const Inputs& inputs, bool json) {
-  report.n = inputs.a.n;
-  report.nnz_a = std::ssize(inputs.a.rows);
-  report.ranks.front().predicted_bytes += input_bytes(inputs);
-  if (report.is_plan) report.peak_bytes = peak_bytes();
-  for (const Report::Rank& rank : report.ranks) {
-    report.peak_bytes = std::max(report.peak_bytes, rank.peak_bytes.value_or(0));
-  }
-  std::cout << (json ? to_json(report) : to_text(report));
-}
-
-void run(Team& team, const Arguments& arguments) {
-  Report report;
-  report.is_plan = arguments.plan_ranks > 0;
-  report.is_profiled = arguments.solver.profile;
-  std::future<void> gpu_starting;
-  std::optional<Inputs> inputs;
-  report.seconds.read = seconds_of([&] {
-    team.together([&] {
-      inputs =
-          team.leads() ? read_inputs(arguments, gpu_starting) : Inputs{{}, {}, arguments.solver};
-    });
-  });
-
-  report.seconds.analyse = seconds_of([&] {
-    if (report.is_plan) {
-      team.on_leader([&] { plan_ranks(inputs->a, arguments.plan_ranks, inputs->options, report); });
-    } else {
-      team.analyse(inputs->a, std::move(inputs->options));
-    }
-  });
-  if (!arguments.analyse_only) {
-    const DenseMatrix x = factor_and_solve(team, *inputs, arguments.repeat, report);
-    if (!arguments.output.empty()) team.on_leader([&] { write_vectors(arguments.output, x); });
-  }
-  if (!report.is_plan) team.describe(report);
-  team.on_leader([&] { print(report, *inputs, arguments.json); });
-}
 
 }  // namespace
 }  // namespace cholfact::cli
@@ -148,7 +164,7 @@ int main(int argc, char** argv) {
       return ExitStatus::usage;
     }
     if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
-    run(*team, std::get<Arguments>(parsed));
+    Run(*team, std::get<Arguments>(parsed)).run();
     return ExitStatus::success;
   });
 }

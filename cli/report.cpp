@@ -31,13 +31,15 @@ const char* name_of(Ordering ordering) {
   return "given";
 }
 
-std::array<std::pair<const char*, std::optional<double>>, 5> stages(
+std::array<std::pair<const char*, std::optional<double>>, 7> stages(
     const Report::Seconds& seconds) {
   return {{{"read", seconds.read},
            {"analyse", seconds.analyse},
            {"factor", seconds.factor},
            {"refactor", seconds.refactor},
-           {"solve", seconds.solve}}};
+           {"solve", seconds.solve},
+           {"refine", seconds.refine},
+           {"condition", seconds.condition}}};
 }
 
 double mebibytes(Count bytes) {
@@ -142,6 +144,17 @@ std::string to_text(const Report& report) {
   out << '\n';
   if (report.logdet) line("logdet") << std::setprecision(15) << *report.logdet << '\n';
   if (report.backward_error) line("backward error") << *report.backward_error << '\n';
+  if (report.refinement_steps)
+    line("refinement") << *report.refinement_steps
+                       << (report.refinement_steps == 1 ? " step\n" : " steps\n");
+  if (const auto pivot = report.smallest_pivot) {
+    line("smallest pivot") << pivot->ratio << " of its diagonal entry, in row " << pivot->row + 1
+                           << '\n';
+  }
+  if (const auto condition = report.condition) {
+    line("condition") << "about " << condition->estimate << " in the 1-norm, or "
+                      << condition->scaled << " with the diagonal scaled to 1\n";
+  }
   if (report.is_plan) print_plan(report, out);
   if (!statistics.profile.empty()) {
     print_profile(statistics.profile, out);
@@ -154,6 +167,8 @@ std::string to_text(const Report& report) {
 std::string to_json(const Report& report) {
   const Statistics& statistics = report.statistics;
   const AccelStatistics& accel = statistics.accel;
+  const auto& pivot = report.smallest_pivot;
+  const auto& condition = report.condition;
   Json times;
   for (const auto& [stage, seconds] : stages(report.seconds))
     times[stage] = number_or_null(seconds);
@@ -164,6 +179,11 @@ std::string to_json(const Report& report) {
       {"flops", statistics.flops},
       {"logdet", number_or_null(report.logdet)},
       {"backward_error", number_or_null(report.backward_error)},
+      {"refinement_steps", number_or_null(report.refinement_steps)},
+      {"smallest_pivot", pivot ? Json{{"row", pivot->row + 1}, {"ratio", pivot->ratio}} : Json()},
+      {"condition", condition ? Json(condition->estimate) : Json()},
+      {"scaled_condition", condition ? Json(condition->scaled) : Json()},
+      {"warnings", report.warnings},
       {"ordering", name_of(statistics.ordering)},
       {"ranks", report.ranks.size()},
       {"threads", statistics.threads},

@@ -15,6 +15,17 @@ struct Report {
   Statistics statistics;
   std::optional<double> logdet;
   std::optional<double> backward_error;
+  std::optional<Condition> condition;
+  std::optional<int> refinement_steps;
+
+  struct Pivot {
+    /// From 0.
+    Index row = 0;
+    /// To its diagonal entry of A.
+    double ratio = 1;
+  };
+  std::optional<Pivot> smallest_pivot;
+  std::vector<std::string> warnings;
 
   struct Seconds {
     std::optional<double> read;
@@ -22,6 +33,8 @@ struct Report {
     std::optional<double> factor;
     std::optional<double> refactor;
     std::optional<double> solve;
+    std::optional<double> refine;
+    std::optional<double> condition;
   } seconds;
 
   struct Rank {

@@ -22,6 +22,7 @@ class Team {
   virtual void together(const std::function<void()>& work) = 0;
 
   [[nodiscard]] virtual bool all_have(std::size_t value) = 0;
+  [[nodiscard]] bool any_has(bool truth) { return !all_have(truth ? 1 : 0) || truth; }
 
   void on_leader(const std::function<void()>& work) {
     together([&] {
@@ -32,10 +33,32 @@ class Team {
   virtual void analyse(const SymmetricMatrix& a, Options options) = 0;
   virtual void factorize(std::span<const Scalar> values) = 0;
   virtual void solve(std::span<const Scalar> b, std::span<Scalar> x) = 0;
+  virtual int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int steps) = 0;
+  [[nodiscard]] virtual Condition condition(const SymmetricMatrix& a) = 0;
+  [[nodiscard]] virtual std::vector<Scalar> pivots() = 0;
   [[nodiscard]] virtual double logdet() const = 0;
 
   /// Fills in the leader's report with the statistics and the memory.
   virtual void describe(Report& report) = 0;
+};
+
+/// Passes the calls that both kinds of solver have alike to one, which `analyse` makes.
+template <class AnySolver>
+class TeamWith : public Team {
+ public:
+  void factorize(std::span<const Scalar> values) override { solver_->factorize(values); }
+  void solve(std::span<const Scalar> b, std::span<Scalar> x) override { solver_->solve(b, x); }
+  int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int steps) override {
+    return solver_->refine(a, b, x, steps);
+  }
+  [[nodiscard]] Condition condition(const SymmetricMatrix& a) override {
+    return solver_->condition(a);
+  }
+  [[nodiscard]] std::vector<Scalar> pivots() override { return solver_->pivots(); }
+  [[nodiscard]] double logdet() const override { return solver_->logdet(); }
+
+ protected:
+  std::optional<AnySolver> solver_;
 };
 
 std::unique_ptr<Team> work_alone();

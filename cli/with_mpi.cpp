@@ -1,5 +1,4 @@
 #include <array>
-#include <optional>
 
 #include "cholfact/mpi.hpp"
 #include "mpi_session.hpp"
@@ -15,8 +14,11 @@ Report::Rank figures_of(const mpi::RankLoad& load) {
           .predicted_bytes_sent = load.bytes_sent};
 }
 
-class Ranks : public Team {
+class Ranks : public TeamWith<mpi::Solver> {
  public:
+  // The solver must end before MPI does.
+  ~Ranks() override { solver_.reset(); }
+
   [[nodiscard]] bool leads() const override { return session_.rank() == 0; }
   void together(const std::function<void()>& work) override { mpi::together(MPI_COMM_WORLD, work); }
 
@@ -29,10 +31,6 @@ class Ranks : public Team {
   void analyse(const SymmetricMatrix& a, Options options) override {
     solver_.emplace(MPI_COMM_WORLD, std::move(options)).analyse(a);
   }
-
-  void factorize(std::span<const Scalar> values) override { solver_->factorize(values); }
-  void solve(std::span<const Scalar> b, std::span<Scalar> x) override { solver_->solve(b, x); }
-  [[nodiscard]] double logdet() const override { return solver_->logdet(); }
 
   void describe(Report& report) override {
     Report::Rank own = figures_of(solver_->load());
@@ -50,7 +48,6 @@ class Ranks : public Team {
 
  private:
   MpiSession session_;
-  std::optional<mpi::Solver> solver_;
 };
 
 }  // namespace

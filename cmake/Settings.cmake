@@ -23,3 +23,12 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${CHOLFACT_WERROR})
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
+
+if(CHOLFACT_SANITIZE)
+  # Quick to build, with the lines for reports and the standard library's checks of bounds.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${CHOLFACT_SANITIZE};-fno-sanitize-recover=all>"
+    "$<$<BOOL:${CHOLFACT_FUZZ}>:-fsanitize=fuzzer-no-link>")
+  add_link_options("$<$<LINK_LANGUAGE:CXX>:-fsanitize=${CHOLFACT_SANITIZE}>")
+endif()

@@ -1,12 +1,21 @@
 # Everything behind the public headers. libcholfact_mpi and the tests link it too, since libcholfact
 # hides it.
 add_library(cholfact_internals STATIC
+  files/boeing.cpp
+  files/cards.cpp
+  files/encoding.cpp
   files/entries.cpp
   files/fields.cpp
+  files/fortran_format.cpp
+  files/input_file.cpp
   files/line_reader.cpp
   files/matrix_market.cpp
   files/output_file.cpp
+  files/spelling.cpp
   files/stored_matrix.cpp
+  files/table.cpp
+  files/table_layout.cpp
+  files/tar.cpp
   files/text_source.cpp
   numeric/blas.cpp
   numeric/dense.cpp
@@ -34,6 +43,7 @@ add_library(cholfact_internals STATIC
   ordering/dissection/vertex_cut.cpp
   ordering/graph.cpp
   ordering/metis.cpp
+  plan/block_tasks.cpp
   plan/cpu_plan.cpp
   plan/resident_plan.cpp
   plan/solve_plan.cpp
@@ -41,11 +51,15 @@ add_library(cholfact_internals STATIC
   plan/tree_split.cpp
   seam/accelerator.cpp
   seam/accelerator_calls.cpp
+  solve/accuracy.cpp
   solve/front_sweep.cpp
   solve/substitution.cpp
   support/array.cpp
   support/buffer.cpp
+  support/cgroups.cpp
   support/checks.cpp
+  support/memory.cpp
+  support/pattern_print.cpp
   support/thread_pool.cpp
   support/workers.cpp
   symbolic/analysis.cpp

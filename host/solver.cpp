@@ -3,8 +3,10 @@
 #include <optional>
 
 #include "numeric/tree_factor.hpp"
+#include "solve/accuracy.hpp"
 #include "support/buffer.hpp"
 #include "support/checks.hpp"
+#include "support/pattern_print.hpp"
 #include "support/text.hpp"
 #include "symbolic/analysis.hpp"
 
@@ -17,8 +19,9 @@ std::future<void> start_gpu(Index n, Count entries, const Options& options) {
 /// Everything that belongs to one analysed pattern.
 class Solver::State {
  public:
-  State(Analysis analysis, const Options& options)
+  State(Analysis analysis, PatternPrint print, const Options& options)
       : analysis_(std::move(analysis)),
+        print_(std::move(print)),
         threads_(options.threads > 0 ? options.threads : available_cores()),
         factor_(analysis_.tree, threads_, options) {
     if (const auto gpu = factor_.claim_gpu(0)) factor_.open_gpu(gpu->number, options.accel_memory);
@@ -30,6 +33,12 @@ class Solver::State {
     const Pivots pivots = factor_.factor(values);
     if (pivots.failed_column != none) explain_failure(values, pivots.failed_column);
     logdet_ = pivots.logdet;
+    factor_.meter().finish();
+  }
+
+  void refactorize(const SymmetricMatrix& a) {
+    print_.check(a.column_start, a.rows, "column");
+    factorize(a.values);
   }
 
   void solve(std::span<const Scalar> b, std::span<Scalar> x) {
@@ -37,6 +46,23 @@ class Solver::State {
     const Index columns = count_columns(b, x, n());
     if (columns == 0) return;
     factor_.solve({b.data(), n(), columns, n()}, {x.data(), n(), columns, n()});
+  }
+
+  /// The solves that an algorithm on the factored matrix needs.
+  [[nodiscard]] SolveInPlace solves_for(const SymmetricMatrix& a) {
+    if (!logdet_) fail_without_factor();
+    check_factored_matrix(a, n());
+    return [this](std::span<Scalar> x) { solve(x, x); };
+  }
+
+  [[nodiscard]] std::vector<Scalar> pivots() {
+    if (!logdet_) fail_without_factor();
+    std::vector<Scalar> diagonal(n());
+    factor_.copy_diagonal(diagonal.data());
+    std::vector<Scalar> by_row(n());
+    for (Index j = 0; j < n(); ++j)
+      by_row[analysis_.tree.permutation[j]] = diagonal[j] * diagonal[j];
+    return by_row;
   }
 
   [[nodiscard]] Index n() const { return analysis_.tree.n(); }
@@ -52,7 +78,7 @@ class Solver::State {
     result.accel = factor_.accel_statistics();
     result.profile = factor_.profile();
     result.predicted_bytes =
-        std::max(result.predicted_bytes, analysis_.tree.bytes() + factor_.bytes());
+        std::max(result.predicted_bytes, analysis_.tree.bytes() + print_.bytes() + factor_.bytes());
     return result;
   }
 
@@ -67,6 +93,7 @@ class Solver::State {
   }
 
   Analysis analysis_;
+  PatternPrint print_;
   int threads_;
   TreeFactor factor_;
   /// Set while there is a factor.
@@ -84,15 +111,20 @@ Solver::~Solver() = default;
 void Solver::analyse(const SymmetricMatrix& a) {
   check_pattern(a, options_.threads);
   Analysis analysis = analyse_pattern(a, options_, Merging::for_gpu_if_used);
+  PatternPrint print(a.column_start, a.rows, options_.threads);
   // Much of the ordering's memory was in small blocks, which would stay beside the factor.
   if (analysis.statistics.predicted_bytes > Count{32} << 20) return_freed_memory();
   // The GPU may not have room for both plans.
   state_.reset();
-  state_ = std::make_unique<State>(std::move(analysis), options_);
+  state_ = std::make_unique<State>(std::move(analysis), std::move(print), options_);
 }
 
 void Solver::factorize(std::span<const Scalar> values) {
   analysed().factorize(values);
+}
+
+void Solver::refactorize(const SymmetricMatrix& a) {
+  analysed().refactorize(a);
 }
 
 void Solver::solve(std::span<const Scalar> b, std::span<Scalar> x) const {
@@ -104,6 +136,19 @@ DenseMatrix Solver::solve(const DenseMatrix& b) const {
   DenseMatrix x = b;
   solve(x.values, x.values);
   return x;
+}
+
+int Solver::refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x,
+                   int most_steps) const {
+  return refine_solution(a, b, x, most_steps, analysed().solves_for(a));
+}
+
+Condition Solver::condition(const SymmetricMatrix& a) const {
+  return estimate_condition(a, analysed().solves_for(a));
+}
+
+std::vector<Scalar> Solver::pivots() const {
+  return analysed().pivots();
 }
 
 double Solver::logdet() const {

@@ -5,6 +5,7 @@
 #include "cholfact/files.hpp"
 #include "exit_status.hpp"
 #include "generators.hpp"
+#include "output.hpp"
 
 namespace {
 
@@ -32,7 +33,8 @@ int main(int argc, char** argv) {
       return ExitStatus::usage;
     }
     try {
-      cholfact::write_matrix(arguments[1], cholfact::matrices::generate(arguments[0]));
+      const cholfact::SymmetricMatrix a = cholfact::matrices::generate(arguments[0]);
+      cholfact::cli::write_whole(arguments[1], [&] { cholfact::write_matrix(arguments[1], a); });
     } catch (const cholfact::matrices::BadSpec& error) {
       std::cerr << "cholfact-gen: " << error.what() << '\n';
       return ExitStatus::usage;

@@ -12,6 +12,7 @@ namespace cholfact::mpi {
 Job::Job(const Communicator& communicator, const Communicator& node, RankAnalysis analysis,
          const Options& options)
     : communicator_(communicator),
+      node_(node),
       first_row_(analysis.first_row),
       row_start_(std::move(analysis.row_start)),
       statistics_(std::move(analysis.statistics)) {
@@ -34,10 +35,15 @@ Job::Job(const Communicator& communicator, const Communicator& node, RankAnalysi
 void Job::factorize(std::span<const Scalar> values) {
   logdet_.reset();
   communicator_.together([&] { check_value_count(values, row_start_.back()); });
+  if (!has_memory_) {
+    communicator_.together([&] { require_node_memory(node_, factor_->unreserved_bytes()); });
+  }
   const RankFactor::Outcome outcome = factor_->factor(values);
+  has_memory_ = true;
   if (statistics_.accel.used) refresh_accel_statistics();
   if (outcome.failed_row != none) explain_failure(values, outcome.failed_row);
   logdet_ = outcome.logdet;
+  factor_->subforest().meter().finish();
 }
 
 /// A NaN or an infinity in A always spoils a pivot, so the values are searched only then.
@@ -71,6 +77,15 @@ void Job::solve(std::span<const Scalar> b, std::span<Scalar> x, Index columns) {
   factor_->solve({b.data(), own_rows(), columns, own_rows()}, solution);
   if (statistics_.accel.used) refresh_accel_statistics();
   communicator_.together([&] { check_solutions(solution, first_row_); });
+}
+
+std::vector<Scalar> Job::pivots() {
+  if (!logdet_) fail_without_factor();
+  std::vector<Scalar> pivots;
+  communicator_.together([&] { pivots.resize(own_rows()); });
+  factor_->copy_diagonal(pivots.data());
+  for (Scalar& pivot : pivots) pivot *= pivot;
+  return pivots;
 }
 
 double Job::logdet() const {

@@ -13,8 +13,7 @@ namespace cholfact::mpi {
 /// Everything that belongs to one analysed pattern, on one rank. What is not const is collective.
 class Job {
  public:
-  /// The communicator must outlive this object. `node` has those of its ranks that share this one's
-  /// memory.
+  /// The communicators must outlive this object. `node` has the ranks that share this one's memory.
   Job(const Communicator& communicator, const Communicator& node, RankAnalysis analysis,
       const Options& options);
 
@@ -24,6 +23,10 @@ class Job {
   Index check_right_hand_sides(std::span<const Scalar> b, std::span<const Scalar> x);
   void solve(std::span<const Scalar> b, std::span<Scalar> x, Index columns);
 
+  [[nodiscard]] std::vector<Scalar> pivots();
+
+  [[nodiscard]] bool has_factor() const { return logdet_.has_value(); }
+  [[nodiscard]] Index first_row() const { return first_row_; }
   [[nodiscard]] Index own_rows() const { return static_cast<Index>(row_start_.size() - 1); }
   [[nodiscard]] double logdet() const;
   [[nodiscard]] Statistics statistics();
@@ -35,12 +38,15 @@ class Job {
   [[noreturn]] void explain_failure(std::span<const Scalar> values, Index failed_row) const;
 
   const Communicator& communicator_;
+  const Communicator& node_;
   /// Of the caller's rows.
   Index first_row_;
   std::vector<Count> row_start_;
   Statistics statistics_;
   RankLoad load_;
   std::optional<RankFactor> factor_;
+  /// Whether a factorization has got as far as taking its memory.
+  bool has_memory_ = false;
   /// Set while there is a factor.
   std::optional<double> logdet_;
 };

@@ -24,15 +24,21 @@ struct BadPivot {
   }
 };
 
-/// The part of log det A from the diagonal blocks on this rank.
-long double logdet_of(const LocalFront& front) {
-  long double sum = 0;
+/// Calls visit(row, value) for the part of L's diagonal that is on this rank. The rows are local.
+template <class Visit>
+void for_each_on_diagonal(const LocalFront& front, const Visit& visit) {
   for (Index k = 0; !front.share.rows.empty() && k < front.block_count(); ++k) {
     const LocalFront::Block block = front.block(k);
     if (!block.has_diagonal()) continue;
     const ConstView diagonal = front.view(block.rows, block.columns);
-    for (Index j = 0; j < block.width; ++j) sum += std::log(diagonal(j, j));
+    for (Index j = 0; j < block.width; ++j) visit(block.rows.begin + j, diagonal(j, j));
   }
+}
+
+/// This rank's part of log det A.
+long double logdet_of(const LocalFront& front) {
+  long double sum = 0;
+  for_each_on_diagonal(front, [&](Index /*row*/, Scalar value) { sum += std::log(value); });
   return 2 * sum;
 }
 
@@ -73,7 +79,9 @@ RankFactor::Workspace::Workspace(RankFactor& owner)
       pool(owner.part_.shares.empty() ? 1 : owner.threads_),
       updates(owner.communicator_, owner.layout_.extend_add, {&*owner.node_memory_, &pool}),
       pipeline(owner.communicator_, owner.layout_.pipeline, owner.layout_.strips, pool,
-               *owner.node_memory_) {}
+               *owner.node_memory_) {
+  if (!owner.part_.shares.empty()) require_blas_buffers(pool.workers());
+}
 
 // A GPU that fails in a shared front takes with it results that other ranks have used. All start
 // again then, and each time there is at least one GPU fewer.
@@ -113,7 +121,8 @@ RankFactor::Outcome RankFactor::factor_once(std::span<const Scalar> values) {
   Scalar* const scratch = node_memory_->exists() ? node_memory_->own() : work.own_scratch.data();
   for (std::size_t s = 0; s < part_.shares.size(); ++s) {
     assemble(front(s), own_values, updates, scratch, work.updates, work.pool);
-    if (const Index j = work.pipeline.factor(front(s), scratch, offload(s)); j != none) {
+    if (const Index j = work.pipeline.factor(front(s), scratch, offload(s), subforest_.meter());
+        j != none) {
       bad.note(part_.shares[s].columns[j], part_.shares[s].rows_of_a[j]);
     }
     logdet += logdet_of(front(s));
@@ -176,6 +185,27 @@ void RankFactor::solve(ConstView b, View x) {
     mover->back(part_.vectors, from_y, {x.column(columns.begin), x.stride}, y.columns);
   }
   communicator_.agree(failure);
+}
+
+void RankFactor::copy_diagonal(Scalar* diagonal) {
+  // It goes back to the callers as a solution does.
+  Buffer y;
+  std::optional<Mover> mover;
+  communicator_.together([&] {
+    y = Buffer(part_.vector_rows, "the pivots");
+    mover.emplace(communicator_, layout_.routes, 1);
+    subforest_.copy_diagonal(y.data());
+  });
+  for (std::size_t s = 0; s < part_.shares.size(); ++s) {
+    Scalar* const rows = y.data() + part_.shares[s].vector_offset;
+    for_each_on_diagonal(front(s), [&](Index row, Scalar value) { rows[row] = value; });
+  }
+  mover->back(part_.vectors, {y.data()}, {diagonal}, 1);
+}
+
+Count RankFactor::unreserved_bytes() const {
+  const Count scalars = part_.value_count + layout_.arena_size + layout_.scratch_size;
+  return subforest_.unreserved_bytes() + (workspace_ ? 0 : scalars * scalar_bytes);
 }
 
 RankLoad RankFactor::load() const {

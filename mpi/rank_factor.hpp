@@ -37,6 +37,12 @@ class RankFactor {
   /// Collective. Takes the caller's rows of the vectors, and x may be b.
   void solve(ConstView b, View x);
 
+  /// Collective. Fills in the diagonal of L for the caller's rows.
+  void copy_diagonal(Scalar* diagonal);
+
+  /// The host memory that `factor` has yet to take.
+  [[nodiscard]] Count unreserved_bytes() const;
+
   [[nodiscard]] RankLoad load() const;
   [[nodiscard]] Count bytes_sent() const { return bytes_sent_; }
 

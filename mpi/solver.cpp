@@ -1,6 +1,7 @@
 #include "cholfact/mpi.hpp"
-#include "job.hpp"
+#include "holder.hpp"
 #include "support/checks.hpp"
+#include "support/pattern_print.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {
@@ -12,9 +13,19 @@ class Solver::State {
 
   void analyse(RowsView rows) {
     RankAnalysis analysis = analyse_together(communicator, rows, options_);
+    std::optional<PatternPrint> print;
+    communicator.together([&] { print.emplace(rows.row_start, rows.columns, 1); });
     // The GPU may not have room for both plans.
     job_.reset();
     job_.emplace(communicator, node_, std::move(analysis), options_);
+    print_ = std::move(print);
+  }
+
+  /// `line` is what the caller takes the compressed rows for.
+  void refactorize(RowsView rows, const char* line, std::span<const Scalar> values) {
+    const Index first = job().first_row();
+    communicator.together([&] { print_->check(rows.row_start, rows.columns, line, first); });
+    job().factorize(values);
   }
 
   [[nodiscard]] Job& job() {
@@ -28,6 +39,8 @@ class Solver::State {
   Communicator node_;
   Options options_;
   std::optional<Job> job_;
+  /// Of the job's rows on this rank.
+  std::optional<PatternPrint> print_;
 };
 
 Solver::Solver(MPI_Comm communicator, Options options) {
@@ -67,6 +80,14 @@ void Solver::factorize(std::span<const Scalar> values) {
   state().job().factorize(values);
 }
 
+void Solver::refactorize(const SymmetricMatrix& a) {
+  state().refactorize({a.column_start, a.rows}, "column", a.values);
+}
+
+void Solver::refactorize_rows(const Rows& rows) {
+  state().refactorize({rows.row_start, rows.columns}, "row", rows.values);
+}
+
 void Solver::solve(std::span<const Scalar> b, std::span<Scalar> x) {
   Job& job = state().job();
   job.solve(b, x, job.check_right_hand_sides(b, x));
@@ -83,6 +104,21 @@ DenseMatrix Solver::solve(const DenseMatrix& b) {
   job.solve(b.values, x.values, columns);
   if (columns > 0) x.columns = columns;
   return x;
+}
+
+int Solver::refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) {
+  return on_holder(state().communicator, state().job(), a, [&](const SolveInPlace& solve) {
+    return refine_solution(a, b, x, most_steps, solve);
+  });
+}
+
+Condition Solver::condition(const SymmetricMatrix& a) {
+  return on_holder(state().communicator, state().job(), a,
+                   [&](const SolveInPlace& solve) { return estimate_condition(a, solve); });
+}
+
+std::vector<Scalar> Solver::pivots() {
+  return state().job().pivots();
 }
 
 double Solver::logdet() const {

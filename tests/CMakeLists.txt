@@ -1,6 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(test_support OBJECT support/made_trees.cpp support/problems.cpp support/reference.cpp)
+add_library(test_support OBJECT support/file_forms.cpp support/hard_problems.cpp
+  support/made_trees.cpp support/problems.cpp support/reference.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC cholfact cholfact_internals cholfact_generators GTest::gtest_main)
 
@@ -9,7 +10,7 @@ set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_m
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 
 # What the solver promises on every back end. Three of the programs below run it.
-add_library(solver_tests OBJECT solver/profile_test.cpp solver/solver_test.cpp)
+add_library(solver_tests OBJECT solver/hard_cases_test.cpp solver/profile_test.cpp solver/solver_test.cpp)
 target_link_libraries(solver_tests PRIVATE test_support)
 
 function(add_test_program name)
@@ -21,13 +22,16 @@ endfunction()
 
 add_test_program(host
   SOURCES accel/finite_test.cpp accel/host_copy_test.cpp accel/planning_test.cpp
-          host/api_test.cpp host/dissection_test.cpp host/files_test.cpp host/matrix_test.cpp
+          host/api_test.cpp host/dissection_test.cpp host/matrix_test.cpp host/memory_test.cpp
           host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/symbolic_test.cpp
-          host/large_files_test.cpp host/workers_test.cpp
-          matrices/generators_test.cpp solver/cpu_back_end.cpp
+          host/workers_test.cpp matrices/generators_test.cpp solver/cpu_back_end.cpp
   LINKS solver_tests accel_planning)
+add_test_program(files
+  SOURCES files/boeing_test.cpp files/large_files_test.cpp files/matrix_market_test.cpp
+          files/packed_files_test.cpp files/saved_files_test.cpp files/spelling_test.cpp
+          files/table_test.cpp)
 add_library(counted_allocations OBJECT support/allocations.cpp)
-add_test_program(allocation SOURCES host/allocation_test.cpp LINKS counted_allocations)
+add_test_program(allocation SOURCES host/allocation_test.cpp support/failing_malloc.cpp)
 
 if(TARGET dependency::cholmod)
   add_test_program(cholmod SOURCES host/cholmod_test.cpp LINKS dependency::cholmod)
@@ -49,19 +53,26 @@ add_test_program(seam
   SOURCES seam/device_fault_test.cpp seam/seam_test.cpp solver/accel_back_end.cpp
   LINKS solver_tests dense_tests plain_device accel_planning stand_in)
 
+add_library(back_end_allocation_tests OBJECT solver/accel_back_end.cpp solver/allocation_test.cpp)
+target_link_libraries(back_end_allocation_tests PRIVATE test_support)
+add_test_program(seam_allocation LINKS back_end_allocation_tests counted_allocations stand_in)
+
 if(TARGET accel)
   add_test_program(gpu
     SOURCES accel/abi_test.cpp accel/kernels_test.cpp solver/accel_back_end.cpp
     LINKS solver_tests dense_tests accel_device accel)
+  add_test_program(gpu_allocation LINKS back_end_allocation_tests counted_allocations accel)
 endif()
 
 if(TARGET cholfact_mpi)
   add_subdirectory(mpi)
 endif()
 
+add_subdirectory(fuzz)
+
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND)
-  foreach(name bench command_line linking ranks reference_files studies)
+  foreach(name bench command_line hard_cases linking ranks reference_files studies)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
     set_tests_properties(${name} PROPERTIES

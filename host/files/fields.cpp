@@ -1,52 +1,76 @@
 #include "files/fields.hpp"
 
+#include <algorithm>
+#include <limits>
+
 namespace cholfact {
 
-std::string quote(std::string_view field) {
-  constexpr std::size_t longest = 40;
-  std::string shown(field.substr(0, longest));
-  for (char& c : shown) {
-    if (c < ' ' || c > '~') c = '?';
+const char* hint_for(std::string_view field) {
+  const auto has = [&](char c) { return field.find(c) != std::string_view::npos; };
+  if (has(',') && to_real(field, {.decimal_mark = ','})) return "; it has a decimal comma";
+  if (has(',') && has('.') && std::ranges::count(field, ',') == 1 && !field.ends_with(',')) {
+    return "; it has a thousands separator, or a decimal comma";
   }
-  return "'" + shown + (field.size() > longest ? "...'" : "'");
+  if (has(',') || has(';')) return "; only blanks may separate the fields";
+  if (std::ranges::any_of(field, [](unsigned char c) { return c > '~'; })) {
+    return "; it has a character that is not ASCII, such as a no-break space";
+  }
+  return "";
 }
 
-std::string_view Fields::word() {
-  std::size_t length = 0;
-  while (length < rest_.size() && !is_blank(rest_[length])) ++length;
-  const std::string_view field = rest_.substr(0, length);
-  rest_.remove_prefix(length);
-  skip_blanks();
-  return field;
-}
+namespace {
 
-void Fields::refuse_count(const Lines& place, std::string_view from, std::errc status,
-                          const char* what, Count largest) {
-  const std::string_view field = Fields(place, from).word();
+Count whole_in(const Lines& place, std::string_view field, const char* what) {
   if (field.empty()) place.refuse("the ", what, " is missing");
-  if (status == std::errc::invalid_argument) {
-    place.refuse("the ", what, " ", quote(field), " is not a whole number");
+  const std::optional<Count> number = to_whole(field);
+  if (!number) {
+    place.refuse("the ", what, " ", quote(field), " is not a whole number", hint_for(field));
   }
-  place.refuse("the ", what, " ", quote(field), " is out of range; the largest is ", largest);
+  if (*number < 0)
+    place.refuse("the ", what, " ", quote(field), " is out of range: it is negative");
+  return *number;
 }
 
-Scalar Fields::underflow(const Lines& place, std::string_view from, std::errc status) {
-  // A wider type tells an underflow, which rounds to zero, from an overflow.
-  long double wide = 0;
-  if (status == std::errc::result_out_of_range && Fields(place, from).take(wide) == std::errc{}) {
-    if (const auto number = static_cast<Scalar>(wide); std::isfinite(number)) return number;
+}  // namespace
+
+Count count_in(const Lines& place, std::string_view field, const char* what, Count largest) {
+  const Count number = whole_in(place, field, what);
+  if (number > largest) {
+    place.refuse("the ", what, " ", quote(field), " is out of range; the largest is ", largest);
   }
-  const std::string_view field = Fields(place, from).word();
+  return number;
+}
+
+Index index_in(const Lines& place, std::string_view field, const char* what, Index size) {
+  const Count number = count_in(place, field, what, size);
+  if (number == 0) {
+    place.refuse("the ", what, " is 0: the file looks 0-based, but the format counts from 1");
+  }
+  return static_cast<Index>(number - 1);
+}
+
+Index order_in(const Lines& place, std::string_view field, const char* what) {
+  constexpr Count limit = std::numeric_limits<Index>::max() - 1;
+  const Count number = whole_in(place, field, what);
+  if (number > limit) {
+    place.refuse_as(ErrorKind::resource, "the ", what, " ", quote(field), " passes the limit of ",
+                    limit);
+  }
+  return static_cast<Index>(number);
+}
+
+Scalar value_in(const Lines& place, std::string_view field, const Notation& notation) {
   if (field.empty()) place.refuse("the value is missing");
-  if (status == std::errc::invalid_argument) {
-    place.refuse("the value ", quote(field), " is not a number",
-                 field.find(',') == std::string_view::npos ? "" : "; it has a decimal comma");
+  const std::optional<Scalar> number = to_real(field, notation);
+  if (!number) place.refuse("the value ", quote(field), " is not a number", hint_for(field));
+  if (!std::isfinite(*number)) {
+    place.refuse("the value ", quote(field), " is NaN, infinite or out of range");
   }
-  place.refuse("the value ", quote(field), " is NaN, infinite or out of range");
+  return *number;
 }
 
-void Fields::refuse_surplus(const Lines& place, std::string_view from) {
-  place.refuse("unexpected ", quote(Fields(place, from).word()), " at the end of the line");
+void Fields::refuse_surplus(const Lines& place, std::string_view field) {
+  place.refuse("unexpected ", quote(field), " at the end of the line");
 }
 
 }  // namespace cholfact

@@ -55,8 +55,8 @@ class EarliestFailure {
 
 }  // namespace
 
-LineReader::LineReader(const std::string& path)
-    : name_(input_name(path)), source_(path), lines_(name_, {}, 0) {
+LineReader::LineReader(const std::string& path, Wanted wanted)
+    : source_(path, wanted), lines_(name(), {}, 0) {
   take_block();
 }
 
@@ -64,15 +64,21 @@ Lines LineReader::lines_of(const TextBlock& block, Count lines_before) const {
   try {
     if (block.failure) std::rethrow_exception(block.failure);
   } catch (const TextFault& fault) {
-    Lines(name_, {}, lines_before + (fault.in_next_line ? 1 : 0)).refuse(fault.cause);
+    Lines(name(), {}, lines_before + (fault.in_next_line ? 1 : 0))
+        .refuse_as(fault.kind, fault.cause);
   }
-  return {name_, block.text, lines_before};
+  return {name(), block.text, lines_before};
 }
 
 bool LineReader::take_block() {
   if (!source_.take(block_)) return false;
   lines_ = lines_of(block_, lines_.number());
   return true;
+}
+
+Lines LineReader::ahead() {
+  if (lines_.unread().empty()) take_block();
+  return lines_;
 }
 
 std::optional<std::string_view> LineReader::next() {
@@ -85,7 +91,7 @@ Count LineReader::parse_rest(Workers& workers, CountRecords count_records,
   RunningTally tally(block_.number, {.lines = lines_.number()});
   EarliestFailure failure;
   const auto parse_block = [&](const TextBlock& block) {
-    const Lines unplaced(name_, block.text, 0);
+    const Lines unplaced(name(), block.text, 0);
     const Count lines = unplaced.count_unread();
     const Count records = count_records(unplaced, lines);
     const Tally before = tally.add(block.number, {lines, records});
@@ -106,7 +112,7 @@ Count LineReader::parse_rest(Workers& workers, CountRecords count_records,
     while (source_.take(block)) parse_block(block);
   });
   failure.rethrow_if_any();
-  lines_ = Lines(name_, {}, tally.total().lines);
+  lines_ = Lines(name(), {}, tally.total().lines);
   return tally.total().records;
 }
 

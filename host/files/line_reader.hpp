@@ -21,15 +21,21 @@ struct Passage {
 /// Reads a text file: a line at a time at first, and then the rest on all threads.
 class LineReader {
  public:
-  explicit LineReader(const std::string& path);
+  LineReader(const std::string& path, Wanted wanted);
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& name() const { return source_.name(); }
 
   /// Whether one block holds all that is left, so that threads would not pay.
   [[nodiscard]] bool is_short() const { return source_.ended(); }
 
   /// The next line without its end, valid until the next call; nothing at the end of the file.
   std::optional<std::string_view> next();
+
+  /// The lines that come next, as far as one block holds them. They stay unread.
+  [[nodiscard]] Lines ahead();
+
+  /// As in TextSource.
+  void expect_entries(Count entries) { source_.expect_entries(entries); }
 
   /// Where the reader stands, for errors.
   [[nodiscard]] const Lines& place() const { return lines_; }
@@ -48,7 +54,6 @@ class LineReader {
   [[nodiscard]] Lines lines_of(const TextBlock& block, Count lines_before) const;
   bool take_block();
 
-  std::string name_;
   TextSource source_;
   TextBlock block_;
   Lines lines_;

@@ -26,7 +26,10 @@ Count count_where(Count size, const Test& test) {
 class Lines {
  public:
   Lines(std::string_view file_name, std::string_view characters, Count lines_before)
-      : name_(file_name), unread_(characters), number_(lines_before) {}
+      : name_(file_name),
+        unread_(characters),
+        number_(lines_before),
+        lacks_end_(!characters.ends_with('\n')) {}
 
   /// The next line without its end, or nothing after the last.
   std::optional<std::string_view> next() {
@@ -47,16 +50,27 @@ class Lines {
   /// That of the latest line, from 1.
   [[nodiscard]] Count number() const { return number_; }
 
-  /// Throws a bad-input error that names the file and the latest line.
+  /// Whether the latest line stops without its end, as a file's last may.
+  [[nodiscard]] bool is_unfinished() const { return unread_.empty() && lacks_end_; }
+
+  [[nodiscard]] const Lines& place() const { return *this; }
+
+  /// Throws an error that names the file and the latest line.
   template <class... Parts>
-  [[noreturn, gnu::noinline]] void refuse(const Parts&... parts) const {
-    fail(ErrorKind::bad_input, name_, number_ > 0 ? text(", line ", number_) : "", ": ", parts...);
+  [[noreturn, gnu::noinline]] void refuse_as(ErrorKind kind, const Parts&... parts) const {
+    fail(kind, name_, number_ > 0 ? text(", line ", number_) : "", ": ", parts...);
+  }
+
+  template <class... Parts>
+  [[noreturn]] void refuse(const Parts&... parts) const {
+    refuse_as(ErrorKind::bad_input, parts...);
   }
 
  private:
   std::string_view name_;
   std::string_view unread_;
   Count number_;
+  bool lacks_end_;
 };
 
 }  // namespace cholfact

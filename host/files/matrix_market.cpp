@@ -10,12 +10,11 @@ namespace {
 
 using Symmetry = Header::Symmetry;
 
-std::string lower_case(std::string_view word) {
-  std::string result(word);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return result;
+constexpr std::string_view banner_word = "matrixmarket";
+
+/// Editors and printf change the number of a banner's percent signs.
+std::string_view without_percent_signs(std::string_view line) {
+  return line.substr(std::min(line.find_first_not_of("% \t"), line.size()));
 }
 
 std::string keyword(const Lines& place, Fields& fields,
@@ -25,47 +24,35 @@ std::string keyword(const Lines& place, Fields& fields,
   if (std::find(choices.begin(), choices.end(), word) == choices.end()) {
     std::string list;
     for (const std::string_view choice : choices) list += text(list.empty() ? "" : ", ", choice);
-    place.refuse("the banner has ", quote(field), " where it needs one of: ", list);
+    place.refuse("the banner has ", quote(field), " where it needs one of: ", list,
+                 hint_for(field));
   }
   return word;
 }
 
-/// The next line that is neither blank nor a comment, or no fields if there is none.
 template <class Reader>
-Fields next_data(Reader& reader, const Lines& place) {
-  while (const auto line = reader.next()) {
-    const Fields fields(place, *line);
-    if (!fields.empty() && !fields.is_comment()) return fields;
-  }
-  return {place, {}};
+Fields next_data(Reader& reader) {
+  return {reader.place(), next_data_line(reader).value_or("")};
 }
 
 Count count_data_lines(Lines lines, Count all) {
-  // Blanks, line ends and the comment sign come before signs and digits in ASCII. Most passages
+  // Blanks, line ends and the comment signs come before signs and digits in ASCII. Most passages
   // have no line that starts with one of them, and that is quick to see.
   const std::string_view s = lines.unread();
-  const auto is_doubtful = [&](Count i) { return (s[i] == '\n') & (s[i + 1] <= '%'); };
+  const auto is_doubtful = [&](Count i) { return int{s[i] == '\n'} & int{s[i + 1] <= '%'}; };
   if (s.empty() || (s[0] > '%' && count_where(std::ssize(s) - 1, is_doubtful) == 0)) return all;
   Count count = 0;
-  while (!next_data(lines, lines).empty()) ++count;
+  while (next_data_line(lines)) ++count;
   return count;
-}
-
-Index take_index(const Lines& place, Fields& fields, const char* what, Index size) {
-  const Count number = fields.count(what, size);
-  if (number == 0) {
-    place.refuse("the ", what, " is 0: the file looks 0-based, but the format counts from 1");
-  }
-  return static_cast<Index>(number - 1);
 }
 
 // Flattened, since calls for each field would take as long as the parsing.
 [[gnu::flatten]] void parse_coordinates(const Header& header, Lines lines,
                                         std::span<Entry> entries) {
   for (Entry& entry : entries) {
-    Fields fields = next_data(lines, lines);
-    entry.row = take_index(lines, fields, "row", header.rows);
-    entry.column = take_index(lines, fields, "column", header.columns);
+    Fields fields = next_data(lines);
+    entry.row = fields.index("row", header.rows);
+    entry.column = fields.index("column", header.columns);
     entry.value = header.has_values ? fields.value() : 0;
     fields.expect_end();
   }
@@ -95,13 +82,20 @@ void parse_array(const Header& header, Lines lines, Count first, std::span<Entry
   auto row = static_cast<Index>(top_row(header, column) + first - values_before(header, column));
   for (Entry& entry : entries) {
     if (row == header.rows) row = top_row(header, ++column);
-    Fields fields = next_data(lines, lines);
+    Fields fields = next_data(lines);
     entry = {row++, column, fields.value()};
     fields.expect_end();
   }
 }
 
 }  // namespace
+
+bool MatrixMarketParser::is_banner(const Lines& place, std::string_view line) {
+  if (lower_case(trimmed(line).substr(0, 14)) == "%%matrixmarket") return true;
+  // A comment may start with the same word.
+  Fields fields(place, without_percent_signs(line));
+  return lower_case(fields.word()) == banner_word && lower_case(fields.word()) == "matrix";
+}
 
 MatrixMarketParser::MatrixMarketParser(LineReader& reader) : reader_(reader) {
   header_.name = reader.name();
@@ -111,16 +105,12 @@ MatrixMarketParser::MatrixMarketParser(LineReader& reader) : reader_(reader) {
 
 void MatrixMarketParser::read_banner() {
   const Lines& place = reader_.place();
-  const auto line = reader_.next();
-  if (!line) place.refuse("the file is empty");
-  Fields fields(place, *line);
-  if (lower_case(fields.word()) != "%%matrixmarket") {
-    place.refuse("not a Matrix Market file: it does not start with %%MatrixMarket");
-  }
+  Fields fields(place, without_percent_signs(reader_.next().value()));
+  keyword(place, fields, {banner_word});
   keyword(place, fields, {"matrix"});
   is_array_ = keyword(place, fields, {"coordinate", "array"}) == "array";
-  const std::string field =
-      keyword(place, fields, {"real", "double", "integer", "pattern", "complex"});
+  const std::string field = keyword(
+      place, fields, {"real", "double", "integer", "unsigned-integer", "pattern", "complex"});
   if (field == "complex") place.refuse("the matrix is complex; only real ones are supported");
   header_.has_values = field != "pattern";
   if (is_array_ && !header_.has_values) place.refuse("an array file cannot be a pattern");
@@ -133,17 +123,14 @@ void MatrixMarketParser::read_banner() {
 
 void MatrixMarketParser::read_size() {
   const Lines& place = reader_.place();
-  Fields fields = next_data(reader_, place);
-  if (fields.empty()) place.refuse("the file ends before its size line");
-  constexpr Count most_rows = std::numeric_limits<Index>::max() - 1;
-  header_.rows = static_cast<Index>(fields.count("number of rows", most_rows));
-  header_.columns = static_cast<Index>(fields.count("number of columns", most_rows));
-  if (header_.symmetry != Symmetry::general && header_.rows != header_.columns) {
-    place.refuse("the matrix is not square: it is ", header_.rows, " x ", header_.columns);
-  }
-  header_.entry_count = is_array_
-                            ? values_before(header_, header_.columns)
-                            : fields.count("number of entries", std::numeric_limits<Count>::max());
+  Fields fields = next_data(reader_);
+  if (!fields.has_data()) place.refuse("the file ends before its size line");
+  header_.rows = order_in(place, fields.word(), "number of rows");
+  header_.columns = order_in(place, fields.word(), "number of columns");
+  header_.check_shape(place);
+  header_.entry_count = is_array_ ? values_before(header_, header_.columns)
+                                  : count_in(place, fields.word(), "number of entries",
+                                             std::numeric_limits<Count>::max());
   fields.expect_end();
 }
 

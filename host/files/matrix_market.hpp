@@ -1,27 +1,25 @@
 #pragma once
 
 #include "files/line_reader.hpp"
-#include "files/stored_matrix.hpp"
+#include "files/matrix_parser.hpp"
 
 namespace cholfact {
 
 /// Parses a Matrix Market file: coordinate or array; real, integer or pattern.
-class MatrixMarketParser {
+class MatrixMarketParser : public MatrixParser {
  public:
-  /// Reads the header.
+  static bool is_banner(const Lines& place, std::string_view line);
+
+  /// Reads the header. The banner must come next.
   explicit MatrixMarketParser(LineReader& reader);
 
-  [[nodiscard]] const Header& header() const { return header_; }
-
-  /// Reads the rest, which must hold as many entries as the header declares.
-  void read_entries(Entries& entries, Workers& workers);
+  void read_entries(Entries& entries, Workers& workers) override;
 
  private:
   void read_banner();
   void read_size();
 
   LineReader& reader_;
-  Header header_;
   bool is_array_ = false;
 };
 

@@ -1,10 +1,13 @@
 #include "files/output_file.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
-#include <filesystem>
+#include <climits>
+#include <cstdlib>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -12,16 +15,33 @@
 #include "support/text.hpp"
 
 namespace cholfact {
+namespace {
+
+/// A nameless file gets its name by a link from here.
+constexpr const char* open_files = "/proc/self/fd/";
+
+/// Takes over the descriptor, which may be -1.
+std::FILE* stream_of(int descriptor) {
+  if (descriptor < 0) return nullptr;
+  std::FILE* const stream = fdopen(descriptor, "w");
+  if (stream == nullptr) close(descriptor);
+  return stream;
+}
+
+/// Null if the folder's file system has no such files.
+std::FILE* open_nameless(const std::string& folder) {
+  if (access(open_files, X_OK) != 0) return nullptr;
+  return stream_of(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE));
+}
+
+}  // namespace
 
 OutputFile::OutputFile(std::string path) : name_(std::move(path)), target_(name_) {
   if (name_ == "-") {
     name_ = "standard output";
-    const int copy = dup(STDOUT_FILENO);
-    if (copy < 0) refuse();
-    stream_ = fdopen(copy, "w");
-    if (stream_ != nullptr) return;
-    close(copy);
-    refuse();
+    stream_ = stream_of(dup(STDOUT_FILENO));
+    if (stream_ == nullptr) refuse();
+    return;
   }
   struct stat existing {};
   const bool exists = stat(name_.c_str(), &existing) == 0;
@@ -32,20 +52,23 @@ OutputFile::OutputFile(std::string path) : name_(std::move(path)), target_(name_
   }
   if (exists) {
     if (access(name_.c_str(), W_OK) != 0) refuse();
-    std::error_code error;
-    const std::filesystem::path resolved = std::filesystem::canonical(name_, error);
-    if (!error) target_ = resolved;
+    std::array<char, PATH_MAX> resolved{};
+    if (realpath(name_.c_str(), resolved.data()) == nullptr) refuse();
+    target_ = resolved.data();
   }
-  temporary_ =
-      std::filesystem::path(target_).replace_filename(text(".cholfact-", std::random_device()()));
-  stream_ = std::fopen(temporary_.c_str(), "wxe");
+  // std::filesystem::path would crash if an allocation failed while it is extended.
+  const std::string folder = target_.substr(0, target_.rfind('/') + 1);
+  temporary_ = text(folder, ".cholfact-", std::random_device()());
+  stream_ = open_nameless(folder + '.');
+  has_name_ = stream_ == nullptr;
+  if (has_name_) stream_ = std::fopen(temporary_.c_str(), "wxe");
   if (stream_ == nullptr) refuse();
   if (exists) fchmod(fileno(stream_), existing.st_mode & ACCESSPERMS);
 }
 
 OutputFile::~OutputFile() {
   if (stream_ != nullptr) std::fclose(stream_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (has_name_) unlink(temporary_.c_str());
 }
 
 void OutputFile::write(std::string_view characters) {
@@ -55,9 +78,15 @@ void OutputFile::write(std::string_view characters) {
 void OutputFile::commit() {
   const bool replacing = !temporary_.empty();
   if (std::fflush(stream_) != 0 || (replacing && fsync(fileno(stream_)) != 0)) refuse();
+  if (replacing && !has_name_) {
+    const std::string source = text(open_files, fileno(stream_));
+    has_name_ =
+        linkat(AT_FDCWD, source.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    if (!has_name_) refuse();
+  }
   if (std::fclose(std::exchange(stream_, nullptr)) != 0) refuse();
   if (replacing && std::rename(temporary_.c_str(), target_.c_str()) != 0) refuse();
-  temporary_.clear();
+  has_name_ = false;
 }
 
 void OutputFile::refuse() const {

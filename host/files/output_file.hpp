@@ -7,7 +7,9 @@
 namespace cholfact {
 
 /// A file that appears whole or not at all: the text goes to a temporary neighbour, which takes the
-/// file's place on commit. A device, a pipe and standard output ("-") are written directly.
+/// file's place on commit. Where the file system allows, the neighbour has no name until then, so
+/// even a killed process leaves nothing behind. A device, a pipe and standard output ("-") are
+/// written directly.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -24,8 +26,10 @@ class OutputFile {
   std::string name_;
   /// The file behind any symbolic link.
   std::string target_;
-  /// Empty when writing directly, and after the commit.
+  /// Empty when writing directly.
   std::string temporary_;
+  /// Whether a file of that name is ours to remove.
+  bool has_name_ = false;
   std::FILE* stream_ = nullptr;
 };
 

@@ -1,20 +1,48 @@
 #include <algorithm>
 
 #include "cholfact/files.hpp"
+#include "files/boeing.hpp"
 #include "files/fields.hpp"
 #include "files/matrix_market.hpp"
+#include "files/stored_matrix.hpp"
+#include "files/table.hpp"
 #include "support/checks.hpp"
+#include "support/memory.hpp"
 
 namespace cholfact {
 namespace {
 
+enum class Format { matrix_market, boeing, table };
+
+/// Tells the format by content, and reads past the blank and comment lines before the first that
+/// tells.
+Format find_format(LineReader& reader) {
+  for (Lines ahead = reader.ahead(); const auto line = ahead.next(); ahead = reader.ahead()) {
+    if (MatrixMarketParser::is_banner(ahead, *line)) return Format::matrix_market;
+    if (Fields(ahead, *line).has_data()) {
+      return BoeingParser::title_lines(reader.ahead()) ? Format::boeing : Format::table;
+    }
+    reader.next();
+  }
+  const Lines& place = reader.place();
+  place.refuse(place.number() == 0 ? "the file is empty" : "the file has only blanks and comments");
+}
+
+void check_threads(int threads) {
+  if (threads < 0) fail(ErrorKind::bad_input, "threads must be at least 0");
+}
+
 /// Returns convert(stored, workers) for the matrix that the file stores.
 template <class Convert>
-auto read_as(const std::string& path, const ReadOptions& options, const Convert& convert) {
-  if (options.threads < 0) fail(ErrorKind::bad_input, "threads must be at least 0");
-  LineReader reader(path);
-  MatrixMarketParser parser(reader);
+auto read_as(LineReader& reader, MatrixParser& parser, const ReadOptions& options,
+             const Convert& convert) {
   const Header& header = parser.header();
+  // A short file shows at once how many entries it really has.
+  if (!reader.is_short()) {
+    require_memory(static_cast<double>(header.entry_count) * sizeof(Entry),
+                   text("the ", header.entry_count, " entries that ", header.name, " declares"));
+  }
+  reader.expect_entries(header.entry_count);
   if (options.on_size) options.on_size(header.rows, header.entry_count);
 
   Workers workers(reader.is_short() ? 1 : options.threads);
@@ -26,36 +54,50 @@ auto read_as(const std::string& path, const ReadOptions& options, const Convert&
 }  // namespace
 
 SymmetricMatrix read_matrix(const std::string& path, const ReadOptions& options) {
-  return read_as(path, options, [&](StoredMatrix& stored, Workers& workers) {
-    return to_symmetric(stored, options, workers);
-  });
+  check_threads(options.threads);
+  LineReader reader(path, Wanted::matrix);
+  const auto read = [&](MatrixParser&& parser) {
+    return read_as(reader, parser, options, [&](StoredMatrix& stored, Workers& workers) {
+      return to_symmetric(stored, options, workers);
+    });
+  };
+  const Format format = find_format(reader);
+  if (format == Format::matrix_market) return read(MatrixMarketParser(reader));
+  if (format == Format::boeing) return read(BoeingParser(reader, options.warn));
+  reader.next();
+  reader.place().refuse("not a Matrix Market file, which starts with %%MatrixMarket, ",
+                        "nor a Harwell-Boeing or Rutherford-Boeing file");
 }
 
 DenseMatrix read_vectors(const std::string& path, Index n, int threads) {
-  return read_as(path, {.threads = threads}, [&](const StoredMatrix& stored, Workers& workers) {
-    return to_dense(stored, n, workers);
-  });
+  check_threads(threads);
+  LineReader reader(path, Wanted::vectors);
+  const auto read = [&](MatrixParser&& parser) {
+    return read_as(
+        reader, parser, {.threads = threads},
+        [&](StoredMatrix& stored, Workers& workers) { return to_dense(stored, n, workers); });
+  };
+  const Format format = find_format(reader);
+  if (format == Format::matrix_market) return read(MatrixMarketParser(reader));
+  if (format == Format::table) return read_table_of_vectors(reader, n);
+  BoeingParser parser(reader, nullptr);
+  if (parser.has_vectors()) return parser.read_vectors(n);
+  // Its matrix would make n right-hand sides, which nobody means.
+  if (parser.header().columns == n && n > 1) {
+    fail(ErrorKind::bad_input, reader.name(), ": the file has a matrix, but no right-hand sides");
+  }
+  return read(std::move(parser));
 }
 
 std::vector<Index> read_permutation(const std::string& path, Index n) {
-  LineReader reader(path);
-  std::vector<Index> permutation;
-  bool size_line_follows = false;
-  while (const auto line = reader.next()) {
-    Fields fields(reader.place(), *line);
-    if (fields.is_comment()) {
-      size_line_follows |= permutation.empty() && fields.word() == "%%MatrixMarket";
-    } else if (size_line_follows) {
-      size_line_follows = fields.empty();
-    } else {
-      while (!fields.empty()) permutation.push_back(static_cast<Index>(fields.count("row", n)));
-    }
-  }
+  LineReader reader(path, Wanted::matrix);
+  // A Matrix Market array reads as a table: a comment, and a line that gives its shape.
+  std::vector<Index> permutation = read_table_of_rows(reader, n);
   const Index base = std::count(permutation.begin(), permutation.end(), 0) > 0 ? 0 : 1;
   try {
     check_permutation(permutation, n, base);
   } catch (const Error& error) {
-    fail(error.kind(), input_name(path), ": ", error.what());
+    fail(error.kind(), reader.name(), ": ", error.what());
   }
   for (Index& row : permutation) row -= base;
   return permutation;

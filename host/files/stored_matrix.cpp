@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "support/checks.hpp"
+#include "support/memory.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
@@ -169,6 +170,8 @@ class Folder {
     a_.n = stored_.rows;
     const Count starts = Count{a_.n} + 1;
     const Count values = stored_.has_values ? entries : 0;
+    require_memory((starts + values) * scalar_bytes + entries * Count{sizeof(Index)},
+                   "the matrix of " + stored_.name);
     reserve_pages(a_.values, values, workers_);
     reserve_pages(a_.rows, entries, workers_);
     reserve_pages(a_.column_start, starts, workers_);
@@ -243,9 +246,12 @@ SymmetricMatrix to_symmetric(StoredMatrix& stored, const ReadOptions& options, W
 
 DenseMatrix to_dense(const StoredMatrix& stored, Index n, Workers& workers) {
   if (!stored.has_values) refuse(stored, "the file is a pattern with no values");
-  if (stored.rows != n)
-    refuse(stored, "the file has ", stored.rows, " rows but the matrix has ", n);
-  if (stored.columns == 0) refuse(stored, "the file has no columns");
+  stored.check_vectors(n, stored.columns);
+  if (stored.columns > largest_hollow_order && stored.entry_count < stored.columns) {
+    refuse(stored, stored.entry_count, " entries cannot fill ", stored.columns, " columns");
+  }
+  require_memory(static_cast<double>(n) * stored.columns * scalar_bytes,
+                 "the vectors of " + stored.name);
   DenseMatrix x{n, stored.columns, {}};
   reserve_pages(x.values, Count{n} * x.columns, workers);
   x.values.resize(Count{n} * x.columns);

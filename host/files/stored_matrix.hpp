@@ -1,25 +1,9 @@
 #pragma once
 
-#include <string>
-
 #include "cholfact/files.hpp"
-#include "files/entries.hpp"
+#include "files/matrix_parser.hpp"
 
 namespace cholfact {
-
-/// What a file of any format says of its matrix.
-struct Header {
-  enum class Symmetry { general, symmetric, skew };
-
-  /// The file's name, for messages.
-  std::string name;
-  Index rows = 0;
-  Index columns = 0;
-  Count entry_count = 0;
-  Symmetry symmetry = Symmetry::general;
-  /// Without values, every entry has the value 0.
-  bool has_values = true;
-};
 
 /// A real matrix as a file stores it, before it is judged.
 struct StoredMatrix : Header {

@@ -1,12 +1,7 @@
 #include "files/text_source.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <system_error>
-
+#include "files/encoding.hpp"
+#include "files/spelling.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
@@ -14,50 +9,57 @@ namespace {
 
 constexpr Count capacity = TextBlock::capacity;
 
-std::string system_message() {
-  return std::generic_category().message(errno);
-}
-
-TextFault unreadable() {
-  return {"cannot be read: " + system_message()};
-}
-
 TextFault line_too_long() {
-  return {"the line is longer than 1 MiB; is this a text file?", true};
+  return {"the line is longer than the limit of 1 MiB", ErrorKind::resource, true};
 }
 
-/// The text up to and with its last line end.
+void check_proportion(Count bytes, Count entries) {
+  constexpr Count free_bytes = Count{256} << 20;
+  constexpr Count bytes_per_entry = 256;
+  if ((bytes - free_bytes) / bytes_per_entry <= entries) return;
+  throw TextFault{text("the text passes the limit for a pipe or a packed file, of 256 MiB and ",
+                       "256 bytes for each of its ", entries, " entries"),
+                  ErrorKind::resource};
+}
+
+/// The text up to and with its last line end. A last '\r' may be the first half of one.
 std::string_view whole_lines(std::string_view characters) {
-  return characters.substr(0, characters.rfind('\n') + 1);
+  if (characters.ends_with('\r')) characters.remove_suffix(1);
+  return characters.substr(0, characters.find_last_of("\r\n") + 1);
 }
 
-bool is_large_file(int descriptor) {
-  struct stat status {};
-  return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > capacity;
+/// Turns each '\r' that ends a line by itself into '\n'. One before a '\n' stays, as a blank.
+void mend_line_ends(char* characters, std::size_t size) {
+  if (std::string_view(characters, size).find('\r') == std::string_view::npos) return;
+  for (std::size_t i = 0; i + 1 < size; ++i) {
+    const bool alone = (characters[i] == '\r') & (characters[i + 1] != '\n');
+    characters[i] = alone ? '\n' : characters[i];
+  }
+  if (characters[size - 1] == '\r') characters[size - 1] = '\n';
 }
 
 }  // namespace
 
-std::string input_name(const std::string& path) {
-  return path == "-" ? "standard input" : path;
+TextSource::TextSource(const std::string& path, Wanted wanted)
+    : name_(path == "-" ? "standard input" : path) {
+  try {
+    open(path, wanted);
+  } catch (const TextFault& fault) {
+    fail(fault.kind, name_, ": ", fault.cause);
+  }
 }
 
-TextSource::TextSource(const std::string& path)
-    : descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-  if (descriptor_ < 0) {
-    const std::string cause = system_message();
-    fail(ErrorKind::bad_input, input_name(path), ": cannot be opened: ", cause);
+void TextSource::open(const std::string& path, Wanted wanted) {
+  stream_ = &file_.emplace(path);
+  if (starts_tar_archive(*stream_)) {
+    stream_ = &member_.emplace(*stream_, wanted);
+    name_ += " (" + printable(member_->name()) + ")";
   }
-  stream_.reset(gzdopen(descriptor_, "rb"));
-  if (!stream_) {
-    close(descriptor_);
-    throw std::bad_alloc();
-  }
-  gzbuffer(stream_.get(), 1 << 16);
-  // Standard input may stand in the middle of a file.
-  offset_ = lseek(descriptor_, 0, SEEK_CUR);
-  side_by_side_ = offset_ >= 0 && is_large_file(descriptor_) && gzdirect(stream_.get()) != 0;
-  if (side_by_side_) end_ = std::max<Count>(offset_, lseek(descriptor_, 0, SEEK_END));
+  decoded_ = decode_wide_text(*stream_);
+  if (decoded_) stream_ = decoded_.get();
+  offset_ = skip_byte_order_mark(*stream_);
+  require_text(*stream_);
+  side_by_side_ = stream_ == &*file_ && file_->plain_size() > capacity;
 }
 
 bool TextSource::take(TextBlock& block) {
@@ -65,16 +67,19 @@ bool TextSource::take(TextBlock& block) {
   if (ended_) return false;
   block.number = blocks_taken_++;
   block.text = {};
+  char* const buffer = block.buffer.get();
   try {
     if (side_by_side_) {
       const Count begin = offset_;
-      skip_block(block.buffer.data());
+      skip_block(buffer);
       const Count size = offset_ - begin;
       lock.unlock();
-      block.text = read_at(begin, size, block.buffer.data());
+      block.text = file_->read_at(begin, size, buffer);
     } else {
-      block.text = read_stream(block.buffer.data());
+      block.text = read_stream(buffer);
+      lock.unlock();
     }
+    mend_line_ends(buffer, block.text.size());
   } catch (...) {
     block.failure = std::current_exception();
     stop();
@@ -83,15 +88,9 @@ bool TextSource::take(TextBlock& block) {
 }
 
 std::string_view TextSource::read_stream(char* buffer) {
-  const std::size_t kept = unfinished_line_.copy(buffer, capacity);
-  const int count = gzread(stream_.get(), buffer + kept, capacity - kept);
-  int status = Z_OK;
-  gzerror(stream_.get(), &status);
-  if (status == Z_ERRNO) throw unreadable();
-  if (status == Z_MEM_ERROR) throw std::bad_alloc();
-  if (status != Z_OK) throw TextFault{"the gzip data is damaged or cut short"};
-
-  const std::string_view characters(buffer, kept + count);
+  check_proportion(offset_, entries_);
+  const auto kept = static_cast<Count>(unfinished_line_.copy(buffer, capacity));
+  const std::string_view characters(buffer, kept + stream_->read(buffer + kept, capacity - kept));
   if (std::ssize(characters) < capacity) {
     stop();
     return characters;
@@ -99,33 +98,24 @@ std::string_view TextSource::read_stream(char* buffer) {
   const std::string_view lines = whole_lines(characters);
   if (lines.empty()) throw line_too_long();
   unfinished_line_ = characters.substr(lines.size());
+  offset_ += std::ssize(lines);
   return lines;
 }
 
 void TextSource::skip_block(char* buffer) {
-  if (end_ - offset_ < capacity) {
-    offset_ = end_;
+  if (file_->plain_size() - offset_ < capacity) {
+    offset_ = file_->plain_size();
     return stop();
   }
   // Other threads wait meanwhile, and a glance at the end nearly always finds a line's.
   for (const Count glance : {Count{256}, capacity}) {
     const Count from = offset_ + capacity - glance;
-    const std::string_view lines = whole_lines(read_at(from, glance, buffer));
+    const std::string_view lines = whole_lines(file_->read_at(from, glance, buffer));
     if (lines.empty()) continue;
     offset_ = from + std::ssize(lines);
     return;
   }
   throw line_too_long();
-}
-
-std::string_view TextSource::read_at(Count offset, Count size, char* buffer) const {
-  for (Count done = 0; done < size;) {
-    const Count count = pread(descriptor_, buffer + done, size - done, offset + done);
-    if (count == 0) throw TextFault{"the file shrank while it was read"};
-    if (count < 0 && errno != EINTR) throw unreadable();
-    if (count > 0) done += count;
-  }
-  return {buffer, buffer + size};
 }
 
 }  // namespace cholfact

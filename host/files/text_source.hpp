@@ -1,34 +1,21 @@
 #pragma once
 
-#include <zlib.h>
-
 #include <atomic>
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <string>
-#include <string_view>
+#include <optional>
 
-#include "cholfact/types.hpp"
-#include "support/array.hpp"
+#include "files/input_file.hpp"
+#include "files/tar.hpp"
 
 namespace cholfact {
 
-/// How messages name the input at `path`.
-std::string input_name(const std::string& path);
-
-/// Why a file's text ends early. The source does not count lines, so its reader words the error.
-struct TextFault {
-  std::string cause;
-  /// Whether the line after those that were delivered is to blame.
-  bool in_next_line = false;
-};
-
-/// As many whole lines as fit the buffer. The last line of a file may lack its end.
+/// As many whole lines as fit the buffer. Each ends in '\n', except perhaps a file's last.
 struct TextBlock {
   static constexpr Count capacity = Count{1} << 20;
 
-  Array<char> buffer = Array<char>(capacity);
+  std::unique_ptr<char[]> buffer = std::make_unique_for_overwrite<char[]>(capacity);
   /// Its place among the file's blocks, from 0.
   Index number = 0;
   std::string_view text;
@@ -36,11 +23,16 @@ struct TextBlock {
   std::exception_ptr failure;
 };
 
-/// Cuts a plain or gzipped file, or standard input for "-", into blocks. Several threads may take
-/// blocks at once. They read a plain file side by side, and take turns at anything else.
+/// Cuts the text of a file into blocks, after undoing any gzip, tar and wide encoding. Several
+/// threads may take blocks at once. They read a plain file side by side, and take turns at
+/// anything else.
 class TextSource {
  public:
-  explicit TextSource(const std::string& path);
+  /// The path "-" is standard input.
+  TextSource(const std::string& path, Wanted wanted);
+
+  /// For messages. It includes an archive's member.
+  [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Fills in the next block, or returns false if there is none. Does not throw.
   bool take(TextBlock& block);
@@ -50,29 +42,32 @@ class TextSource {
 
   [[nodiscard]] bool ended() const { return ended_; }
 
+  /// A pipe or a compressed file could go on without end, so its text must stay in proportion to
+  /// the entries that it is to hold. Call while no thread takes blocks.
+  void expect_entries(Count entries) { entries_ = entries; }
+
  private:
+  void open(const std::string& path, Wanted wanted);
   std::string_view read_stream(char* buffer);
   /// Moves `offset_` past the next block of a plain file. The buffer is scratch.
   void skip_block(char* buffer);
-  std::string_view read_at(Count offset, Count size, char* buffer) const;
 
-  struct Close {
-    void operator()(gzFile file) const { gzclose(file); }
-  };
-
-  int descriptor_;
-  /// Owns the descriptor.
-  std::unique_ptr<gzFile_s, Close> stream_;
+  std::string name_;
+  std::optional<InputFile> file_;
+  std::optional<TarMember> member_;
+  std::unique_ptr<ByteStream> decoded_;
+  /// The last of those three that exists.
+  ByteStream* stream_ = nullptr;
   bool side_by_side_ = false;
+  Count entries_ = 0;
   std::atomic<bool> ended_ = false;
 
   std::mutex mutex_;
   Index blocks_taken_ = 0;
   /// What was read from the stream after the last block's end.
   std::string unfinished_line_;
-  /// The part of a plain file that no block has yet.
+  /// Where the text starts that no block has yet.
   Count offset_ = 0;
-  Count end_ = 0;
 };
 
 }  // namespace cholfact

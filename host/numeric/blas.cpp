@@ -2,7 +2,8 @@
 
 #include <mutex>
 
-#include "cholfact/types.hpp"
+#include "support/memory.hpp"
+#include "support/text.hpp"
 
 // Null with any other BLAS.
 extern "C" {
@@ -21,6 +22,16 @@ struct CHOLFACT_API BlasSetting {
 /// Inline and exported, so that libcholfact and libcholfact_mpi, which each hold this code, share
 /// one.
 CHOLFACT_API inline BlasSetting blas_setting;
+
+void require_blas_buffers(int threads) {
+  constexpr Count buffer_bytes = Count{129} << 20;
+  if (openblas_get_num_threads == nullptr) return;
+  for (const MemoryLimit& limit : address_limits()) {
+    if (threads * buffer_bytes <= limit.free_bytes) continue;
+    fail_for_memory(static_cast<double>(threads * buffer_bytes),
+                    text("OpenBLAS's buffers on ", threads, " threads"), limit);
+  }
+}
 
 SerialBlas::SerialBlas() {
   const std::lock_guard lock(blas_setting.mutex);

@@ -6,6 +6,7 @@
 // character arguments.
 extern "C" {
 void dpotrf_(const char* uplo, const int* n, double* a, const int* lda, int* info, std::size_t);
+void dlacn2_(const int* n, double* v, double* x, int* isgn, double* est, int* kase, int* isave);
 void dtrsm_(const char* side, const char* uplo, const char* trans, const char* diag, const int* m,
             const int* n, const double* alpha, const double* a, const int* lda, double* b,
             const int* ldb, std::size_t, std::size_t, std::size_t, std::size_t);
@@ -21,6 +22,10 @@ void dgemm_(const char* transa, const char* transb, const int* m, const int* n, 
 }
 
 namespace cholfact {
+
+/// OpenBLAS maps a large buffer for each thread that calls it, and tries for ever if it cannot.
+/// Throws a resource error if ulimit leaves too little for this many.
+void require_blas_buffers(int threads);
 
 /// Keeps OpenBLAS on the calling thread while it lives, so that its threads do not compete with
 /// ours. The setting is the whole process's; the last of these objects to end restores it.

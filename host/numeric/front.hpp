@@ -5,7 +5,7 @@
 #include "numeric/front_clocks.hpp"
 #include "numeric/kernels.hpp"
 #include "numeric/pivot_log.hpp"
-#include "plan/cpu_plan.hpp"
+#include "plan/block_tasks.hpp"
 #include "support/progress.hpp"
 
 namespace cholfact {

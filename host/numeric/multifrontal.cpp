@@ -1,6 +1,7 @@
 #include "numeric/multifrontal.hpp"
 
 #include <mutex>
+#include <utility>
 
 #include "numeric/blas.hpp"
 #include "numeric/offloaded_front.hpp"
@@ -22,11 +23,13 @@ Multifrontal::Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloa
       offloading_(offloading),
       kernels_(kernels),
       arena_(plan.arena_size, "the factor and its update matrices"),
+      blocks_(tree, plan),
       pool_(plan.workers, patience),
-      progress_(plan.counter_count),
+      progress_(blocks_.counter_count),
       pivots_(tree),
       substitution_({&tree, &plan.panels, arena_.data()}, &pool_, kernels),
       profile_(profile) {
+  if (offloading_.gpu != nullptr) require_blas_buffers(pool_.workers());
   if (profile_ != nullptr) clocks_.emplace(tree.front_count());
 }
 
@@ -36,7 +39,8 @@ Rates Multifrontal::rates() {
   return *rates_;
 }
 
-Pivots Multifrontal::factor(std::span<const Scalar> values) {
+Pivots Multifrontal::factor(std::span<const Scalar> values, Meter* meter) {
+  meter_ = meter;
   std::optional<SerialBlas> serial_blas;
   if (offloading_.gpu != nullptr) serial_blas.emplace();
   pivots_.reset();
@@ -49,6 +53,15 @@ Pivots Multifrontal::factor(std::span<const Scalar> values) {
   return is_lost() ? Pivots{} : pivots_.outcome();
 }
 
+void Multifrontal::copy_diagonal(Scalar* diagonal) const {
+  for (Index f = 0; f < tree_.front_count(); ++f) {
+    const Supernode& front = tree_.fronts[f];
+    for (Index j = 0; j < front.width; ++j) {
+      diagonal[front.first_column + j] = plan_.panels.places[f].entry(panels(), front, j, j);
+    }
+  }
+}
+
 FrontContext Multifrontal::context(std::span<const Scalar> values, int worker) {
   return {&tree_,        &plan_, &kernels_, values,
           arena_.data(), worker, &pivots_,  clocks_ ? &*clocks_ : nullptr};
@@ -59,13 +72,17 @@ void Multifrontal::factor_subtrees(std::span<const Scalar> values) {
   pool_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
     const FrontContext alone = context(values, worker);
     const Range fronts = plan_.subtrees[s];
+    double flops = 0;
     for (Index f = fronts.begin; f < fronts.end && !pivots_.is_moot(f) && !is_lost(); ++f) {
       if (plan_.panels.places[f].is_tiled()) {
         factor_front(alone, f);
       } else {
         offload_front(alone, f, *offloading_.gpu, offloading_.block_size, nullptr);
       }
+      flops += tree_.fronts[f].flops();
+      if (meter_ != nullptr && flops > meter_->grain()) count_flops(std::exchange(flops, 0));
     }
+    count_flops(flops);
   });
 }
 
@@ -74,8 +91,8 @@ void Multifrontal::factor_top(std::span<const Scalar> values) {
   const FrontContext together = context(values, 0);
   const auto is_moot = [&](Index f) { return pivots_.is_moot(f); };
   Index part = 0;
-  for (const CpuPlan::Step& step : plan_.steps) {
-    if (is_lost()) return;
+  for (std::size_t s = 0; s < plan_.steps.size() && !is_lost(); ++s) {
+    const CpuPlan::Step& step = plan_.steps[s];
     const auto fronts = plan_.fronts_of(step);
     if (step.kind == CpuPlan::Step::Kind::streamed) {
       receive_part(part++, values);
@@ -83,9 +100,14 @@ void Multifrontal::factor_top(std::span<const Scalar> values) {
       continue;
     } else if (step.kind == CpuPlan::Step::Kind::offloaded) {
       offload_front(together, fronts.front(), *offloading_.gpu, offloading_.block_size, &pool_);
+      count_flops(tree_.fronts[fronts.front()].flops());
     } else {
-      pool_.for_each(step.tasks.size(), [&](Index task, int /*worker*/) {
-        factor_block(together, plan_.tasks[step.tasks.begin + task], progress_);
+      const Range tasks = blocks_.of_step[s];
+      double flops = 0;
+      for (const Index f : fronts) flops += tree_.fronts[f].flops();
+      pool_.for_each(tasks.size(), [&](Index task, int /*worker*/) {
+        factor_block(together, blocks_.tasks[tasks.begin + task], progress_);
+        count_flops(flops / tasks.size());
       });
     }
   }
@@ -98,6 +120,8 @@ void Multifrontal::receive_part(Index part, std::span<const Scalar> values) {
   const Index failed =
       streamed.factor(part, values, panels() + plan_.streamed_offsets[part], pool_);
   if (failed != none) return pivots_.note_bad(failed);
+  count_flops(
+      total_flops(std::span(tree_.fronts).subspan(layout.fronts.begin, layout.fronts.size())));
   for (const StreamedLayout::Root& root : layout.roots) {
     streamed.fetch_update(part, root, arena_.data() + plan_.update_offset(root.front, 0));
   }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "numeric/front.hpp"
+#include "numeric/meter.hpp"
 #include "numeric/streamed_parts.hpp"
 #include "solve/substitution.hpp"
 
@@ -27,7 +28,10 @@ class Multifrontal {
                Profile* profile = nullptr, const Kernels& kernels = best_kernels());
 
   /// The result means nothing if the accelerator has failed by then.
-  Pivots factor(std::span<const Scalar> values);
+  Pivots factor(std::span<const Scalar> values, Meter* meter = nullptr);
+
+  /// Fills in the diagonal of L, in the order of elimination.
+  void copy_diagonal(Scalar* diagonal) const;
 
   /// The factor, laid out as the plan's `panels` say.
   [[nodiscard]] Scalar* panels() const { return arena_.data(); }
@@ -49,6 +53,10 @@ class Multifrontal {
     return offloading_.gpu != nullptr && offloading_.gpu->failed();
   }
 
+  void count_flops(double flops) const {
+    if (meter_ != nullptr) meter_->add(flops);
+  }
+
   void factor_subtrees(std::span<const Scalar> values);
   void factor_top(std::span<const Scalar> values);
   void receive_part(Index part, std::span<const Scalar> values);
@@ -58,11 +66,14 @@ class Multifrontal {
   Offloading offloading_;
   const Kernels& kernels_;
   Buffer arena_;
+  BlockTasks blocks_;
   ThreadPool pool_;
   Progress progress_;
   PivotLog pivots_;
   Substitution substitution_;
   Profile* profile_;
+  /// That of the current factorization, if any.
+  Meter* meter_ = nullptr;
   std::optional<FrontClocks> clocks_;
   std::mutex measuring_;
   std::optional<Rates> rates_;

@@ -35,6 +35,12 @@ Pivots ResidentFactor::factor(std::span<const Scalar> values) {
   return pivots;
 }
 
+void ResidentFactor::copy_diagonal(Scalar* diagonal) {
+  const std::lock_guard lock(mutex_);
+  const Accelerator::Helpers helpers(&gpu_, &pool_);
+  Accelerator::fetch_factor(plan_, ACCEL_DIAGONAL, tree_.n(), diagonal);
+}
+
 UpdateMatrix ResidentFactor::update_of(Index root) const {
   const accel_front& front = layout_.fronts[root];
   return {root_updates_.data() + (front.update_offset - layout_.roots_offset), front.update_stride};
@@ -48,7 +54,7 @@ std::optional<HostFactor> ResidentFactor::solve_or_fetch(const Call& call) {
     if (call()) return std::nullopt;
     fetched_layout_ = layout_.unpacked_layout();
     Buffer panels(fetched_layout_.size, "a copy of the GPU's factor");
-    Accelerator::fetch_panels(plan_, layout_.panels_size, panels.data());
+    Accelerator::fetch_factor(plan_, 0, layout_.panels_size, panels.data());
     layout_.unpack(fetched_layout_, panels.data());
     fetched_ = std::move(panels);
   }

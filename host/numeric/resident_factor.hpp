@@ -20,6 +20,11 @@ class ResidentFactor {
   /// The result means nothing if the accelerator has failed by then.
   Pivots factor(std::span<const Scalar> values);
 
+  [[nodiscard]] double flops() const { return flops_; }
+
+  /// Fills in the diagonal of L, in the order of elimination.
+  void copy_diagonal(Scalar* diagonal);
+
   /// The host's copy of a root's update matrix.
   [[nodiscard]] UpdateMatrix update_of(Index root) const;
 

@@ -30,7 +30,8 @@ TreeFactor::TreeFactor(const AssemblyTree& tree, int threads, const Options& opt
       block_size_(options.block_size),
       further_(further),
       cpu_plan_(tree, threads),
-      gpu_(total_flops(tree.fronts) + further.flops, options) {
+      gpu_(total_flops(tree.fronts) + further.flops, options),
+      meter_(total_flops(tree.fronts) + further.flops, options.on_progress) {
   if (options.profile) profile_.emplace(tree);
   if (gpu_.wanted() && mode_ != AccelMode::offload) {
     gpu_.weigh_depth(level_count(depths_of(tree.fronts)));
@@ -141,13 +142,21 @@ Pivots TreeFactor::factor(std::span<const Scalar> values) {
   const auto attempt = [&] {
     reserve();
     if (profile_) profile_->begin_factorization();
-    return resident_ ? resident_->factor(values) : cpu_->factor(values);
+    meter_.start();
+    if (!resident_) return cpu_->factor(values, &meter_);
+    const Pivots pivots = resident_->factor(values);
+    meter_.add(resident_->flops());
+    return pivots;
   };
   gpu_.begin_factorization();
   const Pivots pivots = attempt();
   if (!gpu_.failed()) return pivots;
   give_up_gpu(gpu_.failure());
   return attempt();
+}
+
+void TreeFactor::copy_diagonal(Scalar* diagonal) {
+  resident_ ? resident_->copy_diagonal(diagonal) : cpu_->copy_diagonal(diagonal);
 }
 
 UpdateMatrix TreeFactor::update_of(Index root) const {

@@ -42,7 +42,18 @@ class TreeFactor {
   /// Takes the CPU's memory and threads now, if they are needed. Otherwise `factor` does.
   void reserve();
 
+  /// The host memory that `reserve` has yet to take.
+  [[nodiscard]] Count unreserved_bytes() const {
+    return resident_ || cpu_ ? 0 : cpu_plan_.arena_size * scalar_bytes;
+  }
+
+  /// It counts the further work too, and the caller finishes it.
+  [[nodiscard]] Meter& meter() { return meter_; }
+
   Pivots factor(std::span<const Scalar> values);
+
+  /// Fills in the diagonal of L, in the order of elimination.
+  void copy_diagonal(Scalar* diagonal);
 
   /// The lower triangle is what a root leaves for the boundary.
   [[nodiscard]] UpdateMatrix update_of(Index root) const;
@@ -85,6 +96,7 @@ class TreeFactor {
   CpuPlan cpu_plan_;
   std::optional<Profile> profile_;
   Accelerator gpu_;
+  Meter meter_;
   double setup_seconds_ = 0;
   std::optional<ResidentFactor> resident_;
   std::optional<StreamedParts> streamed_;

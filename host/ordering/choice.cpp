@@ -5,6 +5,7 @@
 #include "ordering/dissection/dissection.hpp"
 #include "ordering/libraries.hpp"
 #include "support/checks.hpp"
+#include "support/memory.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
@@ -31,16 +32,18 @@ double cost_of(const ChosenOrdering& chosen) {
 /// Holds the graph, the library's copy of it, and the library's workspace.
 template <class Order>
 ChosenOrdering on_rows(Ordering method, Pattern pattern, Workers& workers, const Order& order) {
+  const Count bytes = 48 * std::ssize(pattern.rows) + 80 * Count{pattern.n()};
+  require_memory(bytes, "the ordering");
   const Graph graph = graph_of(pattern, workers);
-  return {method, eliminate(graph, order(graph), workers),
-          24 * graph.arcs + 128 * Count{graph.n()}};
+  return {method, eliminate(graph, order(graph), workers), bytes};
 }
 
 /// Holds the graph, its coarser versions, the parts on the way to the leaves, and scratch.
 ChosenOrdering dissected(const CompressedGraph& compressed, Workers& workers) {
   const Graph& graph = compressed.graph;
-  return {Ordering::nd, eliminate(compressed, nested_dissection(graph, workers), workers),
-          40 * graph.arcs + (200 + 12 * Count{workers.count()}) * graph.n()};
+  const Count bytes = 40 * graph.arcs + (200 + 12 * Count{workers.count()}) * graph.n();
+  require_memory(bytes - bytes_of(graph.vertices, graph.adjacent), "the ordering");
+  return {Ordering::nd, eliminate(compressed, nested_dissection(graph, workers), workers), bytes};
 }
 
 ChosenOrdering choose_automatically(Pattern pattern, Workers& workers) {
@@ -50,7 +53,7 @@ ChosenOrdering choose_automatically(Pattern pattern, Workers& workers) {
   }
   std::array<ChosenOrdering, 2> rivals;
   workers.for_each(2, [&](Index r) {
-    rivals[r] = r == 0 ? on_rows(Ordering::amd, pattern, workers, quick_amd_ordering)
+    rivals[r] = r == 0 ? on_rows(Ordering::amd, pattern, workers, amd_ordering)
                        : dissected(compressed, workers);
   });
   const Count peak_bytes = rivals[0].peak_bytes + rivals[1].peak_bytes;

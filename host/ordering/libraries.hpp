@@ -4,12 +4,8 @@
 
 namespace cholfact {
 
-/// Approximate minimum degree, by SuiteSparse AMD.
+/// Approximate minimum degree, by SuiteSparse AMD. Dense vertices come last.
 Permutation amd_ordering(const Graph& graph);
-
-/// The same, but without the dense vertices if they would slow it much. AMD's own limit for those
-/// is higher, and its time grows with the square of a degree.
-Permutation quick_amd_ordering(const Graph& graph);
 
 /// Nested dissection, by METIS.
 Permutation metis_ordering(const Graph& graph);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <tuple>
 #include <utility>
 
 #include "plan/free_space.hpp"
@@ -90,9 +89,9 @@ class Planner {
     for (Index i = light; i < std::ssize(top); i = plan_.steps.back().fronts.end) {
       if (sources_[top[i]] == Source::streamed_root) {
         const auto roots = static_cast<Index>((part++)->roots.size());
-        plan_.steps.push_back({Step::Kind::streamed, {i, i + roots}, {}});
+        plan_.steps.push_back({Step::Kind::streamed, {i, i + roots}});
       } else if (sources_[top[i]] == Source::offloaded) {
-        plan_.steps.push_back({Step::Kind::offloaded, {i, i + 1}, {}});
+        plan_.steps.push_back({Step::Kind::offloaded, {i, i + 1}});
       } else {
         add_blocks({i, i + 1});
       }
@@ -155,37 +154,10 @@ class Planner {
  private:
   [[nodiscard]] Count update_size(Index f) const { return plan_.update_size(f, tree_.fronts[f]); }
 
-  /// The fronts take turns strip by strip, so that threads have other work while a diagonal block
-  /// is factored. Update matrices follow, with the shortest tasks last.
   void add_blocks(Range in_top) {
     const auto fronts = std::span(plan_.top).subspan(in_top.begin, in_top.size());
     std::ranges::sort(fronts, {}, [&](Index f) { return std::pair(-tree_.fronts[f].width, f); });
-    std::vector<BlockTask>& tasks = plan_.tasks;
-    const auto first = static_cast<Index>(tasks.size());
-    for (const Index f : fronts) {
-      const Supernode& front = tree_.fronts[f];
-      const TiledPanel panel(nullptr, front);
-      const auto add = [&](BlockTask::Kind kind, Index rows, Index columns) {
-        for (Index j = 0; j < columns; ++j) {
-          for (Index i = j; i < rows; ++i) tasks.push_back({f, kind, i, j, plan_.counter_count});
-        }
-      };
-      if (panel.block_count() == 1) {
-        add(BlockTask::Kind::whole_front, 1, 1);
-        continue;
-      }
-      const Index update_blocks = UpdateMatrix::block_count(front);
-      add(BlockTask::Kind::panel, panel.block_count(), panel.strip_count());
-      add(BlockTask::Kind::update, update_blocks, update_blocks);
-      plan_.counter_count += panel.block_count();
-    }
-    std::ranges::sort(tasks.begin() + first, tasks.end(), {}, [&](const BlockTask& task) {
-      const bool in_panel = task.kind == BlockTask::Kind::panel;
-      const bool on_diagonal = task.row == task.column;
-      return std::tuple(!in_panel, in_panel ? task.column : 0, in_panel != on_diagonal,
-                        task.first_counter, task.column, task.row, task.front);
-    });
-    plan_.steps.push_back({Step::Kind::blocks, in_top, {first, static_cast<Index>(tasks.size())}});
+    plan_.steps.push_back({Step::Kind::blocks, in_top});
   }
 
   void append_panel(Index f) {
@@ -231,7 +203,7 @@ CpuPlan::CpuPlan(const AssemblyTree& tree, int threads, const GpuShare& gpu)
 
 Count CpuPlan::bytes() const {
   return arena_size * scalar_bytes +
-         bytes_of(subtrees, top, steps, tasks, panels.places, updates, update_strides);
+         bytes_of(subtrees, top, steps, panels.places, updates, update_strides);
 }
 
 }  // namespace cholfact

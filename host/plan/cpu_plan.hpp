@@ -15,19 +15,6 @@ struct GpuShare {
   std::function<bool(const Supernode&)> offloads;
 };
 
-/// One thread's share of a front of the top.
-struct BlockTask {
-  enum class Kind : std::uint8_t { whole_front, panel, update };
-
-  Index front = none;
-  Kind kind = Kind::whole_front;
-  /// Which block of the panel or of the update matrix.
-  Index row = 0;
-  Index column = 0;
-  /// The front has a counter for each row of blocks in its panel, from this one on.
-  Index first_counter = 0;
-};
-
 /// How threads share a factorization, and where everything lies while they do.
 ///
 /// Whole subtrees go to single workers. Then all workers share the steps of the top, one step after
@@ -42,8 +29,6 @@ struct CpuPlan {
     Kind kind = Kind::blocks;
     /// In `top`.
     Range fronts;
-    /// In `tasks`, where each comes after all that it needs.
-    Range tasks;
   };
 
   CpuPlan(const AssemblyTree& tree, int threads, const GpuShare& gpu = {});
@@ -77,8 +62,6 @@ struct CpuPlan {
   /// In the order of their steps.
   std::vector<Index> top;
   std::vector<Step> steps;
-  std::vector<BlockTask> tasks;
-  Index counter_count = 0;
 
   /// The CPU's fronts are tiled, and the GPU's are not.
   PanelLayout panels;

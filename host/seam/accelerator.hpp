@@ -126,8 +126,8 @@ class Accelerator {
   /// is not finite.
   [[nodiscard]] static bool solve(const Plan& plan, ConstView b, View x);
   [[nodiscard]] static bool sweep(const Plan& plan, Direction direction, View y);
-  /// It serves a declined solve, so it throws unless it succeeds.
-  static void fetch_panels(const Plan& plan, Count count, Scalar* destination);
+  /// Like `fetch`, but for a factor that is finished, so it throws unless it succeeds.
+  static void fetch_factor(const Plan& plan, Count offset, Count count, Scalar* destination);
 
   // The dense routines. Several threads may call them at once.
 

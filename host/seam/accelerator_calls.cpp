@@ -84,8 +84,8 @@ bool Accelerator::sweep(const Plan& plan, Direction direction, View y) {
   return solved(accel_sweep(plan.get(), way, y.columns, y.stride, y.data));
 }
 
-void Accelerator::fetch_panels(const Plan& plan, Count count, Scalar* destination) {
-  if (accel_fetch(plan.get(), 0, count, destination) != ACCEL_OK) {
+void Accelerator::fetch_factor(const Plan& plan, Count offset, Count count, Scalar* destination) {
+  if (accel_fetch(plan.get(), offset, count, destination) != ACCEL_OK) {
     fail(ErrorKind::other, "the factor could not be fetched from the GPU: ", accel_message());
   }
 }

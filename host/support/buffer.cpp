@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "support/arithmetic.hpp"
+#include "support/memory.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
@@ -16,6 +17,7 @@ Buffer::Buffer(Count size, const char* purpose) {
   const Count needed = std::max<Count>(size, 1) * scalar_bytes;
   const Count alignment = needed >= 2 * huge_page ? huge_page : cache_line;
   const Count bytes = round_up(needed, alignment);
+  require_memory(bytes, purpose);
   data_.reset(static_cast<Scalar*>(std::aligned_alloc(alignment, bytes)));
   if (!data_) {
     fail(ErrorKind::resource, "not enough memory for ", purpose, ": ",

@@ -96,6 +96,14 @@ void check_vectors(const DenseMatrix& x, Index n) {
   }
 }
 
+void check_vector_pair(const DenseMatrix& x, const DenseMatrix& b, Index n) {
+  check_vectors(x, n);
+  check_vectors(b, n);
+  if (x.columns != b.columns) {
+    fail(ErrorKind::bad_input, "x has ", x.columns, " columns but b has ", b.columns);
+  }
+}
+
 void check_permutation(std::span<const Index> permutation, Index n, Index base) {
   if (std::ssize(permutation) != n) {
     fail(ErrorKind::bad_input, "the permutation has ", permutation.size(),

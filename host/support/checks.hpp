@@ -25,6 +25,9 @@ void check_value_count(std::span<const Scalar> values, Count entries);
 /// Checks that `x` has n rows and as many values as its shape says.
 void check_vectors(const DenseMatrix& x, Index n);
 
+/// The same for solutions and their right-hand sides, which must be as many.
+void check_vector_pair(const DenseMatrix& x, const DenseMatrix& b, Index n);
+
 /// Checks that each of the numbers `base` to `base + n - 1` comes once.
 void check_permutation(std::span<const Index> permutation, Index n, Index base = 0);
 

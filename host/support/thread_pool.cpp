@@ -5,14 +5,19 @@
 #include <algorithm>
 #include <system_error>
 
+#include "support/cgroups.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
 
 int available_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  // Threads beyond a container's quota would only make the others wait.
+  static const std::optional<int> quota = cgroup_cores();
+  cpu_set_t allowed;
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                        ? CPU_COUNT(&allowed)
+                        : static_cast<int>(std::thread::hardware_concurrency());
+  return std::max(1, std::min(cores, quota.value_or(cores)));
 }
 
 ThreadPool::ThreadPool(int workers, std::chrono::microseconds patience) : patience_(patience) {

@@ -11,7 +11,7 @@
 
 namespace cholfact {
 
-/// The number of cores that this process may run on.
+/// The number of cores that this process may run on, and has the quota for.
 int available_cores();
 
 /// Runs loops of independent tasks. The calling thread takes part as worker 0, so a pool of one

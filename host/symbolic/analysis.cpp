@@ -1,7 +1,10 @@
 #include "symbolic/analysis.hpp"
 
+#include <limits>
+
 #include "ordering/choice.hpp"
 #include "seam/accelerator.hpp"
+#include "support/text.hpp"
 
 namespace cholfact {
 namespace {
@@ -28,6 +31,11 @@ Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options, Mergi
           : std::future<void>();
   Workers workers(options.threads);
   const auto [method, elimination, peak_bytes] = choose_ordering(pattern_of(a), options, workers);
+  if (elimination.flops == std::numeric_limits<Count>::max()) {
+    fail(ErrorKind::resource, "the factor passes the limit of 2^63 flops: it has ",
+         elimination.nnz_l, " entries, for which ", elimination.nnz_l >> 17,
+         " MiB are needed; try another ordering");
+  }
   Statistics statistics;
   statistics.nnz_l = elimination.nnz_l;
   statistics.flops = elimination.flops;

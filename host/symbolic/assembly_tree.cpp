@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "support/buckets.hpp"
+#include "support/memory.hpp"
 #include "symbolic/stretches.hpp"
 
 namespace cholfact {
@@ -100,12 +101,15 @@ AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Worker
   tree.permutation = std::move(partition.permutation);
   tree.fronts = std::move(partition.supernodes);
   tree.forest = forest_of(tree.fronts);
-  distribute_entries(a, tree, workers);
 
   tree.row_start.assign(1, 0);
   for (const Supernode& front : tree.fronts) {
     tree.row_start.push_back(tree.row_start.back() + front.below);
   }
+  require_memory(2 * tree.row_start.back() * Count{sizeof(Index)} +
+                     std::ssize(a.rows) * Count{sizeof(Index) + sizeof(Count)},
+                 "the symbolic factor");
+  distribute_entries(a, tree, workers);
   tree.rows.resize(tree.row_start.back());
   tree.parent_positions.resize(tree.row_start.back());
   PerWorker<Array<Index>> positions(workers);

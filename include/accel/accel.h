@@ -17,7 +17,7 @@ extern "C" {
 #define ACCEL_API __attribute__((visibility("default")))
 /* It rises with each new member that an earlier libaccel must not ignore. A later one accepts it.
  */
-#define ACCEL_ABI_VERSION 3
+#define ACCEL_ABI_VERSION 4
 
 typedef enum accel_status {
   ACCEL_OK = 0,
@@ -259,6 +259,10 @@ typedef enum accel_direction { ACCEL_FORWARD = 0, ACCEL_BACKWARD = 1 } accel_dir
  * caller's order. */
 ACCEL_API accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_t columns,
                                    int64_t stride, double* y);
+
+/* As the offset of accel_fetch, with a count of n: the diagonal of L, in the order of elimination.
+ */
+enum { ACCEL_DIAGONAL = -1 };
 
 /* Copies `count` doubles of the arena, from `offset` on, to the host. It may leave out what lies in
  * a root's update matrix but not in its lower triangle. */

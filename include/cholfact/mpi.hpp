@@ -63,12 +63,25 @@ class CHOLFACT_API Solver {
   /// Collective. After a failure there is no factor, but the analysis stands.
   void factorize(std::span<const Scalar> values);
 
+  /// Collective. These also refuse a pattern that is not the analysed one, and then keep any
+  /// factor.
+  void refactorize(const SymmetricMatrix& a);
+  void refactorize_rows(const Rows& rows);
+
   /// Collective. b holds this rank's rows of one column after another. x has the size of b, and is
   /// either the same array or one that does not overlap it.
   void solve(std::span<const Scalar> b, std::span<Scalar> x);
 
   /// Collective. On a rank without rows, the result has the columns of the others.
   [[nodiscard]] DenseMatrix solve(const DenseMatrix& b);
+
+  /// Collective, with the same result on every rank. Both need the matrix on one rank, as `analyse`
+  /// takes it, and only that rank's arguments count.
+  int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps);
+  [[nodiscard]] Condition condition(const SymmetricMatrix& a);
+
+  /// Collective. Those of this rank's rows.
+  [[nodiscard]] std::vector<Scalar> pivots();
 
   /// The natural logarithm of det A.
   [[nodiscard]] double logdet() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <future>
 #include <memory>
 #include <span>
@@ -63,6 +64,18 @@ struct Options {
   bool u_cache = true;
   /// Whether to fill Statistics::profile. It costs a little time, and turns graphs off.
   bool profile = false;
+  /// Hears the share of a factorization's flops that is done, from 0 to 1, on the thread that
+  /// called factorize. It must not throw, or use the solver. May be empty.
+  std::function<void(double)> on_progress = nullptr;
+};
+
+/// Estimates of |A| |A^-1| in the 1-norm. They are lower bounds, and rarely under a third of the
+/// truth. One too large for a double is the largest double.
+struct Condition {
+  double estimate = 1;
+  /// That of A scaled to a unit diagonal. A solution has about 16 - log10(scaled) right digits,
+  /// since Cholesky's rounding does not depend on the scaling.
+  double scaled = 1;
 };
 
 /// The time that one kind of work took.
@@ -148,11 +161,27 @@ class CHOLFACT_API Solver {
   /// no factor, but the analysis stands and other values may be tried.
   void factorize(std::span<const Scalar> values);
 
+  /// The same for the values of `a`. It also refuses a pattern that is not the analysed one, which
+  /// values alone cannot show, and then keeps any factor.
+  void refactorize(const SymmetricMatrix& a);
+
   /// Solves for the columns of b, n values each, one after another. x has the size of b, and is
   /// either the same array or one that does not overlap it.
   void solve(std::span<const Scalar> b, std::span<Scalar> x) const;
 
   [[nodiscard]] DenseMatrix solve(const DenseMatrix& b) const;
+
+  /// Improves solutions x of A x = b by iterative refinement, with residuals in extended precision.
+  /// A column is done when its correction is within rounding or stops shrinking. Returns the steps
+  /// taken, each of which is a solve.
+  int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) const;
+
+  /// `a` is the matrix that was factored. It takes about ten solves.
+  [[nodiscard]] Condition condition(const SymmetricMatrix& a) const;
+
+  /// For each row of A, its pivot: the square of its diagonal entry of L. One that is a tiny part
+  /// of A's diagonal entry shows that A is nearly singular.
+  [[nodiscard]] std::vector<Scalar> pivots() const;
 
   /// The natural logarithm of det A.
   [[nodiscard]] double logdet() const;

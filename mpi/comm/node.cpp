@@ -21,7 +21,35 @@ int fair_threads(std::span<const cpu_set_t> allowed, int rank) {
 int fair_threads(const Communicator& node) {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) != 0) CPU_ZERO(&cores);
-  return fair_threads(node.all_gather(cores), node.rank());
+  return std::min(fair_threads(node.all_gather(cores), node.rank()), available_cores());
+}
+
+void require_shared_memory(std::span<const MemoryLimit> limits,
+                           std::span<const MemoryClaim> claims) {
+  for (const MemoryLimit& limit : limits) {
+    Count bytes = 0;
+    int ranks = 0;
+    for (const MemoryClaim& claim : claims) {
+      if (limit.pool == 0 || std::ranges::count(claim.pools, limit.pool) == 0) continue;
+      bytes += claim.bytes;
+      ++ranks;
+    }
+    if (ranks > 1 && bytes > limit.free_bytes) {
+      fail_for_memory(static_cast<double>(bytes), text("the factor on ", ranks, " ranks of a node"),
+                      limit);
+    }
+  }
+}
+
+void require_node_memory(const Communicator& node, Count bytes) {
+  if (node.largest(bytes) * node.size() < least_checked_bytes) return;
+  std::vector<MemoryLimit> limits;
+  node.together([&] { limits = memory_limits(); });
+  MemoryClaim own{bytes};
+  for (std::size_t k = 0; k < std::min(limits.size(), own.pools.size()); ++k) {
+    own.pools[k] = limits[k].pool;
+  }
+  require_shared_memory(limits, node.all_gather(own));
 }
 
 void share_gpus(const Communicator& node, TreeFactor& factor, Count memory_limit) {

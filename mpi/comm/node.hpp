@@ -2,12 +2,14 @@
 
 #include <sched.h>
 
+#include <array>
 #include <span>
 
 #include "comm/communicator.hpp"
 #include "numeric/tree_factor.hpp"
+#include "support/memory.hpp"
 
-// How the ranks of one node share its cores and its GPUs.
+// How the ranks of one node share its cores, its memory and its GPUs.
 namespace cholfact::mpi {
 
 /// Each process on a GPU costs it a context of about half a gigabyte, and they take turns to run.
@@ -19,6 +21,19 @@ int fair_threads(std::span<const cpu_set_t> allowed, int rank);
 
 /// Collective on the node.
 int fair_threads(const Communicator& node);
+
+/// What one rank needs for its part of the factor, and the pools that it draws on.
+struct MemoryClaim {
+  Count bytes = 0;
+  std::array<std::uint64_t, 16> pools{};
+};
+
+/// Throws a resource error if the claims on any of these limits pass it together.
+void require_shared_memory(std::span<const MemoryLimit> limits,
+                           std::span<const MemoryClaim> claims);
+
+/// Collective on the node. Each rank's need may fit where the sum does not.
+void require_node_memory(const Communicator& node, Count bytes);
 
 /// Collective on the node. The ranks that want a GPU take those that they can see in turn. The
 /// first few on each open it and divide its memory, or `memory_limit` if that is less and not 0.

@@ -37,7 +37,7 @@ class Pipeline::Run {
         scratch_(scratch),
         arithmetic_(front, gpu, pool_, pipeline.flags_, [this] { keep_messages_moving(); }) {}
 
-  Index factor() {
+  Index factor(Meter& meter) {
     const Index steps = front_.block_count();
     for (Index k = 0; k < std::min(steps, slot_count - 1); ++k) post_receives(step(k));
     if (const Step first = step(0); first.owns_panel()) {
@@ -55,6 +55,7 @@ class Pipeline::Run {
         arithmetic_.update(beyond(now));
       }
       arithmetic_.end_step();
+      if (meter.is_heard()) meter.add(flops_of(now));
     }
     for (Slot& slot : pipeline_.slots_) slot.sends.wait();
     arithmetic_.finish();
@@ -89,6 +90,15 @@ class Pipeline::Run {
             for_rows + panel,
             for_rows + 2 * panel,
             {scratch_, block.columns.end, layout_.column_count(), block.width}};
+  }
+
+  /// Near enough for a meter.
+  [[nodiscard]] double flops_of(const Step& step) const {
+    double entries = 0;
+    for (Index j = step.columns.end; j < layout_.column_count(); ++j) {
+      entries += layout_.row_count() - layout_.top[j];
+    }
+    return 2 * entries * step.width;
   }
 
   [[nodiscard]] int rank_at(int row, int column) const {
@@ -249,8 +259,8 @@ Pipeline::Pipeline(const Communicator& communicator, Traffic most, Index most_st
   flags_.reserve(most_strips);
 }
 
-Index Pipeline::factor(const LocalFront& front, Scalar* scratch, Accelerator* gpu) {
-  return front.share.rows.empty() ? none : Run(*this, front, scratch, gpu).factor();
+Index Pipeline::factor(const LocalFront& front, Scalar* scratch, Accelerator* gpu, Meter& meter) {
+  return front.share.rows.empty() ? none : Run(*this, front, scratch, gpu).factor(meter);
 }
 
 Count Pipeline::take_bytes_sent() {

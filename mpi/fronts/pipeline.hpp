@@ -3,6 +3,7 @@
 #include <array>
 
 #include "fronts/local_front.hpp"
+#include "numeric/meter.hpp"
 #include "seam/accelerator.hpp"
 #include "support/thread_pool.hpp"
 
@@ -32,7 +33,7 @@ class Pipeline {
   /// The arithmetic goes to the GPU unless that is null. Returns the first local column whose pivot
   /// is not positive and finite, or `none`. Neither a bad pivot nor a failure of the GPU stops
   /// anything, so that no rank waits in vain.
-  Index factor(const LocalFront& front, Scalar* scratch, Accelerator* gpu);
+  Index factor(const LocalFront& front, Scalar* scratch, Accelerator* gpu, Meter& meter);
 
   /// Returns the bytes sent since the last call.
   Count take_bytes_sent();

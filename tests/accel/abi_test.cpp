@@ -95,6 +95,11 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
   EXPECT_DOUBLE_EQ(x[0], 2);
   EXPECT_DOUBLE_EQ(x[1], 1);
   EXPECT_EQ(accel_fetch(plan, 3, 2, x.data()), ACCEL_INVALID);
+  x = {};
+  ASSERT_EQ(accel_fetch(plan, ACCEL_DIAGONAL, 2, x.data()), ACCEL_OK);
+  EXPECT_DOUBLE_EQ(x[0], 2);
+  EXPECT_EQ(accel_fetch(plan, ACCEL_DIAGONAL, 1, x.data()), ACCEL_INVALID);
+  EXPECT_EQ(accel_fetch(plan, -2, 2, x.data()), ACCEL_INVALID);
   accel_release(plan);
   accel_finalize(context);
 }

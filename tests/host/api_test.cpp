@@ -1,5 +1,6 @@
 #include "generators.hpp"
 #include "support/expectations.hpp"
+#include "support/hard_problems.hpp"
 
 // What does not depend on the back end. This program is linked without libaccel.
 namespace cholfact::test {
@@ -53,6 +54,34 @@ TEST(Api, ARefusedPatternLeavesTheFactorInPlace) {
   Solver solver = factored(a, {});
   EXPECT_THROW(solver.analyse({3, {0}, {}, {}}), Error);
   EXPECT_TRUE(solves(solver, a));
+}
+
+TEST(Api, JudgingNeedsAFactorAndItsMatrix) {
+  const SymmetricMatrix a = matrices::generate("laplace2d:3");
+  const DenseMatrix b = random_vectors(a.n, 1);
+  DenseMatrix x = random_vectors(a.n, 2);
+  Solver solver;
+  solver.analyse(a);
+  EXPECT_TRUE(fails_with(ErrorKind::other, "factorize()", [&] { return solver.pivots(); }));
+  EXPECT_TRUE(fails_with(ErrorKind::other, "factorize()", [&] { return solver.condition(a); }));
+  solver.factorize(a.values);
+  const auto refuses = [](const char* words, const auto& call) {
+    return fails_with(ErrorKind::bad_input, words, call);
+  };
+  EXPECT_TRUE(refuses("factored one has 9", [&] { return solver.condition(spring_chain(4, 1)); }));
+  EXPECT_TRUE(
+      refuses("diagonal of row 9", [&] { return solver.condition(without_diagonal(a, 8)); }));
+  EXPECT_TRUE(refuses("x has 2 columns", [&] { solver.refine(a, b, x, 1); }));
+  EXPECT_TRUE(refuses("must not be b", [&] { solver.refine(a, x, x, 1); }));
+}
+
+TEST(Api, ProgressComesInSmallSteps) {
+  std::vector<double> shares;
+  Options options{.threads = 1, .permutation = {}};
+  options.on_progress = [&](double share) { shares.push_back(share); };
+  factored(matrices::generate("laplace3d:20"), options);
+  EXPECT_GT(shares.size(), 20);
+  EXPECT_GT(shares[shares.size() - 2], 0.99);
 }
 
 TEST(Api, TheBitsDoNotDependOnTheNumberOfThreads) {

@@ -31,6 +31,8 @@ TEST(Matrix, MalformedPatternsAreRefused) {
   EXPECT_TRUE(refused("needs n + 1", {2, {0, 1}, {0}, {}}));
   EXPECT_TRUE(refused("must rise", {2, {0, 3, 2}, {0, 1}, {}}));
   EXPECT_TRUE(refused("(3, 1) is outside", {2, {0, 2, 3}, {0, 2, 1}, {}}));
+  EXPECT_TRUE(refused("(0, 1) is outside", {2, {0, 2, 3}, {-1, 1, 1}, {}}));
+  EXPECT_TRUE(refused("must rise from 0", {2, {1, 3, 4}, {1, 2, 2}, {}}));
   EXPECT_TRUE(refused("(1, 2) is above the diagonal", {2, {0, 1, 3}, {0, 0, 1}, {}}));
   EXPECT_TRUE(refused("(1, 1) is repeated or out of order", {2, {0, 2, 3}, {1, 0, 1}, {}}));
   EXPECT_TRUE(refused("(1, 1) is repeated or out of order", {2, {0, 2, 3}, {0, 0, 1}, {}}));

@@ -90,7 +90,7 @@ TEST(Multifrontal, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
   const double logdet = serial.factor(a.values).logdet;
   for (const int threads : {2, 7}) {
     const CpuPlan plan(tree, threads);
-    ASSERT_GT(plan.tasks.size(), 30);
+    ASSERT_GT(BlockTasks(tree, plan).tasks.size(), 30);
     Multifrontal shared(tree, plan);
     EXPECT_EQ(shared.factor(a.values).logdet, logdet);
     for (const Index columns : {1, 33}) {

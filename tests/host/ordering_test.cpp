@@ -5,7 +5,7 @@
 
 #include "generators.hpp"
 #include "support/checks.hpp"
-#include "support/problems.hpp"
+#include "support/hard_problems.hpp"
 
 namespace cholfact::test {
 namespace {
@@ -32,6 +32,19 @@ TEST(Ordering, AnArrowGetsNoFill) {
   EXPECT_EQ(ordering_of(a, Ordering::natural).elimination.nnz_l, 500 * 501 / 2);
   for (const Ordering method : {Ordering::nd, Ordering::amd, Ordering::metis}) {
     EXPECT_EQ(ordering_of(a, method).elimination.nnz_l, 999);
+  }
+}
+
+TEST(Ordering, AFewHundredDenseRowsAddNoMoreThanTheirOwnEntries) {
+  const SymmetricMatrix grid = grid_with_dense_rows(100, 1, 0);
+  for (const Index degree : {150, 900, 5000}) {
+    const SymmetricMatrix a = grid_with_dense_rows(100, 200, degree);
+    for (const Ordering method :
+         {Ordering::automatic, Ordering::nd, Ordering::amd, Ordering::metis}) {
+      EXPECT_LE(ordering_of(a, method, 2).elimination.nnz_l,
+                ordering_of(grid, method).elimination.nnz_l + 200 * a.n)
+          << degree << " neighbours, ordering " << static_cast<int>(method);
+    }
   }
 }
 

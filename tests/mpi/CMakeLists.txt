@@ -4,7 +4,7 @@ add_library(mpi_test_support OBJECT main.cpp)
 target_link_libraries(mpi_test_support PUBLIC test_support cholfact_mpi cholfact_mpi_internals)
 
 # What the solver promises across ranks on every back end.
-add_library(mpi_solver_tests OBJECT solver_test.cpp)
+add_library(mpi_solver_tests OBJECT hard_cases_test.cpp solver_test.cpp)
 target_link_libraries(mpi_solver_tests PRIVATE mpi_test_support)
 
 function(add_mpi_test_program name ranks)

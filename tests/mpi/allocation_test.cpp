@@ -31,8 +31,10 @@ TEST(Allocation, EachFailureOnOneRankIsTheSameErrorOnAll) {
         if (ranks.rank() == victim) doomed = allocations + failures;
         Count failed = 0;
         try {
-          const bool right =
-              factored(ranks, whole, sharing_options()).solve(b).values == expected.values;
+          mpi::Solver solver = factored(ranks, whole, sharing_options());
+          DenseMatrix x = solver.solve(b);
+          const bool right = x.values == expected.values && std::ssize(solver.pivots()) == a.n &&
+                             solver.refine(a, b, x, 1) == 1;
           reached = doomed >= 0 && allocations > doomed;
           doomed = -1;
           EXPECT_TRUE(right);

@@ -78,6 +78,26 @@ TEST_F(Api, SpreadRowsOfAnyTriangleGiveTheBitsOfAWholeMatrix) {
   });
 }
 
+TEST_F(Api, SpreadRowsGetTheirPivotsAndKeepTheirPattern) {
+  on_ranks(5, [&](const Communicator& ranks) {
+    const Range own = own_rows(ranks);
+    mpi::Rows rows = rows_of(a_, own, Triangle::both);
+    mpi::Solver solver(ranks.handle(), options_);
+    solver.analyse_rows(rows);
+    solver.refactorize_rows(rows);
+    const std::vector<Scalar> pivots = solver.pivots();
+    const std::vector<Scalar> all = factored(a_, options_).pivots();
+    EXPECT_EQ(pivots.size(), own.size());
+    for (Index i = 0; i < own.size(); ++i) EXPECT_NEAR(pivots[i], all[own.begin + i], 1e-12);
+
+    EXPECT_TRUE(
+        fails_with(ErrorKind::bad_input, "on one rank", [&] { return solver.condition({}); }));
+    if (own.begin == 500 && own.size() == 1) std::swap(rows.columns[0], rows.columns[1]);
+    EXPECT_TRUE(fails_with(ErrorKind::bad_input, "row 501 differs",
+                           [&] { solver.refactorize_rows(rows); }));
+  });
+}
+
 TEST_F(Api, AnyRankMayHoldTheMatrixAndRankZeroChoosesTheOrdering) {
   on_ranks(3, [&](const Communicator& ranks) {
     Options options;

@@ -7,6 +7,7 @@
 #include "generators.hpp"
 #include "layout/load.hpp"
 #include "parts/divide.hpp"
+#include "support/expectations.hpp"
 #include "support/made_trees.hpp"
 #include "support/problems.hpp"
 
@@ -177,6 +178,18 @@ TEST(Threads, NeverOutnumberTheCoresUnlessTheRanksDo) {
   EXPECT_EQ(threads({{0, 30}, {0, 30}, {0, 30}}), std::vector(3, 10));
   EXPECT_EQ(threads({{0, 8}, {8, 16}, {0, 8}}), (std::vector{4, 8, 4}));
   EXPECT_EQ(threads({{0, 1}, {0, 1}, {1, 2}}), std::vector(3, 1));
+}
+
+TEST(Node, RanksThatDrawOnOnePoolMustFitItTogether) {
+  const std::vector<MemoryClaim> claims{{3 << 20, {1, 2}}, {4 << 20, {1, 2}}, {5 << 20, {1, 3}}};
+  const auto check = [&](MemoryLimit limit) { require_shared_memory({&limit, 1}, claims); };
+  EXPECT_NO_THROW(check({12 << 20, "the machine", 1}));
+  EXPECT_NO_THROW(check({7 << 20, "a group", 2}));
+  EXPECT_NO_THROW(check({5 << 20, "ulimit", 0}));
+  EXPECT_TRUE(fails_with(ErrorKind::resource,
+                         "on 2 ranks of a node: 7 MiB are needed, and a group leaves 6", [&] {
+                           check({6 << 20, "a group", 2});
+                         }));
 }
 
 }  // namespace

@@ -15,6 +15,8 @@ BUILD = Path(os.environ.get("CHOLFACT_BUILD", ROOT / "build")).resolve()
 SAMPLE = ROOT / "matrices" / "samples" / "solid_2x2x2.mtx.gz"
 MATRICES = Path(os.environ.get("CHOLFACT_MATRICES", ROOT.parent / "shared" / "matrices"))
 STAND_IN = BUILD / "tests" / "stand-in"
+HAS_MPI = (BUILD / "lib" / "libcholfact_mpi.so").exists()
+MPIRUN = shutil.which("mpirun")
 
 
 def run(program, *arguments, **options):
@@ -61,7 +63,7 @@ class ProgramTest(unittest.TestCase):
         return path
 
     def report(self, program, *arguments, **options):
-        result = run(program, "--json", *arguments, **options)
+        result = run(program, *arguments, "--json", **options)
         self.assertEqual(result.returncode, 0, result.stderr)
         return json.loads(result.stdout)
 

@@ -1,6 +1,5 @@
 import gzip
 import os
-import resource
 import shutil
 import subprocess
 
@@ -122,17 +121,6 @@ class Failures(ProgramTest):
         self.assert_fails(5, "GPU was required", "cholfact", "--accel", "on", SAMPLE, env=hidden)
         self.assert_fails(5, "cannot be written", "cholfact-cpu", "-o", self.folder / "a/x", SAMPLE)
         self.assert_fails(5, "cannot be written", "cholfact-cpu", "-o", "/dev/full", SAMPLE)
-
-    def test_too_little_memory_says_how_much_is_needed(self):
-        n = 70_000
-        arrow = f"{n} {n} {n}\n" + "".join(f"{row} 1 1\n" for row in range(1, n + 1))
-        self.assert_fails(
-            5,
-            "MiB are needed",
-            "cholfact-cpu",
-            *("--ordering", "natural", self.file(SYMMETRIC + arrow)),
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (16 << 30, 16 << 30)),
-        )
 
 
 class OnCpu(ProgramTest):

@@ -2,13 +2,21 @@
 
 import json
 import os
-import shutil
 import unittest
 
-from harness import BUILD, MATRICES, SAMPLE, STAND_IN, ProgramTest, preloading, run, why_no_gpu
+from harness import (
+    BUILD,
+    HAS_MPI,
+    MATRICES,
+    MPIRUN,
+    SAMPLE,
+    STAND_IN,
+    ProgramTest,
+    preloading,
+    run,
+    why_no_gpu,
+)
 
-HAS_MPI = (BUILD / "lib" / "libcholfact_mpi.so").exists()
-MPIRUN = shutil.which("mpirun")
 INDEFINITE = "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 1\n2 2 -1\n"
 
 
@@ -105,7 +113,7 @@ class Ranks(ProgramTest):
         command = [BUILD / "bin" / "cholfact-cpu", "--ordering", "natural", matrix]
         limited = ["env", "OPENBLAS_NUM_THREADS=1", "prlimit", f"--as={1500 << 20}", *command]
         both = [MPIRUN, "-n", 1, *command, ":", "-n", 1, *limited]
-        self.assert_fails_once(5, "MiB are needed (on rank 1)", both)
+        self.assert_fails_once(5, " MiB (on rank 1)", both)
 
     def test_alone_it_does_not_start_mpi(self):
         broken = {**os.environ, "OMPI_MCA_pml": "absent"}

@@ -12,8 +12,7 @@ class OnCpu(ProgramTest):
         if not (MATRICES / "expected.tsv").exists():
             self.skipTest("no reference matrices: set CHOLFACT_MATRICES")
         with (MATRICES / "expected.tsv").open() as table:
-            rows = list(csv.DictReader(table, delimiter="\t"))
-        return [row for row in rows if row["file"].endswith((".mtx", ".mtx.gz"))]
+            return list(csv.DictReader(table, delimiter="\t"))
 
     def test_positive_definite_files_solve(self):
         for row in [row for row in self.rows() if row["verdict"] == "spd"]:

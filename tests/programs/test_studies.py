@@ -131,6 +131,13 @@ class Studies(ProgramTest):
             self.assertRegex(output, rf"{shape} +1\d\d +10\d\d ")
         self.assertIn("(at most 15:", output)
 
+    def test_hard_cases_cover_each_refusal_and_ordering(self):
+        output = self.script("hard_cases", "--side", 20).stdout
+        self.assertRegex(output, r"arrow of 70000 rows.* 5 ")
+        for ordering in ["auto", "nd", "amd", "metis"]:
+            self.assertRegex(output, rf"800 +{ordering} ")
+        self.assertIn("Fill over that of full rows: ", output)
+
     def test_fusion_times_every_variant(self):
         self.need("fusion")
         (row,) = self.study("fusion", 24)

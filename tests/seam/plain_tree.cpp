@@ -128,6 +128,12 @@ accel_pivots PlainTree::factor(const double* values) {
   return pivots;
 }
 
+void PlainTree::copy_diagonal(double* diagonal) {
+  for (const accel_front& front : fronts_) {
+    for (int j = 0; j < front.width; ++j) diagonal[front.first_column + j] = at(front, j, j);
+  }
+}
+
 void PlainTree::forward(double* y) {
   const std::vector<double> b(y, y + n());
   for (int i = 0; i < n(); ++i) y[i] = b[permutation_[i]];

@@ -17,6 +17,7 @@ class PlainTree {
   /// The halves of a solve, as accel_sweep states them.
   void forward(double* y);
   void backward(double* y);
+  void copy_diagonal(double* diagonal);
 
   [[nodiscard]] const std::vector<double>& arena() const { return arena_; }
   [[nodiscard]] std::int64_t n() const { return std::ssize(permutation_); }

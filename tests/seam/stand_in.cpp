@@ -264,9 +264,16 @@ accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_
 
 accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count, double* destination) {
   return counted([&] {
-    require(offset >= 0 && offset + count <= std::ssize(plan->tree.arena()), "the range");
+    const bool is_diagonal = offset == ACCEL_DIAGONAL;
+    require(is_diagonal ? count == plan->tree.n()
+                        : offset >= 0 && offset + count <= std::ssize(plan->tree.arena()),
+            "the range");
     if (plan->transient) plan->context->dense.revisit(plan, [] {});
-    std::copy_n(plan->tree.arena().begin() + offset, count, destination);
+    if (is_diagonal) {
+      plan->tree.copy_diagonal(destination);
+    } else {
+      std::copy_n(plan->tree.arena().begin() + offset, count, destination);
+    }
     plan->context->tally.bytes_from_device += count * scalar_bytes;
   });
 }

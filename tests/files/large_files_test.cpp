@@ -1,12 +1,12 @@
 #include <fcntl.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <random>
 #include <thread>
 
 #include "support/expectations.hpp"
+#include "support/file_forms.hpp"
 #include "support/scratch.hpp"
 
 // Files of several blocks of text and several stripes of columns, which threads share.
@@ -71,20 +71,16 @@ class LargeFiles : public testing::Test {
     }
   }
 
-  static void expect_refusal(const std::string& path, const std::string& words) {
+  static void expect_refusal(const std::string& path, const std::string& words,
+                             ErrorKind kind = ErrorKind::bad_input) {
     for (const int threads : thread_counts) {
-      EXPECT_TRUE(
-          fails_with(ErrorKind::bad_input, words, [&] { read_matrix(path, {.threads = threads}); }))
+      EXPECT_TRUE(fails_with(kind, words, [&] { read_matrix(path, {.threads = threads}); }))
           << threads << " threads";
     }
   }
 
-  [[nodiscard]] std::string gzipped(const std::string& text) const {
-    std::string path = scratch_.path("packed");
-    gzFile file = gzopen(path.c_str(), "wb1");
-    gzwrite(file, text.data(), text.size());
-    gzclose(file);
-    return path;
+  [[nodiscard]] std::string packed(const std::string& text) const {
+    return scratch_.file(gzipped(text), "packed");
   }
 
   [[nodiscard]] Text both_triangles() const {
@@ -113,7 +109,7 @@ TEST_F(LargeFiles, AnyOrderAndEitherTriangleReadAlike) {
   }
   const Text both = shuffled(both_triangles());
   expect_sample(scratch_.file(coordinate_file("general", both, std::ssize(both))));
-  expect_sample(gzipped(symmetric_file(shuffled(upper_))));
+  expect_sample(packed(symmetric_file(shuffled(upper_))));
 }
 
 TEST_F(LargeFiles, CommentsAndBlanksMayStandAnywhere) {
@@ -124,7 +120,7 @@ TEST_F(LargeFiles, CommentsAndBlanksMayStandAnywhere) {
   text.insert(text.find('\n'), std::string(1'500'000, '\n'));
   text.pop_back();
   expect_sample(scratch_.file(text));
-  expect_sample(gzipped(text));
+  expect_sample(packed(text));
 }
 
 TEST_F(LargeFiles, DuplicatesAreSummedInTheFilesOrder) {
@@ -152,12 +148,14 @@ TEST_F(LargeFiles, TheFirstFaultyLineIsNamed) {
   Text lines = lower_;
   lines[75'000] = "1 1 late";
   lines[50'000] = std::string(1 << 20, '%');
-  expect_refusal(scratch_.file(symmetric_file(lines)), "line 50003: the line is longer");
-  expect_refusal(gzipped(symmetric_file(lines)), "line 50003: the line is longer");
+  expect_refusal(scratch_.file(symmetric_file(lines)), "line 50003: the line is longer",
+                 ErrorKind::resource);
+  expect_refusal(packed(symmetric_file(lines)), "line 50003: the line is longer",
+                 ErrorKind::resource);
   lines[100] += "\n% two more lines\n";
   lines[40'000] = "1 1 early";
   expect_refusal(scratch_.file(symmetric_file(lines)), "line 40005: the value 'early'");
-  expect_refusal(gzipped(symmetric_file(lines)), "line 40005: the value 'early'");
+  expect_refusal(packed(symmetric_file(lines)), "line 40005: the value 'early'");
 }
 
 TEST_F(LargeFiles, TheFirstFaultyColumnIsNamed) {
@@ -175,13 +173,16 @@ TEST_F(LargeFiles, LinesBeyondTheDeclaredNumberAreOnlyCounted) {
   expect_refusal(scratch_.file(coordinate_file("symmetric", lines, 40'000)),
                  last_line + ": the file declares 40000" + holds);
   expect_refusal(scratch_.file(coordinate_file("symmetric", lines, 40'001)), "line 40003: the row");
-  expect_refusal(scratch_.file(coordinate_file("symmetric", lower_, Count{1} << 60)), holds);
+  expect_refusal(scratch_.file(coordinate_file("symmetric", lower_, 1'000'000)), holds);
+  // Counting a long file would keep the user waiting.
+  expect_refusal(scratch_.file(coordinate_file("symmetric", lower_, Count{1} << 60)),
+                 "declares: 17592186044416 MiB are needed", ErrorKind::resource);
 }
 
 TEST_F(LargeFiles, AFileThatIsCutOrShrinksIsRefused) {
-  const std::string packed = gzipped(symmetric_file(lower_));
-  std::filesystem::resize_file(packed, std::filesystem::file_size(packed) - 3);
-  expect_refusal(packed, "cut short");
+  const std::string cut_short = packed(symmetric_file(lower_));
+  std::filesystem::resize_file(cut_short, std::filesystem::file_size(cut_short) - 3);
+  expect_refusal(cut_short, "cut short");
 
   for (const int threads : thread_counts) {
     const std::string path = scratch_.file(symmetric_file(lower_));

@@ -1,9 +1,9 @@
 #include <sys/resource.h>
-#include <zlib.h>
 
 #include <csignal>
 
 #include "support/expectations.hpp"
+#include "support/file_forms.hpp"
 #include "support/scratch.hpp"
 
 namespace cholfact::test {
@@ -27,14 +27,6 @@ class Files : public testing::Test {
     EXPECT_EQ(a.values, (std::vector<Scalar>{4, 1, 3}));
   }
 
-  [[nodiscard]] std::string gzipped(const std::string& text) const {
-    std::string path = scratch_.path("packed");
-    gzFile file = gzopen(path.c_str(), "wb");
-    gzwrite(file, text.data(), text.size());
-    gzclose(file);
-    return path;
-  }
-
   Scratch scratch_;
 };
 
@@ -46,10 +38,13 @@ TEST_F(Files, EverySpellingOfAMatrixReadsAlike) {
            general + "2 2 4\n1 1 4\n2 1 1\n1 2 1.00000000000001\n2 2 3\n",
            "%%matrixmarket MATRIX Coordinate Integer Symmetric\n2 2 3\n1 1 4\n2 1 1\n2 2 3\n",
            "%%MatrixMarket matrix array real symmetric\n2 2\n4\n1\n3\n",
+           "% MatrixMarket file\n\n %MatrixMarket matrix array real symmetric\r2 2\r4\r1 % "
+           "x\r3\r\x1A",
+           "%%MatrixMarket matrix array unsigned-integer hermitian\n2.0 2.0\n0.4D+01\n1\n3\n",
            array + "2 2\n4\n1\n1\n3\n"}) {
     SCOPED_TRACE(text);
     expect_sample(read_matrix(scratch_.file(text)));
-    expect_sample(read_matrix(gzipped(text)));
+    expect_sample(read_matrix(scratch_.file(gzipped(text))));
   }
 }
 
@@ -104,7 +99,14 @@ TEST_F(Files, RefusalsNameTheLineAndTheCause) {
            {symmetric + "1 1 2\n1 1 1e308\n1 1 1e308\n", "sum to an infinite value"},
            {symmetric + "2 2 2\n2 1 1\n1 2 2\n", "(2, 1) is 1 but (1, 2) is 2"},
            {general + "2 2 4\n1 1 1\n2 2 1\n2 1 0.5\n1 2 0.50001\n", "not symmetric"},
-           {std::string(2'000'000, 'x'), "longer than"}}) {
+           {symmetric + "2 2 1\n1,0 1,0 1\n",
+            "the row '1,0' is not a whole number; it has a decimal comma"},
+           {symmetric + "2 2 1\n1,1,4.5\n", "only blanks may separate"},
+           {symmetric + "2 2 1\n1 1 1.234,5\n", "thousands separator"},
+           {symmetric + "2 2 1\n1.5 1 1\n", "'1.5' is not a whole number"},
+           {symmetric + "2 2 1\n-1 1 1\n", "negative"},
+           {symmetric + "2 2 1\n1\u00A01 1\n", "no-break space"},
+           {"%%MatrixMarket\u00A0matrix array real general\n", "no-break space"}}) {
     EXPECT_TRUE(refused(text, words)) << words;
   }
   for (const std::string& path : {scratch_.path("absent"), scratch_.path("")}) {
@@ -112,12 +114,30 @@ TEST_F(Files, RefusalsNameTheLineAndTheCause) {
   }
 }
 
+TEST_F(Files, APassedLimitIsAResourceError) {
+  for (const auto& bad :
+       {std::pair<std::string, std::string>{std::string(2'000'000, 'x'), "limit of 1 MiB"},
+        {symmetric + "3000000000 3000000000 1\n", "limit of 2147483646"}}) {
+    EXPECT_TRUE(fails_with(ErrorKind::resource, bad.second,
+                           [&] { read_matrix(scratch_.file(bad.first)); }));
+  }
+  const std::string wide = scratch_.file(general + "1000000000 4000000 1\n1 1 1\n");
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "MiB are needed",
+                         [&] { read_vectors(wide, 1'000'000'000); }));
+}
+
+TEST_F(Files, GeneralMustBeSymmetricToTheRoundingOfItsDiagonal) {
+  const std::string start = general + "2 2 4\n1 1 1e6\n2 2 1e-2\n2 1 1\n1 2 ";
+  EXPECT_EQ(read_matrix(scratch_.file(start + "1.0000000099")).values[1], 1);
+  EXPECT_TRUE(refused(start + "1.0000000101", "(2, 1) is 1 but (1, 2) is 1.00000001"));
+}
+
 TEST_F(Files, AnUnderflowIsZero) {
   EXPECT_EQ(read_matrix(scratch_.file(symmetric + "1 1 1\n1 1 1e-400\n")).values[0], 0);
 }
 
 TEST_F(Files, ACutGzipFileIsRefused) {
-  const std::string path = gzipped(symmetric + "1 1 1\n1 1 4\n");
+  const std::string path = scratch_.file(gzipped(symmetric + "1 1 1\n1 1 4\n"));
   std::filesystem::resize_file(path, std::filesystem::file_size(path) - 3);
   EXPECT_TRUE(fails_with(ErrorKind::bad_input, "cut short", [&] { read_matrix(path); }));
 }

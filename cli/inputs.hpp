@@ -1,0 +1,26 @@
+#pragma once
+
+#include <future>
+
+#include "arguments.hpp"
+#include "console.hpp"
+
+namespace cholfact::cli {
+
+struct Inputs {
+  /// The memory of A, b and x.
+  [[nodiscard]] Count bytes() const;
+
+  SymmetricMatrix a;
+  /// Has no columns unless the user gave right-hand sides.
+  DenseMatrix b;
+  Options options;
+};
+
+/// Reads the files that the arguments name. A GPU may start meanwhile.
+Inputs read_inputs(const Arguments& arguments, Console& console, std::future<void>& gpu_starting);
+
+/// A * ones. It throws if that overflows.
+DenseMatrix default_right_hand_side(const SymmetricMatrix& a);
+
+}  // namespace cholfact::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "job.hpp"
+#include "solve/accuracy.hpp"
+#include "support/text.hpp"
+
+namespace cholfact::mpi {
+
+/// Collective. Runs work(solve) on the rank that holds the factored matrix `a`, and returns its
+/// result on all. The others join each of its solves until it tells them that no more will come.
+template <class Work>
+auto on_holder(const Communicator& communicator, Job& job, const SymmetricMatrix& a,
+               const Work& work) {
+  if (!job.has_factor()) fail_without_factor();
+  const bool has_rows = job.own_rows() > 0;
+  const auto holder = static_cast<int>(communicator.largest(has_rows ? communicator.rank() : 0));
+  communicator.together([&] {
+    if (has_rows && communicator.rank() != holder) {
+      fail(ErrorKind::bad_input, "this needs the whole matrix on one rank, as analyse() takes it");
+    }
+  });
+
+  const auto agree_to_solve = [&](bool goes_on) {
+    communicator.broadcast(goes_on, holder);
+    return goes_on;
+  };
+  const auto solve = [&](std::span<Scalar> x) {
+    job.solve(x, x, job.check_right_hand_sides(x, x));
+  };
+  std::invoke_result_t<Work, SolveInPlace> result{};
+  std::exception_ptr failure;
+  if (communicator.rank() == holder) {
+    failure = attempt([&] {
+      check_factored_matrix(a, job.own_rows());
+      result = work([&](std::span<Scalar> x) {
+        agree_to_solve(true);
+        solve(x);
+      });
+    });
+    agree_to_solve(false);
+  } else {
+    // A solve that fails does so on every rank, and the holder decides what follows.
+    while (agree_to_solve(false)) attempt([&] { solve({}); });
+  }
+  communicator.agree(failure);
+  communicator.broadcast(result, holder);
+  return result;
+}
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,57 @@
+#include <cerrno>
+#include <cstddef>
+
+#include "allocations.hpp"
+
+// Counts and fails what allocations.cpp does, and also what C libraries and the large buffers take.
+// It stands before glibc's allocator, whose own entry points these are.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+void* __libc_malloc(std::size_t size);
+void* __libc_calloc(std::size_t count, std::size_t size);
+void* __libc_realloc(void* memory, std::size_t size);
+void* __libc_memalign(std::size_t alignment, std::size_t size);
+void __libc_free(void* memory);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace {
+
+using namespace cholfact::test;
+
+template <class Allocate>
+void* counted(bool is_new, const Allocate& allocate) {
+  void* const memory = allocations++ == doomed ? nullptr : allocate();
+  if (memory == nullptr) errno = ENOMEM;
+  if (memory != nullptr && is_new) ++live;
+  return memory;
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+extern "C" {
+void* malloc(std::size_t size) noexcept {
+  return counted(true, [&] { return __libc_malloc(size); });
+}
+
+void* calloc(std::size_t count, std::size_t size) noexcept {
+  return counted(true, [&] { return __libc_calloc(count, size); });
+}
+
+void* realloc(void* memory, std::size_t size) noexcept {
+  return counted(memory == nullptr, [&] { return __libc_realloc(memory, size + 1); });
+}
+
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  return counted(true, [&] { return __libc_memalign(alignment, size); });
+}
+
+void free(void* memory) noexcept {
+  if (memory != nullptr) --live;
+  __libc_free(memory);
+}
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+#pragma GCC visibility pop
