@@ -151,6 +151,7 @@ bool TableLayout::next_row(LineReader& reader, Cells& cells) const {
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     if (cells.empty()) continue;
     if (has_labels_) cells.erase(cells.begin());
+    if (cells.empty()) reader.place().refuse("the line has a label, but its value is missing");
     return true;
   }
   return false;

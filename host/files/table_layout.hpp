@@ -19,7 +19,7 @@ class TableLayout {
   TableLayout(LineReader& reader, Comma comma);
 
   /// Splits the next line that has any cells, and returns whether there was one. Quotes, empty
-  /// cells at the end and the row's label are left out.
+  /// cells at the end and the row's label are left out, and at least one cell remains.
   bool next_row(LineReader& reader, Cells& cells) const;
 
   /// Whether a semicolon separates the cells, as it does where the comma is the decimal mark.

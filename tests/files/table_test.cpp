@@ -61,6 +61,8 @@ TEST_F(Tables, RefusalsNameTheCause) {
            {"1 2\n3 4\n5\n", "line 3: the line has 1 values but the one before has 2"},
            {"1\n3 4\n5 6\n", "line 1: the line has 1 values but the next has 2"},
            {"1,2,3\n4,,6\n7,8,9\n", "line 2: the value is missing"},
+           {",b\n0,\n1,\n2,\n", "line 2: the line has a label, but its value is missing"},
+           {",b\n0,1\n1,\n2,3\n", "line 3: the line has a label, but its value is missing"},
            {"1\n#N/A\n2\n3\n", "line 2: the value '#N/A' is not a number"},
            {"1 2\n3 #DIV/0!\n5 6\n", "'#DIV/0!'"},
            {"1\n50%\n3\n", "'50%'"},
@@ -94,6 +96,7 @@ TEST_F(Tables, PermutationsReadAlikeHoweverTheyAreSaved) {
   }
   for (const auto& bad : {std::pair{"3 1 4 2.5", "not a whole number"},
                           {"3 1 4 -2", "negative"},
+                          {",p\n0,3\n1,1\n2,\n3,4\n4,2\n", "line 4: the line has a label"},
                           {"1 3\n2 1\n3 4\n4 2\n", "8 items but the matrix has 4"}}) {
     EXPECT_TRUE(fails_with(ErrorKind::bad_input, bad.second,
                            [&] { read_permutation(scratch_.file(bad.first), 4); }));
