@@ -37,7 +37,7 @@ Resident::Planned Resident::plan(Context& context, const accel_tree& tree,
   // The schedule grows with the factor, and that of a hopeless one could exhaust the host.
   const Offset least = bytes_of<Scalar>(tree.arena_size);
   if (least > context.device_memory()) {
-    throw does_not_fit(least, "it has " + mebibytes(context.device_memory()));
+    throw does_not_fit(least, "at most " + mebibytes(context.device_memory()) + " are free");
   }
   std::future<void> opened = context.open_for_plans();
   Tables tables(tree, classes, context.crew());

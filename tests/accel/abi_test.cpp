@@ -184,5 +184,24 @@ TEST_F(AbiOnGpu, AFactorLargerThanTheDeviceIsDeclined) {
   EXPECT_TRUE(factored(a_, options_).statistics().accel.used);
 }
 
+TEST_F(AbiOnGpu, ATreeThatFitsTheDeviceButNotItsFreeMemoryIsDeclined) {
+  const accel_options options = default_accel_options();
+  accel_context* context = nullptr;
+  ASSERT_EQ(accel_init(&options, &context), ACCEL_OK);
+  const AssemblyTree tree = tree_of(a_);
+  const ResidentPlan layout(tree);
+  const accel_tree fitting = layout.describe(tree);
+  accel_tree padded = fitting;
+  // CUDA's own context has some of that.
+  padded.arena_size = counters_of(context).device_memory / scalar_bytes;
+  accel_resident* plan = nullptr;
+  EXPECT_EQ(accel_plan(context, &padded, &plan), ACCEL_DECLINED);
+  EXPECT_NE(std::string(accel_message()).find("are free"), std::string::npos);
+  EXPECT_EQ(std::string(accel_message()).find("at most"), std::string::npos);
+  EXPECT_EQ(accel_plan(context, &fitting, &plan), ACCEL_OK) << accel_message();
+  accel_release(plan);
+  accel_finalize(context);
+}
+
 }  // namespace
 }  // namespace cholfact::test
