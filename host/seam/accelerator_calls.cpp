@@ -18,7 +18,10 @@ std::uint32_t mode_of(Accelerator::Part part) {
 
 bool solved(accel_status status) {
   if (status != ACCEL_OK && status != ACCEL_DECLINED) {
-    fail(ErrorKind::other, "the GPU solve failed: ", accel_message());
+    // No status of accel.h tells this cause from a fault.
+    const std::string_view message = accel_message();
+    fail(message.ends_with("out of host memory") ? ErrorKind::resource : ErrorKind::other,
+         "the GPU solve failed: ", message);
   }
   return status == ACCEL_OK;
 }

@@ -7,6 +7,7 @@
 
 #include "numeric/blas.hpp"
 #include "solve/wide_product.hpp"
+#include "support/buffer.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
 
@@ -32,8 +33,10 @@ std::vector<Scalar> diagonal_roots(const SymmetricMatrix& a) {
 /// The 1-norm of S A^-1 S, for the diagonal matrix S of the scales, by Hager and Higham's method.
 double norm_of_inverse(std::span<const Scalar> scales, const SolveInPlace& solve) {
   const auto n = static_cast<int>(scales.size());
-  std::vector<Scalar> x(n);
-  std::vector<Scalar> best(n);
+  // The order of BLAS's sums depends on the alignment, and the estimate's bits are to repeat.
+  const Buffer storage(n, "the condition estimate");
+  const Buffer best(n, "the condition estimate");
+  const std::span<Scalar> x(storage.data(), n);
   std::vector<int> signs(n);
   std::array<int, 3> state{};
   const auto scale = [&] { std::ranges::transform(x, scales, x.begin(), std::multiplies()); };
