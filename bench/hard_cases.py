@@ -33,7 +33,7 @@ def refusal(build: Path, file: Path) -> Row:
     def limit() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
 
-    command = [build / "bin" / "cholfact-cpu", "--ordering", "natural", file]
+    command = [str(build / "bin" / "cholfact-cpu"), "--ordering", "natural", str(file)]
     start = time.perf_counter()
     process = subprocess.Popen(command, stderr=subprocess.DEVNULL, preexec_fn=limit)
     _, status, usage = os.wait4(process.pid, 0)

@@ -13,8 +13,9 @@ function(add_mpi_test_program name ranks)
   target_link_libraries(${name}_tests PRIVATE mpi_test_support test_support ${arg_LINKS})
   add_test(NAME ${name} COMMAND
     ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}_tests>)
-  # A hang is a failure.
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 900)
+  # A hang is a failure. Open MPI leaks.
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${mpi_environment};ASAN_OPTIONS=detect_leaks=0" TIMEOUT 900)
 endfunction()
 
 add_mpi_test_program(mpi 17
