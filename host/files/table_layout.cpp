@@ -16,10 +16,11 @@ std::string_view without_comment(std::string_view line) {
   const std::size_t sign = line.find_first_of("%#");
   if (sign == std::string_view::npos) return trimmed(line);
   const std::string_view word = line.substr(sign, line.find_first_of(",; \t\r\"", sign) - sign);
-  const bool is_error = word == "#N/A" || word.ends_with('!') || word.ends_with('?');
+  const bool is_hash = line[sign] == '#';
+  const bool is_error = is_hash && (word == "#N/A" || word.ends_with('!') || word.ends_with('?'));
   const bool is_comment =
-      trimmed(line.substr(0, sign)).empty() || (line[sign] == '#' && is_blank(line[sign - 1]));
-  return trimmed(is_comment && !(is_error && line[sign] == '#') ? line.substr(0, sign) : line);
+      trimmed(line.substr(0, sign)).empty() || (is_hash && is_blank(line[sign - 1]));
+  return trimmed(is_comment && !is_error ? line.substr(0, sign) : line);
 }
 
 /// The next line that has more than blanks and a comment.

@@ -38,8 +38,7 @@ TEST_F(Files, EverySpellingOfAMatrixReadsAlike) {
            general + "2 2 4\n1 1 4\n2 1 1\n1 2 1.00000000000001\n2 2 3\n",
            "%%matrixmarket MATRIX Coordinate Integer Symmetric\n2 2 3\n1 1 4\n2 1 1\n2 2 3\n",
            "%%MatrixMarket matrix array real symmetric\n2 2\n4\n1\n3\n",
-           "% MatrixMarket file\n\n %MatrixMarket matrix array real symmetric\r2 2\r4\r1 % "
-           "x\r3\r\x1A",
+           "% MatrixMarket\n\n %MatrixMarket matrix array real symmetric\r2 2\r4\r1 % x\r3\r\x1A",
            "%%MatrixMarket matrix array unsigned-integer hermitian\n2.0 2.0\n0.4D+01\n1\n3\n",
            array + "2 2\n4\n1\n1\n3\n"}) {
     SCOPED_TRACE(text);

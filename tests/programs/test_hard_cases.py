@@ -1,5 +1,6 @@
 """What goes wrong around a solve: doubtful answers, limits, interrupts and long waits."""
 
+import functools
 import gzip
 import io
 import os
@@ -22,11 +23,13 @@ def matrix_text(n, entries):
     )
 
 
+@functools.cache
 def chain(n, first=2.0, last=2.0):
     diagonal = [(i, i, first if i == 1 else last if i == n else 2.0) for i in range(1, n + 1)]
     return matrix_text(n, diagonal + [(i + 1, i, -1) for i in range(1, n)])
 
 
+@functools.cache
 def arrow(n):
     return matrix_text(n, [(1, 1, n)] + [(i, j, 1) for i in range(2, n + 1) for j in (1, i)])
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
+#include <numbers>
 #include <thread>
 
 #include "generators.hpp"
@@ -47,7 +48,7 @@ TEST_P(AnyBackEnd, FactorsValuesAtTheEndsOfTheRange) {
     SymmetricMatrix a = plain;
     for (Scalar& value : a.values) value = std::ldexp(value, power);
     solver.factorize(a.values);
-    const double expected = logdet + a.n * power * std::log(2);
+    const double expected = logdet + a.n * power * std::numbers::ln2;
     EXPECT_NEAR(solver.logdet(), expected, 1e-12 * std::abs(expected));
   }
 }
