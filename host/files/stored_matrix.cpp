@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "support/arithmetic.hpp"
 #include "support/checks.hpp"
 #include "support/memory.hpp"
 #include "support/text.hpp"
@@ -36,7 +37,6 @@ template <class... Parts>
 template <class Item>
 void reserve_pages(std::vector<Item>& items, Count size, Workers& workers) {
   constexpr Count page = Count{4} << 10;
-  constexpr Count huge_page = Count{2} << 20;
   items.reserve(size);
   auto* const room = reinterpret_cast<char*>(items.data());
   const auto lead = static_cast<Count>(-reinterpret_cast<std::uintptr_t>(room) % huge_page);

@@ -14,9 +14,6 @@ using Step = CpuPlan::Step;
 /// Less work than this, in flops, does not pay for a thread.
 constexpr double least_cost_per_worker = 4e6;
 
-/// More subtrees balance better, but lengthen the top.
-constexpr double subtrees_per_worker = 8;
-
 /// A front with this many flops for each worker keeps them busy without its siblings. Taking such
 /// fronts in postorder leaves fewer update matrices waiting than taking them by depth.
 constexpr double heavy_cost_per_worker = 4e9;

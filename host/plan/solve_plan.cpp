@@ -8,8 +8,6 @@
 namespace cholfact {
 namespace {
 
-constexpr double subtrees_per_worker = 8;
-
 /// Costs are in entries of L. A subtree with fewer than this is not worth sharing.
 constexpr double least_shared_cost = 5e4;
 constexpr double cost_per_front = 100;

@@ -8,6 +8,9 @@
 
 namespace cholfact {
 
+/// More subtrees balance better, but lengthen the top.
+constexpr double subtrees_per_worker = 8;
+
 /// A tree cut into subtrees for single threads, and the top that they share.
 struct TreeSplit {
   /// The top is the fronts whose subtrees cost more than the limit.

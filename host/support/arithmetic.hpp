@@ -10,6 +10,8 @@ namespace cholfact {
 constexpr Index none = -1;
 
 constexpr Count scalar_bytes = sizeof(Scalar);
+/// In bytes.
+constexpr Count huge_page = Count{2} << 20;
 
 template <class Integer>
 constexpr Integer divide_up(Integer value, Integer divisor) {

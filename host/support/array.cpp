@@ -9,8 +9,6 @@
 namespace cholfact {
 namespace {
 
-constexpr std::size_t huge_page = std::size_t{2} << 20;
-
 /// Clearing a huge page takes about as long as the faults of small pages of this total size.
 constexpr std::size_t least_mapped = huge_page / 2;
 
@@ -18,7 +16,7 @@ constexpr std::size_t least_mapped = huge_page / 2;
 
 void* allocate_block(std::size_t bytes) {
   if (bytes < least_mapped) return ::operator new(bytes);
-  const std::size_t size = round_up(bytes, huge_page);
+  const auto size = round_up<std::size_t>(bytes, huge_page);
   void* const mapped =
       mmap(nullptr, size + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
@@ -33,7 +31,7 @@ void* allocate_block(std::size_t bytes) {
 
 void free_block(void* block, std::size_t bytes) noexcept {
   if (bytes < least_mapped) return ::operator delete(block);
-  munmap(block, round_up(bytes, huge_page));
+  munmap(block, round_up<std::size_t>(bytes, huge_page));
 }
 
 }  // namespace cholfact

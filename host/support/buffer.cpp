@@ -13,7 +13,6 @@ namespace cholfact {
 
 Buffer::Buffer(Count size, const char* purpose) {
   constexpr Count cache_line = 64;
-  constexpr Count huge_page = Count{2} << 20;
   const Count needed = std::max<Count>(size, 1) * scalar_bytes;
   const Count alignment = needed >= 2 * huge_page ? huge_page : cache_line;
   const Count bytes = round_up(needed, alignment);

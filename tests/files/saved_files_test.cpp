@@ -47,7 +47,7 @@ class Saver {
   }
 
   Text matrix_market(const SymmetricMatrix& a) {
-    const bool general = coin();
+    const bool is_general = coin();
     Text lines;
     const auto add = [&](Index i, Index j, Scalar number) {
       // Halves sum exactly, in either order.
@@ -59,15 +59,15 @@ class Saver {
     for (Index j = 0; j < a.n; ++j) {
       for (Count p = a.column_start[j]; p < a.column_start[j + 1]; ++p) {
         const bool upper = a.rows[p] != j && coin();
-        if (general || !upper) add(a.rows[p], j, a.values[p]);
-        if (a.rows[p] != j && (general || upper)) add(j, a.rows[p], a.values[p]);
+        if (is_general || !upper) add(a.rows[p], j, a.values[p]);
+        if (a.rows[p] != j && (is_general || upper)) add(j, a.rows[p], a.values[p]);
       }
     }
     std::shuffle(lines.begin(), lines.end(), random_);
     const std::string banner =
         text(any({"%%MatrixMarket", "%MatrixMarket", "  %%MATRIXMARKET", "%% matrixmarket"}),
              any({" matrix coordinate real ", "\tMatrix\tCOORDINATE\tReal\t"}),
-             general ? "general" : "Symmetric");
+             is_general ? "general" : "Symmetric");
     lines.insert(lines.begin(), {banner, text(a.n, ' ', a.n, ' ', lines.size())});
     return lines;
   }
