@@ -1,4 +1,5 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_UNITY_BUILD ON)  # a program's files share GoogleTest's templates, so batches compile faster
 
 add_library(test_support OBJECT support/file_forms.cpp support/hard_problems.cpp
   support/made_trees.cpp support/problems.cpp support/reference.cpp)
