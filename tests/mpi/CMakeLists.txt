@@ -7,15 +7,18 @@ target_link_libraries(mpi_test_support PUBLIC test_support cholfact_mpi cholfact
 add_library(mpi_solver_tests OBJECT hard_cases_test.cpp solver_test.cpp)
 target_link_libraries(mpi_solver_tests PRIVATE mpi_test_support)
 
+set(sanitizer_environment ASAN_OPTIONS=detect_leaks=0  # Open MPI leaks
+  "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/tsan_suppressions.txt'")
+
 function(add_mpi_test_program name ranks)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;LINKS")
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE mpi_test_support test_support ${arg_LINKS})
   add_test(NAME ${name} COMMAND
     ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}_tests>)
-  # A hang is a failure. Open MPI leaks.
+  # A hang is a failure.
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "${mpi_environment};ASAN_OPTIONS=detect_leaks=0" TIMEOUT 900)
+    ENVIRONMENT "${mpi_environment};${sanitizer_environment}" TIMEOUT 900)
 endfunction()
 
 add_mpi_test_program(mpi 17
