@@ -18,12 +18,14 @@ add_library(accel_device STATIC
   kernels/bare_products.cu
   kernels/block_sweep.cu
   kernels/diagonal.cu
+  kernels/finite.cu
   kernels/jobs.cu
   kernels/small_fronts.cu
   kernels/tiles.cu
   kernels/warp_sweep.cu
   resident.cpp
   resident_solve.cpp
+  runtime/callers_memory.cpp
   runtime/cuda.cpp
   runtime/cuda_channel.cpp
   runtime/job_queue.cpp
@@ -35,5 +37,5 @@ target_link_libraries(accel_device PUBLIC accel_planning CUDA::cudart_static ${C
 
 cholfact_add_accel_library(accel ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} accel.cpp)
 target_link_libraries(accel_shared PRIVATE accel_device)
-target_link_options(accel_shared PRIVATE LINKER:--exclude-libs,ALL)
+cholfact_export_only(accel_shared accel.map)
 add_library(cholfact::accel ALIAS accel)

@@ -10,6 +10,7 @@
 
 #include "plan/validate.hpp"
 #include "resident.hpp"
+#include "runtime/callers_memory.hpp"
 
 struct accel_context : accel::Context {
   using Context::Context;
@@ -89,6 +90,8 @@ constexpr std::size_t least_size<accel_options> = offsetof(accel_options, dense_
 template <>
 constexpr std::size_t least_size<accel_counters> = offsetof(accel_counters, device_memory);
 template <>
+constexpr std::size_t least_size<accel_pivots> = offsetof(accel_pivots, shift);
+template <>
 constexpr std::size_t least_size<accel_tree> = offsetof(accel_tree, boundary);
 
 template <class Struct>
@@ -161,6 +164,7 @@ accel_status accel_trsm_syrk(accel_context* context, const accel_matrix* l, cons
 
 accel_status accel_gemm(accel_context* context, const accel_matrix* a, const accel_matrix* b,
                         const accel_matrix* c, uint32_t mode) {
+  if (mode == ACCEL_COPY) return guarded(ACCEL_FAILED, [&] { accel::copy_matrix(a, c); });
   return with_dense(context, [&](Dense& dense) { dense.gemm(a, b, c, mode); });
 }
 
@@ -189,10 +193,7 @@ accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_re
 }
 
 accel_status accel_factor(accel_resident* plan, const double* values, accel_pivots* pivots) {
-  return with_plan(plan, [&] {
-    require_sized(pivots);
-    fill(pivots, plan->factor(values));
-  });
+  return with_plan(plan, [&] { fill(pivots, plan->factor(values, widened(pivots).shift)); });
 }
 
 accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride, const double* b,

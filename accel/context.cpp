@@ -26,21 +26,6 @@ Offset free_bytes() {
   return static_cast<Offset>(available);
 }
 
-/// Returns the number of visible devices.
-int require_device(int device) {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess && device < count) return count;
-  cudaGetLastError();
-  int driver = 0;
-  cudaDriverGetVersion(&driver);
-  const std::string cause = driver == 0 ? "there is no NVIDIA driver"
-                            : status != cudaSuccess
-                                ? cudaGetErrorString(status)
-                                : "there is no device " + std::to_string(device);
-  throw Failure(ACCEL_DECLINED, "no GPU was found: " + cause);
-}
-
 }  // namespace
 
 std::string mebibytes(Offset bytes) {

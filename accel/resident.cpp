@@ -4,6 +4,8 @@
 #include <array>
 #include <cstring>
 
+#include "runtime/callers_memory.hpp"
+
 namespace accel {
 namespace {
 
@@ -16,7 +18,7 @@ class Carver {
   Item* take(Offset count) {
     constexpr Offset alignment = 256;
     std::byte* const part = memory_ == nullptr ? nullptr : memory_ + used_;
-    used_ += (bytes_of<Item>(count) + alignment - 1) / alignment * alignment;
+    used_ += round_up(bytes_of<Item>(count), alignment);
     return reinterpret_cast<Item*>(part);
   }
 
@@ -53,7 +55,7 @@ Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
       profiler_(context.profiler()),
       schedule_(std::move(planned.schedule)),
       arena_size_(tree.arena_size),
-      value_count_(planned.tables.entries.size()),
+      value_count_(planned.tables.entries.size() + tree.unread_values),
       transient_(tree.transient != 0),
       factor_replay_(schedule_.factor_steps, graph_batch()) {
   const Tables& tables = planned.tables;
@@ -110,6 +112,7 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
     const Offset counters_start = carver.used();
     tree_.progress = carver.take<int>(tables.tile_count);
     tree_.counters = carver.take<int>(schedule_.factor_counters);
+    tree_.shift = carver.take<Scalar>(1);
     if (profiler_.enabled()) clocks_ = carver.take<WaveClock>(schedule_.wave_count);
     counter_bytes_ = carver.used() - counters_start;
     tree_.arena = carver.take<Scalar>(arena_size);
@@ -137,11 +140,11 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
   wait();
 }
 
-accel_pivots Resident::factor(const Scalar* values) {
+accel_pivots Resident::factor(const Scalar* values, Scalar shift) {
   require(values != nullptr || value_count_ == 0, "the values are null");
-  if (!transient_) return run_factorization(values);
+  if (!transient_) return run_factorization(values, shift);
   accel_pivots pivots{};
-  context_.dense().lend(this, [&] { pivots = run_factorization(values); });
+  context_.dense().lend(this, [&] { pivots = run_factorization(values, shift); });
   return pivots;
 }
 
@@ -159,15 +162,24 @@ void Resident::queue_waves() {
   }
 }
 
-accel_pivots Resident::run_factorization(const Scalar* values) {
+void Resident::upload_values(const Scalar* values, Scalar shift) {
+  if (shift != 0) queue_copy({&shift, 1}, {tree_.shift, 1}, 1, 1, lanes_.main());
+  if (value_count_ > 0 && adopt(values)) {
+    queue_copy({values, 0}, {tree_.values, 0}, value_count_, 1, staging_.stream());
+  } else {
+    staging_.upload(values, tree_.values, value_count_);
+  }
+  follow_uploads();
+}
+
+accel_pivots Resident::run_factorization(const Scalar* values, Scalar shift) {
   const ProfilerRange range("factor");
   has_factor_ = false;
   profiler_.start(lanes_.main());
   check(cudaMemsetAsync(tree_.progress, 0, counter_bytes_, lanes_.main()), "clear memory");
   staging_.abandon();
   staging_.upload_bytes(tables_.data(), start_, std::ssize(tables_));
-  staging_.upload(values, tree_.values, value_count_);
-  follow_uploads();
+  upload_values(values, shift);
   profiler_.charge(lanes_.main(), ACCEL_COPYING_VALUES);
   queue_waves();
   launch_summarize_diagonal(tree_, summaries_, lanes_.main());
@@ -187,7 +199,7 @@ accel_pivots Resident::run_factorization(const Scalar* values) {
   }
   has_factor_ = whole.first_bad == tree_.n;
   return {sizeof(accel_pivots), has_factor_ ? -1 : static_cast<int>(whole.first_bad),
-          2 * whole.log_sum};
+          2 * whole.log_sum, shift};
 }
 
 void Resident::fetch(Offset offset, Offset count, Scalar* destination) {
@@ -239,6 +251,15 @@ void Resident::launch(const Step& step) {
         }
       },
       step.operation);
+}
+
+bool Resident::adopt(const Scalar* array) {
+  const std::optional<int> holder = device_holding(array);
+  if (!holder) return false;
+  require(holder == device(), "an array lies on another device than the plan");
+  record(callers_work_, cudaStreamLegacy);
+  follow(staging_.stream(), callers_work_);
+  return true;
 }
 
 void Resident::follow_uploads() {

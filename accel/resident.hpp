@@ -25,7 +25,7 @@ class Resident {
   Resident& operator=(const Resident&) = delete;
   ~Resident();
 
-  accel_pivots factor(const Scalar* values);
+  accel_pivots factor(const Scalar* values, Scalar shift = 0);
   void solve(Offset columns, Offset stride, const Scalar* b, Scalar* x);
   void sweep(Direction direction, Offset columns, Offset stride, Scalar* y);
   void fetch(Offset offset, Offset count, Scalar* destination);
@@ -46,10 +46,15 @@ class Resident {
   [[nodiscard]] int graph_batch() const { return profiler_.enabled() ? 0 : context_.graph_batch(); }
 
   void place_on_device(const accel_tree& tree, const Tables& tables);
-  accel_pivots run_factorization(const Scalar* values);
+  void upload_values(const Scalar* values, Scalar shift);
+  accel_pivots run_factorization(const Scalar* values, Scalar shift);
   void queue_waves();
   void copy_out(Offset offset, Offset count, Scalar* destination);
   void launch(const Step& step);
+
+  /// Whether one of the caller's arrays lies on the device. If so, the staging's stream waits for
+  /// the caller's work.
+  bool adopt(const Scalar* array);
 
   /// Makes the main lane wait for the uploads so far.
   void follow_uploads();
@@ -63,7 +68,7 @@ class Resident {
   int start_solve(Offset columns, Offset stride, bool has_vectors);
   void finish_solve();
   /// Ends the solve if b is not finite. The device is busy meanwhile.
-  void check_right_hand_sides(Offset columns, Offset stride, const Scalar* b);
+  void check_right_hand_sides(Offset columns, Offset stride, const Scalar* b, bool on_device);
   /// Points `vectors_` at one of the two outer buffers, and marks the rest as not yet computed.
   void start_pass(Offset columns, int buffer);
   void run_solve_steps(std::span<const Step> steps);
@@ -89,13 +94,14 @@ class Resident {
   std::vector<Scalar> root_updates_;
 
   bool transient_;
-  /// A transient tree has the start of the other's memory in `tables_`: the part that is only read.
+  /// Null for a transient tree, which keeps what is only read in `tables_`, and uploads that for
+  /// each factorization.
   Context::Memory memory_{nullptr, {}};
   std::vector<std::byte> tables_;
   std::byte* start_ = nullptr;
   DeviceTree tree_{};
   WaveClock* clocks_ = nullptr;
-  /// What a factorization clears: the tree's progress and counters, and then the clocks.
+  /// What a factorization clears: the tree's progress, counters and shift, and then the clocks.
   Offset counter_bytes_ = 0;
   DiagonalSummary* summaries_ = nullptr;
 
@@ -104,6 +110,7 @@ class Resident {
   DeviceVectors vectors_{};
 
   Event uploaded_ = make_event();
+  Event callers_work_ = make_event();
   std::array<Event, 2> swept_{make_event(), make_event()};
   Replay factor_replay_;
   /// By the first step, the number of steps, the number of right-hand sides and their buffer, none

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "resident.hpp"
+#include "runtime/callers_memory.hpp"
 #include "runtime/finite.hpp"
 
 namespace accel {
@@ -14,10 +15,6 @@ constexpr Offset most_extra = Offset{1} << 27;
 
 static_assert(bytes_of<int>(sweep_counters) <= bytes_of<Scalar>(line));
 
-Offset divide_up(Offset count, Offset divisor) {
-  return (count + divisor - 1) / divisor;
-}
-
 /// Sets every bit.
 void mark_unset(Scalar* begin, const Scalar* end, cudaStream_t stream) {
   check(cudaMemsetAsync(begin, 0xff, bytes_of<Scalar>(end - begin), stream), "clear memory");
@@ -26,7 +23,7 @@ void mark_unset(Scalar* begin, const Scalar* end, cudaStream_t stream) {
 }  // namespace
 
 /// The vectors lie where the update matrices were, and reach past the arena if that is too little.
-/// The mark of a finite solution has the line before them.
+/// The marks of finite right-hand sides and solutions have the line before them.
 Offset Resident::place_vectors(const accel_tree& tree, const Tables& tables) {
   if (transient_ || tree.n == 0) return 0;
   vectors_offset_ = (divide_up(tables.live_end, line) + 1) * line;
@@ -65,8 +62,20 @@ void Resident::finish_solve() {
   profiler_.report();
 }
 
-void Resident::check_right_hand_sides(Offset columns, Offset stride, const Scalar* b) {
-  if (are_finite(b, tree_.n, columns, stride, context_.crew())) return;
+void Resident::check_right_hand_sides(Offset columns, Offset stride, const Scalar* b,
+                                      bool on_device) {
+  Scalar finite = 0;
+  if (on_device) {
+    Scalar* const mark = vectors_.finite - 1;
+    mark_unset(mark, mark + 1, staging_.stream());
+    launch_search_vectors(b, tree_.n, columns, stride, mark, staging_.stream());
+    check(cudaGetLastError(), "launch a kernel");
+    staging_.download(mark, &finite, 1);
+    staging_.finish();
+  } else if (are_finite(b, tree_.n, columns, stride, context_.crew())) {
+    finite = 1;
+  }
+  if (finite != 0) return;
   finish_solve();
   throw Failure(ACCEL_NOT_FINITE, "a right-hand side has a NaN or an infinity");
 }
@@ -79,25 +88,34 @@ void Resident::solve(Offset columns, Offset stride, const Scalar* b, Scalar* x) 
   const ProfilerRange range("solve");
   const bool checks = context_.checks_vectors();
   if (checks) mark_unset(vectors_.finite, vectors_.finite + 1, lanes_.main());
+  const bool b_on_device = adopt(b);
+  const bool x_on_device = x == b ? b_on_device : adopt(x);
+  const Offset n = tree_.n;
   int buffer = 0;
   for (Offset first = 0; first < columns + width; first += width, buffer = 1 - buffer) {
     const DeviceVectors previous = vectors_;
     if (first < columns) {
       start_pass(std::min<Offset>(width, columns - first), buffer);
-      upload_columns(b + first * stride, stride, vectors_.outer, tree_.n);
+      const Scalar* const from = b + first * stride;
+      b_on_device
+          ? queue_copy({from, stride}, {vectors_.outer, n}, n, vectors_.columns, staging_.stream())
+          : upload_columns(from, stride, vectors_.outer, n);
       run_solve_steps(schedule_.solve_steps);
       record(swept_[buffer], lanes_.main());
     }
     if (first == 0) {
-      if (checks) check_right_hand_sides(columns, stride, b);
+      if (checks) check_right_hand_sides(columns, stride, b, b_on_device);
       continue;
     }
     follow(staging_.stream(), swept_[1 - buffer]);
-    download_columns(previous.outer, tree_.n, x + (first - width) * stride, stride,
-                     previous.columns);
+    Scalar* const to = x + (first - width) * stride;
+    x_on_device
+        ? queue_copy({previous.outer, n}, {to, stride}, n, previous.columns, staging_.stream())
+        : download_columns(previous.outer, n, to, stride, previous.columns);
   }
   Scalar finite = 1;
   if (checks) staging_.download(vectors_.finite, &finite, 1);
+  if (x_on_device) check(cudaStreamSynchronize(staging_.stream()), "finish its work");
   finish_solve();
   if (finite == 0) throw Failure(ACCEL_OVERFLOW, "a solution overflows");
 }

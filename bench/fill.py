@@ -2,14 +2,21 @@
 """Check the default ordering's fill. On generated matrices it compares flops with METIS's, and on
 files the entries of L with the better of AMD's and METIS's. Nothing here depends on the machine."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
-from study import Row, Study, analysis_of, output_of, parser_for, print_table, report_target
-from suite import SUITE, spec_of
+from study import (
+    Row,
+    Study,
+    analysis_of,
+    output_of,
+    parser_for,
+    print_table,
+    report_target,
+    spec_or_exit,
+)
+from suite import SUITE
 
 
 def compare(build: Path, name: str, file: Path, key: str, rivals: list[str]) -> Row:
@@ -20,10 +27,7 @@ def compare(build: Path, name: str, file: Path, key: str, rivals: list[str]) -> 
 
 
 def compare_generated(build: Path, matrix: str) -> Row:
-    try:
-        spec = spec_of(matrix, build / "bench")
-    except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(str(error))
+    spec = spec_or_exit(matrix, build / "bench")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "matrix.mtx"
         output_of(build / "bin" / "cholfact-gen", spec, file)

@@ -88,6 +88,8 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--side", type=positive, default=1000, help="of the grid; at least 18")
     arguments = parser.parse_args()
+    if arguments.side < 18:
+        parser.error("--side must be at least 18")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "matrix.mtx"
         # A child's peak of memory starts from this process's, so these come while that is small.

@@ -5,8 +5,8 @@
 
 #include "across_ranks.hpp"
 #include "numeric/blas.hpp"
+#include "pattern_analysis.hpp"
 #include "support/text.hpp"
-#include "symbolic/analysis.hpp"
 
 namespace cholfact::bench {
 namespace {

@@ -51,6 +51,13 @@ def output_of(*command: str | Path) -> str:
     return result.stdout
 
 
+def spec_or_exit(matrix: str, folder: Path) -> str:
+    try:
+        return spec_of(matrix, folder)
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(str(error))
+
+
 def analysis_of(build: Path, file: Path, ordering: str = "auto") -> Row:
     """Return the command line's report on analysing the file for the CPU."""
     options = ["--json", "--analyse-only", "--ordering", ordering]
@@ -90,7 +97,7 @@ class Study:
     def problem(self, matrix: str) -> list[str]:
         """Return the matrix and the file of its ordering, as the programs take them."""
         is_file = Path(matrix).exists()
-        source = str(Path(matrix).resolve()) if is_file else spec_of(matrix, self.programs)
+        source = str(Path(matrix).resolve()) if is_file else spec_or_exit(matrix, self.programs)
         ordering = os.path.join(self.scratch.name, f"{len(self.orderings)}.txt")
         return [source, self.orderings.setdefault(source, ordering)]
 

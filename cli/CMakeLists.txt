@@ -20,6 +20,9 @@ else()
   target_sources(cholfact_cli PRIVATE without_mpi.cpp)
 endif()
 
+add_executable(cholfact-gen generator_main.cpp)
+target_link_libraries(cholfact-gen PRIVATE cholfact cholfact_generators cholfact_serial_blas)
+
 # Two programs from the same object files. Only what they link differs.
 add_executable(cholfact-cpu)
 target_link_libraries(cholfact-cpu PRIVATE cholfact_cli cholfact_serial_blas)

@@ -8,6 +8,8 @@
 #include <map>
 #include <sstream>
 
+#include "ordering_names.hpp"
+
 namespace cholfact::cli {
 namespace {
 
@@ -78,13 +80,8 @@ void declare(CLI::App& app, Arguments& arguments) {
   app.add_option("--threads", solver.threads,
                  "For each rank; the default is its share of the cores")
       ->transform(whole_number(1, most_threads));
-  auto* ordering = add_choice(app, "--ordering", solver.ordering,
-                              {{"auto", Ordering::automatic},
-                               {"nd", Ordering::nd},
-                               {"metis", Ordering::metis},
-                               {"amd", Ordering::amd},
-                               {"natural", Ordering::natural}},
-                              "Fill-reducing ordering");
+  auto* ordering =
+      add_choice(app, "--ordering", solver.ordering, ordering_names(), "Fill-reducing ordering");
   add_path(app, "--permutation", arguments.permutation, "The rows in their order of elimination")
       ->excludes(ordering);
   app.add_option("--block-size", solver.block_size, "Panel width of shared and offloaded fronts")

@@ -19,6 +19,7 @@ inline ExitStatus status_of(ErrorKind kind) {
     case ErrorKind::resource:
       return ExitStatus::resource;
     case ErrorKind::other:
+    case ErrorKind::cancelled:
       break;
   }
   return ExitStatus::other;

@@ -37,7 +37,9 @@ Inputs read_inputs(const Arguments& arguments, Console& console, std::future<voi
                             .threads = arguments.solver.threads,
                             .on_size = on_size};
   Inputs inputs{read_matrix(arguments.matrix, reading), {}, arguments.solver};
-  if (!arguments.rhs.empty()) inputs.b = read_vectors(arguments.rhs, inputs.a.n, reading.threads);
+  if (!arguments.rhs.empty()) {
+    inputs.b = read_vectors(arguments.rhs, inputs.a.n, reading.threads, reading.warn);
+  }
   if (!arguments.permutation.empty()) {
     inputs.options.ordering = Ordering::given;
     inputs.options.permutation = read_permutation(arguments.permutation, inputs.a.n);

@@ -6,30 +6,13 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "ordering_names.hpp"
 #include "profile_table.hpp"
 
 namespace cholfact::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-const char* name_of(Ordering ordering) {
-  switch (ordering) {
-    case Ordering::automatic:
-      return "auto";
-    case Ordering::nd:
-      return "nd";
-    case Ordering::metis:
-      return "metis";
-    case Ordering::amd:
-      return "amd";
-    case Ordering::natural:
-      return "natural";
-    case Ordering::given:
-      break;
-  }
-  return "given";
-}
 
 std::array<std::pair<const char*, std::optional<double>>, 7> stages(
     const Report::Seconds& seconds) {

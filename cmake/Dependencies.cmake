@@ -35,12 +35,14 @@ message(STATUS "cholfact: BLAS and LAPACK: ${LAPACK_LIBRARIES}")
 cholfact_find_library(amd amd.h REQUIRED_FROM libsuitesparse-dev)
 cholfact_find_library(metis metis.h REQUIRED_FROM libmetis-dev)
 
-# Both are headers alone, and only the programs use them.
-find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
-find_path(JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
-add_library(dependency::flags_and_json INTERFACE IMPORTED)
-target_include_directories(dependency::flags_and_json
-  INTERFACE ${CLI11_INCLUDE_DIR} ${JSON_INCLUDE_DIR})
+if(CHOLFACT_PROGRAMS)
+  # Both are headers alone.
+  find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
+  find_path(JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+  add_library(dependency::flags_and_json INTERFACE IMPORTED)
+  target_include_directories(dependency::flags_and_json
+    INTERFACE ${CLI11_INCLUDE_DIR} ${JSON_INCLUDE_DIR})
+endif()
 
 set(CHOLFACT_HAS_CUDA OFF)
 if(CHOLFACT_CUDA)
@@ -88,4 +90,14 @@ if(CHOLFACT_BENCH AND CHOLFACT_HAS_CUDA)
 endif()
 if(CHOLFACT_TESTS)
   find_package(GTest)
+  find_package(Eigen3 QUIET NO_MODULE)
+endif()
+
+if(CHOLFACT_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+  find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
+elseif(CHOLFACT_TESTS)
+  find_package(Python 3.10 COMPONENTS Interpreter)
 endif()

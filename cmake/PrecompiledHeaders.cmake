@@ -19,8 +19,8 @@ function(cholfact_share_precompiled_headers)
   get_target_property(common_options precompiled_standard COMPILE_OPTIONS)
 
   get_directory_property(folders SUBDIRECTORIES)
-  # The examples go without, and so show that the public headers stand alone.
-  list(FILTER folders EXCLUDE REGEX "/examples$")
+  # The examples go without, and so show that the public headers stand alone. Python.h must come first.
+  list(FILTER folders EXCLUDE REGEX "/(examples|python)$")
   while(folders)
     list(POP_FRONT folders folder)
     get_directory_property(subfolders DIRECTORY ${folder} SUBDIRECTORIES)

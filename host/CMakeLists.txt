@@ -13,10 +13,14 @@ add_library(cholfact_internals STATIC
   files/output_file.cpp
   files/spelling.cpp
   files/stored_matrix.cpp
+  files/stored_vectors.cpp
   files/table.cpp
   files/table_layout.cpp
   files/tar.cpp
   files/text_source.cpp
+  input/compressed.cpp
+  input/mirrors.cpp
+  input/triangle.cpp
   numeric/blas.cpp
   numeric/dense.cpp
   numeric/front.cpp
@@ -25,6 +29,7 @@ add_library(cholfact_internals STATIC
   numeric/multifrontal.cpp
   numeric/offloaded_front.cpp
   numeric/profile.cpp
+  numeric/rates.cpp
   numeric/resident_factor.cpp
   numeric/streamed_parts.cpp
   numeric/tree_factor.cpp
@@ -43,6 +48,7 @@ add_library(cholfact_internals STATIC
   ordering/dissection/vertex_cut.cpp
   ordering/graph.cpp
   ordering/metis.cpp
+  pattern_analysis.cpp
   plan/block_tasks.cpp
   plan/cpu_plan.cpp
   plan/resident_plan.cpp
@@ -51,7 +57,10 @@ add_library(cholfact_internals STATIC
   plan/tree_split.cpp
   seam/accelerator.cpp
   seam/accelerator_calls.cpp
+  seam/gpu_memory.cpp
   solve/accuracy.cpp
+  solve/elimination_order.cpp
+  solve/exported_factor.cpp
   solve/front_sweep.cpp
   solve/substitution.cpp
   support/array.cpp
@@ -62,7 +71,7 @@ add_library(cholfact_internals STATIC
   support/pattern_print.cpp
   support/thread_pool.cpp
   support/workers.cpp
-  symbolic/analysis.cpp
+  symbolic/amalgamation.cpp
   symbolic/assembly_tree.cpp
   symbolic/elimination.cpp
   symbolic/forest.cpp
@@ -92,7 +101,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   set_source_files_properties(numeric/kernels.cpp PROPERTIES COMPILE_DEFINITIONS CHOLFACT_X86_KERNELS)
 endif()
 
-add_library(cholfact SHARED files/read.cpp files/write.cpp matrix.cpp solver.cpp)
-add_library(cholfact::cholfact ALIAS cholfact)
-target_link_libraries(cholfact PUBLIC cholfact_headers PRIVATE cholfact_internals)
-set_target_properties(cholfact PROPERTIES SOVERSION ${CHOLFACT_SOVERSION})
+cholfact_add_solver_library(cholfact cholfact
+  c/api.cpp files/read.cpp files/write.cpp matrix.cpp solver.cpp)
+target_link_libraries(cholfact PRIVATE cholfact_internals)

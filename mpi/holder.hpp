@@ -24,9 +24,6 @@ auto on_holder(const Communicator& communicator, Job& job, const SymmetricMatrix
     communicator.broadcast(goes_on, holder);
     return goes_on;
   };
-  const auto solve = [&](std::span<Scalar> x) {
-    job.solve(x, x, job.check_right_hand_sides(x, x));
-  };
   std::invoke_result_t<Work, SolveInPlace> result{};
   std::exception_ptr failure;
   if (communicator.rank() == holder) {
@@ -34,13 +31,13 @@ auto on_holder(const Communicator& communicator, Job& job, const SymmetricMatrix
       check_factored_matrix(a, job.own_rows());
       result = work([&](std::span<Scalar> x) {
         agree_to_solve(true);
-        solve(x);
+        job.solve(x, x);
       });
     });
     agree_to_solve(false);
   } else {
     // A solve that fails does so on every rank, and the holder decides what follows.
-    while (agree_to_solve(false)) attempt([&] { solve({}); });
+    while (agree_to_solve(false)) attempt([&] { job.solve({}, {}); });
   }
   communicator.agree(failure);
   communicator.broadcast(result, holder);

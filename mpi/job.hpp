@@ -17,17 +17,21 @@ class Job {
   Job(const Communicator& communicator, const Communicator& node, RankAnalysis analysis,
       const Options& options);
 
-  void factorize(std::span<const Scalar> values);
+  void factorize(const Values& values);
 
-  /// Checks b, and the size of x, on every rank. Returns the number of columns, for `solve`.
-  Index check_right_hand_sides(std::span<const Scalar> b, std::span<const Scalar> x);
-  void solve(std::span<const Scalar> b, std::span<Scalar> x, Index columns);
+  /// Refuses rows that are not the analysed ones.
+  void check_pattern(std::span<const Count> starts, std::span<const Index> indices);
+
+  /// These return the number of columns, which a rank without rows need not know.
+  Index solve(System system, ConstVectors b, Vectors x);
+  Index solve(std::span<const Scalar> b, std::span<Scalar> x);
 
   [[nodiscard]] std::vector<Scalar> pivots();
+  [[nodiscard]] TriangularMatrix l();
+  [[nodiscard]] Permutation permutation();
 
   [[nodiscard]] bool has_factor() const { return logdet_.has_value(); }
-  [[nodiscard]] Index first_row() const { return first_row_; }
-  [[nodiscard]] Index own_rows() const { return static_cast<Index>(row_start_.size() - 1); }
+  [[nodiscard]] Index own_rows() const { return static_cast<Index>(rows_.start.size() - 1); }
   [[nodiscard]] double logdet() const;
   [[nodiscard]] Statistics statistics();
   [[nodiscard]] RankLoad load() const { return load_; }
@@ -39,9 +43,8 @@ class Job {
 
   const Communicator& communicator_;
   const Communicator& node_;
-  /// Of the caller's rows.
-  Index first_row_;
-  std::vector<Count> row_start_;
+  OwnRows rows_;
+  Permutation dictated_;
   Statistics statistics_;
   RankLoad load_;
   std::optional<RankFactor> factor_;

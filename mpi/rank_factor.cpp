@@ -24,22 +24,16 @@ struct BadPivot {
   }
 };
 
-/// Calls visit(row, value) for the part of L's diagonal that is on this rank. The rows are local.
-template <class Visit>
-void for_each_on_diagonal(const LocalFront& front, const Visit& visit) {
-  for (Index k = 0; !front.share.rows.empty() && k < front.block_count(); ++k) {
-    const LocalFront::Block block = front.block(k);
-    if (!block.has_diagonal()) continue;
-    const ConstView diagonal = front.view(block.rows, block.columns);
-    for (Index j = 0; j < block.width; ++j) visit(block.rows.begin + j, diagonal(j, j));
-  }
-}
-
 /// This rank's part of log det A.
 long double logdet_of(const LocalFront& front) {
   long double sum = 0;
-  for_each_on_diagonal(front, [&](Index /*row*/, Scalar value) { sum += std::log(value); });
+  front.for_each_on_diagonal([&](Index /*row*/, Scalar value) { sum += std::log(value); });
   return 2 * sum;
+}
+
+Options with_alarm(Options options, Alarm& alarm) {
+  options.on_progress = alarm.around(std::move(options.on_progress));
+  return options;
 }
 
 FurtherWork cooperative_work(const RankPart& part, const RankLayout& layout) {
@@ -58,12 +52,14 @@ FurtherWork cooperative_work(const RankPart& part, const RankLayout& layout) {
 }  // namespace
 
 RankFactor::RankFactor(const Communicator& communicator, RankPart part, int threads,
-                       const Options& options)
+                       const Options& options, bool any_listens)
     : communicator_(communicator),
       part_(std::move(part)),
       layout_(part_),
       threads_(threads),
-      subforest_(part_.subforest.tree, threads, options, cooperative_work(part_, layout_)) {}
+      alarm_(communicator, any_listens),
+      subforest_(part_.subforest.tree, threads, with_alarm(options, alarm_),
+                 cooperative_work(part_, layout_)) {}
 
 void RankFactor::share_memory(const Communicator& node) {
   node_memory_.emplace(node, communicator_.rank(), layout_.scratch_size,
@@ -85,7 +81,7 @@ RankFactor::Workspace::Workspace(RankFactor& owner)
 
 // A GPU that fails in a shared front takes with it results that other ranks have used. All start
 // again then, and each time there is at least one GPU fewer.
-RankFactor::Outcome RankFactor::factor(std::span<const Scalar> values) {
+RankFactor::Outcome RankFactor::factor(const Values& values) {
   while (true) {
     communicator_.together([&] {
       if (accelerator().failed()) subforest_.give_up_gpu(accelerator().failure());
@@ -100,17 +96,21 @@ RankFactor::Outcome RankFactor::factor(std::span<const Scalar> values) {
 // A rank that fails goes on exchanging messages, and the ranks agree on the failure at the end.
 // What it sends then spoils only later columns, so the first bad pivot is the one that a single
 // process would report.
-RankFactor::Outcome RankFactor::factor_once(std::span<const Scalar> values) {
+RankFactor::Outcome RankFactor::factor_once(const Values& values) {
   Workspace& work = *workspace_;
-  Scalar* const own_values = work.values.data();
-  work.mover.forth(part_.values, {values.data()}, {own_values}, 1, Arrival::replaces);
+  work.mover.forth(part_.values, {values.entries.data()}, {work.values.data()}, 1,
+                   Arrival::replaces);
+  const Values own{std::span(work.values.data(), part_.value_count), values.shift};
 
   const SerialBlas serial_blas;
   const Accelerator::Helpers helpers(&accelerator(), &work.pool);
-  Pivots individual;
-  const std::exception_ptr failure = attempt([&] {
-    individual = subforest_.factor({own_values, part_.subforest.tree.entry_sources.size()});
+  // GCC 12 loses the earlier value of a plain struct if a call that is assigned to it throws.
+  std::optional<Pivots> outcome;
+  alarm_.set();
+  std::exception_ptr failure = attempt([&] {
+    outcome = subforest_.factor({own.entries.first(part_.subforest.tree.value_count()), own.shift});
   });
+  const Pivots individual = outcome.value_or(Pivots());
   BadPivot bad;
   if (const Index j = individual.failed_column; j != none) {
     bad.note(part_.subforest.global_columns[j], part_.subforest.rows_of_a[j]);
@@ -120,7 +120,7 @@ RankFactor::Outcome RankFactor::factor_once(std::span<const Scalar> values) {
   const Updates updates{failure ? nullptr : &subforest_, layout_.shares, work.arena.data()};
   Scalar* const scratch = node_memory_->exists() ? node_memory_->own() : work.own_scratch.data();
   for (std::size_t s = 0; s < part_.shares.size(); ++s) {
-    assemble(front(s), own_values, updates, scratch, work.updates, work.pool);
+    assemble(front(s), own, updates, scratch, work.updates, work.pool);
     if (const Index j = work.pipeline.factor(front(s), scratch, offload(s), subforest_.meter());
         j != none) {
       bad.note(part_.shares[s].columns[j], part_.shares[s].rows_of_a[j]);
@@ -129,7 +129,9 @@ RankFactor::Outcome RankFactor::factor_once(std::span<const Scalar> values) {
   }
   bytes_sent_ = work.updates.take_bytes_sent() + work.pipeline.take_bytes_sent();
 
-  communicator_.agree(failure);
+  if (!failure) failure = attempt([&] { subforest_.meter().throw_if_stopped(); });
+  // The rank that raised the alarm knows the cause.
+  communicator_.agree(alarm_.settle() ? nullptr : failure);
   communicator_.reduce(&bad, 1, MPI_2INT, MPI_MINLOC);
   communicator_.reduce(&logdet, 1, MPI_LONG_DOUBLE, MPI_SUM);
   return {bad.row_of_a, static_cast<double>(logdet)};
@@ -144,7 +146,13 @@ Accelerator* RankFactor::offload(std::size_t s) {
   return &gpu;
 }
 
-void RankFactor::solve(ConstView b, View x) {
+void RankFactor::solve(System system, ConstView b, View x) {
+  const bool goes_forward = system == System::a || system == System::l;
+  const bool goes_backward = system == System::a || system == System::l_transposed;
+  const Route& in =
+      system == System::a || system == System::p ? part_.vectors : part_.ordered_vectors;
+  const Route& out =
+      system == System::a || system == System::p_transposed ? part_.vectors : part_.ordered_vectors;
   const Index widest = std::min(b.columns, columns_per_pass);
   const auto rows = static_cast<Index>(part_.vector_rows);
   Buffer storage;
@@ -170,19 +178,22 @@ void RankFactor::solve(ConstView b, View x) {
     };
 
     clear(y);
-    mover->forth(part_.vectors, {b.column(columns.begin), b.stride}, to_y, y.columns,
-                 Arrival::replaces);
-    sweep_subforest(Direction::forward);
-    for (std::size_t s = 0; s < part_.shares.size(); ++s) {
-      mover->forth(part_.shares[s].from_children, from_y, to_y, y.columns, Arrival::adds);
-      sweeper->sweep(front(s), Direction::forward, y);
+    mover->forth(in, {b.column(columns.begin), b.stride}, to_y, y.columns, Arrival::replaces);
+    if (goes_forward) {
+      sweep_subforest(Direction::forward);
+      for (std::size_t s = 0; s < part_.shares.size(); ++s) {
+        mover->forth(part_.shares[s].from_children, from_y, to_y, y.columns, Arrival::adds);
+        sweeper->sweep(front(s), Direction::forward, y);
+      }
     }
-    for (std::size_t s = part_.shares.size(); s-- > 0;) {
-      sweeper->sweep(front(s), Direction::backward, y);
-      mover->back(part_.shares[s].from_children, from_y, to_y, y.columns);
+    if (goes_backward) {
+      for (std::size_t s = part_.shares.size(); s-- > 0;) {
+        sweeper->sweep(front(s), Direction::backward, y);
+        mover->back(part_.shares[s].from_children, from_y, to_y, y.columns);
+      }
+      sweep_subforest(Direction::backward);
     }
-    sweep_subforest(Direction::backward);
-    mover->back(part_.vectors, from_y, {x.column(columns.begin), x.stride}, y.columns);
+    mover->back(out, from_y, {x.column(columns.begin), x.stride}, y.columns);
   }
   communicator_.agree(failure);
 }
@@ -198,7 +209,7 @@ void RankFactor::copy_diagonal(Scalar* diagonal) {
   });
   for (std::size_t s = 0; s < part_.shares.size(); ++s) {
     Scalar* const rows = y.data() + part_.shares[s].vector_offset;
-    for_each_on_diagonal(front(s), [&](Index row, Scalar value) { rows[row] = value; });
+    front(s).for_each_on_diagonal([&](Index row, Scalar value) { rows[row] = value; });
   }
   mover->back(part_.vectors, {y.data()}, {diagonal}, 1);
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <span>
 
 #include "cholfact/mpi.hpp"
+#include "comm/alarm.hpp"
 #include "fronts/pipeline.hpp"
 #include "layout/rank_layout.hpp"
 #include "numeric/tree_factor.hpp"
@@ -15,12 +15,18 @@ namespace cholfact::mpi {
 class RankFactor {
  public:
   /// The communicator must outlive this object. Pass `subforest` to share_gpus next, and then
-  /// call `share_memory`.
-  RankFactor(const Communicator& communicator, RankPart part, int threads, const Options& options);
+  /// call `share_memory`. `any_listens` is whether any rank's options have an on_progress.
+  RankFactor(const Communicator& communicator, RankPart part, int threads, const Options& options,
+             bool any_listens);
 
   [[nodiscard]] TreeFactor& subforest() { return subforest_; }
   [[nodiscard]] Accelerator& accelerator() { return subforest_.accelerator(); }
   [[nodiscard]] const RankPart& part() const { return part_; }
+
+  /// From the first factorization on.
+  [[nodiscard]] LocalFront front(std::size_t s) const {
+    return {part_.shares[s], layout_.shares[s], workspace_->arena.data()};
+  }
 
   /// Collective on the node. Ranks that feed GPUs put their scratch where the others can read it.
   void share_memory(const Communicator& node);
@@ -31,11 +37,12 @@ class RankFactor {
     double logdet = 0;
   };
 
-  /// Collective, and the outcome is the same on every rank. Takes the caller's values.
-  Outcome factor(std::span<const Scalar> values);
+  /// Collective, and the outcome is the same on every rank. Takes the caller's values, in host
+  /// memory.
+  Outcome factor(const Values& values);
 
   /// Collective. Takes the caller's rows of the vectors, and x may be b.
-  void solve(ConstView b, View x);
+  void solve(System system, ConstView b, View x);
 
   /// Collective. Fills in the diagonal of L for the caller's rows.
   void copy_diagonal(Scalar* diagonal);
@@ -60,19 +67,16 @@ class RankFactor {
     Pipeline pipeline;
   };
 
-  Outcome factor_once(std::span<const Scalar> values);
+  Outcome factor_once(const Values& values);
 
   /// The GPU, if the share's arithmetic is to go there and count as its own.
   Accelerator* offload(std::size_t s);
-
-  [[nodiscard]] LocalFront front(std::size_t s) const {
-    return {part_.shares[s], layout_.shares[s], workspace_->arena.data()};
-  }
 
   const Communicator& communicator_;
   RankPart part_;
   RankLayout layout_;
   int threads_;
+  Alarm alarm_;
   TreeFactor subforest_;
   std::optional<NodeMemory> node_memory_;
   std::optional<Workspace> workspace_;

@@ -1,7 +1,6 @@
 #include "cholfact/mpi.hpp"
 #include "holder.hpp"
 #include "support/checks.hpp"
-#include "support/pattern_print.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {
@@ -13,19 +12,9 @@ class Solver::State {
 
   void analyse(RowsView rows) {
     RankAnalysis analysis = analyse_together(communicator, rows, options_);
-    std::optional<PatternPrint> print;
-    communicator.together([&] { print.emplace(rows.row_start, rows.columns, 1); });
     // The GPU may not have room for both plans.
     job_.reset();
     job_.emplace(communicator, node_, std::move(analysis), options_);
-    print_ = std::move(print);
-  }
-
-  /// `line` is what the caller takes the compressed rows for.
-  void refactorize(RowsView rows, const char* line, std::span<const Scalar> values) {
-    const Index first = job().first_row();
-    communicator.together([&] { print_->check(rows.row_start, rows.columns, line, first); });
-    job().factorize(values);
   }
 
   [[nodiscard]] Job& job() {
@@ -39,8 +28,6 @@ class Solver::State {
   Communicator node_;
   Options options_;
   std::optional<Job> job_;
-  /// Of the job's rows on this rank.
-  std::optional<PatternPrint> print_;
 };
 
 Solver::Solver(MPI_Comm communicator, Options options) {
@@ -69,28 +56,33 @@ void Solver::analyse(const SymmetricMatrix& a) {
     }
     check_pattern(a);
   });
-  state().analyse({a.column_start, a.rows});
+  analyse(a.column_start, a.rows);
 }
 
 void Solver::analyse_rows(const Rows& rows) {
-  state().analyse({rows.row_start, rows.columns});
+  analyse(rows.row_start, rows.columns, {.compression = Compression::rows});
 }
 
-void Solver::factorize(std::span<const Scalar> values) {
-  state().job().factorize(values);
+void Solver::analyse(Indices starts, Indices indices, Format format) {
+  state().analyse({starts, indices, format});
+}
+
+void Solver::factorize(std::span<const Scalar> values, Scalar shift, Memory memory) {
+  state().job().factorize({values, shift, memory});
 }
 
 void Solver::refactorize(const SymmetricMatrix& a) {
-  state().refactorize({a.column_start, a.rows}, "column", a.values);
+  state().job().check_pattern(a.column_start, a.rows);
+  factorize(a.values);
 }
 
 void Solver::refactorize_rows(const Rows& rows) {
-  state().refactorize({rows.row_start, rows.columns}, "row", rows.values);
+  state().job().check_pattern(rows.row_start, rows.columns);
+  factorize(rows.values);
 }
 
 void Solver::solve(std::span<const Scalar> b, std::span<Scalar> x) {
-  Job& job = state().job();
-  job.solve(b, x, job.check_right_hand_sides(b, x));
+  state().job().solve(b, x);
 }
 
 DenseMatrix Solver::solve(const DenseMatrix& b) {
@@ -100,10 +92,20 @@ DenseMatrix Solver::solve(const DenseMatrix& b) {
     check_vectors(b, job.own_rows());
     x = b;
   });
-  const Index columns = job.check_right_hand_sides(b.values, x.values);
-  job.solve(b.values, x.values, columns);
-  if (columns > 0) x.columns = columns;
+  if (const Index columns = job.solve(b.values, x.values); columns > 0) x.columns = columns;
   return x;
+}
+
+void Solver::solve(System system, ConstVectors b, Vectors x) {
+  state().job().solve(system, b, x);
+}
+
+TriangularMatrix Solver::l() {
+  return state().job().l();
+}
+
+std::vector<Index> Solver::permutation() {
+  return state().job().permutation();
 }
 
 int Solver::refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) {

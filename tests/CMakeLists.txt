@@ -1,8 +1,8 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_UNITY_BUILD ON)  # a program's files share GoogleTest's templates, so batches compile faster
 
-add_library(test_support OBJECT support/file_forms.cpp support/hard_problems.cpp
-  support/made_trees.cpp support/problems.cpp support/reference.cpp)
+add_library(test_support OBJECT support/callers_arrays.cpp support/file_forms.cpp
+  support/hard_problems.cpp support/made_trees.cpp support/problems.cpp support/reference.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC cholfact cholfact_internals cholfact_generators GTest::gtest_main)
 
@@ -11,7 +11,8 @@ set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_m
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 
 # What the solver promises on every back end. Three of the programs below run it.
-add_library(solver_tests OBJECT solver/hard_cases_test.cpp solver/profile_test.cpp solver/solver_test.cpp)
+add_library(solver_tests OBJECT
+  solver/arrays_test.cpp solver/hard_cases_test.cpp solver/profile_test.cpp solver/solver_test.cpp)
 target_link_libraries(solver_tests PRIVATE test_support)
 
 function(add_test_program name)
@@ -23,7 +24,8 @@ endfunction()
 
 add_test_program(host
   SOURCES accel/finite_test.cpp accel/host_copy_test.cpp accel/planning_test.cpp
-          host/api_test.cpp host/dissection_test.cpp host/matrix_test.cpp host/memory_test.cpp
+          host/api_test.cpp host/c_api_test.cpp host/dissection_test.cpp host/input_test.cpp
+          host/matrix_test.cpp host/memory_test.cpp
           host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/symbolic_test.cpp
           host/workers_test.cpp matrices/generators_test.cpp solver/cpu_back_end.cpp
   LINKS solver_tests accel_planning)
@@ -39,6 +41,10 @@ if(TARGET dependency::cholmod)
   target_include_directories(cholmod_tests PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 endif()
 
+if(TARGET Eigen3::Eigen)
+  add_test_program(eigen SOURCES host/eigen_test.cpp LINKS Eigen3::Eigen)
+endif()
+
 add_library(plain_device OBJECT seam/plain_device.cpp)
 target_include_directories(plain_device PUBLIC .)
 target_link_libraries(plain_device PUBLIC accel_planning)
@@ -46,13 +52,13 @@ cholfact_add_accel_library(stand_in ${CMAKE_CURRENT_BINARY_DIR}/stand-in
   seam/plain_tree.cpp seam/stand_in.cpp)
 target_link_libraries(stand_in_shared PRIVATE plain_device)
 
-# What accel.h promises of its dense routines, for the stand-in and the GPU.
-add_library(dense_tests OBJECT accel/cache_test.cpp accel/dense_test.cpp)
-target_link_libraries(dense_tests PRIVATE test_support)
+# The dense routines and the caller's GPU memory, for the stand-in and the GPU.
+add_library(device_tests OBJECT accel/cache_test.cpp accel/dense_test.cpp solver/gpu_memory_test.cpp)
+target_link_libraries(device_tests PRIVATE test_support)
 
 add_test_program(seam
-  SOURCES seam/device_fault_test.cpp seam/seam_test.cpp solver/accel_back_end.cpp
-  LINKS solver_tests dense_tests plain_device accel_planning stand_in)
+  SOURCES seam/device_fault_test.cpp seam/gpu_array.cpp seam/seam_test.cpp solver/accel_back_end.cpp
+  LINKS solver_tests device_tests plain_device accel_planning stand_in)
 
 add_library(back_end_allocation_tests OBJECT solver/accel_back_end.cpp solver/allocation_test.cpp)
 target_link_libraries(back_end_allocation_tests PRIVATE test_support)
@@ -60,8 +66,8 @@ add_test_program(seam_allocation LINKS back_end_allocation_tests counted_allocat
 
 if(TARGET accel)
   add_test_program(gpu
-    SOURCES accel/abi_test.cpp accel/kernels_test.cpp solver/accel_back_end.cpp
-    LINKS solver_tests dense_tests accel_device accel)
+    SOURCES accel/abi_test.cpp accel/gpu_array.cpp accel/kernels_test.cpp solver/accel_back_end.cpp
+    LINKS solver_tests device_tests accel_device accel)
   add_test_program(gpu_allocation LINKS back_end_allocation_tests counted_allocations accel)
 endif()
 
@@ -71,10 +77,10 @@ endif()
 
 add_subdirectory(fuzz)
 
-find_package(Python3 3.10 COMPONENTS Interpreter)
-if(Python3_FOUND)
-  foreach(name bench command_line hard_cases linking ranks reference_files studies)
-    add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v test_${name}
+if(Python_FOUND)
+  foreach(name bench command_line examples from_source hard_cases install linking python ranks
+               reference_files studies)
+    add_test(NAME ${name} COMMAND Python::Interpreter -B -m unittest -v test_${name}
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
     set_tests_properties(${name} PROPERTIES
       ENVIRONMENT "CHOLFACT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER};${mpi_environment}"

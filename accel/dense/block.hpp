@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "plan/descriptors.hpp"
+#include "basics.hpp"
 
 namespace accel {
 

@@ -66,7 +66,7 @@ class Cache {
   Station& station_;
   Tally& tally_;
   std::list<Entry> entries_;
-  /// Guards the list's links against those two.
+  /// Guards the list's links against `touches` and `empty`.
   mutable std::mutex mutex_;
   Offset call_ = 1;
 };

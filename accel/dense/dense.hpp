@@ -26,7 +26,8 @@ class Dense {
   void unflag(const accel_matrix* matrix, std::uint32_t mode);
   void flush(const accel_matrix* part, std::uint32_t mode);
 
-  /// Makes the host's copy of a matrix the only one, as a call must before it declines to use it.
+  /// Makes the host's copy of a matrix the only one. The tests' stand-in needs that before it
+  /// declines a call at will; libaccel declines none that touches a flagged output.
   void release(const accel_matrix* matrix);
 
   /// Makes all later work on the device fail.

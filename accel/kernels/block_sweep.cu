@@ -1,3 +1,4 @@
+#include "kernels/launch.cuh"
 #include "kernels/sweep.cuh"
 
 // Substitution through the heavy fronts, with a block for each task. Their diagonal tiles form a
@@ -24,7 +25,7 @@ class BlockSweep {
   using Tiles = SweptTiles<direction>;
   /// The columns of a thread while it loads, of a warp while it solves, and the groups of eight.
   static constexpr int loaded = (Columns + 1) / 2;
-  static constexpr int solved = (Columns + block_warps - 1) / block_warps;
+  static constexpr int solved = divide_up(Columns, block_warps);
   static constexpr int groups = (Columns + 7) / 8;
 
  public:
@@ -134,7 +135,7 @@ class BlockSweep {
   /// One column leaves the registers to do without a loop, which would lengthen the chain.
   __device__ void substitute(Scalar (&x)[2][solved]) const {
     constexpr int batch = Columns == 1 ? warp_size : 4;
-    const int batches = Columns == 1 ? 1 : (tiles_.pairs() + batch - 1) / batch;
+    const int batches = Columns == 1 ? 1 : divide_up(tiles_.pairs(), batch);
 #pragma unroll 1
     for (int b = 0; b < batches; ++b) {
 #pragma unroll

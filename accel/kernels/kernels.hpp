@@ -31,6 +31,8 @@ struct DeviceTree {
   const int* permutation;
 
   Scalar* values;
+  /// What is added to the diagonal of A. A graph could not change an argument.
+  Scalar* shift;
   /// The diagonal of L. A pivot that is not positive and finite leaves NaN or infinity here.
   Scalar* diagonal;
   /// For each row of tiles, those of the panel that are done. Starts at zero.
@@ -87,6 +89,10 @@ void launch_by_blocks(const Sweep& step, const DeviceTree& tree, const DeviceVec
 
 void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
                                cudaStream_t stream);
+
+/// Sets *finite to 0 if the vectors, which are not empty, have a NaN or an infinity.
+void launch_search_vectors(const Scalar* vectors, int rows, Offset columns, Offset stride,
+                           Scalar* finite, cudaStream_t stream);
 
 /// Keeps the tensor cores of this many multiprocessors busy, and returns the flops that it queued.
 double launch_bare_products(int multiprocessors, cudaStream_t stream);

@@ -2,8 +2,14 @@
 
 #include <cuda_runtime_api.h>
 
-// Launches that may start while the kernel before them still runs.
+// The host's side of a launch, which may start while the kernel before it still runs.
 namespace accel {
+
+/// Loads a kernel, and lets its launches ask for this much shared memory.
+template <class Kernel>
+cudaError_t grant_shared(Kernel* kernel, int bytes) {
+  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+}
 
 /// Whether the kernel can wait for the previous one. Code for an older device cannot, and graphs
 /// hold such launches from CUDA 12.3 on.

@@ -2,19 +2,13 @@
 
 #include <cuda_runtime_api.h>
 
-#include "plan/descriptors.hpp"
+#include "basics.hpp"
 
 // Thread indices, warp operations, and all of the PTX.
 namespace accel {
 
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffff;
-
-/// Loads a kernel, and lets its launches ask for this much shared memory.
-template <class Kernel>
-cudaError_t grant_shared(Kernel* kernel, int bytes) {
-  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
-}
 
 __device__ inline int thread() {
   return static_cast<int>(threadIdx.x);

@@ -1,4 +1,5 @@
 #include "kernels/assembly.cuh"
+#include "kernels/launch.cuh"
 #include "kernels/shared_cholesky.cuh"
 #include "kernels/stopwatch.cuh"
 
@@ -59,8 +60,13 @@ __global__ void __launch_bounds__(most_threads, 2)
   const Front front = tree.fronts[tree.tasks[step.tasks.first + blockIdx.x].front];
   const SharedMatrix a{shared_scalars(), stride_for(step.height)};
 
+  const Scalar shift = *tree.shift;
   for (int i = thread(); i < a.stride * front.height(); i += threads()) a.data[i] = 0;
   __syncthreads();
+  if (shift != 0) {
+    if (thread() < front.width) a(thread(), thread()) = shift;
+    __syncthreads();
+  }
   add_entries(tree, front.first_bucket, a);
   __syncthreads();
   for (int c = 0; c < front.child_count; ++c) {

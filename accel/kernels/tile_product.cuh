@@ -1,10 +1,8 @@
 #pragma once
 
-#include "kernels/primitives.cuh"
+#include "kernels/register_tile.cuh"
 
 namespace accel {
-
-constexpr int tile_threads = 128;
 
 /// Rows of a panel, at most a tile of them, from the start of a strip on. The stride is even.
 struct PanelRows {
@@ -18,77 +16,6 @@ struct PanelRows {
 /// Whether PanelRows can be copied in pairs: they start at an even offset, and zeros pad an odd
 /// count.
 enum class Rows { paired, any };
-
-/// A tile in the registers of a block. Each warp has 16 whole rows, as a triangular solve needs.
-struct RegisterTile {
-  static constexpr int strips = tile_size / 8;
-
-  Fragment fragments[strips] = {};
-
-  __device__ static int first_row() { return 16 * warp(); }
-
-  /// Calls visit(value, row, column) for this thread's values.
-  template <class Visit>
-  __device__ void for_each(const Visit& visit) {
-#pragma unroll
-    for (int j = 0; j < strips; ++j) fragments[j].for_each(first_row(), 8 * j, visit);
-  }
-
-  /// Adds another's values to these, and clears them there.
-  __device__ void take_from(RegisterTile& other) {
-#pragma unroll
-    for (int i = 0; i < 4 * strips; ++i) {
-      Scalar& term = other.fragments[i / 4].at[i / 2 % 2][i % 2];
-      fragments[i / 4].at[i / 2 % 2][i % 2] += term;
-      term = 0;
-    }
-  }
-
-  // A thread's values by its row, 0 or 1, and by its column, from 0 to `own_columns`.
-
-  static constexpr int own_columns = 2 * strips;
-
-  __device__ static int row(int half) {
-    return first_row() + Fragment::row(half);
-  }
-  __device__ static int column(int j) {
-    return 8 * (j / 2) + Fragment::column(j % 2);
-  }
-  __device__ Scalar& at(int half, int j) {
-    return fragments[j / 2].at[half][j % 2];
-  }
-};
-
-/// Some of the columns that a thread has in one row of a RegisterTile. A test is one instruction.
-class OwnColumns {
- public:
-  OwnColumns() = default;
-
-  /// Takes a bit for each of the tile's columns. With `lower`, those past the row are left out.
-  __device__ OwnColumns(std::uint64_t columns, int row, bool lower)
-      : bits_((lower ? columns & first_bits(row + 1) : columns) >> Fragment::column(0)) {}
-
-  /// For a count from 1 to 64.
-  __device__ static std::uint64_t first_bits(int count) {
-    return ~std::uint64_t{0} >> (tile_size - count);
-  }
-
-  [[nodiscard]] __device__ bool has(int j) const { return (bits_ & bit(j)) != 0; }
-
-  [[nodiscard]] __device__ bool has_any(int first, int count) const {
-    std::uint64_t wanted = 0;
-#pragma unroll
-    for (int j = first; j < first + count; ++j) wanted |= bit(j);
-    return (bits_ & wanted) != 0;
-  }
-
- private:
-  __device__ static std::uint64_t bit(int j) {
-    return std::uint64_t{1} << (8 * (j / 2) + j % 2);
-  }
-
-  std::uint64_t bits_ = 0;
-};
 
 /// Products for `Tiles` tiles that share their columns. The operands pass through shared memory in
 /// a pipeline of slices.
@@ -141,7 +68,7 @@ class TileProduct {
 #pragma unroll
       for (int step = 0; step < steps; ++step) {
         const Right right = next_right;
-        if (step % strips == 0) left = next_left;
+        if (step % fragment_count == 0) left = next_left;
         if (step % copy_gap == 0 && step / copy_gap < copies) copy(free_stage, step / copy_gap);
         if (step == steps - 1) {
           wait_for_copies<stages - 2>();
@@ -151,10 +78,10 @@ class TileProduct {
         }
         const int next = (step + 1) % steps;
         next_right = load_right(stage, next);
-        if (next % strips == 0) next_left = load_left(stage, next);
-        tiles[0].fragments[step % strips].subtract_product(left.of[0], right.values);
+        if (next % fragment_count == 0) next_left = load_left(stage, next);
+        tiles[0].fragments[step % fragment_count].subtract_product(left.of[0], right.values);
         if constexpr (Tiles == 2)
-          tiles[1].fragments[step % strips].subtract_product(left.of[1], right.values);
+          tiles[1].fragments[step % fragment_count].subtract_product(left.of[1], right.values);
       }
       done += slice_depth;
       if (done % tile_size == 0 || done >= depth) pause();
@@ -164,12 +91,12 @@ class TileProduct {
   }
 
  private:
-  static constexpr int strips = RegisterTile::strips;
+  static constexpr int fragment_count = RegisterTile::fragment_count;
   static constexpr int warp_count = tile_threads / warp_size;
   /// A product's inner dimension in fours, as long as the registers allow.
   static constexpr int fours = 2 * Tiles;
   /// For each slice, a warp takes this many steps with a product for each tile.
-  static constexpr int steps = slice_depth / (4 * fours) * strips;
+  static constexpr int steps = slice_depth / (4 * fours) * fragment_count;
   /// It copies its columns of a later slice a few at a time, during the first half of the steps.
   static constexpr int columns_per_copy = 2;
   static constexpr int copies = slice_depth / warp_count / columns_per_copy;
@@ -211,7 +138,7 @@ class TileProduct {
   }
 
   __device__ static int inner(int step, int i) {
-    return 4 * (step / strips * fours + i) + Fragment::inner();
+    return 4 * (step / fragment_count * fours + i) + Fragment::inner();
   }
 
   __device__ static Left load_left(int stage, int step) {
@@ -230,7 +157,8 @@ class TileProduct {
     Right right{};
 #pragma unroll
     for (int i = 0; i < fours; ++i) {
-      right.values[i] = slice(stage, Tiles)(8 * (step % strips) + Fragment::row(0), inner(step, i));
+      right.values[i] =
+          slice(stage, Tiles)(8 * (step % fragment_count) + Fragment::row(0), inner(step, i));
     }
     return right;
   }

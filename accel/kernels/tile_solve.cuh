@@ -23,7 +23,7 @@ __device__ inline void load_triangle(const Scalar* triangle, int stride, int siz
 template <int Tiles>
 __device__ inline void substitute_rows(RegisterTile (&x)[Tiles], SharedMatrix l, int width) {
 #pragma unroll
-  for (int strip = 0; strip < RegisterTile::strips; ++strip) {
+  for (int strip = 0; strip < RegisterTile::fragment_count; ++strip) {
     const int first = 8 * strip;
     if (first >= width) break;
     const int columns[2] = {first + Fragment::column(0), first + Fragment::column(1)};
@@ -46,7 +46,7 @@ __device__ inline void substitute_rows(RegisterTile (&x)[Tiles], SharedMatrix l,
     }
     // The order of a product's inner index is free, so the strip serves as an operand as it lies.
 #pragma unroll
-    for (int later = strip + 1; later < RegisterTile::strips; ++later) {
+    for (int later = strip + 1; later < RegisterTile::fragment_count; ++later) {
 #pragma unroll
       for (int item = 0; item < 2; ++item) {
         const Scalar right = -l(8 * later + Fragment::row(0), columns[item]);

@@ -4,6 +4,7 @@
 
 #include "kernels/assembly.cuh"
 #include "kernels/landings.cuh"
+#include "kernels/launch.cuh"
 #include "kernels/shared_cholesky.cuh"
 #include "kernels/stopwatch.cuh"
 #include "kernels/tile_solve.cuh"
@@ -172,7 +173,9 @@ class TileTask {
   __device__ void factor() {
     const SharedMatrix tile = shared_tile();
     const int size = columns_.size();
-    tiles_[0].for_each([&](Scalar value, int i, int j) { tile(i, j) = value; });
+    const Scalar shift = __ldg(tree_.shift);
+    tiles_[0].for_each(
+        [&](Scalar value, int i, int j) { tile(i, j) = i == j ? value + shift : value; });
     __syncthreads();
     eliminate_in_shared(tile, size, size, tree_.diagonal + front_.first_column + columns_.begin,
                         [](bool) {});

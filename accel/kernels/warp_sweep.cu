@@ -1,3 +1,4 @@
+#include "kernels/launch.cuh"
 #include "kernels/sweep.cuh"
 
 // Substitution through the light fronts, with a warp for each task and each few right-hand sides.
@@ -99,7 +100,7 @@ class WarpSweep {
   __device__ void substitute(double2 scale, Rows& x) const {
 #pragma unroll
     for (int i = 0; i < 2 * Columns; ++i) x[i % 2][i / 2] *= i % 2 == 0 ? scale.x : scale.y;
-    const int batches = (tiles_.pairs() + batch - 1) / batch;
+    const int batches = divide_up(tiles_.pairs(), batch);
 #pragma unroll 1
     for (int b = 0; b < batches; ++b) {
       const int first = batch * Tiles::in_order(b, batches);
@@ -121,7 +122,7 @@ class WarpSweep {
 };
 
 ACCEL_SHARED int groups_of(int columns) {
-  return (columns + most_columns - 1) / most_columns;
+  return divide_up(columns, most_columns);
 }
 
 template <Direction direction, int Columns>
@@ -161,7 +162,7 @@ void launch_by_warps(const Sweep& step, const DeviceTree& tree, const DeviceVect
                      cudaStream_t stream) {
   const auto kernel = kernel_for(step.direction, vectors.columns);
   const Offset items = Offset{step.tasks.count} * groups_of(vectors.columns);
-  const auto blocks = static_cast<int>((items + block_warps - 1) / block_warps);
+  const auto blocks = static_cast<int>(divide_up(items, block_warps));
   launch_kernel(kernel, {blocks, block_warps * warp_size, 0}, step.overlaps && can_overlap(kernel),
                 stream, tree, vectors, step);
 }

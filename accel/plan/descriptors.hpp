@@ -2,43 +2,16 @@
 
 #include <cstdint>
 
-#ifdef __CUDACC__
-#define ACCEL_SHARED __host__ __device__
-#else
-#define ACCEL_SHARED
-#endif
+#include "basics.hpp"
 
 // The flat records that the host builds once and the kernels read.
 namespace accel {
-
-using Scalar = double;
-using Offset = std::int64_t;
-
-template <class Item>
-constexpr Offset bytes_of(Offset count) {
-  return count * Offset{sizeof(Item)};
-}
-
-/// The side of the square tiles into which a front is cut.
-constexpr int tile_size = 64;
 
 /// The tallest front that a kernel can hold whole.
 constexpr int tallest_small_front = 96;
 
 /// The most right-hand sides in one pass over the factor.
 constexpr int solve_columns = 16;
-
-ACCEL_SHARED constexpr int tiles_in(int rows) {
-  return (rows + tile_size - 1) / tile_size;
-}
-
-/// The indices from `begin` up to, but without, `end`.
-struct Span {
-  int begin;
-  int end;
-
-  [[nodiscard]] ACCEL_SHARED int size() const { return end - begin; }
-};
 
 /// Where a panel or an update matrix lies in the arena. Its columns come in strips of a tile's
 /// width. If it is packed, each strip starts a tile lower than the one before.

@@ -7,7 +7,7 @@
 #include <memory>
 #include <new>
 
-#include "plan/descriptors.hpp"
+#include "basics.hpp"
 
 namespace accel {
 
@@ -22,7 +22,7 @@ class Table {
     constexpr Offset huge_page = Offset{2} << 20;
     const Offset needed = bytes_of<Item>(size + 1);
     const Offset alignment = needed >= huge_page / 2 ? huge_page : alignof(std::max_align_t);
-    const Offset bytes = (needed + alignment - 1) / alignment * alignment;
+    const Offset bytes = round_up(needed, alignment);
     items_.reset(static_cast<Item*>(std::aligned_alloc(alignment, bytes)));
     if (!items_) throw std::bad_alloc();
     if (alignment == huge_page) madvise(items_.get(), bytes, MADV_HUGEPAGE);

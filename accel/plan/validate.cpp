@@ -63,7 +63,7 @@ void validate_entries(const accel_tree& tree, const accel_front& front) {
             "entry_start must not fall");
     // Without a branch, this vectorizes. Only a difference that is out of range is negative.
     const int last_position = front.width + front.below - 1;
-    const Offset last_source = tree.entry_start[tree.n] - 1;
+    const Offset last_source = tree.entry_start[tree.n] + tree.unread_values - 1;
     std::uint32_t positions = 0;
     std::uint64_t sources = 0;
     for (Offset p = begin; p < end; ++p) {
@@ -92,10 +92,10 @@ void validate(const accel_tree& tree, const Crew& crew) {
   require(tree.transient == 0 || tree.transient == 1, "transient must be 0 or 1");
   require((tree.packing & ~Offset{ACCEL_PACKED_PANELS | ACCEL_PACKED_UPDATES}) == 0,
           "the packing is unknown");
-  require(tree.size >= sizeof(accel_tree), "the tree's size is not set");
   require(tree.n >= 0 && tree.front_count >= 0 && tree.arena_size >= 0 &&
               tree.arena_size < Offset{1} << 56 && tree.boundary >= 0 &&
-              tree.boundary <= std::numeric_limits<int>::max() - tree.n,
+              tree.boundary <= std::numeric_limits<int>::max() - tree.n &&
+              tree.unread_values >= 0 && tree.unread_values < Offset{1} << 46,
           "a size is out of range");
   require(tree.entry_start != nullptr && tree.entry_start[0] == 0, "entry_start must start at 0");
   require((tree.front_count == 0 || tree.fronts != nullptr) &&

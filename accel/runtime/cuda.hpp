@@ -38,6 +38,9 @@ using Event = Handle<cudaEvent_t, cudaEventDestroy>;
 using Graph = Handle<cudaGraph_t, cudaGraphDestroy>;
 using RunnableGraph = Handle<cudaGraphExec_t, cudaGraphExecDestroy>;
 
+/// Declines unless the device is visible. Returns the number of those that are.
+int require_device(int device);
+
 Stream make_stream();
 Event make_event(unsigned flags = cudaEventDisableTiming);
 

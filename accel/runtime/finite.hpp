@@ -4,8 +4,8 @@
 #include <atomic>
 #include <cmath>
 
+#include "basics.hpp"
 #include "crew.hpp"
-#include "plan/descriptors.hpp"
 
 namespace accel {
 
@@ -13,7 +13,7 @@ namespace accel {
 inline bool are_finite(const Scalar* vectors, Offset rows, Offset columns, Offset stride,
                        const Crew& crew) {
   constexpr Offset piece_rows = 1 << 15;
-  const Offset pieces = (rows + piece_rows - 1) / piece_rows;
+  const Offset pieces = divide_up(rows, piece_rows);
   std::atomic<bool> finite = true;
   crew.for_each(pieces * columns, [&](Offset item) {
     const Scalar* const column = vectors + item / pieces * stride;

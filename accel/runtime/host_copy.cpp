@@ -38,7 +38,7 @@ void copy_on_host(Block from, Block to, Shape shape, Reader reader, const Crew& 
   // A task has whole columns, or a piece of the only one.
   const int height = from.columns == 1 ? task_size : from.rows;
   const int width = std::max(1, task_size / height);
-  const int tasks = ((from.rows + height - 1) / height) * ((from.columns + width - 1) / width);
+  const int tasks = divide_up(from.rows, height) * divide_up(from.columns, width);
   if (tasks < least_tasks) return copy_columns(from, to, shape, from.all_columns());
   const auto copy = reader == Reader::device ? copy_past_cache : copy_columns;
   crew.for_each(tasks, [&](int t) {

@@ -40,7 +40,7 @@ Staging::Staging(int buffer_count, int buffer_size, const Crew& crew, Tally& tal
 /// A chunk of a lower shape starts on the diagonal, and is narrow so that little of it lies above.
 template <class Visit>
 void Staging::for_each_chunk(Block matrix, Shape shape, const Visit& visit) const {
-  const Offset share = (Offset{matrix.rows} * matrix.columns + least_chunks - 1) / least_chunks;
+  const Offset share = divide_up(Offset{matrix.rows} * matrix.columns, least_chunks);
   const auto chunk_size =
       static_cast<int>(std::min<Offset>(std::max(share, least_chunk_size), buffer_size_));
   for (Span columns{0, 0}; columns.end < matrix.columns && matrix.rows > 0;) {
@@ -48,15 +48,14 @@ void Staging::for_each_chunk(Block matrix, Shape shape, const Visit& visit) cons
     int width = std::max(1, chunk_size / rows.size());
     if (shape == Shape::lower) width = std::min(width, std::max(256, rows.size() / 4));
     columns = head({columns.end, matrix.columns}, width);
-    for_each_piece(rows, chunk_size, [&](Span piece) { visit(Chunk{piece, columns, shape}); });
+    for_each_piece(rows, chunk_size, [&](Span piece) { visit(Chunk{piece, columns}); });
   }
 }
 
 void Staging::upload(Block host, Block device, Shape shape) {
   for_each_chunk(host, shape, [&](const Chunk& chunk) {
     Buffer& buffer = next_buffer(chunk);
-    copy_on_host(host.part(chunk.rows, chunk.columns), buffer.packed, chunk.shape, Reader::device,
-                 crew_);
+    copy_on_host(host.part(chunk.rows, chunk.columns), buffer.packed, shape, Reader::device, crew_);
     send(buffer, buffer.packed, device.part(chunk.rows, chunk.columns), cudaMemcpyHostToDevice);
   });
 }
@@ -82,7 +81,7 @@ void Staging::download(Block device, Block host, Shape shape) {
     Buffer& buffer = next_buffer(chunk);
     send(buffer, device.part(chunk.rows, chunk.columns), buffer.packed, cudaMemcpyDeviceToHost);
     buffer.destination = host.part(chunk.rows, chunk.columns);
-    buffer.shape = chunk.shape;
+    buffer.shape = shape;
   });
 }
 

@@ -36,7 +36,6 @@ class Staging {
   struct Chunk {
     Span rows;
     Span columns;
-    Shape shape;
   };
 
   struct Buffer {

@@ -8,8 +8,8 @@
 #include "fronts/local_front.hpp"
 #include "layout/load.hpp"
 #include "parts/divide.hpp"
+#include "pattern_analysis.hpp"
 #include "problem.hpp"
-#include "symbolic/analysis.hpp"
 
 namespace cholfact::bench {
 namespace {
@@ -52,8 +52,8 @@ Json describe(const mpi::Share& share, int rank) {
 
 Json describe(const std::vector<mpi::RankPart>& parts, Count flops) {
   Json result{{"flops", flops}, {"subtrees", Json::array()}, {"fronts", Json::array()}};
-  // By first pivot, which is the order in which the ranks take them.
-  std::map<Index, Json> fronts;
+  // By the size of the group and then by first pivot, which is the order in which ranks take them.
+  std::map<std::pair<Index, Index>, Json> fronts;
   for (int rank = 0; rank < std::ssize(parts); ++rank) {
     const AssemblyTree& tree = parts[rank].subforest.tree;
     Count updates = 0;
@@ -61,7 +61,7 @@ Json describe(const std::vector<mpi::RankPart>& parts, Count flops) {
       updates += tree.fronts[root].update_size() / 2;
     result["subtrees"].push_back({{"flops", total_flops(tree.fronts)}, {"updates", updates}});
     for (const mpi::Share& share : parts[rank].shares) {
-      Json& front = fronts[share.pivots.begin];
+      Json& front = fronts[{share.grid.ranks().size(), share.pivots.begin}];
       front["steps"] = share.grid.block_count(share.pivots);
       front["grid_rows"] = share.grid.rows();
       front["grid_columns"] = share.grid.columns();

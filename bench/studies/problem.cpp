@@ -5,7 +5,7 @@
 
 #include "cholfact/files.hpp"
 #include "generators.hpp"
-#include "symbolic/analysis.hpp"
+#include "pattern_analysis.hpp"
 
 namespace cholfact::bench {
 

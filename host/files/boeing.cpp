@@ -196,10 +196,10 @@ void BoeingParser::finish() {
                            " entries that it declares");
   }
   if (warn_ && cards_.first_implied_point() > 0) {
-    warn_(text(header_.name, ", line ", cards_.first_implied_point(),
-               ": a value has no decimal point, so its last ",
-               value_format_.notation.implied_decimals, " digits count as decimals, as the format ",
-               quote(value_format_.source), " says"));
+    warn_(text(
+        header_.name, ", line ", cards_.first_implied_point(),
+        ": a value has no decimal point, so its last ", cards_.format().notation.implied_decimals,
+        " digits count as decimals, as the format ", quote(cards_.format().source), " says"));
   }
 }
 

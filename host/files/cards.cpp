@@ -25,6 +25,7 @@ bool is_in_place(std::string_view columns, std::string_view field) {
 
 void Cards::start(const FortranFormat& format, Count count, const char* what) {
   format_ = &format;
+  first_implied_point_ = 0;
   what_ = what;
   declared_ = count;
   earlier_ = 0;

@@ -24,7 +24,8 @@ class Cards {
 
   Scalar value();
 
-  /// The first line on which a value's missing decimal point was implied by the format, or 0.
+  /// The section's format, and its first line on which that implied a missing decimal point, or 0.
+  [[nodiscard]] const FortranFormat& format() const { return *format_; }
   [[nodiscard]] Count first_implied_point() const { return first_implied_point_; }
 
  private:

@@ -11,6 +11,11 @@ namespace cholfact {
 struct Header {
   enum class Symmetry { general, symmetric, skew };
 
+  template <class... Parts>
+  [[noreturn]] void refuse(const Parts&... parts) const {
+    fail(ErrorKind::bad_input, name, ": ", parts...);
+  }
+
   /// Refuses a symmetry that needs a square, if the matrix is none.
   void check_shape(const Lines& place) const {
     if (symmetry != Symmetry::general && rows != columns) {
@@ -20,10 +25,8 @@ struct Header {
 
   /// Refuses this many of the file's vectors as right-hand sides for a matrix of order n.
   void check_vectors(Index n, Index count) const {
-    if (rows != n) {
-      fail(ErrorKind::bad_input, name, ": the file has ", rows, " rows but the matrix has ", n);
-    }
-    if (count == 0) fail(ErrorKind::bad_input, name, ": the file has no columns");
+    if (rows != n) refuse("the file has ", rows, " rows but the matrix has ", n);
+    if (count == 0) refuse("the file has no columns");
   }
 
   /// The file's name, for messages.

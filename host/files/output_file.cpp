@@ -28,6 +28,24 @@ std::FILE* stream_of(int descriptor) {
   return stream;
 }
 
+/// std::filesystem::path would crash if an allocation failed while it is extended.
+std::string folder_of(const std::string& path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
+/// The file that a chain of symbolic links leads to. It need not exist.
+std::string follow_links(std::string path) {
+  constexpr int longest_chain = 40;
+  std::array<char, PATH_MAX> target{};
+  for (int link = 0; link < longest_chain; ++link) {
+    const ssize_t length = readlink(path.c_str(), target.data(), target.size());
+    if (length <= 0) break;
+    path = target[0] == '/' ? std::string() : folder_of(path);
+    path.append(target.data(), length);
+  }
+  return path;
+}
+
 /// Null if the folder's file system has no such files.
 std::FILE* open_nameless(const std::string& folder) {
   if (access(open_files, X_OK) != 0) return nullptr;
@@ -50,14 +68,9 @@ OutputFile::OutputFile(std::string path) : name_(std::move(path)), target_(name_
     if (stream_ == nullptr) refuse();
     return;
   }
-  if (exists) {
-    if (access(name_.c_str(), W_OK) != 0) refuse();
-    std::array<char, PATH_MAX> resolved{};
-    if (realpath(name_.c_str(), resolved.data()) == nullptr) refuse();
-    target_ = resolved.data();
-  }
-  // std::filesystem::path would crash if an allocation failed while it is extended.
-  const std::string folder = target_.substr(0, target_.rfind('/') + 1);
+  if (exists ? access(name_.c_str(), W_OK) != 0 : errno == ELOOP) refuse();
+  target_ = follow_links(name_);
+  const std::string folder = folder_of(target_);
   temporary_ = text(folder, ".cholfact-", std::random_device()());
   stream_ = open_nameless(folder + '.');
   has_name_ = stream_ == nullptr;

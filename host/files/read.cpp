@@ -12,15 +12,15 @@
 namespace cholfact {
 namespace {
 
-enum class Format { matrix_market, boeing, table };
+enum class FileFormat { matrix_market, boeing, table };
 
 /// Tells the format by content, and reads past the blank and comment lines before the first that
 /// tells.
-Format find_format(LineReader& reader) {
+FileFormat find_format(LineReader& reader) {
   for (Lines ahead = reader.ahead(); const auto line = ahead.next(); ahead = reader.ahead()) {
-    if (MatrixMarketParser::is_banner(ahead, *line)) return Format::matrix_market;
+    if (MatrixMarketParser::is_banner(ahead, *line)) return FileFormat::matrix_market;
     if (Fields(ahead, *line).has_data()) {
-      return BoeingParser::title_lines(reader.ahead()) ? Format::boeing : Format::table;
+      return BoeingParser::title_lines(reader.ahead()) ? FileFormat::boeing : FileFormat::table;
     }
     reader.next();
   }
@@ -57,30 +57,30 @@ SymmetricMatrix read_matrix(const std::string& path, const ReadOptions& options)
   check_threads(options.threads);
   LineReader reader(path, Wanted::matrix);
   const auto read = [&](MatrixParser&& parser) {
+    check_matrix_header(parser.header(), options);
     return read_as(reader, parser, options, [&](StoredMatrix& stored, Workers& workers) {
       return to_symmetric(stored, options, workers);
     });
   };
-  const Format format = find_format(reader);
-  if (format == Format::matrix_market) return read(MatrixMarketParser(reader));
-  if (format == Format::boeing) return read(BoeingParser(reader, options.warn));
+  const FileFormat format = find_format(reader);
+  if (format == FileFormat::matrix_market) return read(MatrixMarketParser(reader));
+  if (format == FileFormat::boeing) return read(BoeingParser(reader, options.warn));
   reader.next();
   reader.place().refuse("not a Matrix Market file, which starts with %%MatrixMarket, ",
                         "nor a Harwell-Boeing or Rutherford-Boeing file");
 }
 
-DenseMatrix read_vectors(const std::string& path, Index n, int threads) {
+DenseMatrix read_vectors(const std::string& path, Index n, int threads, const Warn& warn) {
   check_threads(threads);
   LineReader reader(path, Wanted::vectors);
   const auto read = [&](MatrixParser&& parser) {
-    return read_as(
-        reader, parser, {.threads = threads},
-        [&](StoredMatrix& stored, Workers& workers) { return to_dense(stored, n, workers); });
+    check_vectors_header(parser.header(), n);
+    return read_as(reader, parser, {.threads = threads}, to_dense);
   };
-  const Format format = find_format(reader);
-  if (format == Format::matrix_market) return read(MatrixMarketParser(reader));
-  if (format == Format::table) return read_table_of_vectors(reader, n);
-  BoeingParser parser(reader, nullptr);
+  const FileFormat format = find_format(reader);
+  if (format == FileFormat::matrix_market) return read(MatrixMarketParser(reader));
+  if (format == FileFormat::table) return read_table_of_vectors(reader, n);
+  BoeingParser parser(reader, warn);
   if (parser.has_vectors()) return parser.read_vectors(n);
   // Its matrix would make n right-hand sides, which nobody means.
   if (parser.header().columns == n && n > 1) {

@@ -1,7 +1,5 @@
 #include "files/stored_matrix.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -10,43 +8,13 @@
 #include "support/arithmetic.hpp"
 #include "support/checks.hpp"
 #include "support/memory.hpp"
+#include "support/pages.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
 namespace {
 
 using Symmetry = Header::Symmetry;
-
-/// How far a_ij and a_ji of a `general` file may differ, relative to sqrt(|a_ii a_jj|).
-constexpr Scalar symmetry_tolerance = 1e-10;
-
-/// Above this order, a file with fewer entries than rows is refused before memory is taken for it.
-constexpr Index largest_hollow_order = 1 << 22;
-
-template <class... Parts>
-[[noreturn]] void refuse(const StoredMatrix& stored, const Parts&... parts) {
-  fail(ErrorKind::bad_input, stored.name, ": ", parts...);
-}
-
-[[noreturn]] void refuse_overflow(const StoredMatrix& stored, Count row, Count column) {
-  refuse(stored, "the duplicates of (", row + 1, ", ", column + 1, ") sum to an infinite value");
-}
-
-/// Reserves room and has all workers touch its pages, huge ones if possible. A std::vector clears
-/// its items on one thread, which would otherwise take every page fault too.
-template <class Item>
-void reserve_pages(std::vector<Item>& items, Count size, Workers& workers) {
-  constexpr Count page = Count{4} << 10;
-  items.reserve(size);
-  auto* const room = reinterpret_cast<char*>(items.data());
-  const auto lead = static_cast<Count>(-reinterpret_cast<std::uintptr_t>(room) % huge_page);
-  const Count huge_pages = (size * Count{sizeof(Item)} - lead) / huge_page;
-  if (huge_pages <= 0) return;
-  madvise(room + lead, huge_pages * huge_page, MADV_HUGEPAGE);
-  workers.for_each(static_cast<Index>(huge_pages), [&](Index number) {
-    for (Count byte = 0; byte < huge_page; byte += page) room[lead + number * huge_page + byte] = 0;
-  });
-}
 
 /// The sum of the entries at one position.
 struct Sum {
@@ -99,22 +67,6 @@ std::string describe(const StoredMatrix& stored, const Pair& pair) {
   };
   return side(pair.row, pair.column, pair.lower) + " but " +
          side(pair.column, pair.row, pair.upper);
-}
-
-void check_header(const StoredMatrix& stored, const ReadOptions& options) {
-  if (stored.rows != stored.columns) {
-    refuse(stored, "the matrix is not square: it is ", stored.rows, " x ", stored.columns);
-  }
-  if (stored.symmetry == Symmetry::skew) {
-    refuse(stored, "the matrix is not symmetric: the file says skew-symmetric");
-  }
-  if (!stored.has_values && !options.allow_pattern) {
-    refuse(stored, "the file is a pattern with no values; only --analyse-only can use it");
-  }
-  if (stored.rows > largest_hollow_order && stored.entry_count < stored.rows) {
-    refuse(stored, stored.entry_count, " entries cannot fill the diagonal of ", stored.rows,
-           " rows");
-  }
 }
 
 /// Makes two passes over the stripes. The first finds where each belongs in the result, and what is
@@ -215,9 +167,10 @@ class Folder {
   }
 
   [[noreturn, gnu::noinline]] void refuse_pair(Pair pair) const {
-    if (!pair.is_finite()) refuse_overflow(stored_, pair.row, pair.column);
-    refuse(stored_, "the matrix is not symmetric: ", describe(stored_, pair),
-           one_triangle_ ? "; the file stores one triangle, which --mirror would accept" : "");
+    if (!pair.is_finite()) stored_.refuse_overflow(pair.row, pair.column);
+    stored_.refuse(
+        "the matrix is not symmetric: ", describe(stored_, pair),
+        one_triangle_ ? "; the file stores one triangle, which --mirror would accept" : "");
   }
 
   StoredMatrix& stored_;
@@ -239,43 +192,24 @@ class Folder {
 
 }  // namespace
 
-SymmetricMatrix to_symmetric(StoredMatrix& stored, const ReadOptions& options, Workers& workers) {
-  check_header(stored, options);
-  return Folder(stored, options, workers).fold();
+void check_matrix_header(const Header& header, const ReadOptions& options) {
+  if (header.rows != header.columns) {
+    header.refuse("the matrix is not square: it is ", header.rows, " x ", header.columns);
+  }
+  if (header.symmetry == Symmetry::skew) {
+    header.refuse("the matrix is not symmetric: the file says skew-symmetric");
+  }
+  if (!header.has_values && !options.allow_pattern) {
+    header.refuse("the file is a pattern with no values; only --analyse-only can use it");
+  }
 }
 
-DenseMatrix to_dense(const StoredMatrix& stored, Index n, Workers& workers) {
-  if (!stored.has_values) refuse(stored, "the file is a pattern with no values");
-  stored.check_vectors(n, stored.columns);
-  if (stored.columns > largest_hollow_order && stored.entry_count < stored.columns) {
-    refuse(stored, stored.entry_count, " entries cannot fill ", stored.columns, " columns");
+SymmetricMatrix to_symmetric(StoredMatrix& stored, const ReadOptions& options, Workers& workers) {
+  if (stored.rows > largest_hollow_order && stored.entry_count < stored.rows) {
+    stored.refuse(stored.entry_count, " entries cannot fill the diagonal of ", stored.rows,
+                  " rows");
   }
-  require_memory(static_cast<double>(n) * stored.columns * scalar_bytes,
-                 "the vectors of " + stored.name);
-  DenseMatrix x{n, stored.columns, {}};
-  reserve_pages(x.values, Count{n} * x.columns, workers);
-  x.values.resize(Count{n} * x.columns);
-
-  std::atomic<bool> overflows = false;
-  const auto add = [&](Index i, Index j, Scalar value) {
-    Scalar& sum = x.values[Count{j} * n + i];
-    sum += value;
-    if (!std::isfinite(sum)) overflows = true;
-  };
-  const Scalar mirror_sign = stored.symmetry == Symmetry::skew ? -1 : 1;
-  workers.for_each(stored.entries.stripe_count(), [&](Index stripe) {
-    stored.entries.for_each(stripe, [&](const Entry& entry) {
-      add(entry.row, entry.column, entry.value);
-      if (stored.symmetry != Symmetry::general && entry.row != entry.column) {
-        add(entry.column, entry.row, mirror_sign * entry.value);
-      }
-    });
-  });
-  if (overflows) {
-    const Count first = find_non_finite(x.values);
-    refuse_overflow(stored, first % n, first / n);
-  }
-  return x;
+  return Folder(stored, options, workers).fold();
 }
 
 }  // namespace cholfact

@@ -10,14 +10,27 @@ struct StoredMatrix : Header {
   StoredMatrix(const Header& header, const Workers& workers)
       : Header(header), entries(rows, columns, entry_count, workers) {}
 
+  [[noreturn]] void refuse_overflow(Count row, Count column) const {
+    refuse("the duplicates of (", row + 1, ", ", column + 1, ") sum to an infinite value");
+  }
+
   Entries entries;
 };
 
-/// Folds the entries into the lower triangle and sums duplicates. Refuses a matrix that is not
-/// square, not symmetric or, unless the options allow it, without values.
+/// Above this order, a file with fewer entries than rows is refused before memory is taken for it.
+constexpr Index largest_hollow_order = 1 << 22;
+
+/// Refuses a matrix that is not square, is skew or, unless the options allow it, has no values.
+void check_matrix_header(const Header& header, const ReadOptions& options);
+
+/// Folds such a matrix into its lower triangle and sums duplicates. Refuses it if it is not
+/// symmetric.
 SymmetricMatrix to_symmetric(StoredMatrix& stored, const ReadOptions& options, Workers& workers);
 
-/// Spreads the entries over a dense matrix, which must have n rows.
-DenseMatrix to_dense(const StoredMatrix& stored, Index n, Workers& workers);
+/// Refuses what cannot be right-hand sides for a matrix of order n.
+void check_vectors_header(const Header& header, Index n);
+
+/// Spreads the entries of such a file over a dense matrix.
+DenseMatrix to_dense(const StoredMatrix& stored, Workers& workers);
 
 }  // namespace cholfact

@@ -1,8 +1,7 @@
 #include "numeric/blas.hpp"
 
-#include <mutex>
-
 #include "support/memory.hpp"
+#include "support/process_state.hpp"
 #include "support/text.hpp"
 
 // Null with any other BLAS.
@@ -13,15 +12,7 @@ __attribute__((weak, visibility("default"))) void openblas_set_num_threads(int t
 
 namespace cholfact {
 
-struct CHOLFACT_API BlasSetting {
-  std::mutex mutex;
-  int holders = 0;
-  int callers_threads = 1;
-};
-
-/// Inline and exported, so that libcholfact and libcholfact_mpi, which each hold this code, share
-/// one.
-CHOLFACT_API inline BlasSetting blas_setting;
+using cholfact_private::process_state;
 
 void require_blas_buffers(int threads) {
   constexpr Count buffer_bytes = Count{129} << 20;
@@ -34,16 +25,16 @@ void require_blas_buffers(int threads) {
 }
 
 SerialBlas::SerialBlas() {
-  const std::lock_guard lock(blas_setting.mutex);
-  if (blas_setting.holders++ > 0 || openblas_get_num_threads == nullptr) return;
-  blas_setting.callers_threads = openblas_get_num_threads();
+  const std::lock_guard lock(process_state.blas_mutex);
+  if (process_state.serial_blas_holders++ > 0 || openblas_get_num_threads == nullptr) return;
+  process_state.callers_blas_threads = openblas_get_num_threads();
   openblas_set_num_threads(1);
 }
 
 SerialBlas::~SerialBlas() {
-  const std::lock_guard lock(blas_setting.mutex);
-  if (--blas_setting.holders == 0 && openblas_get_num_threads != nullptr) {
-    openblas_set_num_threads(blas_setting.callers_threads);
+  const std::lock_guard lock(process_state.blas_mutex);
+  if (--process_state.serial_blas_holders == 0 && openblas_get_num_threads != nullptr) {
+    openblas_set_num_threads(process_state.callers_blas_threads);
   }
 }
 

@@ -66,13 +66,15 @@ class Front {
  private:
   void start_from_a(Range rows, Range columns, const Block& block) const {
     std::fill_n(block.data, rows.size() * columns.size(), Scalar{0});
+    const Values values = context_.values;
     const Count* const start = &tree_.entry_start[shape_.first_column];
     for (Index j = columns.begin; j < columns.end; ++j) {
       for (Count p = start[j]; p < start[j + 1]; ++p) {
         const Index i = tree_.entry_positions[p];
         if (i < rows.begin || i >= rows.end) continue;
-        *block.at(i - rows.begin, j - columns.begin) = context_.values[tree_.entry_sources[p]];
+        *block.at(i - rows.begin, j - columns.begin) = values.entries[tree_.entry_sources[p]];
       }
+      if (rows.begin == columns.begin) *block.at(j - rows.begin, j - columns.begin) += values.shift;
     }
   }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <span>
-
 #include "numeric/front_clocks.hpp"
 #include "numeric/kernels.hpp"
 #include "numeric/pivot_log.hpp"
 #include "plan/block_tasks.hpp"
 #include "support/progress.hpp"
+#include "support/values.hpp"
 
 namespace cholfact {
 
@@ -15,7 +14,7 @@ struct FrontContext {
   const AssemblyTree* tree;
   const CpuPlan* plan;
   const Kernels* kernels;
-  std::span<const Scalar> values;
+  Values values;
   Scalar* arena;
   /// Whose stack holds the update matrices of a subtree.
   int worker;

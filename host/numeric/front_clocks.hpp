@@ -4,7 +4,6 @@
 
 #include "numeric/profile.hpp"
 #include "support/stopwatch.hpp"
-#include "support/thread_pool.hpp"
 
 // The CPU's side of a profile.
 namespace cholfact {
@@ -27,8 +26,5 @@ class FrontClocks {
  private:
   std::vector<std::array<std::atomic<double>, ACCEL_WAITING - ACCEL_ASSEMBLY>> seconds_;
 };
-
-/// Times products and passes over memory on all of the pool's threads.
-Rates measure_rates(ThreadPool& pool);
 
 }  // namespace cholfact

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
 #include <functional>
 #include <thread>
 
 namespace cholfact {
 
-/// Counts the flops that threads have done, for Options::on_progress.
+/// Counts the flops that threads have done, for Options::on_progress. It stops if that throws.
 class Meter {
  public:
   /// The listener may be empty.
@@ -17,6 +18,8 @@ class Meter {
   /// Call from the thread that is to tell the listener.
   void start() {
     done_ = told_ = 0;
+    stopped_ = false;
+    cause_ = nullptr;
     teller_ = std::this_thread::get_id();
     tell(0);
   }
@@ -34,11 +37,26 @@ class Meter {
     tell(std::min(done / flops_, 1.0));
   }
 
-  void finish() const { tell(1); }
+  [[nodiscard]] bool has_stopped() const { return stopped_; }
+
+  /// These two are for the thread that tells, and throw what the listener has thrown.
+  void throw_if_stopped() const {
+    if (cause_) std::rethrow_exception(cause_);
+  }
+  void finish() {
+    tell(1);
+    throw_if_stopped();
+  }
 
  private:
-  void tell(double share) const noexcept {
-    if (is_heard()) listener_(share);
+  void tell(double share) noexcept {
+    if (!is_heard() || stopped_) return;
+    try {
+      listener_(share);
+    } catch (...) {
+      cause_ = std::current_exception();
+      stopped_ = true;
+    }
   }
 
   double flops_;
@@ -46,6 +64,8 @@ class Meter {
   std::thread::id teller_;
   std::atomic<double> done_ = 0;
   double told_ = 0;
+  std::atomic<bool> stopped_ = false;
+  std::exception_ptr cause_;
 };
 
 }  // namespace cholfact

@@ -5,6 +5,7 @@
 
 #include "numeric/blas.hpp"
 #include "numeric/offloaded_front.hpp"
+#include "numeric/rates.hpp"
 
 namespace cholfact {
 namespace {
@@ -27,7 +28,7 @@ Multifrontal::Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloa
       pool_(plan.workers, patience),
       progress_(blocks_.counter_count),
       pivots_(tree),
-      substitution_({&tree, &plan.panels, arena_.data()}, &pool_, kernels),
+      substitution_(host_factor(), &pool_, kernels),
       profile_(profile) {
   if (offloading_.gpu != nullptr) require_blas_buffers(pool_.workers());
   if (profile_ != nullptr) clocks_.emplace(tree.front_count());
@@ -39,7 +40,7 @@ Rates Multifrontal::rates() {
   return *rates_;
 }
 
-Pivots Multifrontal::factor(std::span<const Scalar> values, Meter* meter) {
+Pivots Multifrontal::factor(const Values& values, Meter* meter) {
   meter_ = meter;
   std::optional<SerialBlas> serial_blas;
   if (offloading_.gpu != nullptr) serial_blas.emplace();
@@ -62,12 +63,12 @@ void Multifrontal::copy_diagonal(Scalar* diagonal) const {
   }
 }
 
-FrontContext Multifrontal::context(std::span<const Scalar> values, int worker) {
+FrontContext Multifrontal::context(const Values& values, int worker) {
   return {&tree_,        &plan_, &kernels_, values,
           arena_.data(), worker, &pivots_,  clocks_ ? &*clocks_ : nullptr};
 }
 
-void Multifrontal::factor_subtrees(std::span<const Scalar> values) {
+void Multifrontal::factor_subtrees(const Values& values) {
   const Accelerator::Helpers nobody(offloading_.gpu, nullptr);
   pool_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
     const FrontContext alone = context(values, worker);
@@ -86,7 +87,7 @@ void Multifrontal::factor_subtrees(std::span<const Scalar> values) {
   });
 }
 
-void Multifrontal::factor_top(std::span<const Scalar> values) {
+void Multifrontal::factor_top(const Values& values) {
   const Accelerator::Helpers helpers(offloading_.gpu, &pool_);
   const FrontContext together = context(values, 0);
   const auto is_moot = [&](Index f) { return pivots_.is_moot(f); };
@@ -105,15 +106,18 @@ void Multifrontal::factor_top(std::span<const Scalar> values) {
       const Range tasks = blocks_.of_step[s];
       double flops = 0;
       for (const Index f : fronts) flops += tree_.fronts[f].flops();
-      pool_.for_each(tasks.size(), [&](Index task, int /*worker*/) {
-        factor_block(together, blocks_.tasks[tasks.begin + task], progress_);
+      // A task waits for earlier ones, so those that are left out must be the last.
+      std::atomic<Index> next = tasks.begin;
+      pool_.for_each(tasks.size(), [&](Index /*turn*/, int /*worker*/) {
+        if (is_lost()) return;
+        factor_block(together, blocks_.tasks[next++], progress_);
         count_flops(flops / tasks.size());
       });
     }
   }
 }
 
-void Multifrontal::receive_part(Index part, std::span<const Scalar> values) {
+void Multifrontal::receive_part(Index part, const Values& values) {
   StreamedParts& streamed = *offloading_.streamed;
   const StreamedLayout& layout = streamed.layouts()[part];
   if (pivots_.is_moot(layout.fronts.begin)) return;

@@ -2,7 +2,6 @@
 
 #include <mutex>
 #include <optional>
-#include <span>
 
 #include "numeric/front.hpp"
 #include "numeric/meter.hpp"
@@ -27,14 +26,16 @@ class Multifrontal {
   Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading = {},
                Profile* profile = nullptr, const Kernels& kernels = best_kernels());
 
-  /// The result means nothing if the accelerator has failed by then.
-  Pivots factor(std::span<const Scalar> values, Meter* meter = nullptr);
+  /// The values lie in host memory. The result means nothing if the accelerator has failed by then,
+  /// or the meter has stopped.
+  Pivots factor(const Values& values, Meter* meter = nullptr);
 
   /// Fills in the diagonal of L, in the order of elimination.
   void copy_diagonal(Scalar* diagonal) const;
 
   /// The factor, laid out as the plan's `panels` say.
   [[nodiscard]] Scalar* panels() const { return arena_.data(); }
+  [[nodiscard]] HostFactor host_factor() const { return {&tree_, &plan_.panels, panels()}; }
 
   /// Solves with that factor, on the same threads.
   [[nodiscard]] Substitution& substitution() { return substitution_; }
@@ -48,18 +49,19 @@ class Multifrontal {
   [[nodiscard]] Rates rates();
 
  private:
-  [[nodiscard]] FrontContext context(std::span<const Scalar> values, int worker);
+  [[nodiscard]] FrontContext context(const Values& values, int worker);
   [[nodiscard]] bool is_lost() const {
-    return offloading_.gpu != nullptr && offloading_.gpu->failed();
+    return (offloading_.gpu != nullptr && offloading_.gpu->failed()) ||
+           (meter_ != nullptr && meter_->has_stopped());
   }
 
   void count_flops(double flops) const {
     if (meter_ != nullptr) meter_->add(flops);
   }
 
-  void factor_subtrees(std::span<const Scalar> values);
-  void factor_top(std::span<const Scalar> values);
-  void receive_part(Index part, std::span<const Scalar> values);
+  void factor_subtrees(const Values& values);
+  void factor_top(const Values& values);
+  void receive_part(Index part, const Values& values);
 
   const AssemblyTree& tree_;
   const CpuPlan& plan_;

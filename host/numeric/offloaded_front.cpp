@@ -71,14 +71,15 @@ class OffloadedFront {
       std::fill_n(&panel_(j, j), panel_.rows - j, Scalar{0});
       const Index column = shape_.first_column + j;
       for (Count p = tree_.entry_start[column]; p < tree_.entry_start[column + 1]; ++p) {
-        panel_(tree_.entry_positions[p], j) = context_.values[tree_.entry_sources[p]];
+        panel_(tree_.entry_positions[p], j) = context_.values.entries[tree_.entry_sources[p]];
       }
+      panel_(j, j) += context_.values.shift;
     }
     const Range rows{columns.begin, panel_.rows};
     extend_add(rows, columns, panel_.block(rows, columns));
   }
 
-  /// Right-looking, a block of columns at a time, in these rows of the panel: all, the pivots', or
+  /// Right-looking, a block of columns at a time, in these rows of the panel: the pivots', or
   /// the others once the pivots' are done. A GPU is offered the steps within the pivots' rows.
   /// It stops at a bad pivot that the CPU meets.
   void eliminate(Range rows, Index block_size, Accelerator* gpu) const {

@@ -30,9 +30,7 @@ std::vector<Needs> needs_of_levels(const AssemblyTree& tree, const std::vector<I
     level.flops[ACCEL_POTRF] += Supernode{.width = front.width}.flops();
     level.flops[ACCEL_TRSM] += k * k * m;
     level.flops[ACCEL_UPDATE] += k * m * (m + 1);
-    const Count entries =
-        tree.entry_start[front.first_column + front.width] - tree.entry_start[front.first_column];
-    level.scalars[ACCEL_ASSEMBLY] += triangle(k + m) + static_cast<double>(entries);
+    level.scalars[ACCEL_ASSEMBLY] += triangle(k + m) + static_cast<double>(tree.entry_count(f));
     if (front.parent != none) levels[depths[f] - 1].scalars[ACCEL_ASSEMBLY] += triangle(m);
   }
   return levels;

@@ -1,5 +1,7 @@
 #include "numeric/resident_factor.hpp"
 
+#include "seam/gpu_memory.hpp"
+
 namespace cholfact {
 namespace {
 
@@ -26,11 +28,11 @@ ResidentFactor::ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int t
   if (plan_) root_updates_ = {layout_.roots_size, "the update matrices that the GPU returns"};
 }
 
-Pivots ResidentFactor::factor(std::span<const Scalar> values) {
+Pivots ResidentFactor::factor(const Values& values) {
   const Accelerator::Helpers helpers(&gpu_, &pool_);
-  fetched_ = {};
+  fetched_.reset();
   gpu_.count_flops(flops_);
-  const Pivots pivots = gpu_.factor(plan_, values.data());
+  const Pivots pivots = gpu_.factor(plan_, values);
   gpu_.fetch(plan_, layout_.roots_offset, layout_.roots_size, root_updates_.data());
   return pivots;
 }
@@ -46,24 +48,44 @@ UpdateMatrix ResidentFactor::update_of(Index root) const {
   return {root_updates_.data() + (front.update_offset - layout_.roots_offset), front.update_stride};
 }
 
+ResidentFactor::Copy ResidentFactor::fetch() {
+  const Accelerator::Helpers helpers(&gpu_, &pool_);
+  Copy copy{layout_.unpacked_layout(), {}};
+  copy.panels = Buffer(copy.layout.size, "a copy of the GPU's factor");
+  Accelerator::fetch_factor(plan_, 0, layout_.panels_size, copy.panels.data());
+  layout_.unpack(copy.layout, copy.panels.data());
+  return copy;
+}
+
+void ResidentFactor::lend(const std::function<void(const HostFactor&)>& borrow) {
+  std::unique_lock lock(mutex_);
+  const Copy copy = fetch();
+  lock.unlock();
+  borrow(factor_in(copy));
+}
+
 template <class Call>
 std::optional<HostFactor> ResidentFactor::solve_or_fetch(const Call& call) {
   const std::lock_guard lock(mutex_);
-  if (!fetched_.allocated()) {
+  if (!fetched_) {
     const Accelerator::Helpers helpers(&gpu_, &pool_);
     if (call()) return std::nullopt;
-    fetched_layout_ = layout_.unpacked_layout();
-    Buffer panels(fetched_layout_.size, "a copy of the GPU's factor");
-    Accelerator::fetch_factor(plan_, 0, layout_.panels_size, panels.data());
-    layout_.unpack(fetched_layout_, panels.data());
-    fetched_ = std::move(panels);
+    fetched_ = fetch();
   }
-  return HostFactor{&tree_, &fetched_layout_, fetched_.data()};
+  return factor_in(*fetched_);
 }
 
-void ResidentFactor::solve(ConstView b, View x) {
+void ResidentFactor::solve(ConstVectors b, Vectors x) {
+  // libaccel takes one stride for both.
+  if (b.stride != x.stride && b.columns > 1) {
+    copy_vectors(b, x);
+    b = x;
+  }
   const auto fetched = solve_or_fetch([&] { return Accelerator::solve(plan_, b, x); });
-  if (fetched) substitute(*fetched, b, x);
+  if (!fetched) return;
+  const HostVectors host(b, x);
+  substitute(*fetched, host.b, host.x);
+  host.deliver();
 }
 
 void ResidentFactor::sweep(Direction direction, View y) {

@@ -9,12 +9,12 @@ namespace cholfact {
 namespace {
 
 /// A turn on the GPU costs about a millisecond, in which a core does this much.
-constexpr double least_flops = 2e7;
+constexpr double least_flops_per_turn = 2e7;
 
 /// Each try leaves libaccel more room for its tables and workspaces than the one before.
 constexpr std::array shares_of_room{0.95, 0.7, 0.4};
 
-constexpr Index values_per_task = 1 << 16;
+constexpr Index gathered_per_task = 1 << 16;
 
 }  // namespace
 
@@ -28,7 +28,8 @@ StreamedParts::StreamedParts(const AssemblyTree& tree, Accelerator& gpu) : tree_
 
 bool StreamedParts::plan(Count bytes) {
   SubtreeCopier copier(tree_);
-  for (const Range fronts : choose_streamed(tree_, bytes, gpu_.required() ? 0 : least_flops)) {
+  for (const Range fronts :
+       choose_streamed(tree_, bytes, gpu_.required() ? 0 : least_flops_per_turn)) {
     std::vector<Index> numbers(fronts.size());
     std::iota(numbers.begin(), numbers.end(), fronts.begin);
     AssemblyTree part = copier.copy(numbers);
@@ -47,26 +48,25 @@ bool StreamedParts::plan(Count bytes) {
 }
 
 std::span<const Count> StreamedParts::entry_sources(Range fronts) const {
-  const Supernode& last = tree_.fronts[fronts.end - 1];
+  const Index last = fronts.end - 1;
   const auto begin = tree_.entry_sources.begin();
-  return {begin + tree_.entry_start[tree_.fronts[fronts.begin].first_column],
-          begin + tree_.entry_start[last.first_column + last.width]};
+  return {begin + tree_.first_entry(fronts.begin),
+          begin + tree_.first_entry(last) + tree_.entry_count(last)};
 }
 
-Index StreamedParts::factor(Index part, std::span<const Scalar> values, Scalar* panels,
-                            ThreadPool& pool) {
+Index StreamedParts::factor(Index part, const Values& values, Scalar* panels, ThreadPool& pool) {
   const StreamedLayout& layout = layouts_[part];
   const std::span<const Count> sources = entry_sources(layout.fronts);
-  const auto tasks = static_cast<Index>(divide_up<Count>(std::ssize(sources), values_per_task));
+  const auto tasks = static_cast<Index>(divide_up<Count>(std::ssize(sources), gathered_per_task));
   pool.for_each(tasks, [&](Index task, int /*worker*/) {
-    const Count first = Count{task} * values_per_task;
-    const Count end = std::min<Count>(first + values_per_task, std::ssize(sources));
-    for (Count p = first; p < end; ++p) values_[p] = values[sources[p]];
+    const Count first = Count{task} * gathered_per_task;
+    const Count end = std::min<Count>(first + gathered_per_task, std::ssize(sources));
+    for (Count p = first; p < end; ++p) values_[p] = values.entries[sources[p]];
   });
 
   gpu_.count_flops(
       total_flops(std::span(tree_.fronts).subspan(layout.fronts.begin, layout.fronts.size())));
-  const Index failed = gpu_.factor(plans_[part], values_.data()).failed_column;
+  const Index failed = gpu_.factor(plans_[part], {values_, values.shift}).failed_column;
   if (failed != none) return tree_.fronts[layout.fronts.begin].first_column + failed;
   gpu_.fetch(plans_[part], 0, layout.panels.size, panels);
   return none;

@@ -19,7 +19,7 @@ class StreamedParts {
 
   /// Factors a part and fetches its panels. Returns the first column of L with a bad pivot, or
   /// `none`.
-  Index factor(Index part, std::span<const Scalar> values, Scalar* panels, ThreadPool& pool);
+  Index factor(Index part, const Values& values, Scalar* panels, ThreadPool& pool);
 
   /// Fetches an update matrix of the part that was factored last.
   void fetch_update(Index part, const StreamedLayout::Root& root, Scalar* destination);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "seam/gpu_memory.hpp"
+
 namespace cholfact {
 namespace {
 
@@ -138,14 +140,16 @@ void TreeFactor::reserve() {
                profile_ && !gpu_.wanted() ? &*profile_ : nullptr);
 }
 
-Pivots TreeFactor::factor(std::span<const Scalar> values) {
+Pivots TreeFactor::factor(const Values& values) {
   const auto attempt = [&] {
     reserve();
     if (profile_) profile_->begin_factorization();
     meter_.start();
-    if (!resident_) return cpu_->factor(values, &meter_);
-    const Pivots pivots = resident_->factor(values);
-    meter_.add(resident_->flops());
+    meter_.throw_if_stopped();
+    const Pivots pivots =
+        resident_ ? resident_->factor(values) : cpu_->factor(HostValues(values).get(), &meter_);
+    if (resident_) meter_.add(resident_->flops());
+    meter_.throw_if_stopped();
     return pivots;
   };
   gpu_.begin_factorization();
@@ -153,6 +157,10 @@ Pivots TreeFactor::factor(std::span<const Scalar> values) {
   if (!gpu_.failed()) return pivots;
   give_up_gpu(gpu_.failure());
   return attempt();
+}
+
+void TreeFactor::lend(const std::function<void(const HostFactor&)>& borrow) {
+  resident_ ? resident_->lend(borrow) : borrow(cpu_->host_factor());
 }
 
 void TreeFactor::copy_diagonal(Scalar* diagonal) {
@@ -173,10 +181,12 @@ void TreeFactor::begin_solve(Index columns) {
   if (profile_) profile_->begin_solve(columns);
 }
 
-void TreeFactor::solve(ConstView b, View x) {
+void TreeFactor::solve(ConstVectors b, Vectors x) {
   begin_solve(b.columns);
   if (resident_) return resident_->solve(b, x);
-  solve_on_host([&] { cpu_->substitution().solve(b, x); });
+  const HostVectors host(b, x);
+  solve_on_host([&] { cpu_->substitution().solve(host.b, host.x); });
+  host.deliver();
 }
 
 void TreeFactor::sweep(Direction direction, View y) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <optional>
-#include <span>
 
 #include "numeric/multifrontal.hpp"
 #include "numeric/resident_factor.hpp"
@@ -50,7 +50,11 @@ class TreeFactor {
   /// It counts the further work too, and the caller finishes it.
   [[nodiscard]] Meter& meter() { return meter_; }
 
-  Pivots factor(std::span<const Scalar> values);
+  /// It throws what the meter's listener does.
+  Pivots factor(const Values& values);
+
+  /// Lends the factor in host memory, as a copy if the GPU has it.
+  void lend(const std::function<void(const HostFactor&)>& borrow);
 
   /// Fills in the diagonal of L, in the order of elimination.
   void copy_diagonal(Scalar* diagonal);
@@ -59,9 +63,9 @@ class TreeFactor {
   [[nodiscard]] UpdateMatrix update_of(Index root) const;
 
   /// For a tree without a boundary. x may be b. It throws if either is not finite.
-  void solve(ConstView b, View x);
+  void solve(ConstVectors b, Vectors x);
 
-  /// For a tree whose permutation is the identity. The vectors end with the boundary's rows.
+  /// As Substitution::sweep.
   void sweep(Direction direction, View y);
 
   /// Tells the profile that the following sweeps make up one solve.

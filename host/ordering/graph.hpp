@@ -58,22 +58,14 @@ struct Graph {
     __builtin_prefetch(neighbours(queue[lead]).data());
   }
 
-  /// The starts of lists that have no gaps, and then their end, as libraries take them.
-  template <class Integer>
-  [[nodiscard]] std::vector<Integer> starts() const {
-    std::vector<Integer> result(vertices.size() + 1, static_cast<Integer>(arcs));
-    for (Index v = 0; v < n(); ++v) result[v] = static_cast<Integer>(vertices[v].first);
-    return result;
-  }
-
   Array<Vertex> vertices;
   Array<Index> adjacent;
   Count arcs = 0;
   Index total_weight = 0;
 };
 
-/// A vertex with more neighbours than this is dense. Orderings put those last without looking at
-/// them: they would end there anyway, and until then join everything to everything.
+/// A vertex with more neighbours than this is dense. Nested dissection puts those last without
+/// looking at them: they would end there anyway, and until then join everything to everything.
 double most_sparse_degree(const Graph& graph);
 
 /// Both triangles of the pattern. Every weight is 1, and the lists increase and have no gaps.

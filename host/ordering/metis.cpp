@@ -3,10 +3,10 @@
 #include <array>
 #include <cstdlib>
 #include <limits>
-#include <mutex>
 #include <new>
 
 #include "ordering/libraries.hpp"
+#include "support/process_state.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
@@ -28,10 +28,6 @@ class BorrowedRandomState {
 
 }  // namespace
 
-/// Concurrent calls would share that generator, and their results would not repeat. Inline and
-/// exported, so that libcholfact and libcholfact_mpi, which each hold this code, share one.
-CHOLFACT_API inline std::mutex metis_mutex;
-
 Permutation metis_ordering(const Graph& graph) {
   if (graph.adjacent.empty()) return identity_permutation(graph.n());
   if (graph.arcs > std::numeric_limits<idx_t>::max()) {
@@ -39,12 +35,13 @@ Permutation metis_ordering(const Graph& graph) {
          " off-diagonal entries, and the matrix has ", graph.arcs, "; choose another ordering");
   }
   idx_t n = graph.n();
-  std::vector<idx_t> start = graph.starts<idx_t>();
+  std::vector<idx_t> start(graph.n() + 1, static_cast<idx_t>(graph.arcs));
+  for (Index v = 0; v < graph.n(); ++v) start[v] = static_cast<idx_t>(graph.vertices[v].first);
   std::vector<idx_t> adjacent(graph.adjacent.begin(), graph.adjacent.end());
   std::vector<idx_t> order(n);
   std::vector<idx_t> position(n);
 
-  const std::lock_guard lock(metis_mutex);
+  const std::lock_guard lock(cholfact_private::process_state.metis_mutex);
   const BorrowedRandomState random_state;
   const int status = METIS_NodeND(&n, start.data(), adjacent.data(), nullptr, nullptr, order.data(),
                                   position.data());

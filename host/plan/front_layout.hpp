@@ -36,9 +36,9 @@ struct Block {
 };
 
 /// Where column j starts in a matrix whose strips leave out the rows above their diagonal blocks.
-inline Count packed_column_offset(Index stride, Index j) {
-  const Count top = j / block_side * block_side;
-  return Count{j} * stride - top * (top - block_side) / 2 - top * (j - top);
+inline Count packed_column_offset(Index stride, Index j, Index strip_width = block_side) {
+  const Count top = j / strip_width * strip_width;
+  return Count{j} * stride - top * (top - strip_width) / 2 - top * (j - top);
 }
 
 /// A supernode's columns of L. A strip lies sliver after sliver, and a sliver column after column.

@@ -19,10 +19,7 @@ Index dropped_rows(Index j) {
 }
 
 Count matrix_size(Index stride, Index columns, bool packed) {
-  const Count whole_strips = dropped_rows(columns);
-  const Count dropped =
-      whole_strips * (whole_strips - strip) / 2 + whole_strips * (columns - whole_strips);
-  return Count{stride} * columns - (packed ? dropped : 0);
+  return packed ? packed_column_offset(stride, columns, strip) : Count{stride} * columns;
 }
 
 struct Extent {
@@ -139,7 +136,8 @@ accel_tree ResidentPlan::describe(const AssemblyTree& tree) const {
           .entry_sources = tree.entry_sources.data(),
           .boundary = tree.boundary,
           .transient = lasts ? 0 : 1,
-          .packing = ACCEL_PACKED_UPDATES | (lasts ? ACCEL_PACKED_PANELS : 0)};
+          .packing = ACCEL_PACKED_UPDATES | (lasts ? ACCEL_PACKED_PANELS : 0),
+          .unread_values = tree.unread_values};
 }
 
 PanelLayout ResidentPlan::unpacked_layout() const {

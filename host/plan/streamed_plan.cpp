@@ -37,8 +37,7 @@ std::vector<Need> subtree_needs(const AssemblyTree& tree) {
     const Supernode& front = tree.fronts[f];
     const double column_bytes =
         (front.below + 2.0 * ResidentPlan::alignment_of(front)) * scalar_bytes;
-    const auto entries = static_cast<double>(tree.entry_start[front.first_column + front.width] -
-                                             tree.entry_start[front.first_column]);
+    const auto entries = static_cast<double>(tree.entry_count(f));
     Need& need = needs[f];
     need.lasting += (column_bytes + 1.0 * front.width * scalar_bytes) * front.width +
                     bytes_per_entry * entries + bytes_per_row * front.height() + bytes_per_front;

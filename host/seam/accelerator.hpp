@@ -14,6 +14,7 @@
 #include "numeric/pivots.hpp"
 #include "solve/substitution.hpp"
 #include "support/thread_pool.hpp"
+#include "support/values.hpp"
 
 namespace cholfact {
 
@@ -52,6 +53,9 @@ class Accelerator {
   /// As cholfact::start_gpu.
   [[nodiscard]] static std::future<void> start_early(Index n, Count entries,
                                                      const Options& options);
+
+  /// Either may lie in GPU memory. It needs no connection, and throws unless it succeeds.
+  static void copy(ConstView from, View to);
 
   /// Decides whether the options and the process's flops call for a GPU.
   Accelerator(double flops, const Options& options);
@@ -119,12 +123,12 @@ class Accelerator {
   [[nodiscard]] Plan plan(const accel_tree& tree);
 
   /// A call of these that does not succeed is a failure.
-  Pivots factor(const Plan& plan, const Scalar* values);
+  Pivots factor(const Plan& plan, const Values& values);
   void fetch(const Plan& plan, Count offset, Count count, Scalar* destination);
 
   /// These return false if they are declined, and throw if they fail. `solve` also throws if b or x
-  /// is not finite.
-  [[nodiscard]] static bool solve(const Plan& plan, ConstView b, View x);
+  /// is not finite. Several columns must have the same stride in both.
+  [[nodiscard]] static bool solve(const Plan& plan, ConstVectors b, Vectors x);
   [[nodiscard]] static bool sweep(const Plan& plan, Direction direction, View y);
   /// Like `fetch`, but for a factor that is finished, so it throws unless it succeeds.
   static void fetch_factor(const Plan& plan, Count offset, Count count, Scalar* destination);

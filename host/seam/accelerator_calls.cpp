@@ -5,6 +5,7 @@
 
 #include "seam/accelerator.hpp"
 #include "seam/arguments.hpp"
+#include "seam/gpu_memory.hpp"
 #include "seam/weak_symbols.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
@@ -27,6 +28,17 @@ bool solved(accel_status status) {
 }
 
 }  // namespace
+
+void Accelerator::copy(ConstView from, View to) {
+  if (from.rows == 0 || from.columns == 0) return;
+  if (!linked()) fail(ErrorKind::resource, "GPU memory was given, but libaccel is not linked");
+  const std::array operands{matrix_of(from), matrix_of(to)};
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): all of libaccel is linked, or none
+  const accel_status status = accel_gemm(nullptr, &operands[0], nullptr, &operands[1], ACCEL_COPY);
+  if (status == ACCEL_OK) return;
+  fail(status == ACCEL_DECLINED ? ErrorKind::resource : ErrorKind::other,
+       "GPU memory could not be copied: ", accel_message());
+}
 
 void Accelerator::note_failure() {
   if (failed_.exchange(true)) return;
@@ -64,9 +76,10 @@ Accelerator::Plan Accelerator::plan(const accel_tree& tree) {
   return Plan(plan);
 }
 
-Pivots Accelerator::factor(const Plan& plan, const Scalar* values) {
-  accel_pivots pivots{.size = sizeof(accel_pivots), .failed_column = none, .logdet = 0};
-  insist([&] { return accel_factor(plan.get(), values, &pivots); });
+Pivots Accelerator::factor(const Plan& plan, const Values& values) {
+  accel_pivots pivots{
+      .size = sizeof(accel_pivots), .failed_column = none, .logdet = 0, .shift = values.shift};
+  insist([&] { return accel_factor(plan.get(), values.entries.data(), &pivots); });
   return {pivots.failed_column, pivots.logdet};
 }
 
@@ -74,11 +87,11 @@ void Accelerator::fetch(const Plan& plan, Count offset, Count count, Scalar* des
   if (count > 0) insist([&] { return accel_fetch(plan.get(), offset, count, destination); });
 }
 
-bool Accelerator::solve(const Plan& plan, ConstView b, View x) {
+bool Accelerator::solve(const Plan& plan, ConstVectors b, Vectors x) {
   const accel_status status = accel_solve(plan.get(), b.columns, b.stride, b.data, x.data);
   // These name the place.
-  if (status == ACCEL_NOT_FINITE) check_right_hand_sides(b);
-  if (status == ACCEL_OVERFLOW) check_solutions(x);
+  if (status == ACCEL_NOT_FINITE) check_right_hand_sides(HostVectors(b).b);
+  if (status == ACCEL_OVERFLOW) check_solutions(HostVectors(x).b);
   return solved(status);
 }
 

@@ -19,8 +19,9 @@ class Substitution {
   /// Solves A x = b, and throws if b or x is not finite. x may be b.
   void solve(ConstView b, View x);
 
-  /// One half of a solve, in place, for a tree whose permutation is the identity. The rows of its
-  /// boundary come last: the forward sweep updates those, and the backward sweep reads them.
+  /// One half of a solve, in place. The forward sweep takes the caller's order of rows and leaves
+  /// the tree's, and the backward sweep does the reverse. The rows of the tree's boundary come
+  /// last: the forward sweep updates those, and the backward sweep reads them.
   void sweep(Direction direction, View y);
 
  private:

@@ -11,9 +11,6 @@
 
 namespace cholfact {
 
-/// Rows, columns or vertices in one task of a light loop.
-constexpr Index items_per_task = 1 << 13;
-
 /// Cuts compressed columns into at most `most` ranges with about as many entries each.
 inline std::vector<Range> balanced_ranges(std::span<const Count> start, Count most) {
   constexpr Count least_entries = 1 << 16;

@@ -47,16 +47,22 @@ void check_options(const Options& options) {
          "threads and accel_memory must be at least 0, and graph_batch and accel_cutoff at least "
          "-1");
   }
+  if (options.accel < Accel::automatic || options.accel > Accel::off) {
+    fail(ErrorKind::bad_input, "accel must be automatic, on or off");
+  }
   if (options.block_size < 1) fail(ErrorKind::bad_input, "block_size must be at least 1");
   if (!options.permutation.empty() && options.ordering != Ordering::given) {
     fail(ErrorKind::bad_input, "a permutation needs Ordering::given");
   }
 }
 
-void check_starts(const char* name, std::span<const Count> starts, Count entries) {
-  if (starts.empty() || starts.front() != 0 || starts.back() != entries ||
-      !std::is_sorted(starts.begin(), starts.end())) {
-    fail(ErrorKind::bad_input, name, " must rise from 0 to the number of entries, ", entries);
+void check_starts(const char* name, Indices starts, Count entries, int base) {
+  const Count last = starts.size() - 1;
+  bool rises = last >= 0 && starts[0] == base && starts[last] == entries + base;
+  for (Count j = 0; rises && j < last; ++j) rises = starts[j] <= starts[j + 1];
+  if (!rises) {
+    fail(ErrorKind::bad_input, name, " must rise from ", base, " to the number of entries",
+         base == 0 ? ", " : " plus 1, ", entries + base);
   }
 }
 
@@ -79,11 +85,15 @@ void check_matrix(const SymmetricMatrix& a) {
   }
 }
 
-void check_value_count(std::span<const Scalar> values, Count entries) {
-  if (std::ssize(values) != entries) {
-    fail(ErrorKind::bad_input, values.size(), " values were given, but the analysed pattern has ",
-         entries, " entries");
+void check_values(const Values& values, Count entries) {
+  if (std::ssize(values.entries) != entries) {
+    fail(ErrorKind::bad_input, values.entries.size(),
+         " values were given, but the analysed pattern has ", entries, " entries");
   }
+  if (entries > 0 && values.entries.data() == nullptr) {
+    fail(ErrorKind::bad_input, "the values are null");
+  }
+  if (!std::isfinite(values.shift)) fail(ErrorKind::bad_input, "the shift is NaN or infinite");
 }
 
 void check_vectors(const DenseMatrix& x, Index n) {
@@ -128,6 +138,28 @@ Index count_columns(std::span<const Scalar> b, std::span<const Scalar> x, Index 
          "; both need the same number of columns of ", n, " rows");
   }
   return static_cast<Index>(columns);
+}
+
+void check_system(System system, ConstVectors b, ConstVectors x, Index n) {
+  if (system < System::a || system > System::p_transposed) {
+    fail(ErrorKind::bad_input, "the system is unknown");
+  }
+  for (const auto& [name, vectors] : {std::pair("b", b), std::pair("x", x)}) {
+    if (vectors.rows != n || vectors.columns < 0 || vectors.columns != b.columns) {
+      fail(ErrorKind::bad_input, "b is ", b.rows, " x ", b.columns, " and x is ", x.rows, " x ",
+           x.columns, "; both need the same number of columns of ", n, " rows");
+    }
+    if (vectors.stride < n) {
+      fail(ErrorKind::bad_input, "the leading dimension of ", name, " is ", vectors.stride,
+           ", which is less than its ", n, " rows");
+    }
+    if (vectors.data == nullptr && n > 0 && b.columns > 0) {
+      fail(ErrorKind::bad_input, name, " is null");
+    }
+  }
+  if (b.data == x.data && b.stride != x.stride && n > 0 && b.columns > 1) {
+    fail(ErrorKind::bad_input, "x is b, but their leading dimensions differ");
+  }
 }
 
 void check_right_hand_sides(ConstView b, Index first_row) {

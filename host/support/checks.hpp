@@ -3,15 +3,19 @@
 #include <span>
 
 #include "cholfact/solver.hpp"
+#include "support/values.hpp"
 #include "support/view.hpp"
 
 // Checks of what callers hand in. Each throws a bad-input error that names the first fault.
 namespace cholfact {
 
+/// How far a_ij and a_ji may differ where both are stored, relative to sqrt(|a_ii a_jj|).
+constexpr Scalar symmetry_tolerance = 1e-10;
+
 void check_options(const Options& options);
 
 /// Checks the offsets of compressed columns or rows. `name` is the array's, for the message.
-void check_starts(const char* name, std::span<const Count> starts, Count entries);
+void check_starts(const char* name, Indices starts, Count entries, int base = 0);
 
 /// 0 threads is one for each core.
 void check_pattern(const SymmetricMatrix& a, int threads = 1);
@@ -19,8 +23,8 @@ void check_pattern(const SymmetricMatrix& a, int threads = 1);
 /// Checks the pattern, and that every entry has a value.
 void check_matrix(const SymmetricMatrix& a);
 
-/// Checks that there is a value for each of the analysed pattern's entries.
-void check_value_count(std::span<const Scalar> values, Count entries);
+/// Checks that there is a value for each of the analysed pattern's entries, and a finite shift.
+void check_values(const Values& values, Count entries);
 
 /// Checks that `x` has n rows and as many values as its shape says.
 void check_vectors(const DenseMatrix& x, Index n);
@@ -33,6 +37,9 @@ void check_permutation(std::span<const Index> permutation, Index n, Index base =
 
 /// Checks that b and x hold the same number of columns of n rows, and returns that number.
 Index count_columns(std::span<const Scalar> b, std::span<const Scalar> x, Index n);
+
+/// Checks that the system is known, and that b and x are the same number of columns of n rows.
+void check_system(System system, ConstVectors b, ConstVectors x, Index n);
 
 /// Checks that every value is finite. The vectors are the matrix's rows from `first_row` on.
 void check_right_hand_sides(ConstView b, Index first_row = 0);

@@ -10,6 +10,9 @@
 
 namespace cholfact {
 
+/// Rows, columns or vertices in one task of a light loop.
+constexpr Index items_per_task = 1 << 13;
+
 /// Threads for the irregular work of reading and analysis. Unlike a ThreadPool's, their loops may
 /// nest and throw. They start with the first loop that has several tasks.
 class Workers {

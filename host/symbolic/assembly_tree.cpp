@@ -42,10 +42,8 @@ void distribute_entries(Pattern a, AssemblyTree& tree, Workers& workers) {
 /// has a `none` for each row, before and after.
 void find_rows_and_maps(AssemblyTree& tree, Index f, Array<Index>& position) {
   const Supernode& front = tree.fronts[f];
-  const Count first_entry = tree.entry_start[front.first_column];
   const auto entries =
-      std::span(tree.entry_positions)
-          .subspan(first_entry, tree.entry_start[front.first_column + front.width] - first_entry);
+      std::span(tree.entry_positions).subspan(tree.first_entry(f), tree.entry_count(f));
   const auto pivots = std::span(position).subspan(front.first_column, front.width);
   std::iota(pivots.begin(), pivots.end(), 0);
 
@@ -119,6 +117,12 @@ AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Worker
     find_rows_and_maps(tree, f, position);
   });
   return tree;
+}
+
+void AssemblyTree::read_values_from(std::span<const Count> sources, Count length) {
+  unread_values = length - std::ssize(entry_sources);
+  if (sources.empty()) return;
+  for (Count& source : entry_sources) source = sources[source];
 }
 
 std::pair<Index, Index> AssemblyTree::locate_value(Count source) const {

@@ -21,12 +21,27 @@ struct AssemblyTree {
     return std::span(parent_positions).subspan(row_start[front], fronts[front].below);
   }
 
+  /// The entries of A in a front.
+  [[nodiscard]] Count first_entry(Index front) const {
+    return entry_start[fronts[front].first_column];
+  }
+  [[nodiscard]] Count entry_count(Index front) const {
+    return entry_start[fronts[front].first_column + fronts[front].width] - first_entry(front);
+  }
+
   /// The row of L at a position of the front.
   [[nodiscard]] Index row_at(Index front, Index position) const {
     const Supernode& shape = fronts[front];
     return position < shape.width ? shape.first_column + position
                                   : rows_of(front)[position - shape.width];
   }
+
+  /// The length of the caller's array of values.
+  [[nodiscard]] Count value_count() const { return std::ssize(entry_sources) + unread_values; }
+
+  /// Makes the entries take their values from an array of this length. `sources` has an index in it
+  /// for each of the values so far, or is empty if they stay where they are.
+  void read_values_from(std::span<const Count> sources, Count length);
 
   /// The row and column in A of the value with this index. It searches, so it suits only errors.
   [[nodiscard]] std::pair<Index, Index> locate_value(Count source) const;
@@ -51,6 +66,8 @@ struct AssemblyTree {
   Array<Count> entry_start;
   Array<Index> entry_positions;
   Array<Count> entry_sources;
+  /// The caller's values that are no entry's source, as those of a second triangle.
+  Count unread_values = 0;
 };
 
 AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Workers& workers);

@@ -3,7 +3,6 @@
 #include <limits>
 #include <utility>
 
-#include "support/buckets.hpp"
 #include "symbolic/stretches.hpp"
 
 namespace cholfact {

@@ -48,13 +48,13 @@ AssemblyTree SubtreeCopier::copy(std::span<const Index> fronts) {
 /// A front's copied ancestors come before the others in both numberings, so its rows still
 /// increase.
 void SubtreeCopier::renumber(AssemblyTree& own) {
-  std::vector<Index> boundary;
+  boundary_.clear();
   for (const Index root : own.forest.children(none)) {
-    boundary.insert(boundary.end(), own.rows_of(root).begin(), own.rows_of(root).end());
+    boundary_.insert(boundary_.end(), own.rows_of(root).begin(), own.rows_of(root).end());
   }
-  std::sort(boundary.begin(), boundary.end());
-  boundary.erase(std::unique(boundary.begin(), boundary.end()), boundary.end());
-  for (const Index row : boundary) local_row_[row] = own.n() + own.boundary++;
+  std::sort(boundary_.begin(), boundary_.end());
+  boundary_.erase(std::unique(boundary_.begin(), boundary_.end()), boundary_.end());
+  for (const Index row : boundary_) local_row_[row] = own.n() + own.boundary++;
   for (Index& row : own.rows) row = local_row_[row];
 }
 

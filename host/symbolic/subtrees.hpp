@@ -19,12 +19,16 @@ class SubtreeCopier {
   /// For each front, its number in its copy, or `none`.
   [[nodiscard]] const std::vector<Index>& local_fronts() const { return local_front_; }
 
+  /// The rows that became the boundary of the latest copy.
+  [[nodiscard]] const std::vector<Index>& boundary() const { return boundary_; }
+
  private:
   void renumber(AssemblyTree& own);
 
   const AssemblyTree& tree_;
   std::vector<Index> local_front_;
   std::vector<Index> local_row_;
+  std::vector<Index> boundary_;
 };
 
 }  // namespace cholfact

@@ -56,14 +56,13 @@ struct FrontCosts {
   double per_update_entry;
 };
 
+/// A front's cost is that of its panel, and an overhead that it saves by joining its parent.
+double panel_cost(const Supernode& front, const FrontCosts& costs);
+double overhead(const Supernode& front, const FrontCosts& costs);
+
 constexpr FrontCosts cpu_costs{6000, 60, 50};
 /// A GPU's thread block waits for memory several times in each front, however small that is. And a
 /// GPU's arithmetic is cheaper beside its memory traffic. Measured on an H100.
 constexpr FrontCosts gpu_costs{60000, 150, 100};
-
-/// Groups the columns into relaxed supernodes: a child joins its parent when the zeros that this
-/// stores cost less than a front and an update matrix of its own.
-SupernodePartition find_supernodes(const Elimination& elimination, const FrontCosts& costs,
-                                   Workers& workers);
 
 }  // namespace cholfact

@@ -17,7 +17,7 @@ extern "C" {
 #define ACCEL_API __attribute__((visibility("default")))
 /* It rises with each new member that an earlier libaccel must not ignore. A later one accepts it.
  */
-#define ACCEL_ABI_VERSION 4
+#define ACCEL_ABI_VERSION 5
 
 typedef enum accel_status {
   ACCEL_OK = 0,
@@ -117,6 +117,7 @@ typedef struct accel_pivots {
   size_t size;
   int32_t failed_column; /* the first whose pivot is not positive and finite, or -1 */
   double logdet;         /* of A, if no column failed */
+  double shift;          /* the caller's, for accel_factor alone: it is added to A's diagonal */
 } accel_pivots;
 
 /* ---- Dense routines, on matrices in host memory ----
@@ -142,7 +143,9 @@ enum {
   /* Results stay on the device. */
   ACCEL_OUTPUT = 4,
   /* The caller has no use for the results that it has not flushed. */
-  ACCEL_DISCARD = 8
+  ACCEL_DISCARD = 8,
+  /* The product is a plain copy. */
+  ACCEL_COPY = 16
 };
 
 /* A = L L^T, in place in the lower triangle. A bad pivot is a result: the status is ACCEL_OK, and
@@ -156,7 +159,11 @@ ACCEL_API accel_status accel_potrf(accel_context* context, const accel_matrix* a
 ACCEL_API accel_status accel_trsm_syrk(accel_context* context, const accel_matrix* l,
                                        const accel_matrix* t, const accel_matrix* u, uint32_t mode);
 
-/* C -= A B^T. Takes ACCEL_LOWER and ACCEL_OVERWRITE, both for C. */
+/* C -= A B^T. Takes ACCEL_LOWER and ACCEL_OVERWRITE, both for C.
+ *
+ * With ACCEL_COPY alone, C = A, where either may lie in device memory and neither is flagged. This
+ * lets a solver without CUDA reach its caller's arrays. `context` and `b` are not used and may be
+ * NULL, and it declines only if there is no device. */
 ACCEL_API accel_status accel_gemm(accel_context* context, const accel_matrix* a,
                                   const accel_matrix* b, const accel_matrix* c, uint32_t mode);
 
@@ -182,7 +189,11 @@ ACCEL_API accel_status accel_unflag(accel_context* context, const accel_matrix* 
  * one declines only if it is the first and cannot. Takes ACCEL_LOWER. */
 ACCEL_API accel_status accel_flush(accel_context* context, const accel_matrix* part, uint32_t mode);
 
-/* ---- Resident trees: assembled, factored and solved on the device ---- */
+/* ---- Resident trees: assembled, factored and solved on the device ----
+ *
+ * The values of accel_factor and the vectors of accel_solve may lie in host memory or in the plan's
+ * device. Those routines wait for CUDA's default stream before they use device memory, and have
+ * finished with it when they return. */
 
 typedef struct accel_resident accel_resident;
 
@@ -236,13 +247,15 @@ typedef struct accel_tree {
   int32_t boundary;
   int64_t transient; /* 0 or 1 */
   int64_t packing;
+  int64_t unread_values; /* how many more values than entries accel_factor is given */
 } accel_tree;
 
 /* Takes all the device memory that the tree will need, and uploads its description. */
 ACCEL_API accel_status accel_plan(accel_context* context, const accel_tree* tree,
                                   accel_resident** plan);
 
-/* Factors A from its entry_start[n] values. A bad pivot is a result: the status is ACCEL_OK. */
+/* Factors A from its entry_start[n] + unread_values values. A bad pivot is a result: the status is
+ * ACCEL_OK. */
 ACCEL_API accel_status accel_factor(accel_resident* plan, const double* values,
                                     accel_pivots* pivots);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cholfact/arrays.hpp"
 #include "cholfact/error.hpp"
 #include "cholfact/files.hpp"
 #include "cholfact/matrix.hpp"

@@ -15,6 +15,8 @@ enum class ErrorKind {
   resource,
   /// A call out of order, or a fault of the device or of a library.
   other,
+  /// For Options::on_progress to throw.
+  cancelled,
 };
 
 /// What the library throws, apart from std::bad_alloc. Messages count rows from 1, as files do.

@@ -17,6 +17,15 @@ struct SymmetricMatrix {
   std::vector<Scalar> values;
 };
 
+/// A lower triangular matrix in compressed columns. Rows increase within a column, so its diagonal
+/// entry comes first.
+struct TriangularMatrix {
+  Index n = 0;
+  std::vector<Count> column_start{0};
+  std::vector<Index> rows;
+  std::vector<Scalar> values;
+};
+
 /// A dense matrix, stored column after column.
 struct DenseMatrix {
   Index rows = 0;

@@ -23,7 +23,7 @@ namespace cholfact::mpi {
 struct Rows {
   /// Row i owns entries row_start[i] up to, but without, row_start[i + 1].
   std::vector<Count> row_start{0};
-  /// Counted from 0 over the whole matrix, and strictly increasing within a row.
+  /// Counted from 0 over the whole matrix. No row has one twice.
   std::vector<Index> columns;
   /// One for each of `columns`, or none for a bare pattern.
   std::vector<Scalar> values;
@@ -60,8 +60,14 @@ class CHOLFACT_API Solver {
   /// Collective, for a matrix that is spread over the ranks.
   void analyse_rows(const Rows& rows);
 
-  /// Collective. After a failure there is no factor, but the analysis stands.
-  void factorize(std::span<const Scalar> values);
+  /// Collective. The same for consecutive rows or columns in the caller's arrays, as Rows describes
+  /// them. The offsets start afresh on each rank. Where both triangles are stored their patterns
+  /// must agree, but their values are not compared.
+  void analyse(Indices starts, Indices indices, Format format = {});
+
+  /// Collective, with the same shift on every rank. After a failure there is no factor, but the
+  /// analysis stands. Options::on_progress of any rank may cancel it for all.
+  void factorize(std::span<const Scalar> values, Scalar shift = 0, Memory memory = Memory::host);
 
   /// Collective. These also refuse a pattern that is not the analysed one, and then keep any
   /// factor.
@@ -74,6 +80,14 @@ class CHOLFACT_API Solver {
 
   /// Collective. On a rank without rows, the result has the columns of the others.
   [[nodiscard]] DenseMatrix solve(const DenseMatrix& b);
+
+  /// Collective, with the same system on every rank. In the order of elimination too, a rank has
+  /// the rows with the numbers of its rows of A.
+  void solve(System system, ConstVectors b, Vectors x);
+
+  /// Collective. Rank 0 gets the whole of these, and the others get empty ones.
+  [[nodiscard]] TriangularMatrix l();
+  [[nodiscard]] std::vector<Index> permutation();
 
   /// Collective, with the same result on every rank. Both need the matrix on one rank, as `analyse`
   /// takes it, and only that rank's arguments count.
@@ -98,8 +112,8 @@ class CHOLFACT_API Solver {
   [[nodiscard]] Count counted_bytes_sent() const;
 
  private:
-  class State;
-  [[nodiscard]] State& state() const;
+  class CHOLFACT_PRIVATE State;
+  [[nodiscard]] CHOLFACT_PRIVATE State& state() const;
 
   std::unique_ptr<State> state_;
 };

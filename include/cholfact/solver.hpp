@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cholfact/arrays.hpp"
 #include "cholfact/matrix.hpp"
 
 namespace cholfact {
@@ -65,8 +66,23 @@ struct Options {
   /// Whether to fill Statistics::profile. It costs a little time, and turns graphs off.
   bool profile = false;
   /// Hears the share of a factorization's flops that is done, from 0 to 1, on the thread that
-  /// called factorize. It must not throw, or use the solver. May be empty.
+  /// called factorize. To cancel the factorization it throws, and factorize passes that on. It must
+  /// not use the solver. May be empty.
   std::function<void(double)> on_progress = nullptr;
+};
+
+/// What a solve computes, given that P A P^T = L L^T.
+enum class System {
+  /// x = A^-1 b.
+  a,
+  /// x = L^-1 b.
+  l,
+  /// x = L^-T b.
+  l_transposed,
+  /// x = P b.
+  p,
+  /// x = P^T b.
+  p_transposed,
 };
 
 /// Estimates of |A| |A^-1| in the 1-norm. They are lower bounds, and rarely under a third of the
@@ -157,9 +173,14 @@ class CHOLFACT_API Solver {
   /// factor. The values are not read, and `a` need not outlive the call.
   void analyse(const SymmetricMatrix& a);
 
-  /// Factors the matrix that has the analysed pattern and these values. After a failure there is
-  /// no factor, but the analysis stands and other values may be tried.
-  void factorize(std::span<const Scalar> values);
+  /// The same for a pattern in the caller's arrays: the n + 1 offsets of its columns or rows, and
+  /// the row or column of each entry.
+  void analyse(Indices starts, Indices indices, Format format = {});
+
+  /// Factors A + shift I, where A has the analysed pattern and a value for each of its entries.
+  /// That sum is the A of the other members. After a failure there is no factor, but the analysis
+  /// stands and other values may be tried.
+  void factorize(std::span<const Scalar> values, Scalar shift = 0, Memory memory = Memory::host);
 
   /// The same for the values of `a`. It also refuses a pattern that is not the analysed one, which
   /// values alone cannot show, and then keeps any factor.
@@ -170,6 +191,17 @@ class CHOLFACT_API Solver {
   void solve(std::span<const Scalar> b, std::span<Scalar> x) const;
 
   [[nodiscard]] DenseMatrix solve(const DenseMatrix& b) const;
+
+  /// The same for any of the systems, and for vectors with any stride and in either memory.
+  void solve(System system, ConstVectors b, Vectors x) const;
+
+  /// A copy of L, with Statistics::nnz_l entries.
+  [[nodiscard]] TriangularMatrix l() const;
+
+  /// P, as the rows of A in their order of elimination: (P b)[k] = b[permutation[k]]. It is the one
+  /// that was asked for under Ordering::natural and Ordering::given. Available from the analysis
+  /// on.
+  [[nodiscard]] std::vector<Index> permutation() const;
 
   /// Improves solutions x of A x = b by iterative refinement, with residuals in extended precision.
   /// A column is done when its correction is within rounding or stops shrinking. Returns the steps
@@ -190,8 +222,8 @@ class CHOLFACT_API Solver {
   [[nodiscard]] Statistics statistics() const;
 
  private:
-  class State;
-  [[nodiscard]] State& analysed() const;
+  class CHOLFACT_PRIVATE State;
+  [[nodiscard]] CHOLFACT_PRIVATE State& analysed() const;
 
   Options options_;
   std::unique_ptr<State> state_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #define CHOLFACT_API __attribute__((visibility("default")))
+#define CHOLFACT_PRIVATE __attribute__((visibility("hidden")))
 
 namespace cholfact {
 

@@ -25,9 +25,7 @@ void wait_quietly(MPI_Request& request) {
 }
 
 MPI_Comm duplicate(MPI_Comm callers) {
-  int initialized = 0;
-  MPI_Initialized(&initialized);
-  if (initialized == 0 || is_finalized()) {
+  if (!is_running()) {
     fail(ErrorKind::other, "MPI is not running: call MPI_Init_thread first, and MPI_Finalize last");
   }
   int joins_two_groups = 0;
@@ -95,7 +93,7 @@ Communicator::Communicator(Communicator&& other) noexcept
       size_(other.size_) {}
 
 Communicator::~Communicator() {
-  if (handle_ != MPI_COMM_NULL && !is_finalized()) MPI_Comm_free(&handle_);
+  if (handle_ != MPI_COMM_NULL && is_running()) MPI_Comm_free(&handle_);
 }
 
 Communicator Communicator::node() const {

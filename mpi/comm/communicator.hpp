@@ -12,10 +12,12 @@
 
 namespace cholfact::mpi {
 
-inline bool is_finalized() {
+inline bool is_running() {
+  int initialized = 0;
   int finalized = 0;
+  MPI_Initialized(&initialized);
   MPI_Finalized(&finalized);
-  return finalized != 0;
+  return initialized != 0 && finalized == 0;
 }
 
 /// Runs the work, and returns what it threw.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <numeric>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,7 +11,7 @@
 namespace cholfact::mpi {
 
 /// Between two ranks, the messages of one tag arrive in the order in which they were sent.
-enum class Tag { setup, route, update, diagonal, panel, partial_sum, solution, taken };
+enum class Tag { setup, route, update, diagonal, panel, partial_sum, solution, taken, alarm };
 
 /// A bound on the messages that are under way at one time.
 struct Traffic {
@@ -87,31 +85,5 @@ class Messages {
   std::vector<Note> notes_;
   Count bytes_sent_ = 0;
 };
-
-/// Collective. Returns every rank's items, one rank's after another, on rank 0.
-template <class Item>
-std::vector<Item> gather(const Communicator& communicator, std::span<const Item> own) {
-  const std::vector<Count> counts = communicator.all_gather(Count{std::ssize(own)});
-  std::vector<Item> all;
-  std::optional<Messages> messages;
-  communicator.together([&] {
-    if (communicator.rank() == 0) all.resize(std::reduce(counts.begin(), counts.end()));
-    messages.emplace(communicator,
-                     Traffic{communicator.size() + 1, bytes_of(all) + Count(own.size_bytes())});
-  });
-  messages->send(own.data(), std::ssize(own), 0, Tag::setup);
-  Item* next = all.data();
-  for (int peer = 0; communicator.rank() == 0 && peer < communicator.size(); ++peer) {
-    messages->receive(next, counts[peer], peer, Tag::setup);
-    next += counts[peer];
-  }
-  messages->wait();
-  return all;
-}
-
-using Bytes = std::vector<std::byte>;
-
-/// Collective. Rank 0 has an item for each rank, and the others have none. Returns this rank's.
-Bytes scatter(const Communicator& communicator, std::vector<Bytes> all);
 
 }  // namespace cholfact::mpi

@@ -65,7 +65,7 @@ NodeMemory::NodeMemory(const Communicator& node, int rank, Count scalars, bool w
 }
 
 NodeMemory::~NodeMemory() {
-  if (!exists() || is_finalized() || !all_arrive(node_)) return;
+  if (!exists() || !is_running() || !all_arrive(node_)) return;
   MPI_Win_unlock_all(window_);
   MPI_Win_free(&window_);
 }

@@ -104,7 +104,7 @@ Traffic extend_add_traffic(const Share& share) {
   return traffic;
 }
 
-void assemble(const LocalFront& front, const Scalar* values, const Updates& updates,
+void assemble(const LocalFront& front, const Values& values, const Updates& updates,
               Scalar* scratch, Messages& messages, ThreadPool& pool) {
   Scalar* next = scratch;
   for_each_peer(front.share.received, [&](std::span<const Piece> /*pieces*/, int peer, Count size) {
@@ -129,8 +129,9 @@ void assemble(const LocalFront& front, const Scalar* values, const Updates& upda
     start_columns(front, updates, all.piece(number, columns_per_start));
   });
   for (const Entry& entry : front.share.entries) {
-    front.arena[front.layout.origin(entry.column) + entry.row] += values[entry.source];
+    front.arena[front.layout.origin(entry.column) + entry.row] += values.entries[entry.source];
   }
+  front.for_each_on_diagonal([&](Index /*row*/, Scalar& value) { value += values.shift; });
   messages.wait();
   next = scratch;
   for (const Piece& piece : front.share.received) {

@@ -20,7 +20,7 @@ Traffic extend_add_traffic(const Share& share);
 
 /// Fills the share with its entries of A and its children's updates, and sends other ranks their
 /// part of the updates held here: one message to each peer. Sums are formed in a fixed order.
-void assemble(const LocalFront& front, const Scalar* values, const Updates& updates,
+void assemble(const LocalFront& front, const Values& values, const Updates& updates,
               Scalar* scratch, Messages& messages, ThreadPool& pool);
 
 }  // namespace cholfact::mpi

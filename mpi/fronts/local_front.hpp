@@ -1,6 +1,6 @@
 #pragma once
 
-#include "layout/share_layout.hpp"
+#include "fronts/share_layout.hpp"
 
 namespace cholfact::mpi {
 
@@ -34,6 +34,17 @@ struct LocalFront {
             pivots.size(),
             find_within(share.rows, pivots),
             find_within(share.columns, pivots)};
+  }
+
+  /// Calls visit(row, value) for the pivots' diagonal entries on this rank. The rows are local.
+  template <class Visit>
+  void for_each_on_diagonal(const Visit& visit) const {
+    for (Index k = 0; !share.rows.empty() && k < block_count(); ++k) {
+      const Block own = block(k);
+      if (!own.has_diagonal()) continue;
+      const View diagonal = view(own.rows, own.columns);
+      for (Index j = 0; j < own.width; ++j) visit(own.rows.begin + j, diagonal(j, j));
+    }
   }
 };
 

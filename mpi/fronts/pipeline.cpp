@@ -48,6 +48,7 @@ class Pipeline::Run {
       if (k + slot_count - 1 < steps) post_receives(step(k + slot_count - 1));
       const Step now = step(k);
       collect(now);
+      if (meter.has_stopped()) arithmetic_.skip_updates();
       arithmetic_.begin_step(now.columns, now.for_rows, now.for_columns);
       if (k + 1 < steps && step(k + 1).owns_panel()) {
         update_looking_ahead(step(k + 1));

@@ -92,7 +92,7 @@ Tile ShareArithmetic::clip(Tile tile, Tile region) const {
 }
 
 void ShareArithmetic::update(Tile region) {
-  if (!offloads()) return update(region, tiles_of(region));
+  if (!offloads() || skips_updates_) return update(region, tiles_of(region));
   for (Index j = region.columns.begin; j < region.columns.end;) {
     const Range strip = layout_.strips[layout_.strip_of[j]].columns;
     const Tile part = clip({{0, layout_.row_count()}, strip}, region);
@@ -107,6 +107,7 @@ void ShareArithmetic::update(Tile region) {
 }
 
 void ShareArithmetic::update(Tile region, Range tiles) {
+  if (skips_updates_) return;
   pool_.for_each(tiles.size(), [&](Index number, int worker) {
     const Tile part = clip(layout_.tiles[tiles.begin + number], region);
     if (part.rows.size() == 0) return;

@@ -43,6 +43,9 @@ class ShareArithmetic {
   /// The same for the part in these tiles, on the threads.
   void update(Tile region, Range tiles);
 
+  /// For a factorization that is cancelled, and only goes through its messages.
+  void skip_updates() { skips_updates_ = true; }
+
   /// Leaves all of the share in host memory.
   void finish();
 
@@ -57,6 +60,7 @@ class ShareArithmetic {
   ThreadPool& pool_;
   std::vector<Accelerator::Flag>& strip_flags_;
   std::function<void()> poll_;
+  bool skips_updates_ = false;
   Range step_columns_;
   PanelRows for_rows_{nullptr, 0, 0, 0};
   PanelRows for_columns_{nullptr, 0, 0, 0};

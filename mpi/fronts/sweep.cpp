@@ -37,8 +37,11 @@ class Sweeper::Run {
     for (Index k = 0; k < steps; ++k) {
       const Step now = step(k);
       if (now.sums.size() == 0) continue;
-      // The forward sweep left its result on every rank of the grid column, and it must count once.
-      if (!forward_ && !now.has_diagonal()) clear(sums_.row_block(now.sums));
+      // The right-hand side must count once, and the owner of the diagonal has it among its rows.
+      if (!forward_) {
+        const View start = sums_.row_block(now.sums);
+        now.has_diagonal() ? copy(known_.row_block(now.known), start) : clear(start);
+      }
       const Range early = known_before(learned_);
       subtract(now.sums, early);
       learn_until(k);

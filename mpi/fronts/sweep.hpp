@@ -22,7 +22,7 @@ class Sweeper {
 
   /// `vector` is the rank's. Going forward, the share's rows hold this rank's part of their sums,
   /// before and after. Going backward, the rows below the pivots hold their solution, and the
-  /// pivots' rows receive theirs.
+  /// pivots' rows receive theirs. The owners of the diagonal have the values between the sweeps.
   void sweep(const LocalFront& front, Direction direction, View vector);
 
  private:

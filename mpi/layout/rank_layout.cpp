@@ -1,39 +1,14 @@
 #include "layout/rank_layout.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "fronts/extend_add.hpp"
 #include "fronts/pipeline.hpp"
 #include "fronts/sweep.hpp"
+#include "plan/free_space.hpp"
 
 namespace cholfact::mpi {
 namespace {
-
-/// Hands out the lowest offsets that are free.
-class FirstFit {
- public:
-  Count take(Count size) {
-    Count offset = 0;
-    for (const auto& [begin, end] : taken_) {
-      if (offset + size <= begin) break;
-      offset = end;
-    }
-    if (size > 0) taken_[offset] = offset + size;
-    peak_ = std::max(peak_, offset + size);
-    return offset;
-  }
-
-  void release(Count offset, Count size) {
-    if (size > 0) taken_.erase(offset);
-  }
-
-  [[nodiscard]] Count peak() const { return peak_; }
-
- private:
-  std::map<Count, Count> taken_;
-  Count peak_ = 0;
-};
 
 /// For each share, those whose update matrices are no longer needed once it is done.
 std::vector<std::vector<Index>> expiring_updates(const std::vector<Share>& shares) {
@@ -54,6 +29,7 @@ std::vector<std::vector<Index>> expiring_updates(const std::vector<Share>& share
 }  // namespace
 
 RankLayout::RankLayout(const RankPart& part) : routes(part.vectors.traffic()) {
+  routes.cover(part.ordered_vectors.traffic());
   Count panels_size = 0;
   for (const Share& share : part.shares) {
     panels_size += shares.emplace_back(share).panel_size;
@@ -67,7 +43,7 @@ RankLayout::RankLayout(const RankPart& part) : routes(part.vectors.traffic()) {
   }
 
   const std::vector<std::vector<Index>> expiring = expiring_updates(part.shares);
-  FirstFit updates;
+  FreeSpace updates(0);
   std::vector<Count> update_offsets;
   Count panel_offset = 0;
   for (Index s = 0; s < std::ssize(shares); ++s) {
@@ -77,7 +53,7 @@ RankLayout::RankLayout(const RankPart& part) : routes(part.vectors.traffic()) {
     for (const Index old : expiring[s])
       updates.release(update_offsets[old], shares[old].update_size);
   }
-  arena_size = panels_size + updates.peak();
+  arena_size = panels_size + updates.extent();
   scratch_size = std::max(scratch_size, extend_add.bytes / scalar_bytes);
 }
 

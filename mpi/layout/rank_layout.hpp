@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "layout/share_layout.hpp"
+#include "fronts/share_layout.hpp"
 
 namespace cholfact::mpi {
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "comm/archive.hpp"
+#include "comm/collectives.hpp"
+#include "pattern_analysis.hpp"
 #include "seam/accelerator.hpp"
-#include "symbolic/analysis.hpp"
+#include "solve/elimination_order.hpp"
 
 namespace cholfact::mpi {
 
@@ -20,7 +22,8 @@ DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLa
         options.accel_mode != AccelMode::offload && Accelerator::expected(flops, options);
     costs = resident ? sharing_costs_with_gpus : SharingCosts();
   }
-  std::vector<RankPart> parts = divide(std::move(tree), layout, options.block_size, *costs);
+  std::vector<RankPart> parts = divide(std::move(tree), layout, options.block_size, *costs,
+                                       dictated_order(options, pattern.n));
   statistics.predicted_bytes =
       std::max(statistics.predicted_bytes, tree_bytes + archived_size(parts));
   return {std::move(parts), std::move(statistics)};
@@ -28,12 +31,12 @@ DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLa
 
 RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
                               const Options& options, std::optional<SharingCosts> costs) {
-  Input input = gather_pattern(communicator, rows);
-  RankAnalysis own;
-  own.first_row = input.first_row;
+  Input input = gather_pattern(communicator, rows, options.threads);
+  RankAnalysis own{{}, {}, std::move(input.own), {}};
   std::vector<Bytes> archives;
   communicator.together([&] {
     if (communicator.rank() != 0) return;
+    own.dictated = dictated_order(options, input.pattern.n);
     auto [parts, statistics] = analyse_and_divide(std::exchange(input.pattern, {}),
                                                   std::exchange(input.layout, {}), options, costs);
     own.statistics = std::move(statistics);
@@ -45,10 +48,7 @@ RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
   communicator.broadcast(own.statistics.block_size, 0);
 
   Bytes archive = scatter(communicator, std::move(archives));
-  communicator.together([&] {
-    own.part = from_archive<RankPart>(std::exchange(archive, {}));
-    own.row_start.assign(rows.row_start.begin(), rows.row_start.end());
-  });
+  communicator.together([&] { own.part = from_archive<RankPart>(std::exchange(archive, {})); });
   // What the whole matrix's analysis freed can rival rank 0's part of the factor.
   if (communicator.rank() == 0) return_freed_memory();
   return own;

@@ -24,9 +24,9 @@ struct RankAnalysis {
   RankPart part;
   /// `predicted_bytes` is the peak of the analysis on this rank.
   Statistics statistics;
-  /// Of the rows that the caller gave.
-  Index first_row = 0;
-  std::vector<Count> row_start;
+  OwnRows rows;
+  /// On rank 0, as dictated_order has it.
+  Permutation dictated;
 };
 
 /// Collective. Rank 0 analyses the ranks' rows, sends each rank its part, and forgets the rest.

@@ -4,6 +4,7 @@
 
 #include "parts/shares.hpp"
 #include "parts/subforests.hpp"
+#include "solve/elimination_order.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {
@@ -42,9 +43,7 @@ void for_each_owner(const AssemblyTree& tree, std::span<const Range> ranks_of, I
 /// order, so that they travel in long runs.
 void route_values(AssemblyTree& tree, std::span<const Range> ranks_of, Index block_size,
                   const InputLayout& layout, std::span<RankPart> parts) {
-  if (!layout.sources.empty()) {
-    for (Count& source : tree.entry_sources) source = layout.sources[source];
-  }
+  tree.read_values_from(layout.sources, layout.first_value.back());
   std::vector<Owner> owners(layout.first_value.back());
   for_each_owner(tree, ranks_of, block_size, [&](Count source, Owner owner) {
     owners[source] = owner;
@@ -73,7 +72,7 @@ void route_values(AssemblyTree& tree, std::span<const Range> ranks_of, Index blo
 
 /// `spots` has those of the cooperative fronts' columns.
 void route_vectors(const AssemblyTree& tree, std::vector<Spot> spots, const InputLayout& layout,
-                   std::span<RankPart> parts) {
+                   const Permutation& dictated, std::span<RankPart> parts) {
   for (int rank = 0; rank < std::ssize(parts); ++rank) {
     if (parts[rank].vector_rows > std::numeric_limits<Index>::max()) {
       fail(ErrorKind::resource, "rank ", rank, " would need vectors of over 2^31 rows");
@@ -81,20 +80,23 @@ void route_vectors(const AssemblyTree& tree, std::vector<Spot> spots, const Inpu
     Count local = 0;
     for (const Index j : parts[rank].subforest.global_columns) spots[j] = {rank, local++};
   }
-  const Permutation column_of_row = inverse(tree.permutation);
-  RouteBuilder route;
-  for (int holder = 0; holder < std::ssize(parts); ++holder) {
-    for (Count row = layout.first_row[holder]; row < layout.first_row[holder + 1]; ++row) {
-      route.add({holder, row - layout.first_row[holder]}, spots[column_of_row[row]]);
+  const auto add_route = [&](Route RankPart::*member, const Permutation& column_of_row) {
+    RouteBuilder route;
+    for (int holder = 0; holder < std::ssize(parts); ++holder) {
+      for (Count row = layout.first_row[holder]; row < layout.first_row[holder + 1]; ++row) {
+        route.add({holder, row - layout.first_row[holder]}, spots[column_of_row[row]]);
+      }
     }
-  }
-  route.hand_out([&](int rank) -> Route& { return parts[rank].vectors; });
+    route.hand_out([&](int rank) -> Route& { return parts[rank].*member; });
+  };
+  add_route(&RankPart::vectors, inverse(tree.permutation));
+  add_route(&RankPart::ordered_vectors, inverse(places_in(dictated, tree.permutation)));
 }
 
 }  // namespace
 
 std::vector<RankPart> divide(AssemblyTree tree, const InputLayout& layout, Index block_size,
-                             const SharingCosts& costs) {
+                             const SharingCosts& costs, const Permutation& dictated) {
   std::vector<RankPart> parts(layout.first_row.size() - 1);
   const std::vector<Range> ranks_of =
       map_to_subcubes(tree, static_cast<int>(parts.size()), block_size, costs);
@@ -102,7 +104,7 @@ std::vector<RankPart> divide(AssemblyTree tree, const InputLayout& layout, Index
   const std::vector<Index> local_front = extract_subforests(tree, ranks_of, parts);
   std::vector<Spot> vector_spots(tree.n());
   deal_shares(tree, ranks_of, block_size, local_front, parts, vector_spots);
-  route_vectors(tree, std::move(vector_spots), layout, parts);
+  route_vectors(tree, std::move(vector_spots), layout, dictated, parts);
   return parts;
 }
 

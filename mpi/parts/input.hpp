@@ -1,17 +1,28 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "cholfact/matrix.hpp"
+#include "cholfact/solver.hpp"
 #include "comm/communicator.hpp"
+#include "support/pattern_print.hpp"
 
 namespace cholfact::mpi {
 
-/// The pattern of the rows that one rank's caller gave.
+/// The pattern that one rank's caller gave. In a symmetric matrix, columns serve as rows.
 struct RowsView {
-  std::span<const Count> row_start;
-  std::span<const Index> columns;
+  Indices starts;
+  Indices indices;
+  Format format{.compression = Compression::rows};
+};
+
+/// What a rank keeps of that.
+struct OwnRows {
+  Index first = 0;
+  /// From 0.
+  std::vector<Count> start;
+  PatternPrint print;
+  /// "row" or "column", for messages.
+  const char* line = nullptr;
 };
 
 /// Where the callers hold the matrix. Rows and values are numbered through the ranks in turn.
@@ -30,11 +41,10 @@ struct Input {
   /// These are empty on all ranks but 0.
   SymmetricMatrix pattern;
   InputLayout layout;
-  /// The number of this rank's first row.
-  Index first_row = 0;
+  OwnRows own;
 };
 
 /// Collective. Checks every rank's rows, and joins their patterns on rank 0.
-Input gather_pattern(const Communicator& communicator, RowsView rows);
+Input gather_pattern(const Communicator& communicator, RowsView rows, int threads);
 
 }  // namespace cholfact::mpi

@@ -20,12 +20,18 @@ struct Subforest {
   /// For each of its columns, the global column and the row of A.
   std::vector<Index> global_columns;
   std::vector<Index> rows_of_a;
+  /// The global row of each of the boundary's.
+  std::vector<Index> boundary_rows;
+
+  [[nodiscard]] Index global(Index row) const {
+    return row < tree.n() ? global_columns[row] : boundary_rows[row - tree.n()];
+  }
 
   static auto members(auto& self) {
     return std::tie(self.tree.permutation, self.tree.fronts, self.tree.forest, self.tree.boundary,
                     self.tree.row_start, self.tree.rows, self.tree.parent_positions,
                     self.tree.entry_start, self.tree.entry_positions, self.tree.entry_sources,
-                    self.global_columns, self.rows_of_a);
+                    self.global_columns, self.rows_of_a, self.boundary_rows);
   }
 };
 
@@ -110,13 +116,14 @@ struct RankPart {
   /// From the values that the callers pass to the rank's own.
   Route values;
   Count value_count = 0;
-  /// From the callers' rows of b to the rank's vector.
+  /// From the callers' rows of b to the rank's vector; and the same for their rows of P b.
   Route vectors;
+  Route ordered_vectors;
   Count vector_rows = 0;
 
   static auto members(auto& self) {
     return std::tie(self.subforest, self.shares, self.values, self.value_count, self.vectors,
-                    self.vector_rows);
+                    self.ordered_vectors, self.vector_rows);
   }
 };
 

@@ -22,6 +22,10 @@ std::vector<Index> cooperative_order(std::span<const Range> ranks_of) {
   return order;
 }
 
+Range pivots_of(const SpreadFront& front) {
+  return {front.indices.front(), front.indices.front() + front.first_below};
+}
+
 class Dealer {
  public:
   Dealer(const AssemblyTree& tree, std::span<const Range> ranks_of, Index block_size,
@@ -55,6 +59,8 @@ class Dealer {
     }
     from_children.hand_out([&](int rank) -> Route& { return share(f, rank).from_children; });
     for (const auto& [rank, number] : share_numbers_[f]) {
+      share(f, rank).grid = front.grid;
+      share(f, rank).pivots = pivots_of(front);
       for (auto* pieces : {&share(f, rank).sent, &share(f, rank).received}) {
         std::stable_sort(pieces->begin(), pieces->end(),
                          [](const Piece& a, const Piece& b) { return a.peer < b.peer; });
@@ -76,14 +82,12 @@ class Dealer {
   }
 
   void add_owners(Index f, const SpreadFront& front) {
-    const Range pivots{front.indices.front(), front.indices.front() + front.first_below};
+    const Range pivots = pivots_of(front);
     for (const int row : front.grid_rows) {
       for (const int column : front.grid_columns) {
         const int rank = front.grid.rank_at({row, column});
         Share& own = share(f, rank);
-        own.grid = front.grid;
         own.place = {row, column};
-        own.pivots = pivots;
         own.rows = front.in_grid_row[row];
         own.columns = front.in_grid_column[column];
         own.grid_rows = front.grid_rows;

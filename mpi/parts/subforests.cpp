@@ -20,6 +20,7 @@ std::vector<Index> extract_subforests(const AssemblyTree& tree, std::span<const 
   SubtreeCopier copier(tree);
   for (std::size_t rank = 0; rank < parts.size(); ++rank) {
     parts[rank].subforest.tree = copier.copy(fronts_of[rank]);
+    parts[rank].subforest.boundary_rows = copier.boundary();
   }
   return copier.local_fronts();
 }

@@ -66,6 +66,7 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
                         sources.data(),
                         -1,
                         -1,
+                        -1,
                         -1};
   const accel_options options = default_accel_options();
   accel_context* context = nullptr;
@@ -80,7 +81,8 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
 
   std::array<double, 5> x{6, 12, -7, 4, 2};
   EXPECT_EQ(accel_solve(plan, 2, 3, x.data(), x.data()), ACCEL_INVALID);
-  accel_pivots pivots{sizeof(accel_pivots), 0, 0};
+  // Nor must the shift, which the shortest version of this struct lacks.
+  accel_pivots pivots{offsetof(accel_pivots, shift), 0, 0, 7};
   ASSERT_EQ(accel_factor(plan, std::array{4.0, 2.0, 10.0}.data(), &pivots), ACCEL_OK);
   EXPECT_NEAR(pivots.logdet, std::log(36), 1e-14);
   ASSERT_EQ(accel_solve(plan, 2, 3, x.data(), x.data()), ACCEL_OK);
@@ -120,7 +122,7 @@ TEST_F(AbiOnGpu, ATransientPlanBorrowsTheRoomOfFlaggedMatrices) {
   const accel_matrix flagged{&entry, 1, 1, 1};
   ASSERT_EQ(accel_flag(context, &flagged, ACCEL_OUTPUT), ACCEL_OK);
   ASSERT_EQ(accel_potrf(context, &flagged, nullptr), ACCEL_OK);
-  accel_pivots pivots{sizeof(accel_pivots), 0, 0};
+  accel_pivots pivots{sizeof(accel_pivots), 0, 0, 0};
   for (accel_resident* plan : plans) {
     ASSERT_EQ(accel_factor(plan, a_.values.data(), &pivots), ACCEL_OK);
     EXPECT_EQ(pivots.failed_column, none);

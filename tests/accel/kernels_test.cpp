@@ -40,7 +40,7 @@ class Kernels : public testing::Test {
                         const accel::FrontClasses& classes) {
     const CpuPlan cpu_plan(tree, 1);
     Multifrontal cpu(tree, cpu_plan);
-    const double logdet = cpu.factor(a.values).logdet;
+    const double logdet = cpu.factor({a.values}).logdet;
     const HostFactor cpu_factor{&tree, &cpu_plan.panels, cpu.panels()};
 
     const ResidentPlan plan(tree);
@@ -169,7 +169,7 @@ TEST_F(Kernels, TreesWithABoundaryLeaveUpdatesAndSweep) {
     const AssemblyTree& tree = made.tree;
     const CpuPlan cpu_plan(tree, 1);
     Multifrontal cpu(tree, cpu_plan);
-    ASSERT_EQ(cpu.factor(made.a.values).failed_column, none);
+    ASSERT_EQ(cpu.factor({made.a.values}).failed_column, none);
     const ResidentPlan plan(tree);
     accel::Resident gpu(*context_, plan.describe(tree), classes);
     ASSERT_EQ(gpu.factor(made.a.values.data()).failed_column, none);

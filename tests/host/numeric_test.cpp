@@ -34,7 +34,7 @@ void expect_dense_factor_and_solution(const SymmetricMatrix& a, const AssemblyTr
     Multifrontal numeric(tree, plan, {}, nullptr, *kernels);
     // Whatever is read before it is written then shows.
     std::fill_n(numeric.panels(), plan.arena_size, NAN);
-    ASSERT_EQ(numeric.factor(a.values).failed_column, none);
+    ASSERT_EQ(numeric.factor({a.values}).failed_column, none);
     EXPECT_LE(relative_difference(to_square({&tree, &plan.panels, numeric.panels()}), expected),
               1e-13);
     for (const Index columns : {1, 5, 19}) {
@@ -87,12 +87,12 @@ TEST(Multifrontal, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
   const auto [a, tree] = tree_with_a_shared_top();
   const CpuPlan serial_plan(tree, 1);
   Multifrontal serial(tree, serial_plan);
-  const double logdet = serial.factor(a.values).logdet;
+  const double logdet = serial.factor({a.values}).logdet;
   for (const int threads : {2, 7}) {
     const CpuPlan plan(tree, threads);
     ASSERT_GT(BlockTasks(tree, plan).tasks.size(), 30);
     Multifrontal shared(tree, plan);
-    EXPECT_EQ(shared.factor(a.values).logdet, logdet);
+    EXPECT_EQ(shared.factor({a.values}).logdet, logdet);
     for (const Index columns : {1, 33}) {
       const DenseMatrix b = random_vectors(a.n, columns);
       EXPECT_EQ(solved(shared, b), solved(serial, b));
@@ -109,7 +109,7 @@ TEST(Multifrontal, EveryVariantReportsTheFirstOfSeveralBadPivots) {
     // The front of column 505 starts before that of 499.
     for (const Index column : {1370, 1100, 505, 499, 229, 0}) {
       diagonal_of(a, column) = column % 2 == 0 ? -1 : INFINITY;
-      EXPECT_EQ(numeric.factor(a.values).failed_column, column);
+      EXPECT_EQ(numeric.factor({a.values}).failed_column, column);
     }
   }
 }
@@ -120,7 +120,7 @@ TEST(Substitution, SweepsLeaveAndReadTheBoundary) {
   const Square l = reference_cholesky(to_square(open.a, identity_permutation(n)));
   const CpuPlan plan(open.tree, 3);
   Multifrontal numeric(open.tree, plan);
-  ASSERT_EQ(numeric.factor(open.a.values).failed_column, none);
+  ASSERT_EQ(numeric.factor({open.a.values}).failed_column, none);
   for (const Index columns : {1, 3}) {
     std::vector<Scalar> y = random_vectors(n, columns).values;
     std::vector<Scalar> expected = y;

@@ -6,6 +6,7 @@
 #include "generators.hpp"
 #include "support/problems.hpp"
 #include "support/reference.hpp"
+#include "symbolic/amalgamation.hpp"
 
 namespace cholfact::test {
 namespace {

@@ -4,7 +4,7 @@ add_library(mpi_test_support OBJECT main.cpp)
 target_link_libraries(mpi_test_support PUBLIC test_support cholfact_mpi cholfact_mpi_internals)
 
 # What the solver promises across ranks on every back end.
-add_library(mpi_solver_tests OBJECT hard_cases_test.cpp solver_test.cpp)
+add_library(mpi_solver_tests OBJECT factor_parts_test.cpp hard_cases_test.cpp solver_test.cpp)
 target_link_libraries(mpi_solver_tests PRIVATE mpi_test_support)
 
 set(sanitizer_environment ASAN_OPTIONS=detect_leaks=0  # Open MPI leaks
@@ -25,7 +25,10 @@ add_mpi_test_program(mpi 17
   SOURCES api_test.cpp fronts_test.cpp ../solver/cpu_back_end.cpp LINKS mpi_solver_tests)
 add_mpi_test_program(mpi_allocation 3 SOURCES allocation_test.cpp LINKS counted_allocations)
 add_mpi_test_program(mpi_seam 16
-  SOURCES seam_test.cpp ../solver/accel_back_end.cpp LINKS mpi_solver_tests stand_in)
+  SOURCES gpu_memory_test.cpp seam_test.cpp ../seam/gpu_array.cpp ../solver/accel_back_end.cpp
+  LINKS mpi_solver_tests stand_in)
 if(TARGET accel)
-  add_mpi_test_program(mpi_gpu 16 SOURCES ../solver/accel_back_end.cpp LINKS mpi_solver_tests accel)
+  add_mpi_test_program(mpi_gpu 16
+    SOURCES gpu_memory_test.cpp ../accel/gpu_array.cpp ../solver/accel_back_end.cpp
+    LINKS mpi_solver_tests accel CUDA::cudart_static)
 endif()

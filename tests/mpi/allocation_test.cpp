@@ -62,9 +62,9 @@ TEST(Allocation, ARefactorizationMakesNone) {
     const Options options = sharing_options();
     mpi::Job job(ranks, node, analyse_together(ranks, {own.column_start, own.rows}, options),
                  options);
-    job.factorize(own.values);
+    job.factorize({own.values});
     const long before = allocations;
-    job.factorize(own.values);
+    job.factorize({own.values});
     EXPECT_EQ(allocations, before);
   });
 }

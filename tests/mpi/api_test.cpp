@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
 
+#include "cholfact/mpi.h"
 #include "generators.hpp"
 #include "mpi/world.hpp"
+#include "support/c_handles.hpp"
 #include "support/text.hpp"
 #include "support/view.hpp"
 
@@ -10,34 +12,11 @@ namespace cholfact::test {
 namespace {
 
 using mpi::Communicator;
+using test::rows_of;
 
-enum class Triangle { lower, upper, both };
-
-mpi::Rows rows_of(const SymmetricMatrix& a, Range own, Triangle triangle) {
-  std::vector<std::vector<std::pair<Index, Scalar>>> all(a.n);
-  for (Index j = 0; j < a.n; ++j) {
-    for (Count p = a.column_start[j]; p < a.column_start[j + 1]; ++p) {
-      const Index i = a.rows[p];
-      if (triangle != Triangle::upper || i == j) all[i].emplace_back(j, a.values[p]);
-      if (triangle != Triangle::lower && i != j) all[j].emplace_back(i, a.values[p]);
-    }
-  }
-  mpi::Rows rows;
-  for (Index i = own.begin; i < own.end; ++i) {
-    for (const auto& [column, value] : all[i]) {
-      rows.columns.push_back(column);
-      rows.values.push_back(value);
-    }
-    rows.row_start.push_back(std::ssize(rows.columns));
-  }
-  return rows;
-}
-
-DenseMatrix rows_of(const DenseMatrix& x, Range own) {
-  DenseMatrix part{own.size(), x.columns, std::vector<Scalar>(Count{own.size()} * x.columns)};
-  copy(ConstView{x.values.data(), x.rows, x.columns, x.rows}.row_block(own),
-       {part.values.data(), part.rows, part.columns, part.rows});
-  return part;
+mpi::Rows rows_of(const SymmetricMatrix& a, Range own, Stored stored) {
+  const CallersMatrix rows(a, stored, {.compression = Compression::rows}, own);
+  return {rows.starts, rows.indices, rows.values};
 }
 
 class Api : public testing::Test {
@@ -66,7 +45,7 @@ TEST_F(Api, SpreadRowsOfAnyTriangleGiveTheBitsOfAWholeMatrix) {
     EXPECT_LE(backward_error(a_, x, b), 1e-14);
 
     mpi::Solver solver(ranks.handle(), options_);
-    for (const Triangle triangle : {Triangle::lower, Triangle::upper, Triangle::both}) {
+    for (const Stored triangle : {Stored::lower, Stored::upper, Stored::both}) {
       const mpi::Rows rows = rows_of(a_, own_rows(ranks), triangle);
       solver.analyse_rows(rows);
       solver.factorize(rows.values);
@@ -78,10 +57,66 @@ TEST_F(Api, SpreadRowsOfAnyTriangleGiveTheBitsOfAWholeMatrix) {
   });
 }
 
+TEST_F(Api, TheCInterfaceTakesEveryFormAndGivesRankZeroTheFactor) {
+  on_ranks(5, [&](const Communicator& ranks) {
+    const Range own = own_rows(ranks);
+    auto options = cleared<cholfact_options>();
+    options.block_size = options_.block_size;
+    cholfact_solver* solver = nullptr;
+    EXPECT_EQ(cholfact_mpi_create_f(MPI_Comm_c2f(ranks.handle()), &options, &solver), CHOLFACT_OK);
+    const CSolver owner(solver);
+    const DenseMatrix b = random_vectors(a_.n, 2);
+    const DenseMatrix expected = rows_of(factored(shifted(a_, 2), options_).solve(b), own);
+    for (const CallersMatrix& form : every_form(a_, own)) {
+      EXPECT_EQ(analyse64(owner, form), CHOLFACT_OK) << cholfact_message();
+      EXPECT_EQ(cholfact_factorize(solver, form.values.data(), 2, CHOLFACT_HOST), CHOLFACT_OK);
+      DenseMatrix x = padded(rows_of(b, own), 1);
+      cholfact_solve(solver, CHOLFACT_A, 2, x.values.data(), x.rows, x.values.data(), x.rows,
+                     CHOLFACT_HOST);
+      EXPECT_LE(relative_difference(x.values, padded(expected, 1).values), 1e-14);
+    }
+
+    // The last form counts from 1.
+    Permutation order(held_by(0, ranks, a_).n);
+    EXPECT_EQ(cholfact_export_p(solver, order.data()), CHOLFACT_OK);
+    std::ranges::sort(order);
+    for (Index k = 0; k < std::ssize(order); ++k) EXPECT_EQ(order[k], k + 1);
+    EXPECT_TRUE(fails_as(CHOLFACT_BAD_INPUT, "for L is null",
+                         cholfact_export_l(solver, nullptr, nullptr, nullptr)));
+    EXPECT_TRUE(fails_as(CHOLFACT_BAD_INPUT, "memory is unknown (on rank 3)",
+                         cholfact_factorize(solver, nullptr, 0, ranks.rank() == 3 ? 9 : 0)));
+    options.size = ranks.rank() == 4 ? 0 : options.size;
+    EXPECT_TRUE(fails_as(CHOLFACT_BAD_INPUT, "lack their size (on rank 4)",
+                         cholfact_mpi_create(ranks.handle(), &options, &solver)));
+    EXPECT_EQ(solver, nullptr);
+  });
+}
+
+TEST_F(Api, RanksMustAgreeOnTheFormatTheShiftAndTheSystem) {
+  on_ranks(5, [&](const Communicator& ranks) {
+    const bool strays = ranks.rank() == 2;
+    CallersMatrix own(a_, Stored::both, {.triangle = Triangle::upper}, own_rows(ranks));
+    own.spoil(Triangle::lower, NAN);
+    mpi::Solver solver(ranks.handle(), options_);
+    const auto refuses = [](const char* words, const auto& call) {
+      EXPECT_TRUE(fails_with(ErrorKind::bad_input, words, call));
+    };
+    refuses("differ in their compression or",
+            [&] { solver.analyse(own.starts, own.indices, strays ? Format() : own.format); });
+    own.analyse_with(solver);
+    refuses("differ in their shift", [&] { solver.factorize(own.values, strays ? 1 : 0); });
+    EXPECT_TRUE(fails_with(ErrorKind::not_positive_definite, "pivot",
+                           [&] { solver.factorize(own.values, -9); }));
+    solver.factorize(own.values);
+    const DenseMatrix b = random_vectors(own_rows(ranks).size(), 1);
+    refuses("differ in their system", [&] { solved(solver, strays ? System::l : System::a, b); });
+  });
+}
+
 TEST_F(Api, SpreadRowsGetTheirPivotsAndKeepTheirPattern) {
   on_ranks(5, [&](const Communicator& ranks) {
     const Range own = own_rows(ranks);
-    mpi::Rows rows = rows_of(a_, own, Triangle::both);
+    mpi::Rows rows = rows_of(a_, own, Stored::both);
     mpi::Solver solver(ranks.handle(), options_);
     solver.analyse_rows(rows);
     solver.refactorize_rows(rows);
@@ -140,7 +175,7 @@ TEST_F(Api, BadRowsOnOneRankAreRefusedOnAllAndLoseNothing) {
     EXPECT_TRUE(fails_with(ErrorKind::other, "no analysis", [&] { solver.factorize({}); }));
     solver = factored(ranks, a_, options_);
     const auto refuses = [&](const char* words, const auto& spoil) {
-      mpi::Rows rows = rows_of(a_, own_rows(ranks), Triangle::upper);
+      mpi::Rows rows = rows_of(a_, own_rows(ranks), Stored::upper);
       if (ranks.rank() == 2) spoil(rows);
       EXPECT_TRUE(fails_with(ErrorKind::bad_input, words, [&] { solver.analyse_rows(rows); }));
       expect_solves(ranks, solver, a_);
@@ -158,7 +193,7 @@ TEST_F(Api, BadRowsOnOneRankAreRefusedOnAllAndLoseNothing) {
 TEST_F(Api, BadValuesAndVectorsOnOneRankAreRefusedOnAllAndLoseNothing) {
   on_ranks(5, [&](const Communicator& ranks) {
     const bool spoils = ranks.rank() == 2;
-    const mpi::Rows rows = rows_of(a_, own_rows(ranks), Triangle::lower);
+    const mpi::Rows rows = rows_of(a_, own_rows(ranks), Stored::lower);
     const DenseMatrix b = rows_of(random_vectors(a_.n, 2), own_rows(ranks));
     mpi::Solver solver(ranks.handle(), options_);
     solver.analyse_rows(rows);

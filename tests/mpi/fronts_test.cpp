@@ -21,13 +21,13 @@ Count expect_solves_eagerly(const Communicator& ranks, const SymmetricMatrix& wh
   const Communicator node = ranks.node();
   mpi::Job job(ranks, node, analyse_together(ranks, {a.column_start, a.rows}, options, eager),
                options);
-  job.factorize(a.values);
+  job.factorize({a.values});
   expect_logdet(job.logdet(), serial_logdet(ranks, whole));
   EXPECT_EQ(job.factor().bytes_sent(), job.load().bytes_sent);
 
   const DenseMatrix b = random_vectors(a.n, 3);
   DenseMatrix x = b;
-  job.solve(b.values, x.values, b.columns);
+  job.solve(b.values, x.values);
   EXPECT_LE(backward_error(a, x, b), 1e-14);
   return ranks.largest(std::ssize(job.factor().part().shares));
 }

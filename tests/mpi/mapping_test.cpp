@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "comm/node.hpp"
 #include "generators.hpp"
 #include "layout/load.hpp"
+#include "node.hpp"
 #include "parts/divide.hpp"
 #include "support/expectations.hpp"
 #include "support/made_trees.hpp"

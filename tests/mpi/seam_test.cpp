@@ -1,6 +1,6 @@
-#include "comm/node.hpp"
 #include "generators.hpp"
 #include "mpi/world.hpp"
+#include "node.hpp"
 #include "seam/faults.hpp"
 #include "solver/back_end.hpp"
 #include "support/text.hpp"

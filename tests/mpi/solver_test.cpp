@@ -147,7 +147,7 @@ TEST_F(AcrossRanks, EveryRankNamesAValueThatIsNotFinite) {
     for (Index row = 0; row < good.n - 1; row += 131) {
       SymmetricMatrix bad = good;
       bad.values[bad.column_start[row] + 1] = row % 2 == 0 ? NAN : INFINITY;
-      EXPECT_TRUE(fails_with(ErrorKind::bad_input, text("entry 2 of row ", row + 1, " "),
+      EXPECT_TRUE(fails_with(ErrorKind::bad_input, text("entry 2 of column ", row + 1, " "),
                              [&] { solver.factorize(held_by(0, ranks, bad).values); }));
     }
   });

@@ -37,6 +37,11 @@ const Item& held_by(int holder, const mpi::Communicator& ranks, const Item& item
   return ranks.rank() == holder ? item : nothing;
 }
 
+/// This rank's rows, when all have about as many.
+inline Range even_share(Index n, const mpi::Communicator& ranks) {
+  return {n * ranks.rank() / ranks.size(), n * (ranks.rank() + 1) / ranks.size()};
+}
+
 /// Analyses and factors a matrix that rank 0 holds.
 inline mpi::Solver factored(const mpi::Communicator& ranks, const SymmetricMatrix& a,
                             const Options& options) {

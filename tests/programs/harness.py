@@ -25,6 +25,15 @@ def run(program, *arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 
+def checked(*command, **options):
+    """Run a command that must succeed, and return its output."""
+    words = [str(part) for part in command]
+    result = subprocess.run(words, capture_output=True, text=True, check=False, **options)
+    if result.returncode != 0:
+        raise AssertionError(f"{words} failed:\n{result.stdout}{result.stderr}")
+    return result.stdout
+
+
 def preloading(folder):
     """An environment that preloads the folder's libaccel. LD_PRELOAD cannot hold a space."""
     search = filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")])

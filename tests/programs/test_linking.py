@@ -1,16 +1,15 @@
 """The example, built as a user would: what it is linked with decides where it runs."""
 
 import os
-import subprocess
 
-from harness import BUILD, ROOT, STAND_IN, ProgramTest, preloading, run
+from harness import BUILD, ROOT, STAND_IN, ProgramTest, checked, preloading, run
 
 LIBRARIES = BUILD / "lib"
 
 
 class Linking(ProgramTest):
     def compile(self, *arguments):
-        subprocess.run([os.environ.get("CXX", "c++"), *arguments], check=True)
+        checked(os.environ.get("CXX", "c++"), *arguments)
 
     def assert_link_toggles(self, accel_folder):
         # Just large enough for the solver to choose the GPU by itself.

@@ -30,11 +30,12 @@ PlainTree::PlainTree(const accel_tree& tree)
       children_(tree.front_count),
       permutation_(tree.permutation, tree.permutation + tree.n),
       entry_start_(tree.entry_start, tree.entry_start + tree.n + 1),
-      entry_positions_(tree.entry_positions, tree.entry_positions + value_count()),
-      entry_sources_(tree.entry_sources, tree.entry_sources + value_count()),
+      entry_positions_(tree.entry_positions, tree.entry_positions + entry_start_.back()),
+      entry_sources_(tree.entry_sources, tree.entry_sources + entry_start_.back()),
       arena_(tree.arena_size, NAN),
       boundary_(tree.boundary),
-      packing_(tree.packing) {
+      packing_(tree.packing),
+      unread_values_(tree.unread_values) {
   std::int64_t row_count = 0;
   for (int f = 0; f < tree.front_count; ++f) {
     if (fronts_[f].wave >= wave_count()) waves_.resize(fronts_[f].wave + 1);
@@ -73,7 +74,7 @@ void PlainTree::poison(const accel_front& front) {
   std::fill(start + front.update_offset, start + update_column(front, front.below), NAN);
 }
 
-void PlainTree::assemble(int f, const double* values) {
+void PlainTree::assemble(int f, const double* values, double shift) {
   const accel_front& front = fronts_[f];
   for (int j = 0; j < height_of(front); ++j) {
     for (int i = j; i < height_of(front); ++i) at(front, i, j) = 0;
@@ -83,6 +84,7 @@ void PlainTree::assemble(int f, const double* values) {
     for (auto p = entry_start_[column]; p < entry_start_[column + 1]; ++p) {
       at(front, entry_positions_[p], j) = values[entry_sources_[p]];
     }
+    at(front, j, j) += shift;
   }
   for (const int c : children_[f]) {
     const accel_front& child = fronts_[c];
@@ -112,17 +114,17 @@ void PlainTree::eliminate(const accel_front& front) {
   }
 }
 
-accel_pivots PlainTree::factor(const double* values) {
+accel_pivots PlainTree::factor(const double* values, double shift) {
   for (const std::vector<int>& wave : waves_) {
     for (const int f : wave) poison(fronts_[f]);
-    for (const int f : wave) assemble(f, values);
+    for (const int f : wave) assemble(f, values, shift);
     for (const int f : wave) eliminate(fronts_[f]);
   }
-  accel_pivots pivots{sizeof(accel_pivots), -1, 0};
+  accel_pivots pivots{sizeof(accel_pivots), -1, 0, shift};
   for (const accel_front& front : fronts_) {
     for (int j = 0; j < front.width; ++j) {
       pivots.logdet += 2 * std::log(at(front, j, j));
-      if (!std::isfinite(pivots.logdet)) return {pivots.size, front.first_column + j, 0};
+      if (!std::isfinite(pivots.logdet)) return {pivots.size, front.first_column + j, 0, shift};
     }
   }
   return pivots;

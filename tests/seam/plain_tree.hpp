@@ -13,7 +13,7 @@ class PlainTree {
  public:
   explicit PlainTree(const accel_tree& tree);
 
-  accel_pivots factor(const double* values);
+  accel_pivots factor(const double* values, double shift);
   /// The halves of a solve, as accel_sweep states them.
   void forward(double* y);
   void backward(double* y);
@@ -23,7 +23,7 @@ class PlainTree {
   [[nodiscard]] std::int64_t n() const { return std::ssize(permutation_); }
   [[nodiscard]] int wave_count() const { return static_cast<int>(waves_.size()); }
   [[nodiscard]] std::int64_t boundary() const { return boundary_; }
-  [[nodiscard]] std::int64_t value_count() const { return entry_start_.back(); }
+  [[nodiscard]] std::int64_t value_count() const { return entry_start_.back() + unread_values_; }
 
  private:
   [[nodiscard]] bool packs_panels() const { return (packing_ & ACCEL_PACKED_PANELS) != 0; }
@@ -37,7 +37,7 @@ class PlainTree {
   /// The row of the matrix at a position of the front.
   [[nodiscard]] int row_at(const accel_front& front, int position) const;
   void poison(const accel_front& front);
-  void assemble(int f, const double* values);
+  void assemble(int f, const double* values, double shift);
   void eliminate(const accel_front& front);
 
   std::vector<accel_front> fronts_;
@@ -52,6 +52,7 @@ class PlainTree {
   std::vector<double> arena_;
   int boundary_;
   std::int64_t packing_;
+  std::int64_t unread_values_;
 };
 
 }  // namespace stand_in

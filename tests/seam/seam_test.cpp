@@ -1,9 +1,9 @@
 #include "generators.hpp"
+#include "pattern_analysis.hpp"
 #include "seam/faults.hpp"
 #include "solver/back_end.hpp"
 #include "support/expectations.hpp"
 #include "support/text.hpp"
-#include "symbolic/analysis.hpp"
 
 namespace cholfact::test {
 namespace {

@@ -99,6 +99,22 @@ accel_status computing(accel_context* context, std::initializer_list<const accel
   });
 }
 
+/// Returns whether the array lies in host memory, and makes it point there in any case.
+template <class Value>
+bool reach(Value*& array) {
+  if ((reinterpret_cast<std::uintptr_t>(array) & stand_in::device_bit) == 0) return true;
+  array = stand_in::flip_memory(array);
+  return false;
+}
+
+void copy_matrix(accel_matrix from, accel_matrix to) {
+  reach(from.data);
+  reach(to.data);
+  for (std::int64_t j = 0; j < from.columns; ++j) {
+    std::copy_n(from.data + j * from.stride, from.rows, to.data + j * to.stride);
+  }
+}
+
 void note_opening(const accel_context* context) {
   controls().opened_device = controls().first_device + context->options.device;
   controls().memory_limit = context->options.memory_limit;
@@ -112,10 +128,10 @@ void note_times(const accel_resident* plan, accel_work first, accel_work last, i
   }
 }
 
-void count_vectors(const accel_resident* plan, std::int64_t columns) {
+void count_vectors(const accel_resident* plan, std::int64_t sent, std::int64_t returned) {
   note_times(plan, ACCEL_COPYING_VECTORS, ACCEL_SWEEPING);
-  plan->context->tally.bytes_to_device += columns * plan->tree.n() * scalar_bytes;
-  plan->context->tally.bytes_from_device += columns * plan->tree.n() * scalar_bytes;
+  plan->context->tally.bytes_to_device += sent * plan->tree.n() * scalar_bytes;
+  plan->context->tally.bytes_from_device += returned * plan->tree.n() * scalar_bytes;
 }
 
 }  // namespace
@@ -165,6 +181,7 @@ accel_status accel_trsm_syrk(accel_context* context, const accel_matrix* l, cons
 
 accel_status accel_gemm(accel_context* context, const accel_matrix* a, const accel_matrix* b,
                         const accel_matrix* c, uint32_t mode) {
+  if (mode == ACCEL_COPY) return guarded([&] { copy_matrix(*a, *c); });
   return computing(context, {a, b, c}, [&] { context->dense.gemm(a, b, c, mode); });
 }
 
@@ -195,6 +212,7 @@ accel_status accel_flush(accel_context* context, const accel_matrix* part, uint3
 
 accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_resident** plan) {
   return counted([&] {
+    require(tree->size == sizeof *tree, "the tree's size");
     accel::validate(*tree);
     note_opening(context);
     const bool transient = tree->transient != 0;
@@ -217,9 +235,10 @@ accel_status accel_factor(accel_resident* plan, const double* values, accel_pivo
       const std::span<double> room = plan->context->dense.room();
       plan->context->dense.lend(plan, [&] { std::fill(room.begin(), room.end(), NAN); });
     }
-    *pivots = plan->tree.factor(values);
+    if (reach(values))
+      plan->context->tally.bytes_to_device += plan->tree.value_count() * scalar_bytes;
+    *pivots = plan->tree.factor(values, pivots->shift);
     plan->has_factor = pivots->failed_column < 0 && !plan->transient;
-    plan->context->tally.bytes_to_device += plan->tree.value_count() * scalar_bytes;
     note_times(plan, ACCEL_COPYING_VALUES, ACCEL_COPYING_VALUES);
     for (int wave = 0; wave < plan->tree.wave_count(); ++wave) {
       note_times(plan, ACCEL_ASSEMBLY, ACCEL_WAITING, wave);
@@ -238,13 +257,15 @@ accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride, 
         throw Failure(status, "not finite");
       }
     };
+    const int64_t sent = reach(b) ? columns : 0;
+    const int64_t returned = reach(x) ? columns : 0;
     check(b, ACCEL_NOT_FINITE);
     for (int64_t j = 0; j < columns; ++j) {
       if (x != b) std::copy_n(b + j * stride, plan->tree.n(), x + j * stride);
       plan->tree.forward(x + j * stride);
       plan->tree.backward(x + j * stride);
     }
-    count_vectors(plan, columns);
+    count_vectors(plan, sent, returned);
     check(x, ACCEL_OVERFLOW);
   });
 }
@@ -258,7 +279,7 @@ accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_
       direction == ACCEL_FORWARD ? plan->tree.forward(y + j * stride)
                                  : plan->tree.backward(y + j * stride);
     }
-    count_vectors(plan, columns);
+    count_vectors(plan, columns, columns);
   });
 }
 

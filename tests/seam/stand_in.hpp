@@ -33,4 +33,14 @@ struct Controls {
 
 ACCEL_API Controls& controls();
 
+/// An address with this bit set is in "device memory": only the stand-in can follow it, and the
+/// host crashes if it tries.
+constexpr std::uintptr_t device_bit = std::uintptr_t{1} << 55;
+
+template <class Value>
+Value* flip_memory(Value* address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<Value*>(reinterpret_cast<std::uintptr_t>(address) ^ device_bit);
+}
+
 }  // namespace stand_in

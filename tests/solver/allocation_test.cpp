@@ -1,5 +1,6 @@
 #include "generators.hpp"
 #include "solver/any_back_end.hpp"
+#include "support/c_handles.hpp"
 #include "support/each_allocation.hpp"
 
 // Every `new` fails in turn, on both sides of the seam. The CPU may then take over.
@@ -19,6 +20,32 @@ TEST_P(AnyBackEnd, EachFailedAllocationIsClean) {
     return backward_error(a, solver.solve(b), b) <= 1e-14 && std::ssize(solver.pivots()) == a.n;
   };
   EXPECT_GT(fail_each_allocation(solve), 50);
+}
+
+TEST_P(AnyBackEnd, NoFailedAllocationThrowsThroughTheCInterface) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:4");
+  const CallersMatrix both(a, Stored::both, {}, 1);
+  const std::vector<int32_t> starts(both.starts.begin(), both.starts.end());
+  auto options = cleared<cholfact_options>();
+  options.threads = 1;
+  options.ordering = CHOLFACT_ORDER_NATURAL;
+  options.accel = GetParam() == 0 ? CHOLFACT_ACCEL_ON : CHOLFACT_ACCEL_OFF;
+  TriangularMatrix l = factored(a, {.ordering = Ordering::natural, .permutation = {}}).l();
+  std::vector<Scalar> x(a.n);
+  const auto work = [&]() noexcept {
+    cholfact_solver* solver = nullptr;
+    cholfact_status status = cholfact_create(&options, &solver);
+    const CSolver owner(solver);
+    const auto then = [&](auto routine, auto... arguments) {
+      if (status == CHOLFACT_OK) status = routine(solver, arguments...);
+    };
+    then(cholfact_analyse32, a.n, starts.data(), both.indices.data(), CHOLFACT_CSC);
+    then(cholfact_factorize, both.values.data(), 1.0, CHOLFACT_HOST);
+    then(cholfact_solve, CHOLFACT_L, 1, x.data(), a.n, x.data(), a.n, CHOLFACT_HOST);
+    then(cholfact_export_l, l.column_start.data(), l.rows.data(), l.values.data());
+    return status == CHOLFACT_OK || (status == CHOLFACT_NO_RESOURCE && allocations > doomed);
+  };
+  EXPECT_GT(fail_each_allocation(work), 50);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "generators.hpp"
+#include "symbolic/amalgamation.hpp"
 
 namespace cholfact::test {
 namespace {

@@ -3,7 +3,6 @@
 #include <atomic>
 
 #include "ordering/dissection/matching.hpp"
-#include "support/buckets.hpp"
 
 namespace cholfact::dissection {
 namespace {

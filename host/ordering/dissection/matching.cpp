@@ -3,7 +3,6 @@
 #include <atomic>
 #include <bit>
 
-#include "support/buckets.hpp"
 #include "support/scramble.hpp"
 
 namespace cholfact::dissection {

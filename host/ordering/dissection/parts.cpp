@@ -2,8 +2,6 @@
 
 #include <atomic>
 
-#include "support/buckets.hpp"
-
 namespace cholfact::dissection {
 
 Division components_of(const Graph& graph) {

@@ -32,6 +32,7 @@ int main(int argc, char** argv) {
       std::cerr << usage;
       return ExitStatus::usage;
     }
+    if (arguments[1] != "-") cholfact::cli::check_writable(arguments[1]);
     try {
       const cholfact::SymmetricMatrix a = cholfact::matrices::generate(arguments[0]);
       cholfact::cli::write_whole(arguments[1], [&] { cholfact::write_matrix(arguments[1], a); });

@@ -1,10 +1,11 @@
-#include "symbolic/analysis.hpp"
+#include "pattern_analysis.hpp"
 
 #include <limits>
 
 #include "ordering/choice.hpp"
 #include "seam/accelerator.hpp"
 #include "support/text.hpp"
+#include "symbolic/amalgamation.hpp"
 
 namespace cholfact {
 namespace {

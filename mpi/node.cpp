@@ -1,4 +1,4 @@
-#include "comm/node.hpp"
+#include "node.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "layout/share_layout.hpp"
+#include "fronts/share_layout.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,149 @@
+! cholfact.h and mpi.h for Fortran 2018; those state each routine's contract. Compile this file with
+! your program, since a compiled module suits only one compiler. A solver is a type(c_ptr).
+module cholfact
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  integer(c_int), parameter :: CHOLFACT_OK = 0, CHOLFACT_BAD_INPUT = 1, &
+    CHOLFACT_NOT_POSITIVE_DEFINITE = 2, CHOLFACT_NO_RESOURCE = 3, CHOLFACT_CANCELLED = 4, &
+    CHOLFACT_FAILED = 5
+  integer(c_int32_t), parameter :: CHOLFACT_ORDER_AUTO = 0, CHOLFACT_ORDER_METIS = 1, &
+    CHOLFACT_ORDER_AMD = 2, CHOLFACT_ORDER_NATURAL = 3, CHOLFACT_ORDER_GIVEN = 4, &
+    CHOLFACT_ORDER_ND = 5
+  integer(c_int32_t), parameter :: CHOLFACT_ACCEL_AUTO = 0, CHOLFACT_ACCEL_ON = 1, &
+    CHOLFACT_ACCEL_OFF = 2
+  integer(c_int32_t), parameter :: CHOLFACT_CSC = 0, CHOLFACT_CSR = 1, CHOLFACT_LOWER = 2, &
+    CHOLFACT_UPPER = 4, CHOLFACT_BASE_1 = 8
+  integer(c_int32_t), parameter :: CHOLFACT_HOST = 0, CHOLFACT_GPU = 1
+  integer(c_int32_t), parameter :: CHOLFACT_A = 0, CHOLFACT_L = 1, CHOLFACT_LT = 2, &
+    CHOLFACT_P = 3, CHOLFACT_PT = 4
+
+  ! In both types, set `size` to the variable's c_sizeof.
+  type, bind(c) :: cholfact_options
+    integer(c_size_t) :: size = 0
+    integer(c_int32_t) :: threads = 0, accel = 0
+    integer(c_int64_t) :: accel_memory = 0
+    integer(c_int32_t) :: block_size = 0, ordering = 0
+    type(c_ptr) :: permutation = c_null_ptr
+    integer(c_int64_t) :: permutation_size = 0
+    type(c_funptr) :: on_progress = c_null_funptr
+    type(c_ptr) :: listener = c_null_ptr
+  end type
+
+  type, bind(c) :: cholfact_statistics
+    integer(c_size_t) :: size = 0
+    integer(c_int64_t) :: nnz_l = 0, flops = 0, predicted_bytes = 0
+    integer(c_int32_t) :: ordering = 0, threads = 0
+    integer(c_int64_t) :: gpu_used = 0
+    real(c_double) :: gpu_flop_share = 0
+    integer(c_int64_t) :: gpu_bytes = 0, bytes_to_gpu = 0, bytes_from_gpu = 0, graph_launches = 0
+    character(kind=c_char) :: gpu_name(256) = c_null_char, gpu_reason(256) = c_null_char
+  end type
+
+  interface cholfact_analyse
+    integer(c_int) function cholfact_analyse32(solver, n, starts, indices, format) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int32_t), value :: n, format
+      integer(c_int32_t), intent(in) :: starts(*), indices(*)
+    end function
+
+    integer(c_int) function cholfact_analyse64(solver, n, starts, indices, format) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: n
+      integer(c_int64_t), intent(in) :: starts(*), indices(*)
+      integer(c_int32_t), value :: format
+    end function
+  end interface
+
+  interface
+    integer(c_int) function cholfact_create(options, solver) bind(c)
+      import
+      type(cholfact_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: solver
+    end function
+
+    ! With mpi_f08, pass the communicator's MPI_VAL.
+    integer(c_int) function cholfact_mpi_create(communicator, options, solver) &
+        bind(c, name="cholfact_mpi_create_f")
+      import
+      integer(c_int), value :: communicator
+      type(cholfact_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: solver
+    end function
+
+    subroutine cholfact_destroy(solver) bind(c)
+      import
+      type(c_ptr), value :: solver
+    end subroutine
+
+    integer(c_int) function cholfact_factorize(solver, values, shift, memory) bind(c)
+      import
+      type(c_ptr), value :: solver
+      real(c_double), intent(in) :: values(*)
+      real(c_double), value :: shift
+      integer(c_int32_t), value :: memory
+    end function
+
+    integer(c_int) function cholfact_solve(solver, system, columns, b, ldb, x, ldx, memory) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int32_t), value :: system, memory
+      integer(c_int64_t), value :: columns, ldb, ldx
+      real(c_double), intent(in) :: b(ldb, *)
+      real(c_double), intent(inout) :: x(ldx, *)
+    end function
+
+    integer(c_int) function cholfact_logdet(solver, logdet) bind(c)
+      import
+      type(c_ptr), value :: solver
+      real(c_double), intent(out) :: logdet
+    end function
+
+    integer(c_int) function cholfact_export_l(solver, starts, rows, values) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), intent(out) :: starts(*)
+      integer(c_int32_t), intent(out) :: rows(*)
+      real(c_double), intent(out) :: values(*)
+    end function
+
+    integer(c_int) function cholfact_export_p(solver, permutation) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int32_t), intent(out) :: permutation(*)
+    end function
+
+    integer(c_int) function cholfact_get_statistics(solver, statistics) bind(c)
+      import
+      type(c_ptr), value :: solver
+      type(cholfact_statistics), intent(inout) :: statistics
+    end function
+
+    integer(c_int64_t) function cholfact_failed_row() bind(c)
+      import
+    end function
+  end interface
+
+contains
+
+  function cholfact_message() result(text)
+    character(:), allocatable :: text
+    interface
+      type(c_ptr) function message() bind(c, name="cholfact_message")
+        import
+      end function
+      integer(c_size_t) function strlen(string) bind(c)
+        import
+        type(c_ptr), value :: string
+      end function
+    end interface
+    character(kind=c_char), pointer :: letters(:)
+
+    call c_f_pointer(message(), letters, [strlen(message())])
+    allocate (character(size(letters)) :: text)
+    text = transfer(letters, text)
+  end function
+
+end module

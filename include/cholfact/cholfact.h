@@ -1,0 +1,155 @@
+/* cholfact for C, and for any language that can call it. cholfact.f90 declares the same for
+ * Fortran.
+ *
+ * No routine prints, exits or throws, or keeps a pointer to an array. A struct that starts with
+ * `size` may grow at its end: clear it, and set `size` to its sizeof. Routines that take a const
+ * solver may run at the same time; the others need it to themselves. */
+#ifndef CHOLFACT_CHOLFACT_H
+#define CHOLFACT_CHOLFACT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* More may follow. cholfact_message says what went wrong. */
+typedef enum cholfact_status {
+  CHOLFACT_OK = 0,
+  /* A pattern, a value or an argument cannot be used. */
+  CHOLFACT_BAD_INPUT = 1,
+  /* cholfact_failed_row says where. */
+  CHOLFACT_NOT_POSITIVE_DEFINITE = 2,
+  /* Memory or a required GPU is missing, or a limit is passed. */
+  CHOLFACT_NO_RESOURCE = 3,
+  CHOLFACT_CANCELLED = 4,
+  /* A call out of order, a solution that overflows, or a fault of the GPU. */
+  CHOLFACT_FAILED = 5
+} cholfact_status;
+
+/* Why this thread's latest failed call failed. It counts rows from 1. */
+const char* cholfact_message(void);
+
+/* The row of A whose pivot was not positive in that call, counted from the pattern's base; or -1.
+ */
+int64_t cholfact_failed_row(void);
+
+/* An `ordering`. The default is nested dissection or, where that is better, minimum degree. */
+enum {
+  CHOLFACT_ORDER_AUTO = 0,
+  CHOLFACT_ORDER_METIS = 1,
+  CHOLFACT_ORDER_AMD = 2,
+  CHOLFACT_ORDER_NATURAL = 3,
+  CHOLFACT_ORDER_GIVEN = 4,
+  CHOLFACT_ORDER_ND = 5
+};
+
+/* An `accel`. The default uses the GPU if libaccel is linked and the problem is large enough. */
+enum { CHOLFACT_ACCEL_AUTO = 0, CHOLFACT_ACCEL_ON = 1, CHOLFACT_ACCEL_OFF = 2 };
+
+/* Hears the share of a factorization that is done, from 0 to 1, on the thread that called it. Any
+ * result but 0 cancels. It must not use the solver. */
+typedef int (*cholfact_progress)(void* listener, double share);
+
+/* Every member has its default at 0. */
+typedef struct cholfact_options {
+  size_t size;
+  int32_t threads; /* 0 for every core that the process may use */
+  int32_t accel;
+  int64_t accel_memory; /* the most GPU memory to take, in bytes; 0 for whatever is free */
+  int32_t block_size;   /* of the fronts that ranks share or offload; 0 for 128 */
+  int32_t ordering;
+  /* With CHOLFACT_ORDER_GIVEN: the rows of A in their order of elimination, from 0 or from 1. */
+  const int32_t* permutation;
+  int64_t permutation_size;
+  cholfact_progress on_progress;
+  void* listener;
+} cholfact_options;
+
+typedef struct cholfact_solver cholfact_solver;
+
+/* `options` may be NULL, for the defaults. After a failure, *solver is NULL. */
+cholfact_status cholfact_create(const cholfact_options* options, cholfact_solver** solver);
+
+/* Accepts NULL. */
+void cholfact_destroy(cholfact_solver* solver);
+
+/* The bits of a `format`. With neither triangle named, the matrix stores the lower, the upper or
+ * both, and both must agree. With one named, entries in the other are passed over. */
+enum {
+  CHOLFACT_CSC = 0,
+  CHOLFACT_CSR = 1,
+  CHOLFACT_LOWER = 2,
+  CHOLFACT_UPPER = 4,
+  /* Offsets, rows and columns count from 1, here and in the results. */
+  CHOLFACT_BASE_1 = 8
+};
+
+/* Orders a symmetric pattern and plans its factorization, in place of any earlier one. `starts` has
+ * the n + 1 offsets of the columns or rows, and `indices` the row or column of each entry: in any
+ * order, but none twice. A pattern that is refused leaves the solver as it was. */
+cholfact_status cholfact_analyse32(cholfact_solver* solver, int32_t n, const int32_t* starts,
+                                   const int32_t* indices, int32_t format);
+cholfact_status cholfact_analyse64(cholfact_solver* solver, int64_t n, const int64_t* starts,
+                                   const int64_t* indices, int32_t format);
+
+/* A `memory`: where values or vectors lie. GPU memory needs libaccel. The solver waits for CUDA's
+ * default stream before it reads there, and has finished writing when it returns. */
+enum { CHOLFACT_HOST = 0, CHOLFACT_GPU = 1 };
+
+/* Factors P (A + shift I) P^T = L L^T, from a value for each entry of the analysed pattern. After a
+ * failure there is no factor, but the analysis stands. */
+cholfact_status cholfact_factorize(cholfact_solver* solver, const double* values, double shift,
+                                   int32_t memory);
+
+/* A `system`: x is (A + shift I)^-1 b, L^-1 b, L^-T b, P b or P^T b. */
+enum { CHOLFACT_A = 0, CHOLFACT_L = 1, CHOLFACT_LT = 2, CHOLFACT_P = 3, CHOLFACT_PT = 4 };
+
+/* b and x are column-major, with leading dimensions of at least n. x is either b or does not
+ * overlap it. */
+cholfact_status cholfact_solve(const cholfact_solver* solver, int32_t system, int64_t columns,
+                               const double* b, int64_t ldb, double* x, int64_t ldx,
+                               int32_t memory);
+
+/* The natural logarithm of det(A + shift I). */
+cholfact_status cholfact_logdet(const cholfact_solver* solver, double* logdet);
+
+/* Copies L into compressed columns with increasing rows: n + 1 offsets, and nnz_l rows and values.
+ */
+cholfact_status cholfact_export_l(const cholfact_solver* solver, int64_t* starts, int32_t* rows,
+                                  double* values);
+
+/* Copies P, as the n rows of A in their order of elimination. It needs only the analysis. */
+cholfact_status cholfact_export_p(const cholfact_solver* solver, int32_t* permutation);
+
+typedef struct cholfact_statistics {
+  size_t size;
+  int64_t nnz_l;
+  int64_t flops;           /* the sum of the squared column counts of L */
+  int64_t predicted_bytes; /* the solver's peak of host memory */
+  int32_t ordering;        /* the one in use */
+  int32_t threads;
+  int64_t gpu_used;      /* 1 if the GPU made the factor or, before there is one, is ready to */
+  double gpu_flop_share; /* from 0 to 1 */
+  int64_t gpu_bytes;     /* held for this matrix */
+  int64_t bytes_to_gpu;  /* this and the next two are totals since the analysis */
+  int64_t bytes_from_gpu;
+  int64_t graph_launches;
+  char gpu_name[256];
+  char gpu_reason[256]; /* why the GPU is not used; empty if it is */
+} cholfact_statistics;
+
+/* It needs only the analysis. */
+cholfact_status cholfact_get_statistics(const cholfact_solver* solver,
+                                        cholfact_statistics* statistics);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

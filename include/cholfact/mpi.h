@@ -1,0 +1,39 @@
+/* The C interface across MPI ranks, in libcholfact_mpi. Such a solver takes the routines of
+ * cholfact.h, with these differences:
+ *
+ * - All but cholfact_logdet and cholfact_get_statistics are collective, and return the same status
+ *   on every rank. The solver serves one thread at a time, so MPI_THREAD_FUNNELED is enough.
+ * - Each rank gives n consecutive rows or columns, which follow those of the ranks before it, and
+ *   may give none. Its offsets start afresh, and its indices count over the whole matrix. It then
+ *   passes their values, and those rows of b and x.
+ * - Where both triangles are stored their patterns must agree, but their values are not compared.
+ * - Rank 0's options choose the ordering and the block size.
+ * - Rank 0 gets the whole of L and P, and the others' arrays are not used. */
+#ifndef CHOLFACT_MPI_H
+#define CHOLFACT_MPI_H
+
+#include <mpi.h>
+
+#include "cholfact/cholfact.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* Collective. The solver's messages travel on a duplicate of the communicator. */
+cholfact_status cholfact_mpi_create(MPI_Comm communicator, const cholfact_options* options,
+                                    cholfact_solver** solver);
+
+/* The same for a communicator of Fortran's. */
+cholfact_status cholfact_mpi_create_f(MPI_Fint communicator, const cholfact_options* options,
+                                      cholfact_solver** solver);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

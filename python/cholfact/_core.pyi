@@ -1,0 +1,61 @@
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+version: str
+
+class ErrorKind(Enum):
+    bad_input = 0
+    not_positive_definite = 1
+    resource = 2
+    other = 3
+
+class Ordering(Enum):
+    default = 0
+    metis = 1
+    amd = 2
+    natural = 3
+    given = 4
+    nd = 5
+
+class Accel(Enum):
+    auto = 0
+    on = 1
+    off = 2
+
+class Compression(Enum):
+    csc = 0
+    csr = 1
+
+class Triangle(Enum):
+    auto = 0
+    lower = 1
+    upper = 2
+
+class System(Enum):
+    A = 0
+    L = 1
+    Lt = 2
+    P = 3
+    Pt = 4
+
+class Solver:
+    def __init__(
+        self, ordering: Ordering, permutation: NDArray[np.int32], threads: int, accel: Accel, /
+    ) -> None: ...
+    def analyse(
+        self,
+        starts: NDArray[np.integer[Any]],
+        indices: NDArray[np.integer[Any]],
+        compression: Compression,
+        triangle: Triangle,
+        /,
+    ) -> None: ...
+    def factorize(self, values: NDArray[np.float64], shift: float, /) -> None: ...
+    def solve(self, system: System, b: NDArray[np.float64], x: NDArray[np.float64], /) -> None: ...
+    def export_l(self) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]: ...
+    def permutation(self) -> NDArray[np.int32]: ...
+    def logdet(self) -> float: ...
+    def statistics(self) -> dict[str, Any]: ...

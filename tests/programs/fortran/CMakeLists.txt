@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(ranks LANGUAGES Fortran)
+find_package(cholfact REQUIRED COMPONENTS mpi)
+add_executable(ranks ${cholfact_FORTRAN_SOURCE} ranks.f90)
+target_link_libraries(ranks PRIVATE cholfact::mpi)

@@ -1,0 +1,72 @@
+! Calls all of cholfact.f90 on two ranks, each with one column of A = [3 2; 2 9]. A + I = L L^T for
+! L = [2 0; 1 3].
+module listeners
+  use, intrinsic :: iso_c_binding
+contains
+  integer(c_int) function cancel_on_request(request, share) bind(c)
+    integer(c_int), intent(in) :: request
+    real(c_double), value :: share
+    cancel_on_request = merge(request, 0, share >= 0)
+  end function
+end module
+
+program ranks
+  use cholfact
+  use listeners
+  use mpi
+  implicit none
+  integer :: rank, error
+  integer(c_int), target :: request = 0
+  integer(c_int32_t), target :: order(2) = [1, 2]
+  integer(c_int32_t) :: rows(3), permutation(2)
+  integer(c_int64_t) :: starts(3)
+  integer(c_int64_t), parameter :: one = 1
+  real(c_double) :: column(2), values(3), b(1), x(1), logdet
+  type(c_ptr) :: solver
+  type(cholfact_options) :: options
+  type(cholfact_statistics) :: statistics
+
+  call MPI_Init(error)
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
+  column = merge([3, 2], [2, 9], rank == 0)
+  options = cholfact_options(size=c_sizeof(options), threads=3, accel=CHOLFACT_ACCEL_OFF, &
+    ordering=CHOLFACT_ORDER_GIVEN, permutation=c_loc(order), permutation_size=2, &
+    on_progress=c_funloc(cancel_on_request), listener=c_loc(request))
+  call expect(cholfact_mpi_create(MPI_COMM_WORLD, options, solver) == CHOLFACT_OK)
+  call expect(cholfact_analyse(solver, one, one * [1, 3], one * [1, 2], CHOLFACT_BASE_1) == CHOLFACT_OK)
+
+  call expect(cholfact_factorize(solver, column, -2.5d0, CHOLFACT_HOST) == CHOLFACT_NOT_POSITIVE_DEFINITE)
+  call expect(cholfact_failed_row() == 2)
+  call expect(index(cholfact_message(), 'row 2 is not positive') > 0)
+  request = rank
+  call expect(cholfact_factorize(solver, column, 1d0, CHOLFACT_HOST) == CHOLFACT_CANCELLED)
+  request = 0
+  call expect(cholfact_factorize(solver, column, 1d0, CHOLFACT_HOST) == CHOLFACT_OK)
+
+  b = merge(2, 7, rank == 0)
+  call expect(cholfact_solve(solver, CHOLFACT_L, one, b, one, x, one, CHOLFACT_HOST) == CHOLFACT_OK)
+  call expect(abs(x(1) - (rank + 1)) < 1d-15)
+  call expect(cholfact_logdet(solver, logdet) == CHOLFACT_OK)
+  call expect(abs(logdet - log(36d0)) < 1d-14)
+  call expect(cholfact_export_l(solver, starts, rows, values) == CHOLFACT_OK)
+  call expect(cholfact_export_p(solver, permutation) == CHOLFACT_OK)
+  if (rank == 0) then
+    call expect(all(starts == [1, 3, 4]) .and. all(rows == [1, 2, 2]) .and. all(permutation == order))
+    call expect(all(abs(values - [2, 1, 3]) < 1d-15))
+  end if
+  statistics%size = c_sizeof(statistics)
+  call expect(cholfact_get_statistics(solver, statistics) == CHOLFACT_OK)
+  call expect(statistics%nnz_l == 3 .and. statistics%flops == 5 .and. statistics%threads == 3)
+  call expect(statistics%ordering == CHOLFACT_ORDER_GIVEN .and. statistics%gpu_reason(1) == 'l')
+  call cholfact_destroy(solver)
+  call MPI_Finalize(error)
+  print *, 'right'
+
+contains
+
+  subroutine expect(truth)
+    logical, intent(in) :: truth
+    if (.not. truth) error stop cholfact_message()
+  end subroutine
+
+end program

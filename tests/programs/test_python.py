@@ -1,0 +1,247 @@
+"""The Python package, as the build made it."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import BUILD, ROOT, SAMPLE, STAND_IN, ProgramTest, checked, preloading
+
+PACKAGE = BUILD / "python"
+if (PACKAGE / "cholfact").exists():
+    sys.path.insert(0, str(PACKAGE))
+    import cholfact
+    import numpy as np
+    from numpy.testing import assert_allclose, assert_array_equal
+    from scipy import io, sparse
+
+
+def laplacian(side):
+    line = sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(side, side))
+    return sparse.csc_array(sparse.kronsum(sparse.kronsum(line, line), line))
+
+
+@unittest.skipUnless("cholfact" in sys.modules, "the Python module was not built")
+class PackageTest(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.A = sparse.csc_array(io.mmread(SAMPLE))
+        self.n = self.A.shape[0]
+        self.b = np.random.default_rng(1).standard_normal((self.n, 3))
+
+    def assert_solves(self, x, A, b):
+        self.assertEqual(x.shape, np.shape(b))
+        scale = abs(A).sum(axis=1).max() * abs(x).max() + np.abs(b).max()
+        self.assertLessEqual(abs(A @ x - b).max() / scale, 1e-14)
+
+
+class Factoring(PackageTest):
+    accel = "off"
+
+    def factor(self, A, *arguments, **options):
+        factor = cholfact.cholesky(A, *arguments, accel=self.accel, **options)
+        self.assertEqual(factor.statistics().gpu_used, self.accel == "on")
+        return factor
+
+    def test_every_format_and_triangle(self):
+        for A in self.A, sparse.tril(self.A), sparse.triu(self.A):
+            for name in "csc", "csr", "coo", "lil", "dok":
+                for kind in "matrix", "array":
+                    factor = self.factor(getattr(sparse, f"{name}_{kind}")(A))
+                    self.assertAlmostEqual(factor.logdet(), -62.3079801668, 8)
+                    self.assertIs(type(factor.L()), getattr(sparse, f"csc_{kind}"))
+
+    def test_blocks_and_diagonals(self):
+        for A in sparse.bsr_array(self.A, blocksize=(3, 3)), sparse.dia_array(laplacian(4)):
+            b = np.ones(A.shape[0])
+            self.assert_solves(self.factor(A)(b), sparse.csr_array(A), b)
+
+    def test_duplicates_wide_indices_and_integers_without_changing_the_callers(self):
+        indices, starts = np.array([1, 0, 0, 1, 0]), np.array([0, 3, 5])
+        A = sparse.csc_array((np.array([2, 3, 1, 10, 2]), indices.copy(), starts))
+        self.assertEqual(A.indices.dtype, np.int64)
+        assert_allclose(self.factor(A).L().toarray(), [[2, 0], [1, 3]], atol=1e-15)
+        assert_array_equal(A.indices, indices)
+
+    def test_right_hand_sides_of_any_layout(self):
+        factor = self.factor(self.A, 0.5)
+        A, b = self.A + 0.5 * sparse.identity(self.n), self.b
+        frozen = np.asfortranarray(b)
+        frozen.flags.writeable = False
+        for given in (
+            b,
+            frozen,
+            b[::-1, ::2],
+            b[:, 0],
+            b[:, :1],
+            list(b[:, 0]),
+            b.astype("f"),
+            b > 0,
+        ):
+            self.assert_solves(factor.solve(given), A, given)
+        assert_array_equal(factor(b), factor.solve_A(b))
+        self.assertEqual(factor(b[:, :0]).shape, (self.n, 0))
+        x = factor(sparse.csr_matrix(b))
+        self.assertIs(type(x), sparse.csc_matrix)
+        assert_array_equal(x.toarray(), factor(b))
+
+    def test_the_parts_of_the_factor(self):
+        factor = self.factor(self.A)
+        L, p, b = factor.L(), factor.P(), self.b
+        assert_allclose((L @ L.T).toarray(), self.A.toarray()[p][:, p], atol=1e-14)
+        self.assertEqual((L.nnz, L.indices.dtype), (factor.statistics().nnz_l, np.int32))
+        assert_array_equal(factor.apply_P(b), b[p])
+        assert_array_equal(factor.apply_Pt(b[p]), b)
+        self.assert_solves(factor.solve_L(b), L, b)
+        self.assert_solves(factor.solve_Lt(b, use_LDLt_decomposition=False), L.T, b)
+
+    def test_a_natural_or_given_order_is_kept(self):
+        p = np.random.default_rng(2).permutation(self.n)
+        for method, order in [("natural", np.arange(self.n)), (p, p)]:
+            factor = self.factor(self.A, ordering_method=method)
+            assert_array_equal(factor.P(), order)
+            expected = np.linalg.cholesky(self.A.toarray()[order][:, order])
+            assert_allclose(factor.L().toarray(), expected, atol=1e-13)
+
+    def test_refactoring_takes_another_format_and_fewer_entries(self):
+        factor = cholfact.analyze(self.A, accel=self.accel)
+        with self.assertRaisesRegex(RuntimeError, "no factor"):
+            factor.logdet()
+        thinned = sparse.csr_matrix(self.A.multiply(abs(self.A) > 0.1)) + 9 * sparse.identity(
+            self.n
+        )
+        self.assertLess(thinned.nnz, self.A.nnz)
+        factor.refactor(thinned)
+        other = factor.cholesky(2 * self.A)
+        self.assert_solves(factor(self.b), thinned, self.b)
+        self.assert_solves(other(self.b), 2 * self.A, self.b)
+        assert_array_equal(other.P(), factor.P())
+        factor.cholesky_inplace(self.A, beta=1)
+        self.assert_solves(factor(self.b), self.A + sparse.identity(self.n), self.b)
+
+    def test_the_exception_carries_the_row(self):
+        factor, bad = self.factor(self.A), self.A.copy()
+        bad[17, 17] = -1
+        with self.assertRaisesRegex(np.linalg.LinAlgError, "row 17 ") as caught:
+            factor.refactor(bad)
+        self.assertIsInstance(caught.exception, cholfact.NotPositiveDefiniteError)
+        self.assertEqual(pickle.loads(pickle.dumps(caught.exception)).row, 17)
+        factor.refactor(self.A)
+        self.assert_solves(factor(self.b), self.A, self.b)
+
+    def test_threads_may_refactor_and_solve_at_once(self):
+        factor = self.factor(self.A)
+        x = factor(self.b)
+
+        def work(_):
+            factor.refactor(self.A)
+            return factor(self.b)
+
+        with ThreadPoolExecutor(4) as pool:
+            for result in pool.map(work, range(100)):
+                assert_array_equal(result, x)
+
+
+class FactoringOnGpu(Factoring):
+    accel = "on"
+
+    def setUp(self):
+        super().setUp()
+        self.need_gpu()
+
+
+class Package(PackageTest):
+    def test_bad_input_is_named(self):
+        A, factor = self.A, cholfact.cholesky(sparse.identity(2))
+        lopsided = sparse.csr_array([[4.0, 1.0], [2.0, 10.0]])
+        for error, words, call in [
+            (TypeError, "not ndarray", lambda: cholfact.cholesky(A.toarray())),
+            (TypeError, "A must be real", lambda: cholfact.cholesky(A * 1j)),
+            (ValueError, "square", lambda: cholfact.cholesky(A[:, :5])),
+            (ValueError, "not symmetric.*count from 1", lambda: cholfact.cholesky(lopsided)),
+            (ValueError, "NaN", lambda: cholfact.cholesky(sparse.identity(2) * np.nan)),
+            (ValueError, "'nd', 'metis'", lambda: cholfact.cholesky(A, ordering_method="given")),
+            (ValueError, "0 twice", lambda: cholfact.cholesky(lopsided, ordering_method=[0, 0])),
+            (ValueError, "row numbers", lambda: cholfact.cholesky(A, ordering_method=[2**32])),
+            (ValueError, "accel must be", lambda: cholfact.cholesky(A, accel=True)),
+            (ValueError, "threads", lambda: cholfact.cholesky(A, threads=-1)),
+            (ValueError, r"\(1, 0\), which", lambda: factor.refactor(sparse.tril(lopsided))),
+            (ValueError, "300 rows", lambda: factor.refactor(A)),
+            (ValueError, r"\(2,\) or", lambda: factor([1, 2, 3])),
+            (ValueError, "row 2 of", lambda: factor([1, np.inf])),
+            (TypeError, "b must be real", lambda: factor([1, 1j])),
+            (ValueError, "no LDL", lambda: factor.solve_L([1, 1], True)),
+        ]:
+            with self.subTest(words), self.assertRaisesRegex(error, words):
+                call()
+        assert_array_equal(factor([1, 2]), [1, 2])
+        self.assertAlmostEqual(cholfact.cholesky(lopsided, triangle="lower").logdet(), np.log(36))
+
+    def test_an_empty_matrix(self):
+        factor = cholfact.cholesky(sparse.csc_array((0, 0)))
+        self.assertEqual((factor.logdet(), factor.L().shape, factor([]).size), (0, (0, 0), 0))
+
+    def test_other_threads_run_meanwhile(self):
+        A = laplacian(30)
+        factor = cholfact.cholesky(A, accel="off", threads=1)
+        values, b = A.data, np.ones((A.shape[0], 40), order="F")
+        # With so long an interval, only a call that releases the GIL lets the counter move.
+        self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(1000)
+        ticks, done = [], threading.Event()
+
+        def count():
+            while not done.wait(0.0001):
+                ticks.append(None)
+
+        threading.Thread(target=count).start()
+        self.addCleanup(done.set)
+        solver, system = factor._solver, cholfact._core.System.A
+        for call in lambda: solver.factorize(values, 0), lambda: solver.solve(system, b, b):
+            ticks.clear()
+            call()
+            self.assertGreater(len(ticks), 0)
+
+    def test_a_signal_cancels_a_factorization(self):
+        A = laplacian(32)
+        factor = cholfact.analyze(A, ordering_method="natural", accel="off", threads=1)
+
+        def interrupt(*_):
+            with self.assertRaisesRegex(RuntimeError, "signal handler must not"):
+                factor.logdet()
+            raise KeyboardInterrupt
+
+        self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, interrupt))
+        with self.assertRaises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.05)
+            factor._solver.factorize(A.data, 0)
+        with self.assertRaisesRegex(RuntimeError, "no factor"):
+            factor.logdet()
+
+    def test_it_uses_the_libaccel_that_is_loaded(self):
+        script = (
+            "import cholfact, scipy.sparse as s;"
+            "f = cholfact.cholesky(s.identity(3), 3, accel='on');"
+            "print(f.statistics().gpu_name, f([4, 8, 12]))"
+        )
+        environment = {**preloading(STAND_IN), "PYTHONPATH": str(PACKAGE)}
+        self.assertEqual(
+            checked(sys.executable, "-c", script, env=environment), "stand-in [1. 2. 3.]\n"
+        )
+        hidden = {**os.environ, "PYTHONPATH": str(PACKAGE), "CUDA_VISIBLE_DEVICES": ""}
+        with self.assertRaisesRegex(AssertionError, "ResourceError: a GPU was required"):
+            checked(sys.executable, "-c", script, env=hidden)
+
+    def test_the_stub_has_the_modules_names(self):
+        stub = {}
+        exec((ROOT / "python" / "cholfact" / "_core.pyi").read_text(), stub)
+        for name, real in vars(cholfact._core).items():
+            if hasattr(real, "__members__"):
+                members = [{m.name: m.value for m in enum} for enum in (real, stub[name])]
+                self.assertEqual(*members)
+            elif isinstance(real, type):
+                self.assertEqual(*([n for n in dir(c) if n[0] != "_"] for c in (real, stub[name])))
+        self.assertIn(f"VERSION {cholfact.__version__} ", (ROOT / "CMakeLists.txt").read_text())

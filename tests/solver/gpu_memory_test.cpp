@@ -1,0 +1,88 @@
+#include "generators.hpp"
+#include "solver/any_back_end.hpp"
+#include "solver/gpu_array.hpp"
+#include "support/callers_arrays.hpp"
+
+// Values and vectors that lie on the device, wherever the factor does.
+namespace cholfact::test {
+namespace {
+
+TEST_P(AnyBackEnd, GpuMemoryGivesTheBitsOfHostMemory) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:10");
+  const CallersMatrix both(a, Stored::both);
+  for (const Accel accel : {Accel::on, Accel::off}) {
+    options_.accel = accel;
+    Solver host(options_);
+    Solver gpu(options_);
+    both.analyse_with(host);
+    both.analyse_with(gpu);
+    host.factorize(both.values, 0.5);
+    gpu.factorize(GpuArray(both.values).span(), 0.5, Memory::gpu);
+    EXPECT_EQ(gpu.logdet(), host.logdet());
+
+    for (const Index columns : {1, 40}) {
+      const DenseMatrix b = random_vectors(a.n, columns);
+      for (const System system : {System::a, System::l_transposed}) {
+        const DenseMatrix x = solved(host, system, b);
+        const GpuArray result(padded(b, 1).values);
+        const GpuArray given(padded(b, 5).values);
+        gpu.solve(system, given.vectors(a.n, columns), result.vectors(a.n, columns));
+        EXPECT_EQ(result.fetch(), padded(x, 1).values);
+
+        DenseMatrix on_host = b;
+        const Vectors in_host{on_host.values.data(), a.n, columns};
+        gpu.solve(system, in_host, result.vectors(a.n, columns));
+        EXPECT_EQ(result.fetch(), padded(x, 1).values);
+        gpu.solve(system, given.vectors(a.n, columns), in_host);
+        EXPECT_EQ(on_host.values, x.values);
+        gpu.solve(system, given.vectors(a.n, columns), given.vectors(a.n, columns));
+        EXPECT_EQ(given.fetch(), padded(x, 5).values);
+      }
+    }
+  }
+}
+
+TEST_P(AnyBackEnd, GpuMemoryDoesNotCrossTheLinkToAResidentFactor) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:14");
+  options_.accel_mode = AccelMode::resident;
+  options_.accel_memory = 0;
+  Solver solver = factor(a);
+  const AccelStatistics before = solver.statistics().accel;
+  const DenseMatrix b = random_vectors(a.n, 20);
+  solver.factorize(GpuArray(a.values).span(), 0, Memory::gpu);
+  for (int round = 0; round < 3; ++round) {
+    const GpuArray x(b.values);
+    solver.solve(System::a, x.vectors(a.n, 20), x.vectors(a.n, 20));
+    EXPECT_LE(backward_error(a, {a.n, 20, x.fetch()}, b), 1e-14);
+  }
+  const AccelStatistics after = solver.statistics().accel;
+  EXPECT_EQ(after.bytes_to_device, before.bytes_to_device);
+  EXPECT_LT(after.bytes_from_device - before.bytes_from_device, a.n * scalar_bytes);
+}
+
+TEST_P(AnyBackEnd, GpuMemoryThatIsNotFiniteIsNamedAndKept) {
+  const SymmetricMatrix a = matrices::generate("laplace2d:70");
+  Solver solver = factor(a);
+  for (const Index columns : {1, 40}) {
+    for (const Index row : {0, a.n - 1}) {
+      std::vector<Scalar> b = random_vectors(a.n, columns).values;
+      b[Count{columns - 1} * a.n + row] = -INFINITY;
+      const GpuArray x(b);
+      EXPECT_TRUE(fails_with(
+          ErrorKind::bad_input, text("row ", row + 1, " of column ", columns),
+          [&] { solver.solve(System::a, x.vectors(a.n, columns), x.vectors(a.n, columns)); }));
+      EXPECT_EQ(x.fetch(), b);
+    }
+  }
+  const GpuArray huge(std::vector<Scalar>(a.n, 1e308));
+  EXPECT_TRUE(fails_with(ErrorKind::other, "overflows", [&] {
+    solver.solve(System::a, huge.vectors(a.n, 1), huge.vectors(a.n, 1));
+  }));
+  std::vector<Scalar> values = a.values;
+  values[1] = NAN;
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "(2, 1) is NaN",
+                         [&] { solver.factorize(GpuArray(values).span(), 0, Memory::gpu); }));
+}
+
+}  // namespace
+}  // namespace cholfact::test
