@@ -15,6 +15,7 @@ add_contender(cholfact-cpu cholfact_cpu.cpp)
 
 if(TARGET accel)
   add_contender(cholfact-gpu cholfact_gpu.cpp accel CUDA::cudart_static)
+  add_contender(cholfact-vram cholfact_vram.cpp accel CUDA::cudart_static)
 endif()
 
 if(TARGET dependency::cholmod)

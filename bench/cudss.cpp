@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "contender.hpp"
-#include "gpu_meter.hpp"
-#include "stopwatch.hpp"
+#include "gpu_copies.hpp"
 
 namespace cholfact::bench {
 namespace {
@@ -31,16 +30,15 @@ class Cudss : public Contender {
     cudssDataDestroy(handle_, data_);
     cudssConfigDestroy(config_);
     cudssDestroy(handle_);
-    for (void* memory : allocations_) cudaFree(memory);
   }
 
   void analyse(const SymmetricMatrix& a) override {
     const std::vector<int> start(a.column_start.begin(), a.column_start.end());
-    void* const device_start = allocate<int>(start.size());
-    void* const device_rows = allocate<int>(a.rows.size());
-    values_ = allocate<Scalar>(a.values.size());
-    upload(device_start, start);
-    upload(device_rows, a.rows);
+    int* const device_start = copies_.allocate<int>(start.size());
+    int* const device_rows = copies_.allocate<int>(a.rows.size());
+    values_ = copies_.allocate<Scalar>(a.values.size());
+    copies_.upload(start, device_start);
+    copies_.upload(a.rows, device_rows);
 
     check(cudssCreate(&handle_));
     check(cudssSetThreadingLayer(handle_, CUDSS_THREADING_LAYER));
@@ -57,16 +55,16 @@ class Cudss : public Contender {
   }
 
   void factor(const SymmetricMatrix& a) override {
-    upload(values_, a.values);
+    copies_.upload(a.values, values_);
     execute(factored_ ? CUDSS_PHASE_REFACTORIZATION : CUDSS_PHASE_FACTORIZATION, vectors_.at(1));
     factored_ = true;
   }
 
   void solve(const DenseMatrix& b, DenseMatrix& x) override {
     const VectorPair& vectors = vectors_for(b.rows, b.columns);
-    upload(vectors.b.values, b.values);
+    copies_.upload(b.values, vectors.b.values);
     execute(CUDSS_PHASE_SOLVE, vectors);
-    copy(x.values.data(), vectors.x.values, x.values.size() * sizeof(Scalar));
+    copies_.download(vectors.x.values, x.values);
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -85,7 +83,7 @@ class Cudss : public Contender {
   }
 
   [[nodiscard]] double copy_seconds() const override {
-    return copy_seconds_;
+    return copies_.seconds();
   }
   [[nodiscard]] Count gpu_bytes() const override {
     return meter_.used_bytes();
@@ -93,7 +91,7 @@ class Cudss : public Contender {
 
  private:
   struct Vectors {
-    void* values = nullptr;
+    Scalar* values = nullptr;
     cudssMatrix_t matrix = nullptr;
   };
   struct VectorPair {
@@ -105,29 +103,11 @@ class Cudss : public Contender {
     const auto [place, is_new] = vectors_.try_emplace(columns);
     if (!is_new) return place->second;
     for (Vectors* each : {&place->second.b, &place->second.x}) {
-      each->values = allocate<Scalar>(Count{rows} * columns);
+      each->values = copies_.allocate<Scalar>(Count{rows} * columns);
       check(cudssMatrixCreateDn(&each->matrix, rows, columns, rows, each->values, CUDA_R_64F,
                                 CUDSS_LAYOUT_COL_MAJOR));
     }
     return place->second;
-  }
-
-  void copy(void* to, const void* from, std::size_t bytes) {
-    copy_seconds_ += cli::seconds_of([&] {
-      check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
-      check(cudaDeviceSynchronize());
-    });
-  }
-
-  template <class Item>
-  void upload(void* to, const std::vector<Item>& from) {
-    copy(to, from.data(), from.size() * sizeof(Item));
-  }
-
-  template <class Item>
-  void* allocate(std::size_t count) {
-    check(cudaMalloc(&allocations_.emplace_back(), count * sizeof(Item)));
-    return allocations_.back();
   }
 
   void execute(cudssPhase_t phase, const VectorPair& vectors) {
@@ -141,10 +121,9 @@ class Cudss : public Contender {
   cudssMatrix_t a_ = nullptr;
   /// By their number of columns.
   std::map<Index, VectorPair> vectors_;
-  std::vector<void*> allocations_;
-  void* values_ = nullptr;
+  GpuCopies copies_;
+  Scalar* values_ = nullptr;
   GpuMeter meter_;
-  double copy_seconds_ = 0;
   bool factored_ = false;
 };
 

@@ -18,6 +18,7 @@ class OneProcess : public Contender {
   [[nodiscard]] Count predicted_bytes() const override { return statistics().predicted_bytes; }
 
  protected:
+  [[nodiscard]] Solver& solver() { return solver_; }
   [[nodiscard]] Statistics statistics() const { return solver_.statistics(); }
 
  private:

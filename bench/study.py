@@ -11,9 +11,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
-from suite import ERROR_LIMIT, ROOT, SUITE, mpirun, spec_of
+from suite import ERROR_LIMIT, ROOT, SUITE, Result, Results, mpirun, spec_of
 
 try:
     from matplotlib.figure import Figure
@@ -56,6 +57,20 @@ def spec_or_exit(matrix: str, folder: Path) -> str:
         return spec_of(matrix, folder)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(str(error))
+
+
+def read_results(path: Path, needed: Sequence[str]) -> Results:
+    """Return what suite.py --json wrote, with the matrices in the suite's order."""
+    try:
+        results = {
+            solver: {m: Result(**measured[m]) for m in SUITE | measured if m in measured}
+            for solver, measured in json.loads(path.read_text()).items()
+        }
+    except (OSError, ValueError, AttributeError, TypeError) as error:
+        sys.exit(f"{path} does not hold results of suite.py: {error}")
+    if lacking := [solver for solver in needed if not results.get(solver)]:
+        sys.exit(f"{path} does not hold results of {' and '.join(lacking)}.")
+    return results
 
 
 def analysis_of(build: Path, file: Path, ordering: str = "auto") -> Row:
@@ -155,3 +170,9 @@ def print_table(rows: Sequence[Row], columns: Sequence[str]) -> None:
 def report_target(what: str, value: float, least: float = 0, most: float = float("inf")) -> None:
     bound = f"at least {least:g}" if least else f"at most {most:g}"
     print(f"{what}: {value:.2f} ({bound}: {'met' if least <= value <= most else 'MISSED'})")
+
+
+def report_speed(name: str, ratios: Sequence[float], mean: float, worst: float | None) -> None:
+    report_target(f"{name}, geometric mean", geometric_mean(ratios), least=mean)
+    if worst:
+        report_target(f"{name}, worst matrix", min(ratios), least=worst)

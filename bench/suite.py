@@ -33,7 +33,16 @@ RIVAL_OF_PEER = {
 }
 COMPARISONS = [*RIVAL_OF_PEER.items(), ("cholfact-mpi", "cholfact-cpu")]
 ON_RANKS = ["cholfact-mpi", "mumps", "mumps-same"]
-SOLVERS = ["cholfact-gpu", "cudss", "cholfact-cpu", "pardiso", "cholmod", *ON_RANKS]
+# cholfact-vram takes its data in GPU memory, as cuDSS does.
+SOLVERS = [
+    "cholfact-gpu",
+    "cholfact-vram",
+    "cudss",
+    "cholfact-cpu",
+    "pardiso",
+    "cholmod",
+    *ON_RANKS,
+]
 STAGES = ["analyse", "factor", "refactor", "solve", "solve64"]
 # cholfact's promise. A peer only has to show that it solved the same system.
 ERROR_LIMIT = 1e-14
@@ -55,7 +64,7 @@ class Result:
     copy_seconds: dict[str, float]  # within each stage, for a solver that takes GPU memory
     gpu_bytes: int
     predicted_gpu_bytes: int
-    predicted_bytes: int = 0  # of host memory, for cholfact in one process
+    predicted_bytes: int  # of host memory, for cholfact in one process
 
     def worst_error(self) -> float:
         return max(float("inf") if error is None else error for error in self.backward_errors)

@@ -2,12 +2,9 @@
 """Check the speed and memory targets against PARDISO and CHOLMOD, from what suite.py measured."""
 
 import argparse
-import json
-import sys
 from pathlib import Path
-from statistics import geometric_mean
 
-from study import Row, print_table, report_target
+from study import Row, print_table, read_results, report_speed, report_target
 from suite import LARGE, SUITE, Result, Results
 
 OURS = "cholfact-cpu"
@@ -18,20 +15,6 @@ TARGETS = {
     "refactor": ("Refactorization", PEERS, 1.2, 1.0),
     "solve": ("Solve, 1 right-hand side", ["pardiso"], 1.0, 1.0),
 }
-
-
-def read_results(path: Path) -> Results:
-    try:
-        measured = json.loads(path.read_text())
-        results = {
-            solver: {
-                matrix: Result(**fields) for matrix, fields in measured.get(solver, {}).items()
-            }
-            for solver in [OURS, *PEERS]
-        }
-    except (OSError, ValueError, AttributeError, TypeError) as error:
-        sys.exit(f"{path} does not hold results of suite.py: {error}")
-    return results if results[OURS] else sys.exit(f"{path} has no results of {OURS}.")
 
 
 def speed_rows(results: Results, stage: str, peers: list[str]) -> list[Row]:
@@ -60,7 +43,8 @@ def memory_row(matrix: str, ours: Result) -> Row:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="the file that suite.py --json wrote")
-    results = read_results(parser.parse_args().results)
+    measured = read_results(parser.parse_args().results, [OURS])
+    results = {solver: measured.get(solver, {}) for solver in [OURS, *PEERS]}
 
     for solver, by_matrix in results.items():
         if missing := [matrix for matrix in SUITE if matrix not in by_matrix]:
@@ -69,9 +53,7 @@ def main() -> None:
         if rows := speed_rows(results, stage, peers):
             print(f"\n{name}")
             print_table(rows, ["matrix", *(f"{s}_ms" for s in ["cholfact", *peers]), "ratio"])
-            ratios = [row["ratio"] for row in rows]
-            report_target(f"{name}, geometric mean", geometric_mean(ratios), least=mean)
-            report_target(f"{name}, worst matrix", min(ratios), least=worst)
+            report_speed(name, [row["ratio"] for row in rows], mean, worst)
 
     memory = [memory_row(matrix, ours) for matrix, ours in results[OURS].items()]
     print("\nHost memory")

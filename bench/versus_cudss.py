@@ -1,14 +1,14 @@
 #!/usr/bin/env python3
 """Check the speed and memory targets against cuDSS, and plot them, from what suite.py measured."""
 
-import json
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from study import Row, Study, parser_for, print_table, report_target
-from suite import LARGE, SUITE, Result
+from study import Row, Study, parser_for, print_table, read_results, report_speed, report_target
+from suite import LARGE, SUITE, Result, Results
 
 # For each stage: its name, and the least speed-up in the geometric mean and on any matrix.
 TARGETS = {
@@ -23,17 +23,12 @@ TARGETS = {
 Pairs = dict[str, tuple[Result, Result]]  # by matrix: cholfact's and cuDSS's
 
 
-def read_pairs(path: Path) -> Pairs:
-    try:
-        results = json.loads(path.read_text())
-        ours, theirs = results["cholfact-gpu"], results["cudss"]
-        order = [matrix for matrix in SUITE | ours if matrix in ours]
-        pairs = {m: (Result(**ours[m]), Result(**theirs[m])) for m in order if m in theirs}
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        sys.exit(f"{path} does not hold results of cholfact-gpu and cudss: {error}")
+def pairs_in(results: Results) -> Pairs:
+    ours, theirs = results["cholfact-gpu"], results["cudss"]
+    pairs = {matrix: (ours[matrix], theirs[matrix]) for matrix in ours if matrix in theirs}
     if any("solve64" not in result.seconds for pair in pairs.values() for result in pair):
-        sys.exit(f"{path} lacks the solves for 64 vectors.")
-    return pairs or sys.exit(f"{path} has no matrix that both solvers solved.")
+        sys.exit("The results lack the solves for 64 vectors.")
+    return pairs or sys.exit("The results have no matrix that both solvers solved.")
 
 
 def time_in(stage: str, seconds: dict[str, float]) -> float:
@@ -42,16 +37,24 @@ def time_in(stage: str, seconds: dict[str, float]) -> float:
 
 
 def speed_row(matrix: str, stage: str, ours: Result, theirs: Result) -> Row:
-    """The last ratio spares cuDSS the copies to and from the GPU, and not cholfact."""
     own, other = time_in(stage, ours.seconds), time_in(stage, theirs.seconds)
-    return {
-        "stage": stage,
-        "matrix": matrix,
-        "cholfact_ms": 1e3 * own,
-        "cudss_ms": 1e3 * other,
-        "ratio": other / own,
-        "ratio_without_its_copies": (other - time_in(stage, theirs.copy_seconds)) / own,
-    }
+    times = {"cholfact_ms": 1e3 * own, "cudss_ms": 1e3 * other, "ratio": other / own}
+    return {"stage": stage, "matrix": matrix, **times}
+
+
+def without_copies(result: Result) -> Result:
+    """For a solver that takes GPU memory, the times of data that is already there."""
+    seconds = {stage: time - result.copy_seconds[stage] for stage, time in result.seconds.items()}
+    return replace(result, seconds=seconds)
+
+
+def in_gpu_memory(ours: dict[str, Result], theirs: dict[str, Result]) -> list[Row]:
+    return [
+        speed_row(matrix, stage, without_copies(ours[matrix]), without_copies(theirs[matrix]))
+        for stage in TARGETS
+        for matrix in ours
+        if matrix in theirs
+    ]
 
 
 def memory_row(matrix: str, ours: Result, theirs: Result) -> Row:
@@ -84,7 +87,8 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("results", type=Path, help="the file that suite.py --json wrote")
     arguments = parser.parse_args()
-    pairs = read_pairs(arguments.results)
+    results = read_results(arguments.results, ["cholfact-gpu", "cudss"])
+    pairs = pairs_in(results)
     study = Study(arguments)
     speed = [speed_row(m, stage, *pair) for stage in TARGETS for m, pair in pairs.items()]
     memory = [memory_row(matrix, *pair) for matrix, pair in pairs.items()]
@@ -92,14 +96,19 @@ def main() -> None:
         print_table(rows, list(rows[0]))
         study.write(name, rows)
     plot(study, pairs, speed)
+    if rows := in_gpu_memory(results.get("cholfact-vram", {}), results["cudss"]):
+        print_table(rows, list(rows[0]))
+        study.write("in-gpu-memory", rows)
+        for stage, (name, _, _) in TARGETS.items():
+            ratios = column(rows, "ratio", stage)
+            print(
+                f"{name}, in GPU memory: {geometric_mean(ratios):.2f}, at worst {min(ratios):.2f}"
+            )
 
     if missing := [matrix for matrix in SUITE if matrix not in pairs]:
         print(f"The targets are for the whole suite. These were not measured: {', '.join(missing)}")
     for stage, (name, mean, worst) in TARGETS.items():
-        ratios = column(speed, "ratio", stage)
-        report_target(f"{name}, geometric mean", geometric_mean(ratios), least=mean)
-        if worst:
-            report_target(f"{name}, worst matrix", min(ratios), least=worst)
+        report_speed(name, column(speed, "ratio", stage), mean, worst)
     for row in memory:
         if row["matrix"] in LARGE:
             label = f"GPU memory of {row['matrix']}"

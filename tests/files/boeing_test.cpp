@@ -119,6 +119,17 @@ TEST_F(Boeing, RightHandSidesAreSkippedOrReadAsAsked) {
   EXPECT_TRUE(refuses(Deck().file(), 3, "no right-hand sides"));
 }
 
+TEST_F(Boeing, RightHandSidesWarnOfTheirOwnImpliedPoints) {
+  Deck deck{.counts = "5 1 1 1 1", .formats = "(16I3) (16I2) (5F5.2) (3F4.1)\nF 1 0"};
+  deck.values = "  4.0 -100 5000  -25  600\n 1.0  25 3.0\n";
+  const auto warn = [&](const std::string& text) { warnings_ += text; };
+  EXPECT_EQ(read_vectors(scratch_.file(deck.file()), 3, 0, warn).values,
+            (std::vector{1.0, 2.5, 3.0}));
+  EXPECT_NE(warnings_.find("line 9: a value has no decimal point, so its last 1 "),
+            std::string::npos)
+      << warnings_;
+}
+
 TEST_F(Boeing, RefusalsNameTheLineAndTheCause) {
   expect_refusal({.type = "CSA 3 3 5 0"}, "line 3: the matrix is complex");
   expect_refusal({.type = "RSE 3 3 5 0"}, "elemental");

@@ -213,5 +213,25 @@ TEST_F(Files, WritingThroughALinkKeepsTheLink) {
   EXPECT_EQ(read_vectors(target, 1).values[0], 2);
 }
 
+TEST_F(Files, LinksMayLeadToANewFileButNotInACircle) {
+  std::filesystem::create_symlink("new", scratch_.path("inner"));
+  std::filesystem::create_symlink("inner", scratch_.path("outer"));
+  write_vectors(scratch_.path("outer"), {1, 1, {2}});
+  EXPECT_TRUE(std::filesystem::is_symlink(scratch_.path("outer")));
+  EXPECT_EQ(read_vectors(scratch_.path("new"), 1).values[0], 2);
+
+  std::filesystem::create_symlink("circle", scratch_.path("circle"));
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "symbolic links", [&] {
+    write_vectors(scratch_.path("circle"), {1, 1, {2}});
+  }));
+}
+
+TEST_F(Files, WhatTheHeaderRulesOutIsRefusedBeforeTheEntries) {
+  const std::string path =
+      scratch_.file("%%MatrixMarket matrix coordinate pattern general\n2 3 1\nnonsense\n");
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "not square", [&] { read_matrix(path); }));
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "no values", [&] { read_vectors(path, 2); }));
+}
+
 }  // namespace
 }  // namespace cholfact::test

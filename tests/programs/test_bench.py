@@ -53,7 +53,7 @@ class Suite(ProgramTest):
             seconds = dict.fromkeys(["analyse", "factor", "refactor", "solve", "solve64"], time)
             answer = dict(about=name, n=1, nnz_l=1, backward_errors=[0], same_bits=True) | own
             answer |= {"seconds": seconds, "peak_bytes": 1, "setup_seconds": 0, "copy_seconds": {}}
-            answer |= {"gpu_bytes": 0, "predicted_gpu_bytes": 0}
+            answer |= {"gpu_bytes": 0, "predicted_gpu_bytes": 0, "predicted_bytes": 0}
             script = f"#!/bin/sh\necho '{json.dumps(answer)}'\n"
             self.file(script, f"bench/bench-{name}").chmod(0o755)
         return run(sys.executable, SUITE, "--build", self.folder, "lap3d40")

@@ -116,6 +116,8 @@ class Failures(ProgramTest):
         self.assert_fails(2, "Usage", "cholfact-gen")
 
     def test_missing_resources_are_5(self):
+        # The output is checked before the mesh is even read.
+        self.assert_fails(5, "cannot be written", "cholfact-gen", "mesh:none", self.folder / "a/b")
         self.assert_fails(5, "not linked", "cholfact-cpu", "--accel", "on", SAMPLE)
         hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
         self.assert_fails(5, "GPU was required", "cholfact", "--accel", "on", SAMPLE, env=hidden)

@@ -89,21 +89,23 @@ class Studies(ProgramTest):
                 "copy_seconds": dict.fromkeys(stages, copies),
                 "setup_seconds": 0,
                 "peak_bytes": 1,
+                "predicted_bytes": 0,
                 "gpu_bytes": 1280,
                 "predicted_gpu_bytes": 1250,
             }
 
         ours = {"part": result(1, 0), "lap3d40": result(9, 0)}
         theirs = dict.fromkeys(ours, result(9, 3))
-        path = self.file(json.dumps({"cholfact-gpu": ours, "cudss": theirs}), "results.json")
+        results = {"cholfact-gpu": ours, "cholfact-vram": {"part": result(3, 2.5)}, "cudss": theirs}
+        path = self.file(json.dumps(results), "results.json")
         output = self.script("versus_cudss", path).stdout
         self.assertIn("Refactorization, geometric mean: 3.00 (at least 2: met)", output)
         self.assertIn("Refactorization, worst matrix: 1.00 (at least 1.3: MISSED)", output)
         self.assertIn("Analysis, worst matrix: 1.00 (at least 1: met)", output)
-        self.assertRegex(output, r"first +part +3e\+03 +2.7e\+04 +9 +6\n")
+        self.assertRegex(output, r"first +part +3e\+03 +2.7e\+04 +9\n")
         self.assertIn("part over its factor: 1.60 (at most 1.5: MISSED)", output)
         self.assertIn("not measured: lap2d1000, solid16", output)
-        self.assertRegex(output, r"solve64 +part .* 9 +6\n")
+        self.assertIn("64 right-hand sides, in GPU memory: 12.00, at worst 12.00", output)
         self.assertTrue((self.folder / "versus-cudss.png").exists())
         path.write_text(json.dumps({"cholfact-gpu": ours}))
         self.assertIn("does not hold results", self.script("versus_cudss", path).stderr)
@@ -180,6 +182,14 @@ class Studies(ProgramTest):
         for row in nodes:
             self.assertGreaterEqual(float(row["model_seconds"]), 1 / int(row["ranks"]))
         self.assertLess(float(nodes[-1]["model_seconds"]), 0.6)
+
+    def test_the_mapping_lists_real_fronts_in_the_order_of_their_groups(self):
+        self.need("mapping")
+        arguments = ["laplace3d:24", self.folder / "ordering.txt", 128, 64]
+        fronts = json.loads(run(BUILD / "bench" / "study-mapping", *arguments).stdout)["fronts"]
+        groups = [front["grid_rows"] * front["grid_columns"] for front in fronts]
+        self.assertEqual(groups, sorted(groups))
+        self.assertGreater(min(front["steps"] for front in fronts), 0)
 
     def test_reading_is_compared_only_with_a_threaded_scipy_that_agrees(self):
         self.assertIn("at least 1: met", self.reading_against("1.12.0", "1000 9 21").stdout)
