@@ -43,6 +43,4 @@ if(CHOLFACT_TESTS AND GTest_FOUND)
 endif()
 
 include(cmake/Install.cmake)
-if(PROJECT_IS_TOP_LEVEL)
-  include(cmake/PrecompiledHeaders.cmake)
-endif()
+include(cmake/PrecompiledHeaders.cmake)

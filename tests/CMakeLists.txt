@@ -1,6 +1,12 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_UNITY_BUILD ON)  # a program's files share GoogleTest's templates, so batches compile faster
 
+# The tests' own code compiles for longer than it runs, apart from the plain loops of arithmetic.
+string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set_source_files_properties(seam/plain_device.cpp seam/plain_tree.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(support/reference.cpp PROPERTIES
+  COMPILE_OPTIONS "-O3;-fno-sanitize=address,undefined" SKIP_PRECOMPILE_HEADERS ON)
+
 add_library(test_support OBJECT support/callers_arrays.cpp support/file_forms.cpp
   support/hard_problems.cpp support/made_trees.cpp support/problems.cpp support/reference.cpp)
 target_include_directories(test_support PUBLIC .)
@@ -86,4 +92,6 @@ if(Python_FOUND)
       ENVIRONMENT "CHOLFACT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER};${mpi_environment}"
       TIMEOUT 900)
   endforeach()
+  # The longest start first.
+  set_tests_properties(from_source hard_cases install ranks PROPERTIES COST 60)
 endif()

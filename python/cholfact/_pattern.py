@@ -20,9 +20,9 @@ def _compressed(A: Any, form: str | None = None) -> Any:
     """Return A as CSC or CSR, sorted and without duplicates. A itself is left as it is."""
     if not sparse.issparse(A):
         raise TypeError(f"A must be a SciPy sparse matrix or array, not {type(A).__name__}")
-    if len(A.shape) != 2 or A.shape[0] != A.shape[1]:
-        raise ValueError(f"A must be square, but its shape is {A.shape}")
     own: Any = A
+    if len(own.shape) != 2 or own.shape[0] != own.shape[1]:
+        raise ValueError(f"A must be square, but its shape is {own.shape}")
     own = own.asformat(form or ("csr" if own.format == "csr" else "csc"))
     if not own.has_canonical_format:
         own = own.copy()

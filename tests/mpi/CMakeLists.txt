@@ -16,9 +16,9 @@ function(add_mpi_test_program name ranks)
   target_link_libraries(${name}_tests PRIVATE mpi_test_support test_support ${arg_LINKS})
   add_test(NAME ${name} COMMAND
     ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}_tests>)
-  # A hang is a failure.
+  # A hang is a failure. Ranks that wait for each other crawl beside another busy test.
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "${mpi_environment};${sanitizer_environment}" TIMEOUT 900)
+    ENVIRONMENT "${mpi_environment};${sanitizer_environment}" TIMEOUT 900 RUN_SERIAL ON)
 endfunction()
 
 add_mpi_test_program(mpi 17

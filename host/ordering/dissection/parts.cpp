@@ -1,6 +1,7 @@
 #include "ordering/dissection/parts.hpp"
 
 #include <atomic>
+#include <numeric>
 
 namespace cholfact::dissection {
 
