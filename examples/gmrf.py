@@ -26,7 +26,7 @@ def main() -> int:
     def log_likelihood(kappa: float) -> float:
         q = precision(kappa)
         factor.refactor(q)  # The pattern is the same, so its analysis is kept.
-        return (SAMPLES * factor.logdet() - float(np.vdot(fields, q @ fields))) / 2
+        return (SAMPLES * factor.logdet() - float((fields * np.asarray(q @ fields)).sum())) / 2
 
     likeliest = max((0.05 * step for step in range(2, 12)), key=log_likelihood)
     print(f"kappa is {TRUE_KAPPA}, and the likeliest is {likeliest:.2f}")

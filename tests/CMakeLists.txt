@@ -93,5 +93,5 @@ if(Python_FOUND)
       TIMEOUT 900)
   endforeach()
   # The longest start first.
-  set_tests_properties(from_source hard_cases install ranks PROPERTIES COST 60)
+  set_tests_properties(hard_cases install ranks studies PROPERTIES COST 60)
 endif()

@@ -11,16 +11,16 @@ namespace cholfact {
 
 /// What a worker needs to factor its fronts.
 struct FrontContext {
-  const AssemblyTree* tree;
-  const CpuPlan* plan;
-  const Kernels* kernels;
+  const AssemblyTree* tree = nullptr;
+  const CpuPlan* plan = nullptr;
+  const Kernels* kernels = nullptr;
   Values values;
-  Scalar* arena;
+  Scalar* arena = nullptr;
   /// Whose stack holds the update matrices of a subtree.
-  int worker;
-  PivotLog* pivots;
+  int worker = 0;
+  PivotLog* pivots = nullptr;
   /// May be null.
-  FrontClocks* clocks;
+  FrontClocks* clocks = nullptr;
 
   [[nodiscard]] UpdateMatrix update_of(Index f) const {
     return plan->update_in(arena, f, tree->fronts[f], worker);

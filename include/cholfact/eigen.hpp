@@ -13,7 +13,8 @@
 
 #include "cholfact/cholfact.h"
 
-// It builds on the C interface, and so needs no later C++ than Eigen does.
+// It builds on the C interface, and so needs only C++11.
+// NOLINTBEGIN(readability-redundant-typename, modernize-type-traits)
 namespace cholfact {
 
 /// Takes the place of Eigen::SimplicialLLT or Eigen::CholmodSupernodalLLT. Like those it reads the
@@ -243,3 +244,4 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
 };
 
 }  // namespace cholfact
+// NOLINTEND(readability-redundant-typename, modernize-type-traits)

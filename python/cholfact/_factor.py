@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from . import _core
-from ._pattern import Pattern, Sparse, as_real
+from ._pattern import Pattern, Sparse, as_real, compressed
 
 OrderingMethod: TypeAlias = Literal["default", "nd", "metis", "amd", "natural"] | NDArray[Any]
 Triangle: TypeAlias = Literal["auto", "lower", "upper"]
@@ -198,6 +198,7 @@ def cholesky(
 
     Raises NotPositiveDefiniteError, with the row at which the factorization failed.
     """
+    A = compressed(A)  # once for both
     factor = Factor(A, ordering_method, triangle, threads, accel)
     factor.refactor(A, beta)
     return factor

@@ -16,7 +16,7 @@ def as_real(numbers: ArrayLike, name: str) -> NDArray[np.float64]:
     return array.astype(np.float64, copy=False)
 
 
-def _compressed(A: Any, form: str | None = None) -> Any:
+def compressed(A: Any, form: str | None = None) -> Any:
     """Return A as CSC or CSR, sorted and without duplicates. A itself is left as it is."""
     if not sparse.issparse(A):
         raise TypeError(f"A must be a SciPy sparse matrix or array, not {type(A).__name__}")
@@ -34,7 +34,7 @@ class Pattern:
     """A copy of the pattern of a matrix."""
 
     def __init__(self, A: Sparse) -> None:
-        own = _compressed(A)
+        own = compressed(A)
         self.n: int = own.shape[0]
         self.form: str = own.format
         self.starts: NDArray[np.integer[Any]] = own.indptr.copy()
@@ -42,7 +42,7 @@ class Pattern:
 
     def values_of(self, A: Sparse) -> NDArray[np.float64]:
         """Return a value for each entry. A may lack some, since SciPy drops those that cancel."""
-        own = _compressed(A, self.form)
+        own = compressed(A, self.form)
         if own.shape[0] != self.n:
             raise ValueError(f"A has {own.shape[0]} rows, but the analysed matrix has {self.n}")
         indices, values = own.indices[: own.nnz], as_real(own.data[: own.nnz], "A")

@@ -81,3 +81,14 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stderr)
         self.assertIn(words, result.stderr)
         self.assertEqual(result.stdout, "")
+
+
+class WithGpu:
+    """Goes before a class of tests that run `solver`, and runs them on the GPU."""
+
+    solver = ("cholfact", "--accel", "on")
+    offloading = (*solver, "--accel-mode", "offload", "--accel-cutoff", "0")
+
+    def setUp(self):
+        self.need_gpu()
+        super().setUp()

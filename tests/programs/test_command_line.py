@@ -3,7 +3,7 @@ import os
 import shutil
 import subprocess
 
-from harness import ROOT, SAMPLE, STAND_IN, ProgramTest, preloading, run
+from harness import ROOT, SAMPLE, STAND_IN, ProgramTest, WithGpu, preloading, run
 
 SYMMETRIC = "%%MatrixMarket matrix coordinate real symmetric\n"
 ARRAY = "%%MatrixMarket matrix array real general\n"
@@ -157,16 +157,12 @@ class OnCpu(ProgramTest):
         self.assertTrue((self.folder / "x").read_bytes() == (self.folder / "y").read_bytes())
 
 
-class OnGpu(OnCpu):
-    solver = ("cholfact", "--accel", "on")
-
-    def setUp(self):
-        self.need_gpu()
-        super().setUp()
+class OnGpu(WithGpu, OnCpu):
+    pass
 
 
-class Offloaded(OnGpu):
-    solver = (*OnGpu.solver, "--accel-mode", "offload", "--accel-cutoff", "0")
+class Offloaded(WithGpu, OnCpu):
+    solver = WithGpu.offloading
 
 
 class Generator(ProgramTest):

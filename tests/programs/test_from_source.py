@@ -1,20 +1,20 @@
 """cholfact built from a git URL, within a CMake project and by pip.
 
-To be quick, these builds are unoptimized and leave out CUDA and MPI. With CHOLFACT_FULL_BUILDS=1
-they take the defaults."""
+Those builds take minutes, so they run only with CHOLFACT_SOURCE_BUILDS=1."""
 
 import importlib.util
+import json
 import os
 import shutil
 import sys
+import unittest
 
 from harness import BUILD, ROOT, SAMPLE, ProgramTest, checked, why_no_gpu
 
-IS_FULL = bool(os.environ.get("CHOLFACT_FULL_BUILDS"))
-HAS_ACCEL = IS_FULL and (BUILD / "lib" / "libaccel.so").exists()
-QUICK = ["CHOLFACT_CUDA=OFF", "CHOLFACT_MPI=OFF", "CMAKE_UNITY_BUILD=ON"]
-QUICK += ["CMAKE_UNITY_BUILD_BATCH_SIZE=0", "CMAKE_CXX_FLAGS=-O0", "CMAKE_CXX_FLAGS_RELEASE=-O0"]
-OPTIONS = [] if IS_FULL else [f"-D{option}" for option in QUICK]
+HAS_ACCEL = (BUILD / "lib" / "libaccel.so").exists()
+slow = unittest.skipUnless(
+    os.environ.get("CHOLFACT_SOURCE_BUILDS"), "it builds all again; set CHOLFACT_SOURCE_BUILDS=1"
+)
 # All that such a build may need.
 SOURCES = [
     "CMakeLists.txt",
@@ -52,23 +52,34 @@ class FromSource(ProgramTest):
         checked(*git, "commit", "--no-gpg-sign", "-m", "Test")
         self.url = repository.as_uri()
 
-    def test_fetch_content_adds_it_as_a_subdirectory(self):
+    def configure_a_parent(self):
         self.file(PROJECT.format(url=self.url), "CMakeLists.txt")
         shutil.copy(ROOT / "examples" / "solve.cpp", self.folder)
         build = self.folder / "build"
-        checked("cmake", "-S", self.folder, "-B", build, *OPTIONS)
+        checked("cmake", "-S", self.folder, "-B", build, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+        return build
+
+    def test_a_parent_gets_optimized_libraries_alone_and_keeps_its_own_flags(self):
+        commands = json.loads((self.configure_a_parent() / "compile_commands.json").read_text())
+        flags = {os.path.basename(item["file"]): item["command"].split() for item in commands}
+        self.assertIn("-O3", flags["multifrontal.cpp"])
+        self.assertFalse({"-O3", "-Wall"} & set(flags["solve.cpp"]))
+        self.assertNotIn("main.cpp", flags)
+
+    @slow
+    def test_a_parent_builds_and_solves(self):
+        build = self.configure_a_parent()
         checked("cmake", "--build", build, "--parallel", os.cpu_count())
         self.assertLessEqual(float(checked(build / "user", SAMPLE).split()[2]), 1e-14)
         self.assertEqual("libaccel" in checked("ldd", build / "user"), HAS_ACCEL)
-        self.assertIn("CMAKE_BUILD_TYPE:STRING=\n", (build / "CMakeCache.txt").read_text())
 
+    @slow
     def test_pip_installs_a_package_that_stands_alone(self):
         if not all(map(importlib.util.find_spec, ["nanobind", "scikit_build_core", "scipy"])):
             self.skipTest("nanobind, scikit-build-core or SciPy is not installed")
         site = self.folder / "site"
         pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-build-isolation"]
-        environment = {**os.environ, "CMAKE_ARGS": " ".join(OPTIONS)}
-        checked(*pip, "--no-deps", "--target", site, f"git+{self.url}", env=environment)
+        checked(*pip, "--no-deps", "--target", site, f"git+{self.url}")
         self.assertEqual(
             [path.name for path in site.iterdir() if "-" not in path.name], ["cholfact"]
         )

@@ -12,7 +12,7 @@ import subprocess
 import tarfile
 import unittest
 
-from harness import BUILD, HAS_MPI, MPIRUN, SAMPLE, STAND_IN, ProgramTest, preloading, run
+from harness import BUILD, HAS_MPI, MPIRUN, SAMPLE, STAND_IN, ProgramTest, WithGpu, preloading, run
 
 SYMMETRIC = "%%MatrixMarket matrix coordinate real symmetric\n"
 
@@ -88,12 +88,8 @@ class OnStandIn(OnCpu):
     environment = preloading(STAND_IN)
 
 
-class OnGpu(OnCpu):
-    solver = ("cholfact", "--accel", "on")
-
-    def setUp(self):
-        self.need_gpu()
-        super().setUp()
+class OnGpu(WithGpu, OnCpu):
+    pass
 
 
 @unittest.skipUnless(HAS_MPI, "this build has no MPI")

@@ -43,6 +43,14 @@ class Installed(ProgramTest):
             for path in ROOT, BUILD, self.folder:
                 self.assertNotIn(f"{path}/", file.read_text(), file)
 
+    def test_the_python_component_holds_the_libraries_that_its_module_loads(self):
+        if not (BUILD / "python" / "cholfact").exists():
+            self.skipTest("the Python module was not built")
+        checked("cmake", "--install", BUILD, "--prefix", self.folder, "--component", "python")
+        self.libraries = self.folder.resolve() / "cholfact"
+        (module,) = self.libraries.glob("_core.*.so")
+        self.assertEqual("libaccel" in self.loaded_by(module), HAS_ACCEL)
+
     def test_the_programs_solve(self):
         programs = self.prefix / "bin"
         checked(programs / "cholfact-gen", "solid:2,2,2", self.folder / "a.mtx")

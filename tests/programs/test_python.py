@@ -8,7 +8,7 @@ import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BUILD, ROOT, SAMPLE, STAND_IN, ProgramTest, checked, preloading
+from harness import BUILD, ROOT, SAMPLE, STAND_IN, ProgramTest, WithGpu, checked, preloading
 
 PACKAGE = BUILD / "python"
 if (PACKAGE / "cholfact").exists():
@@ -145,12 +145,8 @@ class Factoring(PackageTest):
                 assert_array_equal(result, x)
 
 
-class FactoringOnGpu(Factoring):
+class FactoringOnGpu(WithGpu, Factoring):
     accel = "on"
-
-    def setUp(self):
-        super().setUp()
-        self.need_gpu()
 
 
 class Package(PackageTest):

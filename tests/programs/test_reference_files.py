@@ -2,7 +2,7 @@
 
 import csv
 
-from harness import MATRICES, ProgramTest
+from harness import MATRICES, ProgramTest, WithGpu
 
 
 class OnCpu(ProgramTest):
@@ -38,13 +38,9 @@ class OnCpu(ProgramTest):
                 self.assert_fails(status, words, *self.solver, MATRICES / row["file"])
 
 
-class OnGpu(OnCpu):
-    solver = ("cholfact", "--accel", "on")
-
-    def setUp(self):
-        self.need_gpu()
-        super().setUp()
+class OnGpu(WithGpu, OnCpu):
+    pass
 
 
-class Offloaded(OnGpu):
-    solver = (*OnGpu.solver, "--accel-mode", "offload", "--accel-cutoff", "0")
+class Offloaded(WithGpu, OnCpu):
+    solver = WithGpu.offloading
