@@ -66,7 +66,7 @@ TEST_P(AnyBackEnd, GpuMemoryThatIsNotFiniteIsNamedAndKept) {
   for (const Index columns : {1, 40}) {
     for (const Index row : {0, a.n - 1}) {
       std::vector<Scalar> b = random_vectors(a.n, columns).values;
-      b[Count{columns - 1} * a.n + row] = -INFINITY;
+      b[Count{columns - 1} * a.n + row] = -HUGE_VAL;
       const GpuArray x(b);
       EXPECT_TRUE(fails_with(
           ErrorKind::bad_input, text("row ", row + 1, " of column ", columns),
