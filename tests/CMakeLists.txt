@@ -2,8 +2,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_UNITY_BUILD ON)  # a program's files share GoogleTest's templates, so batches compile faster
 
 # The tests' own code compiles for longer than it runs, apart from the plain loops of arithmetic.
-string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-set_source_files_properties(seam/plain_device.cpp seam/plain_tree.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# Clang would refuse the precompiled headers at another level of optimization.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+  set_source_files_properties(seam/plain_device.cpp seam/plain_tree.cpp PROPERTIES COMPILE_OPTIONS -O3)
+endif()
 set_source_files_properties(support/reference.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-sanitize=address,undefined" SKIP_PRECOMPILE_HEADERS ON)
 
