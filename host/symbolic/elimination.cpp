@@ -1,6 +1,7 @@
 #include "symbolic/elimination.hpp"
 
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "symbolic/stretches.hpp"

@@ -1,6 +1,7 @@
 #include "ordering/dissection/coarsening.hpp"
 
 #include <atomic>
+#include <numeric>
 
 #include "ordering/dissection/matching.hpp"
 
