@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "c/handle.hpp"
+#include "input/compressed.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
@@ -73,9 +74,7 @@ cholfact_status analyse(cholfact_solver* solver, Integer n, const Integer* start
     solver->together([&] {
       format = format_of(bits);
       require(n >= 0 && (n == 0 || starts != nullptr), "n is negative, or the offsets are null");
-      if (n >= std::numeric_limits<Index>::max()) {
-        fail(ErrorKind::resource, "the matrix has ", n, " rows, and the limit is 2^31 - 2");
-      }
+      check_order(n);
     });
     const Count entries = n == 0 ? 0 : std::max<Count>(starts[n], format.base) - format.base;
     solver->analyse({starts, n == 0 ? 0 : Count{n} + 1}, {indices, entries}, format);

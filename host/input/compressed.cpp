@@ -14,6 +14,12 @@ std::string name_entry(Compression compression, Count line, Count index) {
   return text("(", index + 1, ", ", line + 1, ")");
 }
 
+void check_order(Count n) {
+  if (n >= std::numeric_limits<Index>::max()) {
+    fail(ErrorKind::resource, "the matrix has ", n, " rows, and the limit is 2^31 - 2");
+  }
+}
+
 Count count_lines(Indices starts, Indices indices, Format format) {
   if (format.base != 0 && format.base != 1) fail(ErrorKind::bad_input, "the base must be 0 or 1");
   for (const Indices& array : {starts, indices}) {
@@ -29,9 +35,7 @@ Count count_lines(Indices starts, Indices indices, Format format) {
 
 Compressed copy_lines(Indices starts, Indices indices, Format format, Count first_line, Count n,
                       Workers& workers) {
-  if (n >= std::numeric_limits<Index>::max()) {
-    fail(ErrorKind::resource, "the matrix has ", n, " rows, and the limit is 2^31 - 2");
-  }
+  check_order(n);
   require_memory(indices.size() * Count{sizeof(Index)}, "a copy of the pattern");
   Compressed lines;
   for (Count j = 1; j < starts.size(); ++j) lines.start.push_back(starts[j] - format.base);

@@ -16,6 +16,9 @@ struct Compressed {
   std::vector<Index> indices;
 };
 
+/// Throws a resource error if a matrix cannot have this many rows.
+void check_order(Count n);
+
 /// Checks the format and the offsets, and returns the number of lines. Two empty arrays have none.
 Count count_lines(Indices starts, Indices indices, Format format);
 

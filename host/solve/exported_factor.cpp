@@ -38,7 +38,7 @@ TriangularMatrix blank_factor(Index n, std::vector<RowAndColumn> entries, Count 
     l.column_start.push_back(std::ssize(l.rows));
     if (l.rows.end() - first > 1) earlier_sibling[j] = std::exchange(last_child[first[1]], j);
   }
-  entries = {};
+  entries = std::vector<RowAndColumn>();  // frees them before the values take their memory
   l.values.resize(l.rows.size());
   return l;
 }

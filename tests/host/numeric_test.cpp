@@ -35,8 +35,7 @@ void expect_dense_factor_and_solution(const SymmetricMatrix& a, const AssemblyTr
     // Whatever is read before it is written then shows.
     std::fill_n(numeric.panels(), plan.arena_size, NAN);
     ASSERT_EQ(numeric.factor({a.values}).failed_column, none);
-    EXPECT_LE(relative_difference(to_square({&tree, &plan.panels, numeric.panels()}), expected),
-              1e-13);
+    EXPECT_LE(relative_difference(to_square(numeric.host_factor()), expected), 1e-13);
     for (const Index columns : {1, 5, 19}) {
       const DenseMatrix known = random_vectors(a.n, columns);
       EXPECT_LE(relative_difference(solved(numeric, multiply(a, known)), known.values), 1e-11);
