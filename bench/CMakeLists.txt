@@ -37,9 +37,9 @@ if(TARGET cholfact_mpi)
 endif()
 
 if(TARGET dependency::dmumps)
-  add_contender(mumps mumps.cpp dependency::dmumps cholfact_mpi cholfact_internals)
+  add_contender(mumps mumps.cpp dependency::dmumps cholfact_mpi cholfact_internals LAPACK::LAPACK)
   target_compile_definitions(bench-mumps PRIVATE BENCH_SAME_ORDERING=false)
-  add_contender(mumps-same mumps.cpp dependency::dmumps cholfact_mpi cholfact_internals)
+  add_contender(mumps-same mumps.cpp dependency::dmumps cholfact_mpi cholfact_internals LAPACK::LAPACK)
   target_compile_definitions(bench-mumps-same PRIVATE BENCH_SAME_ORDERING=true)
 endif()
 

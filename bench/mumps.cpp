@@ -4,8 +4,8 @@
 #include <cstdlib>
 
 #include "across_ranks.hpp"
-#include "numeric/blas.hpp"
-#include "pattern_analysis.hpp"
+#include "analysis/analysis.hpp"
+#include "factor/blas.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::bench {

@@ -6,10 +6,10 @@ target_compile_features(cholfact_headers INTERFACE cxx_std_20)
 
 set(cholfact_FORTRAN_SOURCE ${PROJECT_SOURCE_DIR}/include/cholfact/cholfact.f90 CACHE INTERNAL "")
 
-# Hidden visibility alone would still export the standard library's templates.
+# A version script says what a library exports, and calls within the library bind there.
 function(cholfact_export_only target map)
   set(map ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${map})
-  target_link_options(${target} PRIVATE -Xlinker --version-script=${map})
+  target_link_options(${target} PRIVATE -Xlinker --version-script=${map} -Xlinker -Bsymbolic-functions)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${map})
 endfunction()
 

@@ -24,12 +24,11 @@ set(CMAKE_CUDA_STANDARD 17)  # CMake 3.25.1, as in Debian 12, cannot ask nvcc fo
 foreach(language CXX CUDA)
   set(CMAKE_${language}_STANDARD_REQUIRED ON)
   set(CMAKE_${language}_EXTENSIONS OFF)
-  set(CMAKE_${language}_VISIBILITY_PRESET hidden)
 endforeach()
 
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${CHOLFACT_WERROR})
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-fno-semantic-interposition>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
 
 if(CHOLFACT_SANITIZE)

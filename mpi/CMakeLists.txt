@@ -1,5 +1,5 @@
-# Everything behind the public header. The tests link it too, since libcholfact_mpi hides it.
-add_library(cholfact_mpi_internals STATIC
+cholfact_add_solver_library(cholfact_mpi mpi
+  c_api.cpp
   comm/alarm.cpp
   comm/collectives.cpp
   comm/communicator.cpp
@@ -26,11 +26,15 @@ add_library(cholfact_mpi_internals STATIC
   parts/shares.cpp
   parts/spread_front.cpp
   parts/subforests.cpp
-  rank_factor.cpp)
-target_include_directories(cholfact_mpi_internals PUBLIC .)
-target_link_libraries(cholfact_mpi_internals PUBLIC cholfact_internals MPI::MPI_CXX)
-
-cholfact_add_solver_library(cholfact_mpi mpi c_api.cpp predict.cpp solver.cpp)
+  predict.cpp
+  rank_factor.cpp
+  solver.cpp)
+target_include_directories(cholfact_mpi PRIVATE .)
 # An installed package finds MPI for the languages of the project that uses it.
 target_link_libraries(cholfact_mpi
-  PUBLIC cholfact $<BUILD_INTERFACE:MPI::MPI_CXX> PRIVATE cholfact_mpi_internals)
+  PUBLIC cholfact $<BUILD_INTERFACE:MPI::MPI_CXX> PRIVATE $<BUILD_INTERFACE:cholfact_internals>)
+
+# For what reaches behind the public header: the tests and the studies.
+add_library(cholfact_mpi_internals INTERFACE)
+target_include_directories(cholfact_mpi_internals INTERFACE .)
+target_link_libraries(cholfact_mpi_internals INTERFACE cholfact_mpi cholfact_internals)

@@ -1,4 +1,4 @@
-#include "c/handle.hpp"
+#include "api/c_handle.hpp"
 #include "cholfact/mpi.h"
 #include "cholfact/mpi.hpp"
 #include "comm/communicator.hpp"
@@ -32,7 +32,7 @@ cholfact_status cholfact_mpi_create(MPI_Comm communicator, const cholfact_option
   return c::guarded(0, [&] {
     mpi::Communicator ranks(communicator);
     Options own;
-    ranks.together([&] { own = cholfact_private::begin_creation(options, solver); });
+    ranks.together([&] { own = c::begin_creation(options, solver); });
     mpi::Solver inner(communicator, std::move(own));
     std::unique_ptr<cholfact_solver> handle;
     const std::exception_ptr failure = mpi::attempt(

@@ -1,8 +1,8 @@
 #include "gathered_factor.hpp"
 
+#include "algorithms/exported_factor.hpp"
 #include "comm/collectives.hpp"
-#include "solve/elimination_order.hpp"
-#include "solve/exported_factor.hpp"
+#include "factor/elimination_order.hpp"
 
 namespace cholfact::mpi {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "algorithms/accuracy.hpp"
 #include "job.hpp"
-#include "solve/accuracy.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {

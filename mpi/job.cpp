@@ -4,9 +4,9 @@
 #include <array>
 
 #include "gathered_factor.hpp"
+#include "gpu/gpu_memory.hpp"
 #include "job_statistics.hpp"
 #include "node.hpp"
-#include "seam/gpu_memory.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "api/fallback_factor.hpp"
 #include "cholfact/solver.hpp"
 #include "comm/communicator.hpp"
-#include "numeric/tree_factor.hpp"
 
 namespace cholfact::mpi {
 

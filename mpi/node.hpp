@@ -5,8 +5,8 @@
 #include <array>
 #include <span>
 
+#include "api/fallback_factor.hpp"
 #include "comm/communicator.hpp"
-#include "numeric/tree_factor.hpp"
 #include "support/memory.hpp"
 
 // How the ranks of one node share its cores, its memory and its GPUs.

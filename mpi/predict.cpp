@@ -1,8 +1,8 @@
 #include "cholfact/mpi.hpp"
+#include "cpu/cpu_plan.hpp"
+#include "gpu/accelerator.hpp"
 #include "layout/load.hpp"
 #include "parts/analysis.hpp"
-#include "plan/cpu_plan.hpp"
-#include "seam/accelerator.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
 

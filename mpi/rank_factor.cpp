@@ -3,10 +3,10 @@
 #include <cmath>
 #include <limits>
 
+#include "factor/blas.hpp"
 #include "fronts/extend_add.hpp"
 #include "fronts/sweep.hpp"
 #include "layout/load.hpp"
-#include "numeric/blas.hpp"
 
 namespace cholfact::mpi {
 namespace {

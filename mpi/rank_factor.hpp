@@ -2,11 +2,11 @@
 
 #include <optional>
 
+#include "api/fallback_factor.hpp"
 #include "cholfact/mpi.hpp"
 #include "comm/alarm.hpp"
 #include "fronts/pipeline.hpp"
 #include "layout/rank_layout.hpp"
-#include "numeric/tree_factor.hpp"
 
 namespace cholfact::mpi {
 

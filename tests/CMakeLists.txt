@@ -13,7 +13,8 @@ set_source_files_properties(support/reference.cpp PROPERTIES
 add_library(test_support OBJECT support/callers_arrays.cpp support/file_forms.cpp
   support/hard_problems.cpp support/made_trees.cpp support/problems.cpp support/reference.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC cholfact cholfact_internals cholfact_generators GTest::gtest_main)
+target_link_libraries(test_support PUBLIC cholfact cholfact_internals cholfact_generators GTest::gtest_main
+  LAPACK::LAPACK ZLIB::ZLIB)
 
 # The tests start more ranks than there are cores, and may run as root.
 set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "seam/arguments.hpp"
+#include "gpu/arguments.hpp"
 #include "stopwatch.hpp"
 #include "support/buffer.hpp"
 #include "support/text.hpp"

@@ -5,8 +5,8 @@
 
 #include "dense_calls.hpp"
 #include "exit_status.hpp"
-#include "numeric/blas.hpp"
-#include "numeric/dense.hpp"
+#include "factor/blas.hpp"
+#include "factor/dense.hpp"
 
 namespace cholfact::bench {
 namespace {

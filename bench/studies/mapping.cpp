@@ -4,11 +4,11 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "analysis/analysis.hpp"
 #include "exit_status.hpp"
 #include "fronts/local_front.hpp"
 #include "layout/load.hpp"
 #include "parts/divide.hpp"
-#include "pattern_analysis.hpp"
 #include "problem.hpp"
 
 namespace cholfact::bench {

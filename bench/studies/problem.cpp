@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "analysis/analysis.hpp"
 #include "cholfact/files.hpp"
 #include "generators.hpp"
-#include "pattern_analysis.hpp"
 
 namespace cholfact::bench {
 

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "api/fallback_factor.hpp"
 #include "fronts/local_front.hpp"
-#include "numeric/tree_factor.hpp"
 
 namespace cholfact::mpi {
 

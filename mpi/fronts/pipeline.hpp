@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "factor/meter.hpp"
 #include "fronts/local_front.hpp"
-#include "numeric/meter.hpp"
-#include "seam/accelerator.hpp"
+#include "gpu/accelerator.hpp"
 #include "support/thread_pool.hpp"
 
 namespace cholfact::mpi {

@@ -5,7 +5,7 @@
 
 #include "fronts/local_front.hpp"
 #include "fronts/panel_rows.hpp"
-#include "seam/accelerator.hpp"
+#include "gpu/accelerator.hpp"
 
 namespace cholfact::mpi {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "numeric/dense.hpp"
+#include "factor/dense.hpp"
 
 namespace cholfact::mpi {
 namespace {

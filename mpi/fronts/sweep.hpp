@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cpu/substitution.hpp"
 #include "fronts/local_front.hpp"
-#include "solve/substitution.hpp"
 
 namespace cholfact::mpi {
 

@@ -5,7 +5,7 @@
 #include "fronts/extend_add.hpp"
 #include "fronts/pipeline.hpp"
 #include "fronts/sweep.hpp"
-#include "plan/free_space.hpp"
+#include "support/free_space.hpp"
 
 namespace cholfact::mpi {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "analysis/symbolic/assembly_tree.hpp"
 #include "support/view.hpp"
-#include "symbolic/assembly_tree.hpp"
 
 namespace cholfact::mpi {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "analysis/analysis.hpp"
 #include "comm/archive.hpp"
 #include "comm/collectives.hpp"
-#include "pattern_analysis.hpp"
-#include "seam/accelerator.hpp"
-#include "solve/elimination_order.hpp"
+#include "factor/elimination_order.hpp"
+#include "gpu/accelerator.hpp"
 
 namespace cholfact::mpi {
 

@@ -2,9 +2,9 @@
 
 #include <limits>
 
+#include "factor/elimination_order.hpp"
 #include "parts/shares.hpp"
 #include "parts/subforests.hpp"
-#include "solve/elimination_order.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {

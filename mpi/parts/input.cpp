@@ -1,7 +1,7 @@
 #include "parts/input.hpp"
 
+#include "analysis/input/triangle.hpp"
 #include "comm/collectives.hpp"
-#include "input/triangle.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "analysis/input/fingerprint.hpp"
 #include "cholfact/solver.hpp"
 #include "comm/communicator.hpp"
-#include "support/pattern_print.hpp"
 
 namespace cholfact::mpi {
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "analysis/symbolic/assembly_tree.hpp"
 #include "comm/route.hpp"
 #include "mapping/grid.hpp"
-#include "symbolic/assembly_tree.hpp"
 
 // What one rank is told of the symbolic factor. *Global* rows and columns are those of L; *local*
 // ones count what the rank owns of one front.

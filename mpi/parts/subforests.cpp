@@ -1,6 +1,6 @@
 #include "parts/subforests.hpp"
 
-#include "symbolic/subtrees.hpp"
+#include "analysis/symbolic/subtrees.hpp"
 
 namespace cholfact::mpi {
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "generators.hpp"
-#include "plan/resident_plan.hpp"
+#include "gpu/resident_plan.hpp"
 #include "solver/back_end.hpp"
 #include "support/accel_structs.hpp"
 #include "support/expectations.hpp"

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "numeric/dense.hpp"
-#include "seam/arguments.hpp"
+#include "factor/dense.hpp"
+#include "gpu/arguments.hpp"
 #include "solver/back_end.hpp"
 #include "support/accel_structs.hpp"
 #include "support/problems.hpp"

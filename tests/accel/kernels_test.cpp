@@ -3,9 +3,9 @@
 #include <bit>
 #include <cmath>
 
+#include "cpu/cpu_factor.hpp"
 #include "generators.hpp"
-#include "numeric/multifrontal.hpp"
-#include "plan/resident_plan.hpp"
+#include "gpu/resident_plan.hpp"
 #include "resident.hpp"
 #include "solver/back_end.hpp"
 #include "support/accel_structs.hpp"

@@ -7,7 +7,7 @@
 #include "dense/job_group.hpp"
 #include "failure.hpp"
 #include "generators.hpp"
-#include "plan/resident_plan.hpp"
+#include "gpu/resident_plan.hpp"
 #include "plan/schedule.hpp"
 #include "plan/tables.hpp"
 #include "plan/validate.hpp"

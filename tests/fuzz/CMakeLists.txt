@@ -1,7 +1,7 @@
 # A libFuzzer program for each reader. Other builds only compile them, so that they are checked.
 add_library(fuzzer_main OBJECT fuzzer.cpp)
 target_include_directories(fuzzer_main PUBLIC ..)
-target_link_libraries(fuzzer_main PUBLIC cholfact cholfact_internals cholfact_generators)
+target_link_libraries(fuzzer_main PUBLIC cholfact cholfact_internals cholfact_generators ZLIB::ZLIB)
 
 foreach(reader matrix mesh permutation vectors)
   if(CHOLFACT_FUZZ)

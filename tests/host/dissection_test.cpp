@@ -1,4 +1,4 @@
-#include "ordering/dissection/dissection.hpp"
+#include "analysis/ordering/dissection/dissection.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
+#include "analysis/ordering/dissection/separator_finder.hpp"
+#include "analysis/ordering/dissection/vertex_cut.hpp"
 #include "generators.hpp"
-#include "ordering/dissection/separator_finder.hpp"
-#include "ordering/dissection/vertex_cut.hpp"
 #include "support/checks.hpp"
 #include "support/problems.hpp"
 

@@ -1,5 +1,5 @@
+#include "cpu/cpu_factor.hpp"
 #include "generators.hpp"
-#include "numeric/multifrontal.hpp"
 #include "support/callers_arrays.hpp"
 #include "support/expectations.hpp"
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <future>
 
-#include "numeric/blas.hpp"
-#include "numeric/multifrontal.hpp"
+#include "cpu/cpu_factor.hpp"
+#include "factor/blas.hpp"
 #include "support/checks.hpp"
 #include "support/expectations.hpp"
 #include "support/made_trees.hpp"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu/cpu_plan.hpp"
 #include "generators.hpp"
-#include "plan/cpu_plan.hpp"
-#include "plan/free_space.hpp"
-#include "plan/resident_plan.hpp"
+#include "gpu/resident_plan.hpp"
+#include "support/free_space.hpp"
 #include "support/made_trees.hpp"
 #include "support/problems.hpp"
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/symbolic/amalgamation.hpp"
 #include "generators.hpp"
 #include "support/problems.hpp"
 #include "support/reference.hpp"
-#include "symbolic/amalgamation.hpp"
 
 namespace cholfact::test {
 namespace {

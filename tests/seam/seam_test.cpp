@@ -1,5 +1,5 @@
+#include "analysis/analysis.hpp"
 #include "generators.hpp"
-#include "pattern_analysis.hpp"
 #include "seam/faults.hpp"
 #include "solver/back_end.hpp"
 #include "support/expectations.hpp"

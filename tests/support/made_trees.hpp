@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "symbolic/assembly_tree.hpp"
+#include "analysis/symbolic/assembly_tree.hpp"
 
 namespace cholfact::test {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/symbolic/amalgamation.hpp"
 #include "generators.hpp"
-#include "symbolic/amalgamation.hpp"
 
 namespace cholfact::test {
 namespace {

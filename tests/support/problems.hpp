@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/ordering/choice.hpp"
+#include "analysis/symbolic/assembly_tree.hpp"
 #include "cholfact/solver.hpp"
-#include "ordering/choice.hpp"
-#include "symbolic/assembly_tree.hpp"
 
 namespace cholfact::test {
 

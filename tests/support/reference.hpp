@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "solve/substitution.hpp"
+#include "cpu/substitution.hpp"
 
 // Textbook dense algorithms, which share no code with the solver.
 namespace cholfact::test {

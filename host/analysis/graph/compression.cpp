@@ -1,0 +1,183 @@
+#include "analysis/graph/compression.hpp"
+
+#include <atomic>
+#include <optional>
+
+#include "support/buckets.hpp"
+#include "support/scramble.hpp"
+
+namespace cholfact {
+namespace {
+
+using Fingerprint = std::uint64_t;
+
+/// For each row, the sum of a scrambled number for itself and for each of its neighbours.
+Array<Fingerprint> fingerprints_of(Pattern pattern, Workers& workers) {
+  const Index n = pattern.n();
+  const std::vector<Range> ranges = balanced_ranges(
+      pattern.start, std::min<Count>(workers.count(), pattern.start.back() / (n + 1)));
+  // What each range of columns adds to the rows from its first on.
+  std::vector<Array<Fingerprint>> parts(ranges.size());
+  workers.for_each(static_cast<Index>(ranges.size()), [&](Index r) {
+    const auto [first, end] = ranges[r];
+    Index end_row = end;
+    for (Index j = first; j < end; ++j) {
+      if (!pattern.column(j).empty()) end_row = std::max(end_row, pattern.column(j).back() + 1);
+    }
+    Array<Fingerprint>& sums = parts[r];
+    sums.assign(r == 0 ? n : end_row - first, 0);
+    for (Index j = first; j < end; ++j) {
+      const Fingerprint own = scramble(j);
+      Fingerprint sum = own;
+      for (const Index i : pattern.column(j)) {
+        if (i == j) continue;
+        sum += scramble(i);
+        sums[i - first] += own;
+      }
+      sums[j - first] += sum;
+    }
+  });
+  workers.for_each_piece({0, n}, items_per_task, [&](Range rows) {
+    for (std::size_t r = 1; r < ranges.size(); ++r) {
+      const Index first = ranges[r].begin;
+      const Range both = overlap(rows, {first, first + static_cast<Index>(parts[r].size())});
+      for (Index i = both.begin; i < both.end; ++i) parts[0][i] += parts[r][i - first];
+    }
+  });
+  return std::move(parts[0]);
+}
+
+class Compressor {
+ public:
+  Compressor(Pattern pattern, Workers& workers)
+      : pattern_(pattern), workers_(workers), vertex_of_(pattern.n()) {}
+
+  /// Nothing if no rows are indistinguishable, or if the fingerprints mislead.
+  std::optional<CompressedGraph> run(std::span<const Fingerprint> fingerprints) {
+    find_twins(fingerprints);
+    number_vertices();
+    if (std::ssize(leaders_) == pattern_.n()) return std::nullopt;
+    CompressedGraph result{graph_of_leaders(), {}, {}};
+    list_rows(result);
+    if (!is_exact(result)) return std::nullopt;
+    return result;
+  }
+
+ private:
+  /// Points each row at its first twin. Twins are neighbours, so that one's column holds them all.
+  void find_twins(std::span<const Fingerprint> fingerprints) {
+    std::iota(vertex_of_.begin(), vertex_of_.end(), 0);
+    workers_.for_each_piece({0, pattern_.n()}, items_per_task, [&](Range columns) {
+      for (Index j = columns.begin; j < columns.end; ++j) {
+        if (std::atomic_ref(vertex_of_[j]).load(std::memory_order_relaxed) < j) continue;
+        for (const Index i : pattern_.column(j)) {
+          if (fingerprints[i] != fingerprints[j]) continue;
+          const std::atomic_ref twin(vertex_of_[i]);
+          Index seen = twin.load(std::memory_order_relaxed);
+          while (j < seen && !twin.compare_exchange_weak(seen, j, std::memory_order_relaxed)) {
+          }
+        }
+      }
+    });
+  }
+
+  void number_vertices() {
+    leaders_.reserve(pattern_.n());
+    for (Index i = 0; i < pattern_.n(); ++i) {
+      if (vertex_of_[i] == i) {
+        vertex_of_[i] = static_cast<Index>(leaders_.size());
+        leaders_.push_back(i);
+      } else {
+        vertex_of_[i] = vertex_of_[vertex_of_[i]];
+      }
+    }
+  }
+
+  /// The graph of the first row of each vertex.
+  Graph graph_of_leaders() {
+    const auto n = static_cast<Index>(leaders_.size());
+    const auto for_each_entry = [&](const auto& visit) {
+      workers_.for_each_piece({0, n}, items_per_task / 4, [&](Range some) {
+        for (Index v = some.begin; v < some.end; ++v) {
+          for (const Index i : pattern_.column(leaders_[v])) {
+            if (leaders_[vertex_of_[i]] == i) visit(vertex_of_[i], v);
+          }
+        }
+      });
+    };
+    Array<Count> start(Count{n} + 1, 0);
+    for_each_entry([&](Index /*row*/, Index column) { ++start[column + 1]; });
+    const Count entries = std::accumulate(start.begin(), start.end(), Count{0});
+    // One place late, so that each start has moved to its column's end once that is filled.
+    std::exclusive_scan(start.begin(), start.end(), start.begin(), Count{0});
+    Array<Index> rows(entries);
+    for_each_entry([&](Index row, Index column) { rows[start[column + 1]++] = row; });
+    return graph_of({start, rows}, workers_);
+  }
+
+  void list_rows(CompressedGraph& result) const {
+    Array<Index>& start = result.row_start;
+    start.assign(leaders_.size(), 0);
+    for (const Index v : vertex_of_) ++start[v];
+    for (Index v = 0; v < result.graph.n(); ++v) result.graph.vertices[v].weight = start[v];
+    std::partial_sum(start.begin(), start.end(), start.begin());
+    result.graph.total_weight = pattern_.n();
+    result.rows.resize(pattern_.n());
+    for (Index i = pattern_.n() - 1; i >= 0; --i) result.rows[--start[vertex_of_[i]]] = i;
+  }
+
+  /// The graph stands for the pattern if it covers every entry, and has no more.
+  [[nodiscard]] bool is_exact(const CompressedGraph& result) const {
+    const Graph& graph = result.graph;
+    PerWorker<Array<Index>> marks(workers_);
+    std::atomic<Count> surplus = 0;
+    std::atomic<bool> covers = true;
+    workers_.for_each_piece({0, graph.n()}, items_per_task / 4, [&](Range some) {
+      Array<Index>& neighbour_of = marks.own();
+      neighbour_of.resize(graph.n(), none);
+      Count arcs = 0;
+      bool covered = true;
+      for (Index v = some.begin; v < some.end; ++v) {
+        neighbour_of[v] = v;
+        Count degree = graph.weight(v) - 1;
+        for (const Index u : graph.neighbours(v)) {
+          neighbour_of[u] = v;
+          degree += graph.weight(u);
+        }
+        for (const Index j : result.rows_of(v)) {
+          const std::span<const Index> column = pattern_.column(j);
+          for (const Index i : column) covered &= neighbour_of[vertex_of_[i]] == v;
+          const bool has_diagonal = !column.empty() && column.front() == j;
+          arcs += degree - 2 * (std::ssize(column) - (has_diagonal ? 1 : 0));
+        }
+      }
+      surplus += arcs;
+      if (!covered) covers = false;
+    });
+    return covers && surplus == 0;
+  }
+
+  Pattern pattern_;
+  Workers& workers_;
+  Array<Index> vertex_of_;
+  /// The first row of each vertex.
+  Array<Index> leaders_;
+};
+
+}  // namespace
+
+CompressedGraph compress(Pattern pattern, Workers& workers) {
+  return compress(pattern, fingerprints_of(pattern, workers), workers);
+}
+
+CompressedGraph compress(Pattern pattern, std::span<const Fingerprint> fingerprints,
+                         Workers& workers) {
+  if (auto compressed = Compressor(pattern, workers).run(fingerprints)) {
+    return std::move(*compressed);
+  }
+  Array<Index> rows(pattern.n());
+  std::iota(rows.begin(), rows.end(), 0);
+  return {graph_of(pattern, workers), rows, std::move(rows)};
+}
+
+}  // namespace cholfact

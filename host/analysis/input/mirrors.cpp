@@ -1,0 +1,96 @@
+#include "analysis/input/mirrors.hpp"
+
+#include <cmath>
+
+#include "analysis/input/triangle.hpp"
+#include "support/buckets.hpp"
+#include "support/checks.hpp"
+#include "support/memory.hpp"
+#include "support/text.hpp"
+
+namespace cholfact {
+namespace {
+
+/// Walks down a column of a triangle.
+class ColumnWalk {
+ public:
+  ColumnWalk(const ReadTriangle& triangle, Index j)
+      : triangle_(triangle),
+        next_(triangle.pattern.column_start[j]),
+        end_(triangle.pattern.column_start[j + 1]) {}
+
+  /// n at the end.
+  [[nodiscard]] Index row() const {
+    return next_ < end_ ? triangle_.pattern.rows[next_] : triangle_.pattern.n;
+  }
+
+  /// Steps over row i and returns its source, or `none` if that row is not the next.
+  Count take(Index i) { return row() == i ? triangle_.sources[next_++] : none; }
+
+ private:
+  const ReadTriangle& triangle_;
+  Count next_;
+  Count end_;
+};
+
+}  // namespace
+
+Mirrors::Mirrors(const ReadTriangle& after, const ReadTriangle& before, Compression compression,
+                 Workers& workers)
+    : compression_(compression), diagonal_(after.pattern.n) {
+  const SymmetricMatrix& a = after.pattern;
+  require_memory(std::ssize(a.rows) * Count{sizeof(Pair)}, "comparing the two triangles");
+  const std::vector<Range> ranges = balanced_ranges(a.column_start, workers.count());
+  pairs_.resize(ranges.size());
+  workers.for_each(static_cast<Index>(ranges.size()), [&](Index r) {
+    std::vector<Pair> pairs;
+    pairs.reserve(a.column_start[ranges[r].end] - a.column_start[ranges[r].begin]);
+    for (Index j = ranges[r].begin; j < ranges[r].end; ++j) {
+      ColumnWalk own(after, j);
+      ColumnWalk image(before, j);
+      diagonal_[j] = own.take(j);
+      image.take(j);
+      for (Index i = 0; (i = std::min(own.row(), image.row())) < a.n;) {
+        pairs.push_back({j, i, own.take(i), image.take(i)});
+      }
+    }
+    pairs_[r] = std::move(pairs);
+  });
+}
+
+void Mirrors::check_pattern() const {
+  for (const std::vector<Pair>& group : pairs_) {
+    for (auto [line, index, own, image] : group) {
+      if (own != none && image != none) continue;
+      if (own == none) std::swap(line, index);
+      fail(ErrorKind::bad_input, "the matrix has the entry ", name_entry(compression_, line, index),
+           " but not ", name_entry(compression_, index, line),
+           "; give one triangle, or the whole of both");
+    }
+  }
+}
+
+void Mirrors::check_values(std::span<const Scalar> values, Scalar shift, int threads) const {
+  const auto value = [&](Count source) { return source == none ? 0 : values[source]; };
+  const auto scale = [&](Index i) { return std::sqrt(std::abs(value(diagonal_[i]) + shift)); };
+  Workers(threads).for_each(static_cast<Index>(pairs_.size()), [&](Index group) {
+    for (const auto& [line, index, own, image] : pairs_[group]) {
+      if (value(own) == value(image)) continue;
+      const Scalar most = symmetry_tolerance * scale(line) * scale(index);
+      // The factorization names a diagonal entry that is NaN.
+      if (std::abs(value(own) - value(image)) <= most || std::isnan(most)) continue;
+      fail(ErrorKind::bad_input, "the matrix is not symmetric: the entry ",
+           name_entry(compression_, line, index), " is ", value(own), " but ",
+           name_entry(compression_, index, line), " is ", value(image),
+           "; name a triangle to read that alone");
+    }
+  });
+}
+
+Count Mirrors::bytes() const {
+  Count bytes = bytes_of(diagonal_);
+  for (const std::vector<Pair>& group : pairs_) bytes += bytes_of(group);
+  return bytes;
+}
+
+}  // namespace cholfact

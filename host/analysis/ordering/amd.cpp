@@ -1,0 +1,100 @@
+#include <amd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iterator>
+#include <new>
+
+#include "analysis/ordering/libraries.hpp"
+#include "support/text.hpp"
+
+namespace cholfact {
+namespace {
+
+enum class Turn : std::uint8_t { first, by_amd, last };
+
+/// Returns the vertices of the trees that hang from the graph, leaves first, in which order they
+/// cause no fill. They are taken out of the degrees.
+Permutation peel_trees(const Graph& graph, std::vector<Index>& degrees) {
+  Permutation peeled;
+  for (Index v = 0; v < graph.n(); ++v) {
+    if (degrees[v] <= 1) peeled.push_back(v);
+  }
+  for (std::size_t next = 0; next < peeled.size(); ++next) {
+    for (const Index neighbour : graph.neighbours(peeled[next])) {
+      if (--degrees[neighbour] == 1) peeled.push_back(neighbour);
+    }
+  }
+  return peeled;
+}
+
+/// The largest degree that is not dense. AMD's own limit is higher than ours, and its time grows
+/// with the square of a degree, so of the vertices in between it gets as many as it can afford.
+double most_degree(const Graph& graph, std::vector<Index> degrees) {
+  const double its_own = AMD_DEFAULT_DENSE * std::sqrt(graph.n());
+  const double ours = most_sparse_degree(graph);
+  std::erase_if(degrees, [&](Index degree) { return degree <= ours || degree > its_own; });
+  std::ranges::sort(degrees);
+  // About as long as the rest of AMD's work, and a tenth of a second.
+  double scans = 2 * static_cast<double>(graph.arcs) + 1e6;
+  for (const double degree : degrees) {
+    scans -= degree * degree;
+    if (scans < 0) return degree - 1;
+  }
+  return its_own;
+}
+
+/// Orders the graph as if only the vertices whose turn is AMD's had neighbours.
+Permutation order_by_amd(const Graph& graph, const std::vector<Turn>& turns) {
+  // The 64-bit version, because AMD's workspace passes 2^31 items well before the graph does.
+  std::vector<Count> start{0};
+  std::vector<Count> adjacent;
+  start.reserve(graph.n() + 1);
+  adjacent.reserve(graph.arcs);
+  for (Index v = 0; v < graph.n(); ++v) {
+    for (const Index w : graph.neighbours(v)) {
+      if (turns[v] == Turn::by_amd && turns[w] == Turn::by_amd) adjacent.push_back(w);
+    }
+    start.push_back(std::ssize(adjacent));
+  }
+  if (adjacent.empty()) return identity_permutation(graph.n());
+
+  std::array<double, AMD_CONTROL> control{};
+  amd_l_defaults(control.data());
+  // It would count dense vertices in their neighbours' first degrees, and order those much worse.
+  control[AMD_DENSE] = -1;
+  std::vector<Count> order(graph.n());
+  const auto status =
+      amd_l_order(graph.n(), start.data(), adjacent.data(), order.data(), control.data(), nullptr);
+  if (status == AMD_OUT_OF_MEMORY) throw std::bad_alloc();
+  if (status != AMD_OK) fail(ErrorKind::other, "AMD failed with status ", status);
+  return {order.begin(), order.end()};
+}
+
+}  // namespace
+
+Permutation amd_ordering(const Graph& graph) {
+  std::vector<Turn> turns(graph.n(), Turn::by_amd);
+  std::vector<Index> degrees(graph.n());
+  std::ranges::transform(graph.vertices, degrees.begin(), &Graph::Vertex::degree);
+  if (graph.arcs == 0 || std::ranges::max(degrees) <= most_sparse_degree(graph)) {
+    return order_by_amd(graph, turns);
+  }
+
+  // A hub of leaves need not count as dense.
+  Permutation permutation = peel_trees(graph, degrees);
+  for (const Index v : permutation) turns[v] = Turn::first;
+  const double most = most_degree(graph, degrees);
+  for (Index v = 0; v < graph.n(); ++v) {
+    if (degrees[v] > most) turns[v] = Turn::last;
+  }
+  const Permutation order = order_by_amd(graph, turns);
+  for (const Turn turn : {Turn::by_amd, Turn::last}) {
+    std::ranges::copy_if(order, std::back_inserter(permutation),
+                         [&](Index v) { return turns[v] == turn; });
+  }
+  return permutation;
+}
+
+}  // namespace cholfact

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/ordering/dissection/coarsening.hpp"
+#include "analysis/ordering/dissection/refinement.hpp"
+
+namespace cholfact::dissection {
+
+/// Work on a graph with fewer vertices takes about as long as handing it to another worker.
+constexpr Index least_shared = 2048;
+
+/// What a part of the graph inherits from the part that it was cut from.
+struct Lineage {
+  int depth = 0;
+  /// The cost of the level sets' separator over the multilevel one's, when they were last compared.
+  double multilevel_gain = 1;
+};
+
+/// Finds separators in two ways. Level sets are several times as quick, and best on regular meshes;
+/// the multilevel way is best on all else. They compete where it matters most and now and then
+/// below, and in between the last winner works alone. Tasks may share one.
+class SeparatorFinder {
+ public:
+  SeparatorFinder(const Graph& whole, Workers& workers);
+
+  /// Nothing if the graph is not connected. The lineage becomes that of the two sides.
+  std::optional<Separation> separate(const Graph& graph, Lineage& lineage, std::uint64_t seed);
+
+ private:
+  /// Shares the tasks out if the graph is large enough.
+  template <class Task>
+  void for_each_on(const Graph& graph, Index count, const Task& task);
+  [[nodiscard]] bool is_contested(const Graph& graph, Lineage lineage) const;
+  std::optional<Separation> by_levels(const Graph& graph);
+  std::optional<Separation> by_coarsening(const Graph& graph, std::uint64_t seed);
+  Separation uncoarsen(const Graph& graph, std::span<const CoarseGraph> coarser, Separation coarse);
+  void smooth(const Graph& graph, Separation& separation);
+
+  /// For a graph so small that the best separators everywhere take little time.
+  bool is_thorough_;
+  Workers& workers_;
+  Coarsener coarsener_;
+  PerWorker<Refiner> refiners_;
+};
+
+}  // namespace cholfact::dissection

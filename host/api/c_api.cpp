@@ -1,0 +1,261 @@
+// The routines of cholfact.h: they check what C's types leave open, and turn exceptions into
+// statuses.
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstring>
+#include <limits>
+
+#include "analysis/input/compressed.hpp"
+#include "api/c_handle.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+
+namespace cholfact::c {
+namespace {
+
+static_assert(Ordering{CHOLFACT_ORDER_METIS} == Ordering::metis &&
+              Ordering{CHOLFACT_ORDER_ND} == Ordering::nd &&
+              Accel{CHOLFACT_ACCEL_OFF} == Accel::off && Memory{CHOLFACT_GPU} == Memory::gpu &&
+              System{CHOLFACT_PT} == System::p_transposed);
+
+thread_local std::array<char, 1024> message{};
+thread_local Count failed_row = none;
+
+void require(bool condition, const char* rule) {
+  if (!condition) fail(ErrorKind::bad_input, rule);
+}
+
+template <class Body>
+cholfact_status with(const cholfact_solver* solver, const Body& body) noexcept {
+  return guarded(solver != nullptr ? solver->base : 0, [&] {
+    require(solver != nullptr, "the solver is null");
+    body();
+  });
+}
+
+cholfact_status status_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::bad_input:
+      return CHOLFACT_BAD_INPUT;
+    case ErrorKind::not_positive_definite:
+      return CHOLFACT_NOT_POSITIVE_DEFINITE;
+    case ErrorKind::resource:
+      return CHOLFACT_NO_RESOURCE;
+    case ErrorKind::cancelled:
+      return CHOLFACT_CANCELLED;
+    case ErrorKind::other:
+      break;
+  }
+  return CHOLFACT_FAILED;
+}
+
+Format format_of(std::int32_t bits) {
+  constexpr std::int32_t both = CHOLFACT_LOWER | CHOLFACT_UPPER;
+  require((bits & ~(CHOLFACT_CSR | both | CHOLFACT_BASE_1)) == 0, "the format has an unknown bit");
+  require((bits & both) != both, "the format names two triangles; for both, name none");
+  Format format{.base = (bits & CHOLFACT_BASE_1) != 0 ? 1 : 0};
+  if ((bits & CHOLFACT_CSR) != 0) format.compression = Compression::rows;
+  if ((bits & CHOLFACT_LOWER) != 0) format.triangle = Triangle::lower;
+  if ((bits & CHOLFACT_UPPER) != 0) format.triangle = Triangle::upper;
+  return format;
+}
+
+void check_memory(std::int32_t memory) {
+  require(memory == CHOLFACT_HOST || memory == CHOLFACT_GPU, "the memory is unknown");
+}
+
+template <class Integer>
+cholfact_status analyse(cholfact_solver* solver, Integer n, const Integer* starts,
+                        const Integer* indices, std::int32_t bits) {
+  return with(solver, [&] {
+    Format format;
+    solver->together([&] {
+      format = format_of(bits);
+      require(n >= 0 && (n == 0 || starts != nullptr), "n is negative, or the offsets are null");
+      check_order(n);
+    });
+    const Count entries = n == 0 ? 0 : std::max<Count>(starts[n], format.base) - format.base;
+    solver->analyse({starts, n == 0 ? 0 : Count{n} + 1}, {indices, entries}, format);
+    solver->rows = static_cast<Index>(n);
+    solver->entries = entries;
+    solver->base = format.base;
+  });
+}
+
+template <class Integer>
+void copy_with_base(const std::vector<Integer>& from, int base, Integer* to) {
+  std::ranges::transform(from, to, [base](Integer item) { return item + base; });
+}
+
+/// A struct that a later header has made longer may set only what this library knows.
+cholfact_options widened(const cholfact_options& given) {
+  require(given.size >= sizeof given && given.size <= 4096, "the options lack their size");
+  const auto* const bytes = reinterpret_cast<const char*>(&given);
+  require(std::all_of(bytes + sizeof given, bytes + given.size, [](char c) { return c == 0; }),
+          "the options set a member that this version of the library lacks");
+  return given;
+}
+
+}  // namespace
+}  // namespace cholfact::c
+
+using namespace cholfact;
+using namespace cholfact::c;
+
+cholfact_status c::report_failure(int base) noexcept {
+  const auto report = [](cholfact_status status, const char* text) {
+    std::snprintf(message.data(), message.size(), "%s", text);
+    return status;
+  };
+  failed_row = none;
+  try {
+    throw;
+  } catch (const Error& error) {
+    if (error.row() != none) failed_row = error.row() + base;
+    return report(status_of(error.kind()), error.what());
+  } catch (const std::bad_alloc&) {
+    return report(CHOLFACT_NO_RESOURCE, "not enough memory");
+  } catch (const std::exception& error) {
+    return report(CHOLFACT_FAILED, error.what());
+  } catch (...) {
+    return report(CHOLFACT_FAILED, "an exception of an unknown type");
+  }
+}
+
+Options c::begin_creation(const cholfact_options* given, cholfact_solver** solver) {
+  require(solver != nullptr, "the place for the solver is null");
+  *solver = nullptr;
+  Options options;
+  if (given == nullptr) return options;
+  const cholfact_options own = widened(*given);
+  options.threads = own.threads;
+  options.accel = Accel{own.accel};
+  options.accel_memory = own.accel_memory;
+  if (own.block_size != 0) options.block_size = own.block_size;
+  options.ordering = Ordering{own.ordering};
+  require(own.permutation_size == 0 || (own.permutation_size > 0 && own.permutation != nullptr),
+          "the permutation is null, or its size is negative");
+  options.permutation.assign(own.permutation, own.permutation + own.permutation_size);
+  if (std::ranges::all_of(options.permutation, [](Index row) { return row > 0; })) {
+    for (Index& row : options.permutation) --row;
+  }
+  if (own.on_progress != nullptr) {
+    options.on_progress = [own](double share) {
+      if (own.on_progress(own.listener, share) == 0) return;
+      fail(ErrorKind::cancelled, "the factorization was cancelled");
+    };
+  }
+  return options;
+}
+
+const char* cholfact_message() {
+  return message.data();
+}
+
+int64_t cholfact_failed_row() {
+  return failed_row;
+}
+
+cholfact_status cholfact_create(const cholfact_options* options, cholfact_solver** solver) {
+  return guarded(0, [&] {
+    Solver own(c::begin_creation(options, solver));
+    *solver = new Handle<Solver>(std::move(own));
+  });
+}
+
+void cholfact_destroy(cholfact_solver* solver) {
+  delete solver;
+}
+
+cholfact_status cholfact_analyse32(cholfact_solver* solver, int32_t n, const int32_t* starts,
+                                   const int32_t* indices, int32_t format) {
+  return analyse(solver, n, starts, indices, format);
+}
+
+cholfact_status cholfact_analyse64(cholfact_solver* solver, int64_t n, const int64_t* starts,
+                                   const int64_t* indices, int32_t format) {
+  return analyse(solver, n, starts, indices, format);
+}
+
+cholfact_status cholfact_factorize(cholfact_solver* solver, const double* values, double shift,
+                                   int32_t memory) {
+  return with(solver, [&] {
+    solver->together([&] { check_memory(memory); });
+    solver->factorize(std::span(values, solver->entries), shift, Memory{memory});
+  });
+}
+
+cholfact_status cholfact_solve(const cholfact_solver* solver, int32_t system, int64_t columns,
+                               const double* b, int64_t ldb, double* x, int64_t ldx,
+                               int32_t memory) {
+  return with(solver, [&] {
+    solver->together([&] {
+      check_memory(memory);
+      require(std::min({columns, ldb, ldx}) >= 0 &&
+                  std::max({columns, ldb, ldx}) <= std::numeric_limits<Index>::max(),
+              "the columns and the leading dimensions must lie between 0 and 2^31 - 1");
+    });
+    const auto width = static_cast<Index>(columns);
+    solver->solve(System{system}, {b, solver->rows, width, static_cast<Index>(ldb), Memory{memory}},
+                  {x, solver->rows, width, static_cast<Index>(ldx), Memory{memory}});
+  });
+}
+
+cholfact_status cholfact_logdet(const cholfact_solver* solver, double* logdet) {
+  return with(solver, [&] {
+    require(logdet != nullptr, "the place for the result is null");
+    *logdet = solver->logdet();
+  });
+}
+
+cholfact_status cholfact_export_l(const cholfact_solver* solver, int64_t* starts, int32_t* rows,
+                                  double* values) {
+  return with(solver, [&] {
+    const TriangularMatrix l = solver->l();
+    solver->together([&] {
+      if (!solver->gets_factor) return;
+      require(starts != nullptr && (l.n == 0 || (rows != nullptr && values != nullptr)),
+              "an array for L is null");
+      copy_with_base(l.column_start, solver->base, starts);
+      copy_with_base(l.rows, solver->base, rows);
+      std::ranges::copy(l.values, values);
+    });
+  });
+}
+
+cholfact_status cholfact_export_p(const cholfact_solver* solver, int32_t* permutation) {
+  return with(solver, [&] {
+    const std::vector<Index> order = solver->permutation();
+    solver->together([&] {
+      require(order.empty() || permutation != nullptr, "the array for P is null");
+      copy_with_base(order, solver->base, permutation);
+    });
+  });
+}
+
+cholfact_status cholfact_get_statistics(const cholfact_solver* solver,
+                                        cholfact_statistics* statistics) {
+  return with(solver, [&] {
+    require(statistics != nullptr && statistics->size >= sizeof *statistics,
+            "the statistics are null, or lack their size");
+    const Statistics own = solver->statistics();
+    *statistics = {.size = statistics->size,
+                   .nnz_l = own.nnz_l,
+                   .flops = own.flops,
+                   .predicted_bytes = own.predicted_bytes,
+                   .ordering = static_cast<int32_t>(own.ordering),
+                   .threads = own.threads,
+                   .gpu_used = own.accel.used ? 1 : 0,
+                   .gpu_flop_share = own.accel.flop_share,
+                   .gpu_bytes = own.accel.device_bytes,
+                   .bytes_to_gpu = own.accel.bytes_to_device,
+                   .bytes_from_gpu = own.accel.bytes_from_device,
+                   .graph_launches = own.accel.graph_launches,
+                   .gpu_name = {},
+                   .gpu_reason = {}};
+    own.accel.device.copy(statistics->gpu_name, sizeof statistics->gpu_name - 1);
+    own.accel.reason.copy(statistics->gpu_reason, sizeof statistics->gpu_reason - 1);
+  });
+}

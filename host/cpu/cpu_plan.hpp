@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "cpu/tree_split.hpp"
+#include "gpu/streamed_plan.hpp"
+
+namespace cholfact {
+
+/// What a GPU does for a factorization in host memory.
+struct GpuShare {
+  std::span<const StreamedLayout> streamed;
+  /// Whether its dense routines take a front. If this is empty, they take none.
+  std::function<bool(const Supernode&)> offloads;
+};
+
+/// How threads share a factorization, and where everything lies while they do.
+///
+/// Whole subtrees go to single workers. Then all workers share the steps of the top, one step after
+/// another. Panels fill one arena from its start in that order, and update matrices and the
+/// workers' stacks borrow the part that is not yet filled.
+struct CpuPlan {
+  /// Fronts of which none is another's ancestor.
+  struct Step {
+    /// One offloaded front, or the roots of one streamed part, have a step to themselves.
+    enum class Kind : std::uint8_t { blocks, offloaded, streamed };
+
+    Kind kind = Kind::blocks;
+    /// In `top`.
+    Range fronts;
+  };
+
+  CpuPlan(const AssemblyTree& tree, int threads, const GpuShare& gpu = {});
+
+  /// `worker` matters only within a subtree.
+  [[nodiscard]] Count update_offset(Index f, int worker) const {
+    return updates[f].offset + (updates[f].on_stack ? stack_offsets[worker] : 0);
+  }
+  [[nodiscard]] Count update_size(Index f, const Supernode& front) const {
+    if (panels.places[f].is_tiled()) return UpdateMatrix::size(front);
+    return round_up<Count>(Count{update_strides[f]} * front.below, sliver);
+  }
+  [[nodiscard]] UpdateMatrix update_in(Scalar* arena, Index f, const Supernode& front,
+                                       int worker) const {
+    Scalar* const data = arena + update_offset(f, worker);
+    return panels.places[f].is_tiled() ? UpdateMatrix(data, front)
+                                       : UpdateMatrix(data, update_strides[f]);
+  }
+
+  [[nodiscard]] std::span<const Index> fronts_of(const Step& step) const {
+    return std::span(top).subspan(step.fronts.begin, step.fronts.size());
+  }
+
+  /// The memory of the plan and the arena.
+  [[nodiscard]] Count bytes() const;
+
+  /// At most the threads asked for: a small problem gets fewer.
+  int workers = 1;
+  /// The fronts of each subtree, the costliest subtree first.
+  std::vector<Range> subtrees;
+  /// In the order of their steps.
+  std::vector<Index> top;
+  std::vector<Step> steps;
+
+  /// The CPU's fronts are tiled, and the GPU's are not.
+  PanelLayout panels;
+  /// Where the panels of each streamed part start.
+  std::vector<Count> streamed_offsets;
+  std::vector<Slot> updates;
+  /// Of the GPU's fronts; 0 for one whose update matrix never reaches the host.
+  std::vector<Index> update_strides;
+  std::vector<Count> stack_offsets;
+  Count arena_size = 0;
+};
+
+}  // namespace cholfact

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "cpu/kernels.hpp"
+#include "cpu/solve_plan.hpp"
+#include "factor/host_panels.hpp"
+#include "support/progress.hpp"
+
+namespace cholfact {
+
+/// Vectors whose values in one row lie together. There is one, or they are padded to whole slivers.
+struct Interleaved {
+  Scalar* data = nullptr;
+  Index width = 1;
+
+  [[nodiscard]] Scalar* row(Count i) const { return data + i * width; }
+};
+
+/// The scalars that a worker needs to tile a block of a panel that a GPU made.
+constexpr Count tiling_size = (block_side + 1) * block_side;
+
+/// What the sweeps for some right-hand sides work on.
+struct Pass {
+  HostFactor factor{};
+  const SolvePlan* plan = nullptr;
+  const Kernels* kernels = nullptr;
+  /// The forward sweep reads b and the backward sweep writes x, both in the caller's order.
+  ConstView b;
+  View x;
+  /// What the latest sweep has solved, in the order of elimination. The boundary's rows follow.
+  Interleaved y;
+  /// The fronts' own rows, where the plan puts them.
+  Interleaved fronts;
+  /// `tiling_size` scalars for each worker.
+  Scalar* tiling = nullptr;
+  /// A block's counter is 1 once the sweep has passed it.
+  Progress* progress = nullptr;
+};
+
+/// Takes a sweep through the fronts of a subtree.
+void sweep_subtree(const Pass& pass, Direction direction, Range fronts, int worker);
+
+/// Takes it through one block of the top, with the same bits. It waits for the tasks that it needs.
+void sweep_block(const Pass& pass, Direction direction, SolvePlan::Task task, int worker);
+
+}  // namespace cholfact

@@ -1,0 +1,148 @@
+#pragma once
+
+#include "cpu/simd/vector.hpp"
+
+namespace cholfact::CHOLFACT_VARIANT {
+
+/// The scalars by which a product's prefetching advances with each term. At this pace the lines
+/// arrive from memory without holding up the loads.
+constexpr Index prefetch_pace = 2;
+
+/// The part of a block that fits the registers: `height` vectors in each of `lanes` columns, from
+/// row i and column j on. It starts as zero.
+template <int height>
+class RegisterTile {
+ public:
+  RegisterTile(Index i, Index j) : i_(i), j_(j) {}
+
+  /// Subtracts its part of a l^T, as far as the first `terms` columns of both make it. Meanwhile it
+  /// prefetches from `ahead` on.
+  void subtract_outer(const Block& a, const Block& l, Index terms, const Scalar* ahead) {
+    const Scalar* rows[height];
+    unroll<height>([&](auto v) { rows[v] = a.at(i_ + v * lanes, 0); });
+    const Scalar* factors = l.at(j_, 0);
+    const Count step = a.column_step;
+    for (Count offset = 0; offset < terms * step; offset += step) {
+      prefetch_far(ahead);
+      subtract_term(rows, offset, factors, 1);
+      factors += sliver;
+      ahead += prefetch_pace;
+    }
+  }
+
+  /// Subtracts its part of a l, as far as the rows of l from `first` on make it.
+  void subtract_product(const Block& a, const Block& l, Index first) {
+    const Scalar* rows[height];
+    unroll<height>([&](auto v) { rows[v] = a.at(i_ + v * lanes, 0); });
+    for (Index k = first; k < l.rows; k += lanes) {
+      const Scalar* const factors = l.at(k, j_);
+      for (Index term = 0; term < lanes; ++term) {
+        prefetch_far(factors + (term - lanes) * sliver);
+        subtract_term(rows, Count{k + term} * a.column_step, factors + term, sliver);
+      }
+    }
+  }
+
+  void prefetch(const Block& c) {
+    for_each_stored(c, [](Vector& /*own*/, const Scalar* place) { prefetch_near(place); });
+  }
+  void add(const Block& c) {
+    for_each_stored(c, [](Vector& own, const Scalar* place) { own += load(place); });
+  }
+  void store_in(const Block& c) {
+    for_each_stored(c, [](const Vector& own, Scalar* place) { store(place, own); });
+  }
+
+  /// Factors a square tile on the diagonal of l.
+  void cholesky(const Block& l) {
+    unroll<lanes>([&](auto j) {
+      if (j_ + j >= l.columns.end) return;
+      Vector& column = values_[j][0];
+      const Scalar root = __builtin_sqrt(column[j()]);
+      column *= 1 / root;
+      unroll<lanes>([&](auto later) {
+        if constexpr (later > j) values_[later][0] -= column * column[later()];
+      });
+      column[j()] = root;
+    });
+  }
+
+  /// Multiplies by the transposed inverse of the triangle that L has in the tile's columns.
+  void solve_right(const Block& l) {
+    unroll<lanes>([&](auto j) {
+      if (j_ + j >= l.columns.end) return;
+      const Scalar* const factors = l.at(j_, j_ + j);
+      divide_column(j, factors[j]);
+      unroll<lanes>([&](auto later) {
+        if constexpr (later > j) subtract_column(later, j, factors[later]);
+      });
+    });
+  }
+
+  /// The same with the inverse itself.
+  void solve_back(const Block& l) {
+    unroll<lanes>([&](auto from_last) {
+      constexpr int j = lanes - 1 - from_last;
+      if (j_ + j >= l.columns.end) return;
+      const Scalar* const factors = l.at(j_, j_ + j);
+      unroll<from_last>([&](auto k) { subtract_column(j, lanes - 1 - k, factors[lanes - 1 - k]); });
+      divide_column(j, factors[j]);
+    });
+  }
+
+  void clear_columns_from(Index end) {
+    unroll<lanes>([&](auto j) {
+      if (j_ + j >= end) unroll<height>([&](auto v) { values_[j][v] = Vector{}; });
+    });
+  }
+
+ private:
+  void subtract_term(const Scalar* const* rows, Count offset, const Scalar* factors, Index step) {
+    Vector column[height];
+    unroll<height>([&](auto v) { column[v] = load(rows[v] + offset); });
+    unroll<lanes>([&](auto j) {
+      unroll<height>([&](auto v) { values_[j][v] -= column[v] * factors[j * step]; });
+    });
+  }
+
+  void subtract_column(int from, int source, Scalar factor) {
+    unroll<height>([&](auto v) { values_[from][v] -= values_[source][v] * factor; });
+  }
+
+  void divide_column(int j, Scalar divisor) {
+    const Scalar reciprocal = 1 / divisor;
+    unroll<height>([&](auto v) { values_[j][v] *= reciprocal; });
+  }
+
+  /// Calls visit(vector, place) for those of the tile's columns that the block stores.
+  template <class Visit>
+  void for_each_stored(const Block c, const Visit& visit) {
+    Count rows[height];
+    unroll<height>([&](auto v) { rows[v] = c.row_offset(i_ + v * lanes); });
+    unroll<lanes>([&](auto j) {
+      if (j_ + j < c.columns.begin || j_ + j >= c.columns.end) return;
+      Scalar* const column = c.at(0, j_ + j);
+      unroll<height>([&](auto v) { visit(values_[j][v], column + rows[v]); });
+    });
+  }
+
+  Index i_;
+  Index j_;
+  Vector values_[lanes][height]{};
+};
+
+/// Covers these rows of the columns from j on, and calls visit(tile) for each tile.
+template <class Visit>
+void for_each_tile(Range rows, Index j, const Visit& visit) {
+  for (Index i = rows.begin; i < rows.end;) {
+    const Index left = (rows.end - i) / lanes;
+    // A tile of one vector is bound by its loads, so none is left over.
+    const Index height = left == tallest + 1 ? tallest - 1 : left < tallest ? left : tallest;
+    unroll<tallest>([&](auto shorter) {
+      if (height == tallest - shorter) visit(RegisterTile<tallest - shorter>(i, j));
+    });
+    i += height * lanes;
+  }
+}
+
+}  // namespace cholfact::CHOLFACT_VARIANT

@@ -1,0 +1,181 @@
+#include "cpu/substitution.hpp"
+
+#include <algorithm>
+
+#include "support/checks.hpp"
+
+namespace cholfact {
+namespace {
+
+/// Right-hand sides that share one pass over the factor. With this many, arithmetic bounds it.
+constexpr Index columns_per_pass = 32;
+
+/// For plain passes over the vectors.
+constexpr Index values_per_task = 1 << 15;
+
+Index padded_width(Index columns) {
+  return columns == 1 ? 1 : round_up(columns, sliver);
+}
+
+}  // namespace
+
+/// One caller's threads and memory.
+class Substitution::Call {
+ public:
+  Call(Substitution& owner, Index columns)
+      : owner_(owner),
+        tree_(*owner.factor_.tree),
+        plan_(owner.plan_),
+        turn_(owner.mutex_, std::try_to_lock),
+        pool_(turn_ ? owner.pool_ : nullptr),
+        progress_(static_cast<Index>(plan_.tasks.size())) {
+    const int workers = pool_ != nullptr ? pool_->workers() : 1;
+    const Index width = padded_width(std::min(columns, columns_per_pass));
+    const auto y_size = round_up<Count>(Count{tree_.n() + tree_.boundary} * width, sliver);
+    const Count fronts_size = (plan_.shared_rows + workers * plan_.stack_rows) * width;
+    y_ = reserve(y_size + fronts_size + (owner.needs_tiling_ ? workers * tiling_size : 0));
+    fronts_ = y_ + y_size;
+    tiling_ = fronts_ + fronts_size;
+  }
+
+  /// Calls work(pass) for each group of columns.
+  template <class Work>
+  void for_each_pass(ConstView b, View x, const Work& work) {
+    const Range all{0, b.columns};
+    for (Index number = 0; number < all.piece_count(columns_per_pass); ++number) {
+      const Range columns = all.piece(number, columns_per_pass);
+      const Index width = padded_width(columns.size());
+      work(Pass{.factor = owner_.factor_,
+                .plan = &plan_,
+                .kernels = &owner_.kernels_,
+                .b = b.block({0, b.rows}, columns),
+                .x = x.block({0, x.rows}, columns),
+                .y = {y_, width},
+                .fronts = {fronts_, width},
+                .tiling = tiling_,
+                .progress = &progress_});
+    }
+  }
+
+  void sweep(const Pass& pass, Direction direction) {
+    const bool forward = direction == Direction::forward;
+    const auto sweep_subtrees = [&] {
+      for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
+        sweep_subtree(pass, direction, plan_.subtrees[s], worker);
+      });
+    };
+    const auto nth = [&](Range range, Index n) {
+      return forward ? range.begin + n : range.end - 1 - n;
+    };
+    const Range turns{0, static_cast<Index>(plan_.turns.size())};
+
+    progress_.reset();
+    if (forward) sweep_subtrees();
+    for_each(turns.size(), [&](Index turn, int worker) {
+      const Range tasks = plan_.turns[nth(turns, turn)];
+      for (Index n = 0; n < tasks.size(); ++n) {
+        sweep_block(pass, direction, plan_.tasks[nth(tasks, n)], worker);
+      }
+    });
+    if (!forward) sweep_subtrees();
+  }
+
+  /// Calls visit(rows) for pieces that cover the first rows of some vectors.
+  template <class Visit>
+  void for_each_piece(Index rows, Index columns, const Visit& visit) {
+    const Range all{0, rows};
+    const Index length = std::max(values_per_task / std::max(columns, 1), 512);
+    for_each_in(pool_, all.piece_count(length), [&](Index n) { visit(all.piece(n, length)); });
+  }
+
+  [[nodiscard]] bool is_finite(ConstView vectors) {
+    std::atomic<bool> finite = true;
+    for_each_piece(vectors.rows, vectors.columns, [&](Range rows) {
+      for (Index j = 0; j < vectors.columns; ++j) {
+        if (find_non_finite({&vectors(rows.begin, j), vectors.column(j) + rows.end}) >= 0)
+          finite = false;
+      }
+    });
+    return finite;
+  }
+
+ private:
+  Scalar* reserve(Count size) {
+    constexpr const char* purpose = "the workspace of a solve";
+    if (!turn_) return (own_workspace_ = Buffer(size, purpose)).data();
+    if (size > owner_.workspace_size_) {
+      owner_.workspace_size_ = 0;
+      owner_.workspace_ = {};
+      owner_.workspace_ = Buffer(size, purpose);
+      owner_.workspace_size_ = size;
+    }
+    return owner_.workspace_.data();
+  }
+
+  template <class Task>
+  void for_each(Index count, const Task& task) {
+    if (pool_ != nullptr) return pool_->for_each(count, task);
+    for (Index index = 0; index < count; ++index) task(index, 0);
+  }
+
+  Substitution& owner_;
+  const AssemblyTree& tree_;
+  const SolvePlan& plan_;
+  std::unique_lock<std::mutex> turn_;
+  ThreadPool* pool_;
+  Progress progress_;
+  Buffer own_workspace_;
+  Scalar* y_;
+  Scalar* fronts_;
+  Scalar* tiling_;
+};
+
+Substitution::Substitution(const HostFactor& factor, ThreadPool* pool, const Kernels& kernels)
+    : factor_(factor),
+      pool_(pool),
+      kernels_(kernels),
+      plan_(*factor.tree, pool != nullptr ? pool->workers() : 1),
+      needs_tiling_(!std::ranges::all_of(factor.layout->places, &PanelPlace::is_tiled)) {}
+
+void Substitution::solve(ConstView b, View x) {
+  Call call(*this, b.columns);
+  if (!call.is_finite(b)) check_right_hand_sides(b);
+  call.for_each_pass(b, x, [&](const Pass& pass) {
+    call.sweep(pass, Direction::forward);
+    call.sweep(pass, Direction::backward);
+  });
+  if (!call.is_finite(x)) check_solutions(x);
+}
+
+void Substitution::sweep(Direction direction, View y) {
+  const AssemblyTree& tree = *factor_.tree;
+  if (tree.n() == 0) return;
+  Call call(*this, y.columns);
+  call.for_each_pass(y, y, [&](const Pass& pass) {
+    const View own = pass.x;
+    if (direction == Direction::backward) {
+      call.for_each_piece(tree.n() + tree.boundary, own.columns, [&](Range rows) {
+        for (Index i = rows.begin; i < rows.end; ++i) {
+          for (Index j = 0; j < pass.y.width; ++j)
+            pass.y.row(i)[j] = j < own.columns ? own(i, j) : 0;
+        }
+      });
+      return call.sweep(pass, direction);
+    }
+    call.sweep(pass, direction);
+    call.for_each_piece(tree.n(), own.columns, [&](Range rows) {
+      for (Index j = 0; j < own.columns; ++j) {
+        for (Index i = rows.begin; i < rows.end; ++i) own(i, j) = pass.y.row(i)[j];
+      }
+    });
+    for (const Index root : tree.forest.children(none)) {
+      Count from = plan_.first_row(root, 0) + tree.fronts[root].width;
+      for (const Index i : tree.rows_of(root)) {
+        const Scalar* const update = pass.fronts.row(from++);
+        for (Index j = 0; j < own.columns; ++j) own(i, j) += update[j];
+      }
+    }
+  });
+}
+
+}  // namespace cholfact

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include "factor/front_layout.hpp"
+
+namespace cholfact {
+
+/// A supernode's columns of L, as a GPU makes them. The upper triangle of `diagonal` holds nothing.
+struct Panel {
+  View diagonal;
+  View below;
+};
+
+/// Where a panel lies in an array: as a TiledPanel, or with a stride as a Panel. Padding rows may
+/// part the latter's diagonal block from the rows below.
+struct PanelPlace {
+  Count offset = 0;
+  Index stride = 0;
+  Index below_row = 0;
+
+  [[nodiscard]] bool is_tiled() const { return stride == 0; }
+
+  [[nodiscard]] Panel in(Scalar* storage, const Supernode& front) const {
+    return {{storage + offset, front.width, front.width, stride},
+            {storage + offset + below_row, front.below, front.width, stride}};
+  }
+
+  /// The entry at positions i >= j of the front, in either form.
+  [[nodiscard]] Scalar entry(Scalar* storage, const Supernode& front, Index i, Index j) const {
+    if (is_tiled()) {
+      const TiledPanel panel(storage + offset, front);
+      const Index strip = j / block_side;
+      const Index top = strip * block_side;
+      return *panel.block({top, panel.height()}, strip).at(i - top, j - top);
+    }
+    const Panel panel = in(storage, front);
+    return i < front.width ? panel.diagonal(i, j) : panel.below(i - front.width, j);
+  }
+};
+
+struct PanelLayout {
+  explicit PanelLayout(Index front_count = 0) : places(front_count) {}
+
+  std::vector<PanelPlace> places;
+  Count size = 0;
+};
+
+}  // namespace cholfact

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "accel/accel.h"
+#include "analysis/symbolic/assembly_tree.hpp"
+#include "factor/panel_layout.hpp"
+
+namespace cholfact {
+
+/// The schedule and the memory layout of a factorization on the device.
+///
+/// A wave is all the fronts at one depth, so siblings run together and an update matrix lives for
+/// two waves. Panels fill the arena from its start in the order of their waves. Update matrices
+/// borrow the part that is not yet filled, and are packed, but for the roots'.
+struct ResidentPlan {
+  enum class Kind {
+    /// The factor stays on the device, with its panels packed.
+    lasting,
+    /// The panels go to the host, where they can be used as they lie.
+    transient
+  };
+
+  explicit ResidentPlan(const AssemblyTree& tree, Kind kind = Kind::lasting);
+
+  /// The multiple of scalars at which the blocks of the front start.
+  [[nodiscard]] static Index alignment_of(const Supernode& front);
+
+  /// The scalars that a front's panel and its update matrix take.
+  [[nodiscard]] Count panel_size(const accel_front& front) const;
+  [[nodiscard]] static Count update_size(const accel_front& front);
+
+  /// What libaccel is told. It points into this plan and into the tree that the plan was made from.
+  [[nodiscard]] accel_tree describe(const AssemblyTree& tree) const;
+
+  /// Where the panels lie when they are not packed, in the same order and with the same padding.
+  [[nodiscard]] PanelLayout unpacked_layout() const;
+
+  /// Spreads a copy of the arena's panels out to that layout, in place.
+  void unpack(const PanelLayout& layout, Scalar* panels) const;
+
+  [[nodiscard]] Count bytes() const { return bytes_of(fronts, order); }
+
+  Kind kind;
+  std::vector<accel_front> fronts;
+  /// The fronts by wave, as their panels lie.
+  std::vector<Index> order;
+  Index wave_count = 0;
+  Count panels_size = 0;
+  Count arena_size = 0;
+  /// The part of the arena with the roots' update matrices. It is empty without a boundary.
+  Count roots_offset = 0;
+  Count roots_size = 0;
+};
+
+}  // namespace cholfact
