@@ -3,7 +3,7 @@ target_link_libraries(accel_anchor PRIVATE cholfact_headers)
 
 # Planning, tiling, caching and host copies are plain C++, so that they are built and tested without CUDA.
 add_library(accel_planning STATIC
-  dense/cache.cpp dense/call.cpp dense/dense.cpp dense/region.cpp dense/stations.cpp dense/tiler.cpp
+  dense/cache.cpp dense/call.cpp dense/dense.cpp dense/region.cpp dense/workspace_pool.cpp dense/tiler.cpp
   plan/schedule.cpp plan/tables.cpp plan/tile_order.cpp plan/validate.cpp runtime/host_copy.cpp)
 target_include_directories(accel_planning PUBLIC .)
 target_link_libraries(accel_planning PUBLIC cholfact_headers Threads::Threads)
@@ -29,7 +29,7 @@ add_library(accel_device STATIC
   runtime/cuda.cpp
   runtime/cuda_channel.cpp
   runtime/job_queue.cpp
-  runtime/lanes.cpp
+  runtime/wave_streams.cpp
   runtime/profiler.cpp
   runtime/replay.cpp
   runtime/staging.cpp)

@@ -186,7 +186,7 @@ accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_re
     *plan = nullptr;
     const accel::ProfilerRange range("plan");
     const accel_tree whole = widened(tree);
-    accel::validate(whole, context->crew());
+    accel::validate(whole, context->threads());
     const CurrentDevice current(context->device());
     *plan = new accel_resident(*context, whole);
   });

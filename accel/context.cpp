@@ -89,8 +89,8 @@ std::future<void> Context::open_for_plans() {
          {prepare_small_fronts, prepare_tiles, prepare_warp_sweeps, prepare_block_sweeps}) {
       check(prepare(), "load the kernels");
     }
-    lanes_.emplace();
-    staging_.emplace(plan_buffers, plan_buffer_size, crew(), tally_);
+    streams_.emplace();
+    staging_.emplace(plan_buffers, plan_buffer_size, threads(), tally_);
   });
 }
 
@@ -124,8 +124,8 @@ std::span<Scalar> Context::take_memory(Offset least, Offset most) {
 std::unique_ptr<Channel> Context::open_channel(int buffer_size) {
   Job* const table = std::exchange(job_table_, nullptr);
   return table != nullptr
-             ? std::make_unique<CudaChannel>(buffer_size, table, job_batch(), crew(), tally_)
-             : std::make_unique<CudaChannel>(buffer_size, table, 0, Crew(), tally_);
+             ? std::make_unique<CudaChannel>(buffer_size, table, job_batch(), threads(), tally_)
+             : std::make_unique<CudaChannel>(buffer_size, table, 0, CallerThreads(), tally_);
 }
 
 int Context::job_batch() const {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "dense/dense.hpp"
-#include "runtime/lanes.hpp"
 #include "runtime/profiler.hpp"
 #include "runtime/staging.hpp"
+#include "runtime/wave_streams.hpp"
 
 namespace accel {
 
@@ -38,13 +38,13 @@ class Context : private Device {
   /// Declines, with the size in its message, if the limit or the device leaves too little.
   [[nodiscard]] Memory allocate(Offset bytes);
 
-  [[nodiscard]] Crew crew() const { return Crew(options_); }
+  [[nodiscard]] CallerThreads threads() const { return CallerThreads(options_); }
 
-  /// Makes the lanes and the staging, and loads the kernels, on another thread if one can be had.
+  /// Makes the streams and the staging, and loads the kernels, on another thread if one can be had.
   [[nodiscard]] std::future<void> open_for_plans();
 
   /// The plans take turns with these, once they are made.
-  const Lanes& lanes() { return *lanes_; }
+  const WaveStreams& streams() { return *streams_; }
   Staging& staging() { return *staging_; }
   Profiler& profiler() { return profiler_; }
 
@@ -64,7 +64,7 @@ class Context : private Device {
   std::atomic<bool> is_open_ = false;
   std::mutex allocating_;
 
-  std::optional<Lanes> lanes_;
+  std::optional<WaveStreams> streams_;
   std::optional<Staging> staging_;
   Profiler profiler_{options_};
 

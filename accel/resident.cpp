@@ -9,10 +9,11 @@
 namespace accel {
 namespace {
 
-/// Hands out the parts of one allocation. Without the allocation, it only adds up their sizes.
-class Carver {
+/// Hands out consecutive, aligned parts of one allocation, which are never freed singly. Given
+/// null, it hands out null and only adds up their sizes.
+class BumpAllocator {
  public:
-  explicit Carver(void* memory) : memory_(static_cast<std::byte*>(memory)) {}
+  explicit BumpAllocator(void* memory) : memory_(static_cast<std::byte*>(memory)) {}
 
   template <class Item>
   Item* take(Offset count) {
@@ -42,15 +43,15 @@ Resident::Planned Resident::plan(Context& context, const accel_tree& tree,
     throw does_not_fit(least, "at most " + mebibytes(context.device_memory()) + " are free");
   }
   std::future<void> opened = context.open_for_plans();
-  Tables tables(tree, classes, context.crew());
-  Schedule schedule(tree, tables.fronts, classes, context.crew());
+  Tables tables(tree, classes, context.threads());
+  Schedule schedule(tree, tables.fronts, classes, context.threads());
   opened.get();
   return {std::move(tables), std::move(schedule)};
 }
 
 Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
     : context_(context),
-      lanes_(context.lanes()),
+      streams_(context.streams()),
       staging_(context.staging()),
       profiler_(context.profiler()),
       schedule_(std::move(planned.schedule)),
@@ -72,7 +73,7 @@ Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
   root_updates_.resize(root_rows_.size());
   place_on_device(tree, tables);
   schedule_.tasks = {};
-  profiler_.measure_rates(device(), lanes_.main(), context.tally());
+  profiler_.measure_rates(device(), streams_.main(), context.tally());
 }
 
 Resident::~Resident() {
@@ -83,14 +84,14 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
   const Offset arena_size = std::max(arena_size_, place_vectors(tree, tables));
   // Runs once to measure and once to fill, so that the two cannot disagree.
   const auto carve = [&] {
-    Carver carver(start_);
+    BumpAllocator allocator(start_);
     const auto copy = [&]<class Item>(const Item* items, Offset count) {
-      const Offset offset = carver.used();
-      Item* const part = carver.take<Item>(count);
+      const Offset offset = allocator.used();
+      Item* const part = allocator.take<Item>(count);
       if (memory_) {
         staging_.upload_bytes(items, part, bytes_of<Item>(count));
       } else if (transient_ && start_ != nullptr) {
-        tables_.resize(carver.used());
+        tables_.resize(allocator.used());
         if (count > 0) std::memcpy(&tables_[offset], items, bytes_of<Item>(count));
       }
       return part;
@@ -98,25 +99,25 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
     const auto copy_all = [&](const auto& items) { return copy(items.data(), items.size()); };
     tree_.fronts = copy_all(tables.fronts);
     tree_.children = copy_all(tables.children);
-    tree_.landings = copy_all(tables.landings);
+    tree_.row_maps = copy_all(tables.row_maps);
     tree_.bucket_start = copy_all(tables.bucket_start);
     tree_.entries = copy_all(tables.entries);
     tree_.tasks = copy_all(schedule_.tasks);
     tree_.rows = copy(tree.rows, tables.row_count);
     tree_.parent_positions = copy(tree.parent_positions, tables.row_count);
     tree_.permutation = copy(tree.permutation, tree.n);
-    tree_.values = carver.take<Scalar>(value_count_);
-    tree_.diagonal = carver.take<Scalar>(tree.n);
-    summaries_ = carver.take<DiagonalSummary>(summary_count);
+    tree_.values = allocator.take<Scalar>(value_count_);
+    tree_.diagonal = allocator.take<Scalar>(tree.n);
+    summaries_ = allocator.take<DiagonalSummary>(summary_count);
 
-    const Offset counters_start = carver.used();
-    tree_.progress = carver.take<int>(tables.tile_count);
-    tree_.counters = carver.take<int>(schedule_.factor_counters);
-    tree_.shift = carver.take<Scalar>(1);
-    if (profiler_.enabled()) clocks_ = carver.take<WaveClock>(schedule_.wave_count);
-    counter_bytes_ = carver.used() - counters_start;
-    tree_.arena = carver.take<Scalar>(arena_size);
-    return carver.used();
+    const Offset counters_start = allocator.used();
+    tree_.progress = allocator.take<int>(tables.tile_count);
+    tree_.counters = allocator.take<int>(schedule_.factor_counters);
+    tree_.shift = allocator.take<Scalar>(1);
+    if (profiler_.enabled()) clocks_ = allocator.take<WaveClock>(schedule_.wave_count);
+    counter_bytes_ = allocator.used() - counters_start;
+    tree_.arena = allocator.take<Scalar>(arena_size);
+    return allocator.used();
   };
   tree_.n = tree.n;
   tree_.boundary = tree.boundary;
@@ -151,19 +152,19 @@ accel_pivots Resident::factor(const Scalar* values, Scalar shift) {
 void Resident::queue_waves() {
   const Launcher launcher = [this](const Step& step) { launch(step); };
   if (!profiler_.enabled()) {
-    context_.tally().graph_launches += factor_replay_.run(lanes_, launcher);
+    context_.tally().graph_launches += factor_replay_.run(streams_, launcher);
     return;
   }
   for (std::span<const Step> steps = schedule_.factor_steps; !steps.empty();) {
     const std::span<const Step> wave = first_wave(steps);
-    lanes_.queue(wave, launcher);
-    profiler_.charge_wave(lanes_.main(), wave.front().wave);
+    streams_.queue(wave, launcher);
+    profiler_.charge_wave(streams_.main(), wave.front().wave);
     steps = steps.subspan(wave.size());
   }
 }
 
 void Resident::upload_values(const Scalar* values, Scalar shift) {
-  if (shift != 0) queue_copy({&shift, 1}, {tree_.shift, 1}, 1, 1, lanes_.main());
+  if (shift != 0) queue_copy({&shift, 1}, {tree_.shift, 1}, 1, 1, streams_.main());
   if (value_count_ > 0 && adopt(values)) {
     queue_copy({values, 0}, {tree_.values, 0}, value_count_, 1, staging_.stream());
   } else {
@@ -175,18 +176,18 @@ void Resident::upload_values(const Scalar* values, Scalar shift) {
 accel_pivots Resident::run_factorization(const Scalar* values, Scalar shift) {
   const ProfilerRange range("factor");
   has_factor_ = false;
-  profiler_.start(lanes_.main());
-  check(cudaMemsetAsync(tree_.progress, 0, counter_bytes_, lanes_.main()), "clear memory");
+  profiler_.start(streams_.main());
+  check(cudaMemsetAsync(tree_.progress, 0, counter_bytes_, streams_.main()), "clear memory");
   staging_.abandon();
   staging_.upload_bytes(tables_.data(), start_, std::ssize(tables_));
   upload_values(values, shift);
-  profiler_.charge(lanes_.main(), ACCEL_COPYING_VALUES);
+  profiler_.charge(streams_.main(), ACCEL_COPYING_VALUES);
   queue_waves();
-  launch_summarize_diagonal(tree_, summaries_, lanes_.main());
+  launch_summarize_diagonal(tree_, summaries_, streams_.main());
   check(cudaGetLastError(), "launch a kernel");
   std::array<DiagonalSummary, summary_count> summaries{};
   check(cudaMemcpyAsync(summaries.data(), summaries_, sizeof summaries, cudaMemcpyDeviceToHost,
-                        lanes_.main()),
+                        streams_.main()),
         "return data");
   wait();
   context_.tally().bytes_from_device += sizeof summaries;
@@ -241,7 +242,7 @@ void Resident::copy_out(Offset offset, Offset count, Scalar* destination) {
 }
 
 void Resident::launch(const Step& step) {
-  cudaStream_t stream = lanes_.stream(step.lane);
+  cudaStream_t stream = streams_[step.stream];
   std::visit(
       [&](const auto& kernel) {
         if constexpr (requires { kernel.direction; }) {
@@ -264,11 +265,11 @@ bool Resident::adopt(const Scalar* array) {
 
 void Resident::follow_uploads() {
   record(uploaded_, staging_.stream());
-  follow(lanes_.main(), uploaded_);
+  follow(streams_.main(), uploaded_);
 }
 
 void Resident::wait() const {
-  check(cudaStreamSynchronize(lanes_.main()), "finish its work");
+  check(cudaStreamSynchronize(streams_.main()), "finish its work");
 }
 
 }  // namespace accel

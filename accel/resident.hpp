@@ -56,7 +56,7 @@ class Resident {
   /// the caller's work.
   bool adopt(const Scalar* array);
 
-  /// Makes the main lane wait for the uploads so far.
+  /// Makes the main stream wait for the uploads so far.
   void follow_uploads();
   void wait() const;
 
@@ -79,7 +79,7 @@ class Resident {
   void add_root_updates(Scalar* y, Offset stride);
 
   Context& context_;
-  const Lanes& lanes_;
+  const WaveStreams& streams_;
   Staging& staging_;
   Profiler& profiler_;
 

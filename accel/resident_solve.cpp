@@ -41,7 +41,7 @@ void Resident::start_pass(Offset columns, int buffer) {
   vectors_.updates = counters + line;
   vectors_.y = vectors_.updates + columns * tree_.row_count;
   vectors_.x = vectors_.y + columns * (tree_.n + tree_.boundary);
-  mark_unset(counters, vectors_.x + columns * tree_.n, lanes_.main());
+  mark_unset(counters, vectors_.x + columns * tree_.n, streams_.main());
 }
 
 int Resident::start_solve(Offset columns, Offset stride, bool has_vectors) {
@@ -51,14 +51,14 @@ int Resident::start_solve(Offset columns, Offset stride, bool has_vectors) {
   if (columns == 0 || tree_.n == 0) return 0;
   require(has_vectors, "a vector is null");
   staging_.abandon();
-  profiler_.start(lanes_.main());
+  profiler_.start(streams_.main());
   return static_cast<int>(divide_up(columns, divide_up(columns, pass_columns_)));
 }
 
 void Resident::finish_solve() {
   staging_.finish();
   wait();
-  profiler_.charge(lanes_.main(), ACCEL_COPYING_VECTORS);
+  profiler_.charge(streams_.main(), ACCEL_COPYING_VECTORS);
   profiler_.report();
 }
 
@@ -72,7 +72,7 @@ void Resident::check_right_hand_sides(Offset columns, Offset stride, const Scala
     check(cudaGetLastError(), "launch a kernel");
     staging_.download(mark, &finite, 1);
     staging_.finish();
-  } else if (are_finite(b, tree_.n, columns, stride, context_.crew())) {
+  } else if (are_finite(b, tree_.n, columns, stride, context_.threads())) {
     finite = 1;
   }
   if (finite != 0) return;
@@ -87,7 +87,7 @@ void Resident::solve(Offset columns, Offset stride, const Scalar* b, Scalar* x) 
   if (width == 0) return;
   const ProfilerRange range("solve");
   const bool checks = context_.checks_vectors();
-  if (checks) mark_unset(vectors_.finite, vectors_.finite + 1, lanes_.main());
+  if (checks) mark_unset(vectors_.finite, vectors_.finite + 1, streams_.main());
   const bool b_on_device = adopt(b);
   const bool x_on_device = x == b ? b_on_device : adopt(x);
   const Offset n = tree_.n;
@@ -101,7 +101,7 @@ void Resident::solve(Offset columns, Offset stride, const Scalar* b, Scalar* x) 
           ? queue_copy({from, stride}, {vectors_.outer, n}, n, vectors_.columns, staging_.stream())
           : upload_columns(from, stride, vectors_.outer, n);
       run_solve_steps(schedule_.solve_steps);
-      record(swept_[buffer], lanes_.main());
+      record(swept_[buffer], streams_.main());
     }
     if (first == 0) {
       if (checks) check_right_hand_sides(columns, stride, b, b_on_device);
@@ -150,11 +150,12 @@ void Resident::sweep(Direction direction, Offset columns, Offset stride, Scalar*
 
 void Resident::run_solve_steps(std::span<const Step> steps) {
   follow_uploads();
-  profiler_.charge(lanes_.main(), ACCEL_COPYING_VECTORS);
+  profiler_.charge(streams_.main(), ACCEL_COPYING_VECTORS);
   const std::tuple key(steps.data(), steps.size(), vectors_.columns, vectors_.outer);
   Replay& replay = solve_replays_.try_emplace(key, steps, graph_batch()).first->second;
-  context_.tally().graph_launches += replay.run(lanes_, [this](const Step& step) { launch(step); });
-  profiler_.charge(lanes_.main(), ACCEL_SWEEPING);
+  context_.tally().graph_launches +=
+      replay.run(streams_, [this](const Step& step) { launch(step); });
+  profiler_.charge(streams_.main(), ACCEL_SWEEPING);
 }
 
 void Resident::upload_columns(const Scalar* from, Offset stride, Scalar* to, Offset rows) {

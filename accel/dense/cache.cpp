@@ -8,7 +8,7 @@ namespace accel {
 
 void Cache::flag(const Region& region, bool is_output) {
   require(!touches(region.block), "the matrix overlaps one that is flagged");
-  if (Heap::size_for(region.block) > std::ssize(station_.heap.memory())) {
+  if (Heap::size_for(region.block) > std::ssize(workspace_.heap.memory())) {
     throw Failure(ACCEL_DECLINED, "the matrix is larger than the room for flagged matrices");
   }
   const std::lock_guard lock(mutex_);
@@ -67,16 +67,16 @@ Cache::Entry* Cache::find(const Region& operand) {
     entry.bypassed_in = call_;
     return nullptr;
   }
-  station_.load(entry.region.block, entry.copy, entry.region.shape);
+  workspace_.load(entry.region.block, entry.copy, entry.region.shape);
   return &entry;
 }
 
 // A factorization sweeps over the same matrices at each step. Evicting the one that was used last
 // keeps the others for the next sweep, where evicting the oldest would miss every time.
 Block Cache::make_room(Block like) {
-  if (Heap::size_for(like) > std::ssize(station_.heap.memory())) return {};
+  if (Heap::size_for(like) > std::ssize(workspace_.heap.memory())) return {};
   while (true) {
-    if (const Block room = station_.heap.take(like); room.data != nullptr) return room;
+    if (const Block room = workspace_.heap.take(like); room.data != nullptr) return room;
     Entry* latest = nullptr;
     for (Entry& entry : entries_) {
       if (entry.copy.data == nullptr || entry.used_in == call_) continue;
@@ -89,15 +89,15 @@ Block Cache::make_room(Block like) {
 }
 
 void Cache::flush(const Region& part) {
-  station_.channel->publish();
+  workspace_.channel->publish();
   for (Entry& entry : entries_) {
     if (!entry.dirty || !may_overlap(entry.region.block, part.block)) continue;
     const std::optional<Block> copy = part_of_copy(entry.region, part, entry.copy);
     if (!copy || part_of_copy(part, entry.region, {})) {
       write_back(entry);
     } else {
-      station_.channel->download(*copy, part.block, part.shape);
-      station_.channel->finish_downloads();
+      workspace_.channel->download(*copy, part.block, part.shape);
+      workspace_.channel->finish_downloads();
     }
   }
 }
@@ -118,15 +118,15 @@ void Cache::release() {
 
 void Cache::write_back(Entry& entry) {
   if (!entry.dirty) return;
-  station_.channel->publish();
-  station_.channel->download(entry.copy, entry.region.block, entry.region.shape);
-  station_.channel->finish_downloads();
+  workspace_.channel->publish();
+  workspace_.channel->download(entry.copy, entry.region.block, entry.region.shape);
+  workspace_.channel->finish_downloads();
   entry.dirty = false;
 }
 
 void Cache::release(Entry& entry) {
   write_back(entry);
-  station_.heap.release(entry.copy);
+  workspace_.heap.release(entry.copy);
   entry.copy = {};
 }
 

@@ -4,13 +4,13 @@
 #include <mutex>
 
 #include "dense/region.hpp"
-#include "dense/station.hpp"
+#include "dense/workspace.hpp"
 #include "tally.hpp"
 
 namespace accel {
 
-/// The flagged matrices, and their copies in a station's heap. Any thread may call `touches` and
-/// `empty`; the other members are for the one that holds the station.
+/// The flagged matrices, and their copies in a workspace's heap. Any thread may call `touches` and
+/// `empty`; the other members are for the one that holds the workspace.
 ///
 /// A copy is always current. The host's matrix is too, unless the copy is *dirty*, and a dirty copy
 /// is written back before it goes, unless the caller discards it.
@@ -26,7 +26,7 @@ class Cache {
     Offset bypassed_in = 0;
   };
 
-  Cache(Station& station, Tally& tally) : station_(station), tally_(tally) {}
+  Cache(Workspace& workspace, Tally& tally) : workspace_(workspace), tally_(tally) {}
 
   void flag(const Region& region, bool is_output);
   /// Forgets the matrix. Its copy stays until the entry is released.
@@ -63,7 +63,7 @@ class Cache {
  private:
   void write_back(Entry& entry);
 
-  Station& station_;
+  Workspace& workspace_;
   Tally& tally_;
   std::list<Entry> entries_;
   /// Guards the list's links against `touches` and `empty`.

@@ -2,8 +2,8 @@
 
 namespace accel {
 
-Call::Call(Station& station, Cache* cache, std::span<const Use> uses)
-    : station_(station), cache_(cache), uses_(uses) {
+Call::Call(Workspace& workspace, Cache* cache, std::span<const Use> uses)
+    : workspace_(workspace), cache_(cache), uses_(uses) {
   const int count = static_cast<int>(uses.size());
   for (int index = 0; index < count; ++index) bound_[index].operand.host = uses[index].region.block;
   if (cache_ != nullptr) {
@@ -16,7 +16,7 @@ Call::Call(Station& station, Cache* cache, std::span<const Use> uses)
 
 Call::~Call() {
   for (const Bound& bound : bound_) {
-    if (bound.owns_copy) station_.heap.release(bound.operand.device);
+    if (bound.owns_copy) workspace_.heap.release(bound.operand.device);
   }
 }
 
@@ -41,16 +41,16 @@ void Call::bind_own_copy(int index) {
       return;
     }
   }
-  bound.operand.device = cache_ != nullptr ? cache_->make_room(host) : station_.heap.take(host);
+  bound.operand.device = cache_ != nullptr ? cache_->make_room(host) : workspace_.heap.take(host);
   if (!bound.operand.on_device()) return;
   bound.owns_copy = true;
   bound.must_return = use.writes();
-  station_.load(host, bound.operand.device, use.region.shape);
+  workspace_.load(host, bound.operand.device, use.region.shape);
 }
 
 void Call::complete(int index) {
   if (!bound_[index].must_return || bound_[index].published) return;
-  station_.channel->publish();
+  workspace_.channel->publish();
   bound_[index].published = true;
 }
 
@@ -59,9 +59,9 @@ void Call::finish() {
     if (!bound_[index].must_return) continue;
     complete(index);
     const Operand& operand = bound_[index].operand;
-    station_.channel->download(operand.device, operand.host, uses_[index].region.shape);
+    workspace_.channel->download(operand.device, operand.host, uses_[index].region.shape);
   }
-  station_.channel->finish_downloads();
+  workspace_.channel->finish_downloads();
 }
 
 }  // namespace accel

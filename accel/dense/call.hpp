@@ -22,13 +22,13 @@ struct Use {
 /// or to none.
 class Call {
  public:
-  /// The cache is null unless it is this station's.
-  Call(Station& station, Cache* cache, std::span<const Use> uses);
+  /// The cache is null unless it is this workspace's.
+  Call(Workspace& workspace, Cache* cache, std::span<const Use> uses);
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call();
 
-  [[nodiscard]] Tiler& tiler() const { return station_.tiler; }
+  [[nodiscard]] Tiler& tiler() const { return workspace_.tiler; }
   [[nodiscard]] const Operand& operator[](int index) const { return bound_[index].operand; }
 
   /// Says that all work on this operand has been queued, so it may return while the rest runs.
@@ -48,7 +48,7 @@ class Call {
   void bind_flagged(int index);
   void bind_own_copy(int index);
 
-  Station& station_;
+  Workspace& workspace_;
   Cache* cache_;
   std::span<const Use> uses_;
   std::array<Bound, 3> bound_;

@@ -67,7 +67,7 @@ void read_pivots(Block l, accel_pivots& pivots) {
 Dense::Dense(Device& device, Tally& tally, const accel_options& options)
     : tally_(tally),
       cutoff_(options.cutoff > 0 ? options.cutoff : default_cutoff),
-      stations_(device, tally, options) {
+      workspaces_(device, tally, options) {
   require(options.dense_memory >= 0 && options.cutoff >= 0 && options.callers >= 0,
           "an option is out of range");
 }
@@ -81,18 +81,18 @@ void Dense::compute(std::span<const Use> uses, int depth, double flops, const Wo
     return std::any_of(uses.begin(), uses.end(), test);
   };
   const bool bound_to_device =
-      any_use([&](const Use& use) { return stations_.flagged(use.region.block, !use.writes()); });
+      any_use([&](const Use& use) { return workspaces_.flagged(use.region.block, !use.writes()); });
   // The flops are those of the largest fused call with 3k rows that the cutoff refuses.
   if (!bound_to_device && (depth < cutoff_ || flops <= 12 * std::pow(cutoff_ - 1.0, 3))) {
     throw Failure(ACCEL_DECLINED, "the call is too small to gain from the GPU");
   }
   const bool uses_cache = bound_to_device || any_use([&](const Use& use) {
-                            return stations_.flagged(use.region.block, false);
+                            return workspaces_.flagged(use.region.block, false);
                           });
-  const Stations::Hold hold = uses_cache ? stations_.first() : stations_.any();
-  if (hold.cache() != nullptr) guest_ = nullptr;
+  const WorkspacePool::Lease lease = uses_cache ? workspaces_.first() : workspaces_.any();
+  if (lease.cache() != nullptr) borrower_ = nullptr;
   guard([&] {
-    Call call(hold.station(), hold.cache(), uses);
+    Call call(lease.workspace(), lease.cache(), uses);
     work(call);
     call.finish();
   });
@@ -104,7 +104,7 @@ void Dense::potrf(const accel_matrix* a, accel_pivots* pivots) {
   compute(uses, a->rows, std::pow(a->rows, 3) / 3,
           [](Call& call) { call.tiler().factor(call[0]); });
   if (pivots == nullptr) return;
-  if (stations_.flagged(uses[0].region.block, true)) flush(a, ACCEL_LOWER);
+  if (workspaces_.flagged(uses[0].region.block, true)) flush(a, ACCEL_LOWER);
   read_pivots(uses[0].region.block, *pivots);
 }
 
@@ -145,39 +145,39 @@ void Dense::flag(const accel_matrix* matrix, std::uint32_t mode) {
   require_mode(mode, ACCEL_OUTPUT | ACCEL_LOWER);
   const Region region = region_of(matrix, mode);
   if (region.block.empty()) return;
-  stations_.first().cache()->flag(region, (mode & ACCEL_OUTPUT) != 0);
+  workspaces_.first().cache()->flag(region, (mode & ACCEL_OUTPUT) != 0);
 }
 
 void Dense::unflag(const accel_matrix* matrix, std::uint32_t mode) {
   require_mode(mode, ACCEL_DISCARD);
   const Block block = block_of(matrix);
   if (block.empty()) return;
-  require(stations_.flagged(block, false), "the matrix is not flagged");
-  const Stations::Hold hold = stations_.first();
-  Cache::Entry entry = hold.cache()->unflag(block);
+  require(workspaces_.flagged(block, false), "the matrix is not flagged");
+  const WorkspacePool::Lease lease = workspaces_.first();
+  Cache::Entry entry = lease.cache()->unflag(block);
   entry.dirty = entry.dirty && (mode & ACCEL_DISCARD) == 0;
-  guard([&] { hold.cache()->release(entry); });
+  guard([&] { lease.cache()->release(entry); });
 }
 
 void Dense::flush(const accel_matrix* part, std::uint32_t mode) {
   require_mode(mode, ACCEL_LOWER);
   const Region region = part != nullptr ? region_of(part, mode) : Region{};
-  const Stations::Hold hold = stations_.first();
+  const WorkspacePool::Lease lease = workspaces_.first();
   guard([&] {
-    if (part != nullptr) return hold.cache()->flush(region);
-    hold.cache()->flush();
-    hold.station().channel->wait();
+    if (part != nullptr) return lease.cache()->flush(region);
+    lease.cache()->flush();
+    lease.workspace().channel->wait();
   });
 }
 
 void Dense::release(const accel_matrix* matrix) {
-  if (matrix == nullptr || !stations_.flagged(block_of(matrix), false)) return;
-  const Stations::Hold hold = stations_.first();
-  guard([&] { hold.cache()->release(block_of(matrix)); });
+  if (matrix == nullptr || !workspaces_.flagged(block_of(matrix), false)) return;
+  const WorkspacePool::Lease lease = workspaces_.first();
+  guard([&] { lease.cache()->release(block_of(matrix)); });
 }
 
 std::span<Scalar> Dense::room() {
-  return stations_.first().station().heap.memory();
+  return workspaces_.first().workspace().heap.memory();
 }
 
 }  // namespace accel

@@ -3,12 +3,14 @@
 #include <atomic>
 
 #include "dense/call.hpp"
-#include "dense/stations.hpp"
+#include "dense/workspace_pool.hpp"
 #include "failure.hpp"
 
 namespace accel {
 
-/// The dense routines of accel.h, with its arguments and rules. They throw Failure.
+/// The dense routines of accel.h, with its arguments and rules. Each checks its arguments, declines
+/// work below the cutoff, and runs the rest in a workspace that it has to itself. Any number of
+/// threads may call. They throw Failure.
 class Dense {
  public:
   /// The device and the tally must outlive this object.
@@ -36,28 +38,29 @@ class Dense {
   /// The room for flagged matrices, which is the same at every call.
   [[nodiscard]] std::span<Scalar> room();
 
-  /// Empties that room for a guest, and keeps the dense routines out while `work` runs.
+  /// Empties that room for a transient plan, the borrower, and keeps the dense routines out while
+  /// `work` runs.
   template <class Work>
-  void lend(const void* guest, const Work& work) {
-    const Stations::Hold hold = stations_.first();
+  void lend(const void* borrower, const Work& work) {
+    const WorkspacePool::Lease lease = workspaces_.first();
     guard([&] {
-      hold.cache()->release();
-      hold.station().channel->wait();
+      lease.cache()->release();
+      lease.workspace().channel->wait();
     });
-    guest_ = guest;
+    borrower_ = borrower;
     work();
   }
 
-  /// The same for a guest that comes back. Refuses it if what it left is gone.
+  /// The same for a borrower that comes back. Refuses it if what it left is gone.
   template <class Work>
-  void revisit(const void* guest, const Work& work) {
-    const Stations::Hold hold = stations_.first();
-    require(guest_ == guest, "the transient plan has no factor on the device");
+  void revisit(const void* borrower, const Work& work) {
+    const WorkspacePool::Lease lease = workspaces_.first();
+    require(borrower_ == borrower, "the transient plan has no factor on the device");
     work();
   }
 
-  /// For a guest whose address may come to mean another.
-  void forget(const void* guest) { guest_.compare_exchange_strong(guest, nullptr); }
+  /// Call this when a borrower is destroyed, since another may get its address.
+  void forget(const void* borrower) { borrower_.compare_exchange_strong(borrower, nullptr); }
 
  private:
   /// Runs a computing routine, or declines it. `depth` is its inner dimension.
@@ -79,8 +82,8 @@ class Dense {
 
   Tally& tally_;
   int cutoff_;
-  Stations stations_;
-  std::atomic<const void*> guest_ = nullptr;
+  WorkspacePool workspaces_;
+  std::atomic<const void*> borrower_ = nullptr;
   std::atomic<bool> broken_ = false;
 };
 

@@ -7,7 +7,8 @@
 
 namespace accel {
 
-/// Hands out matrices from a stretch of device memory, each in the first gap that holds it.
+/// A first-fit allocator of matrices in a stretch of device memory that it does not own. They may
+/// be released in any order. It serves one thread at a time.
 class Heap {
  public:
   explicit Heap(std::span<Scalar> memory) : memory_(memory) {}

@@ -8,7 +8,8 @@
 
 namespace accel {
 
-/// Finds the runs of jobs that may overlap, such as the updates of a front's strips by one panel.
+/// Finds the runs of jobs that may overlap, such as the updates of a front's block columns by one
+/// panel.
 class JobGroup {
  public:
   /// Returns the next job with `independent` set, or else starts a new group with it.

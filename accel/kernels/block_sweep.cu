@@ -11,7 +11,7 @@ constexpr int block_threads = block_warps * warp_size;
 
 /// A block's shared memory.
 template <int Columns>
-struct Desk {
+struct SharedStorage {
   /// The diagonal tile's couplings, by the pair that acts and the lane that it acts on.
   double2 early[warp_size][warp_size];
   double2 late[warp_size][warp_size];
@@ -29,12 +29,12 @@ class BlockSweep {
   static constexpr int groups = (Columns + 7) / 8;
 
  public:
-  __device__ BlockSweep(const DeviceTree& tree, const DeviceVectors& vectors, Desk<Columns>& desk,
-                        int tile)
-      : desk_(desk),
-        tiles_(tree, desk.front, tile),
-        loader_(tree, vectors, desk.front, thread() / tile_size, 2),
-        solver_(tree, vectors, desk.front, warp(), block_warps),
+  __device__ BlockSweep(const DeviceTree& tree, const DeviceVectors& vectors,
+                        SharedStorage<Columns>& storage, int tile)
+      : storage_(storage),
+        tiles_(tree, storage.front, tile),
+        loader_(tree, vectors, storage.front, thread() / tile_size, 2),
+        solver_(tree, vectors, storage.front, warp(), block_warps),
         tile_(tile) {}
 
   __device__ void run() const {
@@ -75,7 +75,7 @@ class BlockSweep {
   }
 
   [[nodiscard]] __device__ SharedMatrix buffer(int number) const {
-    return {desk_.buffers[number], vector_stride};
+    return {storage_.buffers[number], vector_stride};
   }
 
   __device__ static void share(const Scalar (&values)[loaded], SharedMatrix to) {
@@ -94,8 +94,8 @@ class BlockSweep {
     for (int k = 0; k < count; ++k) {
       const int pair = count * warp() + k;
       const Coupling coupling = Tiles::scaled(couplings[k], pair, scale);
-      desk_.early[pair][lane()] = coupling.early;
-      desk_.late[pair][lane()] = coupling.late;
+      storage_.early[pair][lane()] = coupling.early;
+      storage_.late[pair][lane()] = coupling.late;
     }
     return scale;
   }
@@ -141,12 +141,12 @@ class BlockSweep {
 #pragma unroll
       for (int i = 0; i < batch; ++i) {
         const int pair = Tiles::in_order(batch * b + i, batch * batches);
-        Tiles::eliminate(pair, {desk_.early[pair][lane()], desk_.late[pair][lane()]}, x);
+        Tiles::eliminate(pair, {storage_.early[pair][lane()], storage_.late[pair][lane()]}, x);
       }
     }
   }
 
-  Desk<Columns>& desk_;
+  SharedStorage<Columns>& storage_;
   Tiles tiles_;
   FrontVectors<loaded> loader_;
   FrontVectors<solved> solver_;
@@ -157,12 +157,12 @@ template <Direction direction, int Columns>
 __global__ void __launch_bounds__(block_threads, 3)
     block_sweep(const __grid_constant__ DeviceTree tree,
                 const __grid_constant__ DeviceVectors vectors, Sweep step) {
-  auto& desk = *reinterpret_cast<Desk<Columns>*>(shared_scalars());
+  auto& storage = *reinterpret_cast<SharedStorage<Columns>*>(shared_scalars());
   take_turn(vectors, step, [&](int ticket) {
     const Task task = tree.tasks[step.tasks.first + ticket];
-    if (thread() == 0) desk.front = tree.fronts[task.front];
+    if (thread() == 0) storage.front = tree.fronts[task.front];
     __syncthreads();
-    BlockSweep<direction, Columns>(tree, vectors, desk, task.row_tile).run();
+    BlockSweep<direction, Columns>(tree, vectors, storage, task.row_tile).run();
   });
 }
 
@@ -174,7 +174,7 @@ auto kernel_for(Direction direction, int columns) {
 }
 
 int shared_bytes_for(int columns) {
-  return columns == 1 ? sizeof(Desk<1>) : sizeof(Desk<solve_columns>);
+  return columns == 1 ? sizeof(SharedStorage<1>) : sizeof(SharedStorage<solve_columns>);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/landings.cuh"
+#include "kernels/row_maps.cuh"
 
 // The vectors of a solve, as the threads of a sweep read and write them.
 //
@@ -143,10 +143,10 @@ class FrontVectors {
     constexpr int length = (Columns == 1 ? 4 : 1) * Count;
     RowPlace queue[length] = {};
     int pushed = 0;
-    const auto push = [&](Offset childs_rows, Landing landing) {
+    const auto push = [&](Offset childs_rows, RowMap row_map) {
 #pragma unroll
       for (int i = 0; i < length; ++i) {
-        const int source = i + Count < length ? 0 : source_of(landing, first_row + i % Count);
+        const int source = i + Count < length ? 0 : source_of(row_map, first_row + i % Count);
         const Scalar* const item = source < 0 ? nullptr : vectors_.updates + childs_rows + source;
         queue[i] = {i + Count < length ? queue[i + Count].first : item, tree_.row_count, true};
       }
@@ -159,8 +159,8 @@ class FrontVectors {
         sums[i / Columns % Count][i % Columns] += terms[i / Columns][i % Columns];
       }
     };
-    for_each_child(tree_, front_, {tile}, [&](const Child& child, const auto& landings) {
-      push(child.rows, landings[0]);
+    for_each_child(tree_, front_, {tile}, [&](const Child& child, const auto& row_maps) {
+      push(child.rows, row_maps[0]);
     });
     while (pushed != 0) push(0, {});  // NOLINT(bugprone-infinite-loop): push changes it
   }

@@ -22,7 +22,7 @@ struct WaveClock {
 struct DeviceTree {
   const Front* fronts;
   const Child* children;
-  const Landing* landings;
+  const RowMap* row_maps;
   const Offset* bucket_start;
   const Entry* entries;
   const Task* tasks;

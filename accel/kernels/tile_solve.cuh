@@ -23,36 +23,37 @@ __device__ inline void load_triangle(const Scalar* triangle, int stride, int siz
 template <int Tiles>
 __device__ inline void substitute_rows(RegisterTile (&x)[Tiles], SharedMatrix l, int width) {
 #pragma unroll
-  for (int strip = 0; strip < RegisterTile::fragment_count; ++strip) {
-    const int first = 8 * strip;
+  for (int fragment = 0; fragment < RegisterTile::fragment_count; ++fragment) {
+    const int first = 8 * fragment;
     if (first >= width) break;
     const int columns[2] = {first + Fragment::column(0), first + Fragment::column(1)};
     const Scalar scale[2] = {l(columns[0], tile_size), l(columns[1], tile_size)};
 #pragma unroll
     for (int i = 0; i < 4 * Tiles; ++i)
-      x[i / 4].fragments[strip].at[i / 2 % 2][i % 2] *= scale[i % 2];
-      // Four neighbouring lanes share a row of the strip.
+      x[i / 4].fragments[fragment].at[i / 2 % 2][i % 2] *= scale[i % 2];
+      // Four neighbouring lanes share a row of the fragment.
 #pragma unroll
     for (int p = 0; p < 7; ++p) {
       const Scalar factor[2] = {l(columns[0], first + p) * scale[0],
                                 l(columns[1], first + p) * scale[1]};
 #pragma unroll
       for (int row = 0; row < 2 * Tiles; ++row) {
-        auto& own = x[row / 2].fragments[strip].at[row % 2];
+        auto& own = x[row / 2].fragments[fragment].at[row % 2];
         const Scalar solved = from_lane(own[p % 2], lane() / 4 * 4 + p / 2);
         own[0] -= solved * factor[0];
         own[1] -= solved * factor[1];
       }
     }
-    // The order of a product's inner index is free, so the strip serves as an operand as it lies.
+    // The order of a product's inner index is free, so the fragment serves as an operand as it
+    // lies.
 #pragma unroll
-    for (int later = strip + 1; later < RegisterTile::fragment_count; ++later) {
+    for (int later = fragment + 1; later < RegisterTile::fragment_count; ++later) {
 #pragma unroll
       for (int item = 0; item < 2; ++item) {
         const Scalar right = -l(8 * later + Fragment::row(0), columns[item]);
 #pragma unroll
         for (RegisterTile& tile : x) {
-          const auto& own = tile.fragments[strip].at;
+          const auto& own = tile.fragments[fragment].at;
           tile.fragments[later].add_product(own[0][item], own[1][item], right);
         }
       }

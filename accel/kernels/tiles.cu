@@ -3,8 +3,8 @@
 // solves, so that every tile is written once.
 
 #include "kernels/assembly.cuh"
-#include "kernels/landings.cuh"
 #include "kernels/launch.cuh"
+#include "kernels/row_maps.cuh"
 #include "kernels/shared_cholesky.cuh"
 #include "kernels/stopwatch.cuh"
 #include "kernels/tile_solve.cuh"
@@ -109,8 +109,8 @@ class TileTask {
     int tiles[Tiles + 1];
 #pragma unroll
     for (int t = 0; t <= Tiles; ++t) tiles[t] = operand_tile(Tiles - t);
-    for_each_child(tree_, front_, tiles, [&](const Child& child, const auto& landings) {
-      extend_add(child.update, landings);
+    for_each_child(tree_, front_, tiles, [&](const Child& child, const auto& row_maps) {
+      extend_add(child.update, row_maps);
     });
     if (in_panel()) {
 #pragma unroll
@@ -120,34 +120,34 @@ class TileTask {
   }
 
   /// The extend-add, in which each thread gathers its own values. Memory latency is what limits it,
-  /// so a thread starts many loads before it uses one. The landings are in the operands' reverse
+  /// so a thread starts many loads before it uses one. The row maps are in the operands' reverse
   /// order.
-  __device__ void extend_add(Layout update, const Landing (&landings)[Tiles + 1]) {
+  __device__ void extend_add(Layout update, const RowMap (&row_maps)[Tiles + 1]) {
     int rows[2 * Tiles];
-    OwnColumns landed[2 * Tiles];
+    OwnColumns reached[2 * Tiles];
 #pragma unroll
     for (int i = 0; i < 2 * Tiles; ++i) {
       const int row = RegisterTile::row(i % 2);
-      rows[i] = source_of(landings[Tiles - i / 2], row);
-      landed[i] = {rows[i] < 0 ? 0 : landings[0].mask, row, on_diagonal(i / 2)};
+      rows[i] = source_of(row_maps[Tiles - i / 2], row);
+      reached[i] = {rows[i] < 0 ? 0 : row_maps[0].mask, row, on_diagonal(i / 2)};
     }
     constexpr int batch = RegisterTile::own_columns / 2;
 #pragma unroll
     for (int first = 0; first < RegisterTile::own_columns; first += batch) {
       bool any = false;
 #pragma unroll
-      for (const OwnColumns& columns : landed) any |= columns.has_any(first, batch);
+      for (const OwnColumns& columns : reached) any |= columns.has_any(first, batch);
       if (!__any_sync(whole_warp, any)) continue;
       // The batch has a column of the tile for each lane to look up.
       const Scalar* const start =
-          tree_.arena + update.column(source_of(landings[0], first / batch * warp_size + lane()));
+          tree_.arena + update.column(source_of(row_maps[0], first / batch * warp_size + lane()));
       Scalar values[batch][2 * Tiles];
 #pragma unroll
       for (int j = 0; j < batch; ++j) {
         const Scalar* const source = from_lane(start, RegisterTile::column(j));
 #pragma unroll
         for (int i = 0; i < 2 * Tiles; ++i) {
-          values[j][i] = landed[i].has(first + j) ? __ldg(source + rows[i]) : 0;
+          values[j][i] = reached[i].has(first + j) ? __ldg(source + rows[i]) : 0;
         }
       }
 #pragma unroll

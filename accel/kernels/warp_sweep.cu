@@ -14,7 +14,7 @@ constexpr int batch = 4;
 
 /// A warp's shared memory.
 template <int Columns>
-struct alignas(16) Desk {
+struct alignas(16) SharedStorage {
   /// What a step multiplies.
   Scalar known[Columns * vector_stride];
   /// The products so far.
@@ -28,13 +28,13 @@ class WarpSweep {
   using Rows = Scalar[2][Columns];
 
  public:
-  __device__ WarpSweep(const DeviceTree& tree, const DeviceVectors& vectors, Desk<Columns>& desk,
-                       int tile, int first_column)
-      : tiles_(tree, desk.front, tile),
-        vectors_(tree, vectors, desk.front, first_column),
+  __device__ WarpSweep(const DeviceTree& tree, const DeviceVectors& vectors,
+                       SharedStorage<Columns>& storage, int tile, int first_column)
+      : tiles_(tree, storage.front, tile),
+        vectors_(tree, vectors, storage.front, first_column),
         tile_(tile),
-        known_{desk.known, vector_stride},
-        taken_{desk.taken, vector_stride} {}
+        known_{storage.known, vector_stride},
+        taken_{storage.taken, vector_stride} {}
 
   __device__ void run() const {
     const int first = tiles_.own().begin + 2 * lane();
@@ -129,17 +129,17 @@ template <Direction direction, int Columns>
 __global__ void __launch_bounds__(block_warps* warp_size, Columns == 1 ? 5 : 4)
     warp_sweep(const __grid_constant__ DeviceTree tree,
                const __grid_constant__ DeviceVectors vectors, Sweep step) {
-  __shared__ Desk<Columns> desks[block_warps];
+  __shared__ SharedStorage<Columns> storages[block_warps];
   take_turn(vectors, step, [&](int ticket) {
     const int groups = Columns == 1 ? 1 : groups_of(vectors.columns);
     const Offset item = Offset{ticket} * block_warps + warp();
     if (item / groups >= step.tasks.count) return;
     const Task task = tree.tasks[step.tasks.first + item / groups];
-    Desk<Columns>& desk = desks[warp()];
-    if (lane() == 0) desk.front = tree.fronts[task.front];
+    SharedStorage<Columns>& storage = storages[warp()];
+    if (lane() == 0) storage.front = tree.fronts[task.front];
     __syncwarp();
     const int first_column = static_cast<int>(item % groups) * Columns;
-    WarpSweep<direction, Columns>(tree, vectors, desk, task.row_tile, first_column).run();
+    WarpSweep<direction, Columns>(tree, vectors, storage, task.row_tile, first_column).run();
   });
 }
 

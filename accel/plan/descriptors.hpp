@@ -43,7 +43,7 @@ struct Front {
   Layout panel;
   Layout update;
   Offset rows;
-  Offset first_landing;
+  Offset first_row_map;
   Offset first_bucket;
   /// Counts the rows of tiles of the fronts before it.
   Offset first_tile;
@@ -82,9 +82,9 @@ struct Front {
     return column < width ? panel.stride_at(column) : update.stride_at(column - width);
   }
 
-  /// Where the children's landings in a row of tiles start.
-  [[nodiscard]] ACCEL_SHARED Offset landings(int tile) const {
-    return first_landing + Offset{tile} * child_count;
+  /// Where the children's row maps in a row of tiles start.
+  [[nodiscard]] ACCEL_SHARED Offset row_maps(int tile) const {
+    return first_row_map + Offset{tile} * child_count;
   }
 
   /// The bucket that holds the entries of A in a tile of the panel.
@@ -100,9 +100,9 @@ struct Child {
   int below;
 };
 
-/// The rows of a child that land in one row of its parent's tiles. They keep their order.
-struct alignas(16) Landing {
-  /// A bit for each row of the tile that gets one.
+/// The extend-add map from a child into one row of its parent's tiles. The child's rows from
+/// `first_row` on are added, in their order, to the tile's rows whose bits are set.
+struct alignas(16) RowMap {
   std::uint64_t mask;
   int first_row;
 };

@@ -129,14 +129,14 @@ class PieceBuilder {
 }  // namespace
 
 Schedule::Schedule(const accel_tree& tree, std::span<const Front> fronts,
-                   const FrontClasses& classes, const Crew& crew) {
+                   const FrontClasses& classes, const CallerThreads& threads) {
   const std::vector<Wave> waves = sort_into_waves(tree, fronts, classes);
   wave_count = static_cast<int>(waves.size());
   // The pieces of one kind lie together, in the order in which they run.
   const int kinds = tree.transient == 0 ? piece_count : 1;
   std::vector<TaskList> pieces(std::size_t{1} * kinds * wave_count);
   std::vector<std::vector<Operation>> operations(wave_count);
-  crew.for_each(std::ssize(pieces), [&](Offset number) {
+  threads.for_each(std::ssize(pieces), [&](Offset number) {
     const auto kind = static_cast<Piece>(number / wave_count);
     const Offset turn = number % wave_count;
     const Offset wave = is_forward(kind) ? turn : wave_count - 1 - turn;
@@ -148,7 +148,7 @@ Schedule::Schedule(const accel_tree& tree, std::span<const Front> fronts,
   std::vector<Offset> start{0};
   for (const TaskList& piece : pieces) start.push_back(start.back() + std::ssize(piece));
   tasks = Table<Task>(start.back());
-  crew.for_each(std::ssize(pieces), [&](Offset number) {
+  threads.for_each(std::ssize(pieces), [&](Offset number) {
     const TaskList piece = std::move(pieces[number]);
     std::copy(piece.begin(), piece.end(), &tasks[start[number]]);
   });
@@ -158,7 +158,7 @@ Schedule::Schedule(const accel_tree& tree, std::span<const Front> fronts,
     for (Operation& operation : operations[wave]) {
       std::visit([&](auto& kernel) { kernel.tasks.first += start[wave]; }, operation);
       if (auto* tiles = std::get_if<FactorTiles>(&operation)) tiles->counter = factor_counters++;
-      factor_steps.push_back({operation, wave, launches++ % lane_count});
+      factor_steps.push_back({operation, wave, launches++ % stream_count});
     }
   }
   for (Offset piece = forward_light; piece < kinds; ++piece) {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "crew.hpp"
+#include "caller_threads.hpp"
 #include "plan/front_classes.hpp"
 #include "plan/steps.hpp"
 #include "plan/table.hpp"
@@ -13,7 +13,7 @@ namespace accel {
 /// Every launch of a factorization and of a solve, in order.
 struct Schedule {
   Schedule(const accel_tree& tree, std::span<const Front> fronts, const FrontClasses& classes,
-           const Crew& crew = {});
+           const CallerThreads& threads = {});
 
   Table<Task> tasks;
   std::vector<Step> factor_steps;

@@ -46,14 +46,14 @@ constexpr int sweep_counters = 4;
 
 using Operation = std::variant<FactorSmall, FactorTiles, Sweep>;
 
-constexpr int lane_count = 4;
+constexpr int stream_count = 4;
 
-/// A wave starts when the one before it has ended. Within it, each lane runs its steps in order,
-/// beside the other lanes.
+/// A wave starts when the one before it has ended. Within it, each stream runs its steps in order,
+/// beside the other streams.
 struct Step {
   Operation operation;
   int wave;
-  int lane;
+  int stream;
 };
 
 }  // namespace accel

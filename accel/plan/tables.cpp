@@ -18,15 +18,15 @@ Offset buckets_of(const Front& front, bool small) {
 std::vector<int> link_fronts(const accel_tree& tree, const FrontClasses& classes, Tables& tables) {
   std::vector<int> next_child(tree.front_count);
   Offset buckets = 0;
-  Offset landings = 0;
+  Offset row_maps = 0;
   int children = 0;
   for (int f = 0; f < tree.front_count; ++f) {
     Front& front = tables.fronts[f];
     const int parent = tree.fronts[f].parent;
     if (parent != -1) ++tables.fronts[parent].child_count;
     next_child[f] = front.first_child = std::exchange(children, children + front.child_count);
-    front.first_landing = landings;
-    landings = front.landings(front.tiles());
+    front.first_row_map = row_maps;
+    row_maps = front.row_maps(front.tiles());
     front.first_bucket =
         std::exchange(buckets, buckets + buckets_of(front, classes.is_small(front)));
     front.first_tile = std::exchange(tables.tile_count, tables.tile_count + front.tiles());
@@ -40,7 +40,7 @@ std::vector<int> link_fronts(const accel_tree& tree, const FrontClasses& classes
     if (parent == -1) keep(front.update, front.below);
   }
   tables.children = Table<Child>(children);
-  tables.landings = Table<Landing>(landings);
+  tables.row_maps = Table<RowMap>(row_maps);
   tables.bucket_start = Table<Offset>(buckets + 1);
   tables.bucket_start[buckets] = tables.entries.size();
 
@@ -57,11 +57,11 @@ void describe_child(const accel_tree& tree, const Front& child, const Front& par
   const int* const positions = tree.parent_positions + child.rows;
   for (int tile = 0, i = 0; tile < parent.tiles(); ++tile) {
     const Span span = parent.span(tile);
-    Landing landing{0, i};
+    RowMap row_map{0, i};
     for (; i < child.below && positions[i] < span.end; ++i) {
-      landing.mask |= std::uint64_t{1} << (positions[i] - span.begin);
+      row_map.mask |= std::uint64_t{1} << (positions[i] - span.begin);
     }
-    tables.landings[parent.landings(tile) + sibling] = landing;
+    tables.row_maps[parent.row_maps(tile) + sibling] = row_map;
   }
 }
 
@@ -114,9 +114,9 @@ Layout update_layout(const accel_tree& tree, const accel_front& front) {
   return {front.update_offset, front.update_stride, packed ? tile_size : 0};
 }
 
-Tables::Tables(const accel_tree& tree, const FrontClasses& classes, const Crew& crew)
+Tables::Tables(const accel_tree& tree, const FrontClasses& classes, const CallerThreads& threads)
     : fronts(tree.front_count), entries(tree.entry_start[tree.n]) {
-  crew.for_each(tree.front_count, [&](int f) {
+  threads.for_each(tree.front_count, [&](int f) {
     const accel_front& given = tree.fronts[f];
     Front& front = fronts[f] = {};
     front.panel = panel_layout(tree, given);
@@ -128,7 +128,7 @@ Tables::Tables(const accel_tree& tree, const FrontClasses& classes, const Crew& 
     front.below_row = given.below_row;
   });
   const std::vector<int> child_list = link_fronts(tree, classes, *this);
-  crew.for_each(tree.front_count, [&](int f) {
+  threads.for_each(tree.front_count, [&](int f) {
     const Front& front = fronts[f];
     for (int c = 0; c < front.child_count; ++c) {
       describe_child(tree, fronts[child_list[front.first_child + c]], front, c, *this);

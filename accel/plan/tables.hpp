@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crew.hpp"
+#include "caller_threads.hpp"
 #include "plan/front_classes.hpp"
 #include "plan/table.hpp"
 
@@ -13,12 +13,12 @@ Layout update_layout(const accel_tree& tree, const accel_front& front);
 /// search.
 struct Tables {
   /// The tree must be valid.
-  Tables(const accel_tree& tree, const FrontClasses& classes, const Crew& crew = {});
+  Tables(const accel_tree& tree, const FrontClasses& classes, const CallerThreads& threads = {});
 
   Table<Front> fronts;
   Table<Child> children;
-  /// See Front::landings.
-  Table<Landing> landings;
+  /// See Front::row_maps.
+  Table<RowMap> row_maps;
   /// The entries of A in buckets: one for each small front, and one for each tile of other panels.
   Table<Offset> bucket_start;
   Table<Entry> entries;

@@ -88,7 +88,7 @@ void validate_permutation(const accel_tree& tree) {
 
 }  // namespace
 
-void validate(const accel_tree& tree, const Crew& crew) {
+void validate(const accel_tree& tree, const CallerThreads& threads) {
   require(tree.transient == 0 || tree.transient == 1, "transient must be 0 or 1");
   require((tree.packing & ~Offset{ACCEL_PACKED_PANELS | ACCEL_PACKED_UPDATES}) == 0,
           "the packing is unknown");
@@ -117,7 +117,7 @@ void validate(const accel_tree& tree, const Crew& crew) {
     columns += front.width;
   }
   require(columns == tree.n, "the fronts must own all of the columns");
-  crew.for_each(tree.front_count, [&](int f) {
+  threads.for_each(tree.front_count, [&](int f) {
     if (f == 0) validate_permutation(tree);
     validate_layout(tree, tree.fronts[f]);
     validate_rows(tree, f);

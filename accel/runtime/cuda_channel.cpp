@@ -4,9 +4,10 @@
 
 namespace accel {
 
-CudaChannel::CudaChannel(int buffer_size, Job* table, int batch, const Crew& crew, Tally& tally)
-    : up_(2, buffer_size, crew, tally),
-      down_(2, buffer_size, crew, tally),
+CudaChannel::CudaChannel(int buffer_size, Job* table, int batch, const CallerThreads& threads,
+                         Tally& tally)
+    : up_(2, buffer_size, threads, tally),
+      down_(2, buffer_size, threads, tally),
       jobs_(stream_.get(), table, batch, tally) {}
 
 void CudaChannel::upload(Block host, Block device, Shape shape) {

@@ -10,7 +10,7 @@ namespace accel {
 class CudaChannel : public Channel {
  public:
   /// The table is device memory for a batch of jobs, as JobQueue takes it.
-  CudaChannel(int buffer_size, Job* table, int batch, const Crew& crew, Tally& tally);
+  CudaChannel(int buffer_size, Job* table, int batch, const CallerThreads& threads, Tally& tally);
 
   void upload(Block host, Block device, Shape shape) override;
   void run(const Job& job) override;

@@ -34,14 +34,14 @@ void copy_past_cache(Block from, Block to, Shape shape, Span columns) {
 
 }  // namespace
 
-void copy_on_host(Block from, Block to, Shape shape, Reader reader, const Crew& crew) {
+void copy_on_host(Block from, Block to, Shape shape, Reader reader, const CallerThreads& threads) {
   // A task has whole columns, or a piece of the only one.
   const int height = from.columns == 1 ? task_size : from.rows;
   const int width = std::max(1, task_size / height);
   const int tasks = divide_up(from.rows, height) * divide_up(from.columns, width);
   if (tasks < least_tasks) return copy_columns(from, to, shape, from.all_columns());
   const auto copy = reader == Reader::device ? copy_past_cache : copy_columns;
-  crew.for_each(tasks, [&](int t) {
+  threads.for_each(tasks, [&](int t) {
     if (from.columns > 1) return copy(from, to, shape, head({t * width, from.columns}, width));
     const Span rows = head({t * height, from.rows}, height);
     copy(from.part(rows, {0, 1}), to.part(rows, {0, 1}), shape, {0, 1});

@@ -5,19 +5,19 @@
 
 namespace accel {
 
-int Replay::run(const Lanes& lanes, const Launcher& launch) {
+int Replay::run(const WaveStreams& streams, const Launcher& launch) {
   if (!std::exchange(has_run_, true) || batch_ == 0) {
-    lanes.queue(steps_, launch);
+    streams.queue(steps_, launch);
     return 0;
   }
   for (std::size_t g = 0, first = 0; first < steps_.size(); ++g, first += batch_) {
     const auto steps = steps_.subspan(first, std::min(batch_, steps_.size() - first));
     // The device runs the earlier graphs while this one is built.
     if (g == graphs_.size()) {
-      graphs_.push_back(record_graph(lanes.main(), [&] { lanes.queue(steps, launch); }));
+      graphs_.push_back(record_graph(streams.main(), [&] { streams.queue(steps, launch); }));
     }
     const ProfilerRange range("graph from wave", steps.front().wave);
-    check(cudaGraphLaunch(graphs_[g].get(), lanes.main()), "launch a graph");
+    check(cudaGraphLaunch(graphs_[g].get(), streams.main()), "launch a graph");
   }
   return static_cast<int>(graphs_.size());
 }

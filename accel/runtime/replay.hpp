@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/lanes.hpp"
+#include "runtime/wave_streams.hpp"
 
 namespace accel {
 
@@ -16,7 +16,7 @@ class Replay {
 
   /// Queues the steps and returns the number of graphs that it launched. Every call's launcher must
   /// do the same.
-  int run(const Lanes& lanes, const Launcher& launch);
+  int run(const WaveStreams& streams, const Launcher& launch);
 
  private:
   std::span<const Step> steps_;

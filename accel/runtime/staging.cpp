@@ -27,8 +27,8 @@ void as_columns(const Scalar* from, Scalar* to, Offset count, const Visit& visit
 
 }  // namespace
 
-Staging::Staging(int buffer_count, int buffer_size, const Crew& crew, Tally& tally)
-    : buffer_size_(buffer_size), crew_(crew), tally_(tally), buffers_(buffer_count) {
+Staging::Staging(int buffer_count, int buffer_size, const CallerThreads& threads, Tally& tally)
+    : buffer_size_(buffer_size), threads_(threads), tally_(tally), buffers_(buffer_count) {
   void* pinned = nullptr;
   check(cudaMallocHost(&pinned, buffer_count * bytes_of<Scalar>(buffer_size)), "pin host memory");
   pinned_.reset(pinned);
@@ -55,7 +55,8 @@ void Staging::for_each_chunk(Block matrix, Shape shape, const Visit& visit) cons
 void Staging::upload(Block host, Block device, Shape shape) {
   for_each_chunk(host, shape, [&](const Chunk& chunk) {
     Buffer& buffer = next_buffer(chunk);
-    copy_on_host(host.part(chunk.rows, chunk.columns), buffer.packed, shape, Reader::device, crew_);
+    copy_on_host(host.part(chunk.rows, chunk.columns), buffer.packed, shape, Reader::device,
+                 threads_);
     send(buffer, buffer.packed, device.part(chunk.rows, chunk.columns), cudaMemcpyHostToDevice);
   });
 }
@@ -111,7 +112,7 @@ void Staging::empty(Buffer& buffer) const {
   const Block destination = std::exchange(buffer.destination, {});
   check(cudaEventSynchronize(buffer.crossed.get()), "finish its work");
   if (!destination.empty())
-    copy_on_host(buffer.packed, destination, buffer.shape, Reader::host, crew_);
+    copy_on_host(buffer.packed, destination, buffer.shape, Reader::host, threads_);
 }
 
 void Staging::send(Buffer& buffer, Block from, Block to, cudaMemcpyKind kind) {

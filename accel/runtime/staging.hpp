@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "crew.hpp"
+#include "caller_threads.hpp"
 #include "dense/block.hpp"
 #include "runtime/cuda.hpp"
 #include "tally.hpp"
@@ -14,7 +14,7 @@ namespace accel {
 class Staging {
  public:
   /// The size is in scalars.
-  Staging(int buffer_count, int buffer_size, const Crew& crew, Tally& tally);
+  Staging(int buffer_count, int buffer_size, const CallerThreads& threads, Tally& tally);
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
@@ -56,7 +56,7 @@ class Staging {
   void send(Buffer& buffer, Block from, Block to, cudaMemcpyKind kind);
 
   int buffer_size_;
-  Crew crew_;
+  CallerThreads threads_;
   Tally& tally_;
   Handle<void*, cudaFreeHost> pinned_;
   Stream stream_ = make_stream();

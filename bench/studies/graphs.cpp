@@ -20,14 +20,14 @@ using Json = nlohmann::ordered_json;
 constexpr int launches = 5000;
 constexpr std::array skeleton_sizes{1'000, 1'000'000, 5'000'000};
 
-/// A panel of this width updates the lower triangle of a front, in one call for each strip.
+/// A panel of this width updates the lower triangle of a front, in one call for each block column.
 struct Update {
   Index order;
-  Index strip;
+  Index block_width;
   Index width;
 };
 
-/// The first has one strip, so that each call waits for the one before.
+/// The first has one block column, so that each call waits for the one before.
 constexpr std::array<Update, 5> updates_to_time{
     {{192, 192, 64}, {512, 64, 64}, {1024, 128, 64}, {2048, 512, 128}, {8192, 512, 128}}};
 
@@ -52,10 +52,11 @@ class Study {
     accel::JobKernel kernel{};
     check(kernel.prepare(), "load the kernels");
     const auto* const table = reinterpret_cast<const accel::Job*>(vector_.get());
-    Json row = build(
-        text("update ", shape.order, "/", shape.strip, "/", shape.width), batch, [&](int node) {
-          check(kernel.launch(table + node, kernel.most_blocks, stream_.get()), "launch a kernel");
-        });
+    Json row = build(text("update ", shape.order, "/", shape.block_width, "/", shape.width), batch,
+                     [&](int node) {
+                       check(kernel.launch(table + node, kernel.most_blocks, stream_.get()),
+                             "launch a kernel");
+                     });
 
     const Context context = open_context(Count{1} << 30, nullptr, batch);
     const Matrix t(shape.order, shape.width);
@@ -65,7 +66,8 @@ class Study {
     // libaccel builds a graph for the third batch, which the median leaves out.
     row["run_seconds"] = typical_seconds([&] {
       for (int call = 0; call < launches; ++call) {
-        const Range columns = all.piece(call % all.piece_count(shape.strip), shape.strip);
+        const Range columns =
+            all.piece(call % all.piece_count(shape.block_width), shape.block_width);
         const Range rows{columns.begin, all.end};
         const accel_matrix a = matrix_of(t.view().row_block(rows));
         const accel_matrix b = matrix_of(t.view().row_block(columns));

@@ -84,13 +84,13 @@ TEST_F(Flagged, NeighboursMayBeFlaggedButNotOverlapsOrWhatNeverFits) {
   EXPECT_EQ(unflag(a.view({10, 20}, {0, 10})), ACCEL_OK);
 }
 
-// Random products among random blocks of one array, which is flagged in strips that do not all fit.
-// The blocks lie within strips or across them, and inputs are written too.
+// Random products among random blocks of one array, which is flagged in block columns that do not
+// all fit. The blocks lie within block columns or across them, and inputs are written too.
 TEST_F(Flagged, NothingIsStaleOrLostUnderPressure) {
   constexpr Index n = 240;
-  constexpr Index strip_width = 40;
-  const auto strip = [](Matrix& of, Index s) {
-    return of.view({0, n}, Range{0, n}.piece(s, strip_width));
+  constexpr Index block_column_width = 40;
+  const auto block_column = [](Matrix& of, Index s) {
+    return of.view({0, n}, Range{0, n}.piece(s, block_column_width));
   };
   for (unsigned seed = 0; seed < 8; ++seed) {
     SCOPED_TRACE(text("seed ", seed));
@@ -104,8 +104,8 @@ TEST_F(Flagged, NothingIsStaleOrLostUnderPressure) {
     Matrix all(n, n, seed);
     for (Scalar& value : all.values) value /= 64;
     Matrix expected = all;
-    for (Index s = 0; s < n / strip_width; ++s) {
-      ASSERT_EQ(flag(strip(all, s), s % 3 == 0 ? 0 : ACCEL_OUTPUT), ACCEL_OK);
+    for (Index s = 0; s < n / block_column_width; ++s) {
+      ASSERT_EQ(flag(block_column(all, s), s % 3 == 0 ? 0 : ACCEL_OUTPUT), ACCEL_OK);
     }
     for (int step = 0; step < 150; ++step) {
       const Index top = below(2) * n / 2;
@@ -121,7 +121,8 @@ TEST_F(Flagged, NothingIsStaleOrLostUnderPressure) {
       ASSERT_EQ(gemm(all.view(a[0], a[1]), all.view(b[0], b[1]), all.view(rows, columns)),
                 ACCEL_OK);
     }
-    for (Index s = 0; s < n / strip_width; ++s) ASSERT_EQ(unflag(strip(all, s)), ACCEL_OK);
+    for (Index s = 0; s < n / block_column_width; ++s)
+      ASSERT_EQ(unflag(block_column(all, s)), ACCEL_OK);
     EXPECT_TRUE(agree(all, expected));
     EXPECT_GT(counters().evictions, 0);
     EXPECT_GT(counters().cache_hits, 0);

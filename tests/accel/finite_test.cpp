@@ -12,12 +12,12 @@ TEST(FiniteSearch, LooksAtEveryRowAndNotBetweenColumns) {
   constexpr Offset stride = rows + 1;
   std::vector<Scalar> b(2 * stride, 1e308);
   b[rows] = b.back() = NAN;
-  EXPECT_TRUE(are_finite(b.data(), rows, 2, stride, Crew()));
+  EXPECT_TRUE(are_finite(b.data(), rows, 2, stride, CallerThreads()));
   for (const Offset place :
        {Offset{0}, Offset{32767}, Offset{32768}, rows - 1, stride, stride + rows - 1}) {
     for (const Scalar poison : {NAN, INFINITY, -INFINITY}) {
       b[place] = poison;
-      EXPECT_FALSE(are_finite(b.data(), rows, 2, stride, Crew())) << place;
+      EXPECT_FALSE(are_finite(b.data(), rows, 2, stride, CallerThreads())) << place;
     }
     b[place] = 0;
   }

@@ -22,7 +22,7 @@ void expect_copy(int rows, int columns, int offset, Shape shape, Reader reader) 
       expected[offset + Offset{j} * to_stride + i] = *from.at(i, j);
     }
   }
-  copy_on_host(from, {&actual[offset], rows, columns, to_stride}, shape, reader, Crew());
+  copy_on_host(from, {&actual[offset], rows, columns, to_stride}, shape, reader, CallerThreads());
   EXPECT_TRUE(actual == expected) << rows << " x " << columns << " at " << offset;
 }
 

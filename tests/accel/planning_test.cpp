@@ -62,16 +62,16 @@ TEST_F(Planning, BucketsPutEachEntryInItsPlace) {
   EXPECT_EQ(found, expected);
 }
 
-TEST_F(Planning, LandingsSpellOutEachChildsPositions) {
+TEST_F(Planning, RowMapsSpellOutEachChildsPositions) {
   for (const Front& front : tables_.fronts) {
     for (int c = 0; c < front.child_count; ++c) {
       const Child& child = tables_.children[front.first_child + c];
       std::vector<int> positions;
       for (int tile = 0; tile < front.tiles(); ++tile) {
-        const Landing landing = tables_.landings[front.landings(tile) + c];
-        ASSERT_TRUE(landing.mask == 0 || landing.first_row == std::ssize(positions));
+        const RowMap row_map = tables_.row_maps[front.row_maps(tile) + c];
+        ASSERT_TRUE(row_map.mask == 0 || row_map.first_row == std::ssize(positions));
         for (int i = 0; i < tile_size; ++i) {
-          if ((landing.mask >> i & 1) != 0) positions.push_back(front.span(tile).begin + i);
+          if ((row_map.mask >> i & 1) != 0) positions.push_back(front.span(tile).begin + i);
         }
       }
       const auto expected = tree_.parent_positions.begin() + child.rows;
@@ -147,17 +147,17 @@ TEST_F(Planning, ASweepTaskWaitsOnlyForEarlierOnes) {
   for (const std::vector<int>& left : steps_left) EXPECT_EQ(left, std::vector(left.size(), 0));
 }
 
-TEST(Crew, PassesOnTheFirstFailureInWhateverOrderTasksRun) {
+TEST(CallerThreads, PassesOnTheFirstFailureInWhateverOrderTasksRun) {
   accel_options options{};
   options.run_tasks = [](void*, int count, void (*task)(void*, int), void* argument) {
     while (count > 0) task(argument, --count);
   };
-  for (const Crew& crew : {Crew(), Crew(options)}) {
+  for (const CallerThreads& threads : {CallerThreads(), CallerThreads(options)}) {
     std::vector<int> visits(1000);
-    crew.for_each(1000, [&](int index) { ++visits[index]; });
+    threads.for_each(1000, [&](int index) { ++visits[index]; });
     EXPECT_EQ(visits, std::vector(1000, 1));
     try {
-      crew.for_each(
+      threads.for_each(
           1000, [](int index) { require(index % 300 != 299, index < 300 ? "first" : "later"); });
       ADD_FAILURE() << "nothing was thrown";
     } catch (const Failure& failure) {
@@ -217,18 +217,21 @@ TEST(Validate, KeepsTheRowsOfRootsWithinTheBoundary) {
 TEST(JobGroup, OnlyJobsThatShareNoOutputOverlap) {
   std::vector<double> memory(100 * 100);
   const accel::Block all{memory.data(), 100, 100, 100};
-  const auto strip = [&](int number) { return all.part({0, 50}, {4 * number, 4 * number + 4}); };
+  const auto block_column = [&](int number) {
+    return all.part({0, 50}, {4 * number, 4 * number + 4});
+  };
   accel::JobGroup group;
   const auto overlaps = [&](accel::Block from, accel::Block to) {
     return group.admit({from, from, to, accel::Job::Kind::product, accel::Shape::full}).independent;
   };
-  EXPECT_FALSE(overlaps(strip(0), strip(1)));
-  EXPECT_TRUE(overlaps(strip(0), strip(2)));
-  EXPECT_TRUE(overlaps(strip(0), all.part({50, 100}, {0, 100})));
-  EXPECT_FALSE(overlaps(strip(0), strip(1))) << "both write it";
-  EXPECT_TRUE(overlaps(strip(2), strip(3))) << "its writer belongs to the group before";
-  EXPECT_FALSE(overlaps(strip(1), strip(4))) << "it reads a result";
-  EXPECT_FALSE(overlaps(strip(0), strip(1))) << "it writes an input";
+  EXPECT_FALSE(overlaps(block_column(0), block_column(1)));
+  EXPECT_TRUE(overlaps(block_column(0), block_column(2)));
+  EXPECT_TRUE(overlaps(block_column(0), all.part({50, 100}, {0, 100})));
+  EXPECT_FALSE(overlaps(block_column(0), block_column(1))) << "both write it";
+  EXPECT_TRUE(overlaps(block_column(2), block_column(3)))
+      << "its writer belongs to the group before";
+  EXPECT_FALSE(overlaps(block_column(1), block_column(4))) << "it reads a result";
+  EXPECT_FALSE(overlaps(block_column(0), block_column(1))) << "it writes an input";
 }
 
 }  // namespace

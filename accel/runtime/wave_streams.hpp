@@ -12,16 +12,17 @@ namespace accel {
 /// The steps that share the wave of the first, which must exist.
 std::span<const Step> first_wave(std::span<const Step> steps);
 
-/// Queues one step on the stream of its lane.
+/// Queues one step on its stream.
 using Launcher = std::function<void(const Step&)>;
 
-/// A stream for each lane. Work on the others always forks from the main one and joins it again.
-class Lanes {
+/// The CUDA streams on which the steps of a wave run side by side. Work on the others forks from
+/// the main one and joins it again before the next wave, so callers wait only for the main one.
+class WaveStreams {
  public:
-  Lanes();
+  WaveStreams();
 
-  [[nodiscard]] cudaStream_t stream(int lane) const { return streams_[lane].get(); }
-  [[nodiscard]] cudaStream_t main() const { return stream(0); }
+  [[nodiscard]] cudaStream_t operator[](int stream) const { return streams_[stream].get(); }
+  [[nodiscard]] cudaStream_t main() const { return (*this)[0]; }
 
   /// Queues the steps, wave after wave.
   void queue(std::span<const Step> steps, const Launcher& launch) const;
@@ -29,9 +30,9 @@ class Lanes {
  private:
   void queue_wave(std::span<const Step> steps, const Launcher& launch) const;
 
-  std::array<Stream, lane_count> streams_;
-  /// Marks how far each lane has been queued.
-  std::array<Event, lane_count> marks_;
+  std::array<Stream, stream_count> streams_;
+  /// Marks how far each stream has been queued.
+  std::array<Event, stream_count> marks_;
 };
 
 }  // namespace accel

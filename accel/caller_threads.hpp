@@ -8,11 +8,13 @@
 
 namespace accel {
 
-/// The threads that the caller lends, or else the calling thread alone.
-class Crew {
+/// Runs loops on the threads that the caller lends through accel_options::run_tasks, or on the
+/// calling thread if it lends none. It owns no thread, and is cheap to copy.
+class CallerThreads {
  public:
-  Crew() = default;
-  explicit Crew(const accel_options& options) : run_(options.run_tasks), pool_(options.pool) {}
+  CallerThreads() = default;
+  explicit CallerThreads(const accel_options& options)
+      : run_(options.run_tasks), pool_(options.pool) {}
 
   /// Calls visit(index) for each index below `count`. If calls throw, the exception of the lowest
   /// index is passed on.

@@ -7,12 +7,12 @@ namespace accel {
 
 /// What one call of a dense routine has to itself: a channel, and device memory for the pieces and
 /// the whole operands that pass through it.
-struct Station {
+struct Workspace {
   /// The least memory that it can work in.
   static constexpr Offset least_size = 2 * Tiler::memory_for(tile_size);
 
   /// The slots take at most half of the memory, and the heap the rest.
-  Station(Device& device, std::span<Scalar> memory, int longest_edge)
+  Workspace(Device& device, std::span<Scalar> memory, int longest_edge)
       : edge(edge_for(std::ssize(memory), longest_edge)),
         channel(device.open_channel(edge * edge)),
         tiler(*channel, memory.data(), edge),
