@@ -3,10 +3,15 @@ target_link_libraries(accel_anchor PRIVATE cholfact_headers)
 
 # Planning, tiling, caching and host copies are plain C++, so that they are built and tested without CUDA.
 add_library(accel_planning STATIC
-  dense/cache.cpp dense/call.cpp dense/dense.cpp dense/region.cpp dense/workspace_pool.cpp dense/tiler.cpp
-  plan/schedule.cpp plan/tables.cpp plan/tile_order.cpp plan/validate.cpp runtime/host_copy.cpp)
+  dense/cache.cpp dense/call.cpp dense/dense.cpp dense/region.cpp dense/tiler.cpp
+  dense/workspace_pool.cpp plan/schedule.cpp plan/tables.cpp plan/tile_order.cpp plan/validate.cpp
+  runtime/host_copy.cpp)
 target_include_directories(accel_planning PUBLIC .)
 target_link_libraries(accel_planning PUBLIC cholfact_headers Threads::Threads)
+
+# The routines of accel.h that libaccel and the tests' stand-in have in common.
+add_library(accel_interface OBJECT interface/earlier_forms.cpp interface/outcome.cpp)
+target_link_libraries(accel_interface PUBLIC accel_planning)
 
 if(NOT CHOLFACT_HAS_CUDA)
   return()
@@ -29,13 +34,13 @@ add_library(accel_device STATIC
   runtime/cuda.cpp
   runtime/cuda_channel.cpp
   runtime/job_queue.cpp
-  runtime/wave_streams.cpp
   runtime/profiler.cpp
   runtime/replay.cpp
-  runtime/staging.cpp)
+  runtime/staging.cpp
+  runtime/wave_streams.cpp)
 target_link_libraries(accel_device PUBLIC accel_planning CUDA::cudart_static ${CMAKE_DL_LIBS})
 
 cholfact_add_accel_library(accel ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} accel.cpp)
-target_link_libraries(accel_shared PRIVATE accel_device)
+target_link_libraries(accel_shared PRIVATE accel_interface accel_device)
 cholfact_export_only(accel_shared accel.map)
 add_library(cholfact::accel ALIAS accel)

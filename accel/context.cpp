@@ -34,7 +34,8 @@ std::string mebibytes(Offset bytes) {
 
 Failure does_not_fit(Offset bytes, const std::string& room) {
   return {ACCEL_DECLINED,
-          "the problem does not fit the GPU: it needs " + mebibytes(bytes) + ", and " + room};
+          "the problem does not fit the GPU: it needs " + mebibytes(bytes) + ", and " + room,
+          ACCEL_CAUSE_DEVICE_MEMORY};
 }
 
 Context::Context(const accel_options& options) : options_(options), dense_(*this, tally_, options) {
@@ -44,8 +45,10 @@ Context::Context(const accel_options& options) : options_(options), dense_(*this
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, options.device), "describe itself");
   if (properties.major < 8) {
-    throw Failure(ACCEL_DECLINED, std::string("the ") + properties.name +
-                                      " is too old: compute capability 8.0 is needed");
+    throw Failure(
+        ACCEL_DECLINED,
+        std::string("the ") + properties.name + " is too old: compute capability 8.0 is needed",
+        ACCEL_CAUSE_NO_DEVICE);
   }
   description_.size = sizeof description_;
   std::snprintf(description_.device_name, sizeof description_.device_name, "%s", properties.name);

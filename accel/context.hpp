@@ -48,6 +48,9 @@ class Context : private Device {
   Staging& staging() { return *staging_; }
   Profiler& profiler() { return profiler_; }
 
+  /// Held by each routine on a plan, since releasing one plan may move another.
+  [[nodiscard]] std::mutex& plan_mutex() { return plan_mutex_; }
+
   [[nodiscard]] Tally& tally() { return tally_; }
   [[nodiscard]] accel_counters counters() const;
 
@@ -63,6 +66,7 @@ class Context : private Device {
   Tally tally_;
   std::atomic<bool> is_open_ = false;
   std::mutex allocating_;
+  std::mutex plan_mutex_;
 
   std::optional<WaveStreams> streams_;
   std::optional<Staging> staging_;

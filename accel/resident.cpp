@@ -49,101 +49,154 @@ Resident::Planned Resident::plan(Context& context, const accel_tree& tree,
   return {std::move(tables), std::move(schedule)};
 }
 
-Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
+Resident::Resident(Context& context, std::shared_ptr<SharedPlan> shared)
     : context_(context),
       streams_(context.streams()),
       staging_(context.staging()),
       profiler_(context.profiler()),
-      schedule_(std::move(planned.schedule)),
-      arena_size_(tree.arena_size),
-      value_count_(planned.tables.entries.size() + tree.unread_values),
-      transient_(tree.transient != 0),
-      factor_replay_(schedule_.factor_steps, graph_batch()) {
+      shared_(std::move(shared)),
+      factor_replay_(shared_->schedule.factor_steps, graph_batch()) {}
+
+Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
+    : Resident(context, std::make_shared<SharedPlan>(std::move(planned.schedule))) {
   const Tables& tables = planned.tables;
+  SharedPlan& shared = *shared_;
+  shared.arena_size = tree.arena_size;
+  shared.value_count = tables.entries.size() + tree.unread_values;
+  shared.tile_count = tables.tile_count;
+  shared.transient = tree.transient != 0;
   for (int f = 0; f < tree.front_count; ++f) {
     const Front& front = tables.fronts[f];
-    flops_ += flops_of(front);
-    if (tree.fronts[f].parent == -1 && front.below > 0) open_roots_.push_back(front);
+    shared.flops += flops_of(front);
+    if (tree.fronts[f].parent == -1 && front.below > 0) shared.open_roots.push_back(front);
   }
-  std::sort(open_roots_.begin(), open_roots_.end(),
+  std::sort(shared.open_roots.begin(), shared.open_roots.end(),
             [](const Front& a, const Front& b) { return a.update.start < b.update.start; });
-  for (const Front& root : open_roots_) {
-    root_rows_.insert(root_rows_.end(), tree.rows + root.rows, tree.rows + root.rows + root.below);
+  for (const Front& root : shared.open_roots) {
+    const int* const rows = tree.rows + root.rows;
+    shared.root_rows.insert(shared.root_rows.end(), rows, rows + root.below);
   }
-  root_updates_.resize(root_rows_.size());
+  root_updates_.resize(shared.root_rows.size());
   place_on_device(tree, tables);
-  schedule_.tasks = {};
+  shared.schedule.tasks = {};
   profiler_.measure_rates(device(), streams_.main(), context.tally());
 }
 
+Resident::Resident(CloneOf original) : Resident(original.plan.context_, original.plan.shared_) {
+  require(!shared_->transient, "a transient plan cannot be cloned");
+  root_updates_.resize(shared_->root_rows.size());
+  memory_ = context_.allocate(shared_->array_bytes);
+  // This brings the tables and the sizes. The other pointers are then replaced.
+  tree_ = original.plan.tree_;
+  place_arrays(memory_.get());
+  shared_->clones.push_back(this);
+}
+
+// It also runs for a clone that could not be made, which has neither memory nor arrays.
 Resident::~Resident() {
   context_.dense().forget(this);
+  std::vector<Resident*>& clones = shared_->clones;
+  std::erase(clones, this);
+  // The newest moves, so that plans released in the order of their making cause only one move.
+  if (!clones.empty() && arrays_ == shared_->first_arrays()) clones.back()->move_after_tables();
+}
+
+void Resident::move_after_tables() noexcept {
+  std::byte* const target = shared_->first_arrays();
+  if (cudaMemcpyAsync(target, arrays_, shared_->array_bytes, cudaMemcpyDeviceToDevice,
+                      streams_.main()) != cudaSuccess ||
+      cudaStreamSynchronize(streams_.main()) != cudaSuccess) {
+    cudaGetLastError();
+    return;
+  }
+  place_arrays(target);
+  // The graphs hold the old addresses.
+  factor_replay_ = Replay(shared_->schedule.factor_steps, graph_batch());
+  solve_replays_.clear();
+  memory_.reset();
+  std::erase(shared_->clones, this);
+}
+
+Offset Resident::place_tables(const accel_tree& tree, const Tables& tables) {
+  SharedPlan& shared = *shared_;
+  BumpAllocator allocator(shared.start);
+  const auto copy = [&]<class Item>(const Item* items, Offset count) {
+    const Offset offset = allocator.used();
+    Item* const part = allocator.take<Item>(count);
+    if (shared.memory) {
+      staging_.upload_bytes(items, part, bytes_of<Item>(count));
+    } else if (shared.transient && shared.start != nullptr) {
+      shared.host_tables.resize(allocator.used());
+      if (count > 0) std::memcpy(&shared.host_tables[offset], items, bytes_of<Item>(count));
+    }
+    return part;
+  };
+  const auto copy_all = [&](const auto& items) { return copy(items.data(), items.size()); };
+  tree_.fronts = copy_all(tables.fronts);
+  tree_.children = copy_all(tables.children);
+  tree_.row_maps = copy_all(tables.row_maps);
+  tree_.bucket_start = copy_all(tables.bucket_start);
+  tree_.entries = copy_all(tables.entries);
+  tree_.tasks = copy_all(shared.schedule.tasks);
+  tree_.rows = copy(tree.rows, tables.row_count);
+  tree_.parent_positions = copy(tree.parent_positions, tables.row_count);
+  tree_.permutation = copy(tree.permutation, tree.n);
+  return allocator.used();
+}
+
+Offset Resident::place_arrays(std::byte* start) {
+  const SharedPlan& shared = *shared_;
+  arrays_ = start;
+  BumpAllocator allocator(start);
+  tree_.values = allocator.take<Scalar>(shared.value_count);
+  tree_.diagonal = allocator.take<Scalar>(tree_.n);
+  summaries_ = allocator.take<DiagonalSummary>(summary_count);
+
+  const Offset counters_start = allocator.used();
+  tree_.progress = allocator.take<int>(shared.tile_count);
+  tree_.counters = allocator.take<int>(shared.schedule.factor_counters);
+  tree_.shift = allocator.take<Scalar>(1);
+  if (profiler_.enabled()) clocks_ = allocator.take<WaveClock>(shared.schedule.wave_count);
+  counter_bytes_ = allocator.used() - counters_start;
+
+  tree_.arena = allocator.take<Scalar>(shared.extended_arena_size);
+  if (start != nullptr && shared.pass_columns > 0) {
+    vectors_.finite = tree_.arena + shared.vectors_offset - 1;
+  }
+  return allocator.used();
 }
 
 void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
-  const Offset arena_size = std::max(arena_size_, place_vectors(tree, tables));
-  // Runs once to measure and once to fill, so that the two cannot disagree.
-  const auto carve = [&] {
-    BumpAllocator allocator(start_);
-    const auto copy = [&]<class Item>(const Item* items, Offset count) {
-      const Offset offset = allocator.used();
-      Item* const part = allocator.take<Item>(count);
-      if (memory_) {
-        staging_.upload_bytes(items, part, bytes_of<Item>(count));
-      } else if (transient_ && start_ != nullptr) {
-        tables_.resize(allocator.used());
-        if (count > 0) std::memcpy(&tables_[offset], items, bytes_of<Item>(count));
-      }
-      return part;
-    };
-    const auto copy_all = [&](const auto& items) { return copy(items.data(), items.size()); };
-    tree_.fronts = copy_all(tables.fronts);
-    tree_.children = copy_all(tables.children);
-    tree_.row_maps = copy_all(tables.row_maps);
-    tree_.bucket_start = copy_all(tables.bucket_start);
-    tree_.entries = copy_all(tables.entries);
-    tree_.tasks = copy_all(schedule_.tasks);
-    tree_.rows = copy(tree.rows, tables.row_count);
-    tree_.parent_positions = copy(tree.parent_positions, tables.row_count);
-    tree_.permutation = copy(tree.permutation, tree.n);
-    tree_.values = allocator.take<Scalar>(value_count_);
-    tree_.diagonal = allocator.take<Scalar>(tree.n);
-    summaries_ = allocator.take<DiagonalSummary>(summary_count);
-
-    const Offset counters_start = allocator.used();
-    tree_.progress = allocator.take<int>(tables.tile_count);
-    tree_.counters = allocator.take<int>(schedule_.factor_counters);
-    tree_.shift = allocator.take<Scalar>(1);
-    if (profiler_.enabled()) clocks_ = allocator.take<WaveClock>(schedule_.wave_count);
-    counter_bytes_ = allocator.used() - counters_start;
-    tree_.arena = allocator.take<Scalar>(arena_size);
-    return allocator.used();
-  };
+  SharedPlan& shared = *shared_;
   tree_.n = tree.n;
   tree_.boundary = tree.boundary;
   tree_.row_count = tables.row_count;
+  shared.extended_arena_size = std::max(shared.arena_size, place_vectors(tree, tables));
 
-  const Offset bytes = carve();
-  if (transient_) {
+  // Each layout runs once to measure and once to fill, so that the two cannot disagree.
+  shared.table_bytes = place_tables(tree, tables);
+  shared.array_bytes = place_arrays(nullptr);
+  const Offset bytes = shared.table_bytes + shared.array_bytes;
+  if (shared.transient) {
     const std::span<std::byte> room = std::as_writable_bytes(context_.dense().room());
     if (bytes > std::ssize(room)) {
       throw does_not_fit(bytes, "the dense routines have " + mebibytes(std::ssize(room)));
     }
-    start_ = room.data();
+    shared.start = room.data();
   } else {
-    memory_ = context_.allocate(bytes);
-    start_ = memory_.get();
+    shared.memory = context_.allocate(bytes);
+    shared.start = shared.memory.get();
   }
   staging_.abandon();
-  carve();
-  if (pass_columns_ > 0) vectors_.finite = tree_.arena + vectors_offset_ - 1;
+  place_tables(tree, tables);
+  place_arrays(shared.first_arrays());
   follow_uploads();
   wait();
 }
 
 accel_pivots Resident::factor(const Scalar* values, Scalar shift) {
-  require(values != nullptr || value_count_ == 0, "the values are null");
-  if (!transient_) return run_factorization(values, shift);
+  require(values != nullptr || shared_->value_count == 0, "the values are null");
+  if (!shared_->transient) return run_factorization(values, shift);
   accel_pivots pivots{};
   context_.dense().lend(this, [&] { pivots = run_factorization(values, shift); });
   return pivots;
@@ -155,7 +208,7 @@ void Resident::queue_waves() {
     context_.tally().graph_launches += factor_replay_.run(streams_, launcher);
     return;
   }
-  for (std::span<const Step> steps = schedule_.factor_steps; !steps.empty();) {
+  for (std::span<const Step> steps = shared_->schedule.factor_steps; !steps.empty();) {
     const std::span<const Step> wave = first_wave(steps);
     streams_.queue(wave, launcher);
     profiler_.charge_wave(streams_.main(), wave.front().wave);
@@ -165,10 +218,10 @@ void Resident::queue_waves() {
 
 void Resident::upload_values(const Scalar* values, Scalar shift) {
   if (shift != 0) queue_copy({&shift, 1}, {tree_.shift, 1}, 1, 1, streams_.main());
-  if (value_count_ > 0 && adopt(values)) {
-    queue_copy({values, 0}, {tree_.values, 0}, value_count_, 1, staging_.stream());
+  if (shared_->value_count > 0 && adopt(values)) {
+    queue_copy({values, 0}, {tree_.values, 0}, shared_->value_count, 1, staging_.stream());
   } else {
-    staging_.upload(values, tree_.values, value_count_);
+    staging_.upload(values, tree_.values, shared_->value_count);
   }
   follow_uploads();
 }
@@ -179,7 +232,8 @@ accel_pivots Resident::run_factorization(const Scalar* values, Scalar shift) {
   profiler_.start(streams_.main());
   check(cudaMemsetAsync(tree_.progress, 0, counter_bytes_, streams_.main()), "clear memory");
   staging_.abandon();
-  staging_.upload_bytes(tables_.data(), start_, std::ssize(tables_));
+  staging_.upload_bytes(shared_->host_tables.data(), shared_->start,
+                        std::ssize(shared_->host_tables));
   upload_values(values, shift);
   profiler_.charge(streams_.main(), ACCEL_COPYING_VALUES);
   queue_waves();
@@ -191,7 +245,7 @@ accel_pivots Resident::run_factorization(const Scalar* values, Scalar shift) {
         "return data");
   wait();
   context_.tally().bytes_from_device += sizeof summaries;
-  context_.tally().flops += flops_;
+  context_.tally().flops += shared_->flops;
   profiler_.report(clocks_);
 
   DiagonalSummary whole{0, tree_.n};
@@ -203,29 +257,36 @@ accel_pivots Resident::run_factorization(const Scalar* values, Scalar shift) {
           2 * whole.log_sum, shift};
 }
 
-void Resident::fetch(Offset offset, Offset count, Scalar* destination) {
-  if (offset == ACCEL_DIAGONAL) {
-    require(has_factor_ && count == tree_.n, "the diagonal needs a factor, and a count of n");
-  } else {
-    require(offset >= 0 && count >= 0 && count <= arena_size_ - offset,
-            "the range must lie within the arena");
-  }
-  require(destination != nullptr || count == 0, "the destination is null");
-  if (!transient_) return copy_out(offset, count, destination);
-  context_.dense().revisit(this, [&] { copy_out(offset, count, destination); });
+template <class Download>
+void Resident::download(const Download& queue) {
+  const auto run = [&] {
+    staging_.abandon();
+    queue();
+    staging_.finish();
+  };
+  if (!shared_->transient) return run();
+  context_.dense().revisit(this, run);
 }
 
-void Resident::copy_out(Offset offset, Offset count, Scalar* destination) {
-  staging_.abandon();
-  if (offset == ACCEL_DIAGONAL) {
-    staging_.download(tree_.diagonal, destination, count);
-    return staging_.finish();
-  }
+void Resident::fetch(Offset offset, Offset count, Scalar* destination) {
+  require(offset >= 0 && count >= 0 && count <= shared_->arena_size - offset,
+          "the range must lie within the arena");
+  require(destination != nullptr || count == 0, "the destination is null");
+  download([&] { queue_arena_download(offset, count, destination); });
+}
+
+void Resident::fetch_diagonal(Scalar* destination) {
+  require(has_factor_, "the plan has no factor");
+  require(destination != nullptr || tree_.n == 0, "the destination is null");
+  download([&] { staging_.download(tree_.diagonal, destination, tree_.n); });
+}
+
+void Resident::queue_arena_download(Offset offset, Offset count, Scalar* destination) {
   Offset next = offset;
   const auto copy_up_to = [&](Offset end) {
     staging_.download(tree_.arena + next, destination + (next - offset), end - next);
   };
-  for (const Front& root : open_roots_) {
+  for (const Front& root : shared_->open_roots) {
     const Layout update = root.update;
     const Offset end = update.start + update.size(root.below);
     if (update.start < next || end > offset + count) continue;
@@ -238,7 +299,6 @@ void Resident::copy_out(Offset offset, Offset count, Scalar* destination) {
     next = end;
   }
   copy_up_to(offset + count);
-  staging_.finish();
 }
 
 void Resident::launch(const Step& step) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -14,13 +15,67 @@
 
 namespace accel {
 
-/// A tree that lives on the device. All of its memory and handles are taken when it is planned. A
-/// transient one lives there only from a factorization until its room is needed, and always at the
-/// same place, so its graphs stay valid. Its context's device must be current in every call.
+class Resident;
+
+/// What a plan and its clones have in common. It is freed with the last of them. Only `clones`
+/// changes once the first plan is made.
+struct SharedPlan {
+  explicit SharedPlan(Schedule planned) : schedule(std::move(planned)) {}
+
+  /// Where the first plan's arrays lie, right after the tables.
+  [[nodiscard]] std::byte* first_arrays() const { return start + table_bytes; }
+
+  Schedule schedule;
+  /// The arena that the caller laid out, and the same with room for the vectors of a solve.
+  Offset arena_size = 0;
+  Offset extended_arena_size = 0;
+  Offset value_count = 0;
+  Offset tile_count = 0;
+  double flops = 0;
+  /// Where in the arena the vectors of a solve start, and the most right-hand sides in a pass.
+  Offset vectors_offset = 0;
+  int pass_columns = 0;
+  /// The roots that reach into the boundary, in the order of their update matrices, and their rows.
+  std::vector<Front> open_roots;
+  std::vector<int> root_rows;
+
+  bool transient = false;
+  /// Holds the tables and one plan's arrays. It is null for a transient tree, which keeps its
+  /// tables in `host_tables`, and uploads them for each factorization.
+  Context::Memory memory{nullptr, {}};
+  std::vector<std::byte> host_tables;
+  std::byte* start = nullptr;
+  Offset table_bytes = 0;
+  Offset array_bytes = 0;
+  /// The plans whose arrays have an allocation of their own, oldest first.
+  std::vector<Resident*> clones;
+};
+
+/// A tree that lives on the device, as *tables*, which the kernels only read, and *arrays*, which
+/// they write: the values, the counters and the arena. All of its memory and handles are taken when
+/// it is made.
+///
+/// The first plan has both in one allocation, since each cudaMalloc takes time. A clone shares the
+/// tables and allocates only arrays. When the plan that lies after the tables is destroyed, a clone
+/// moves into its place and frees its own allocation, so k plans always hold one set of tables and
+/// k sets of arrays.
+///
+/// A transient plan is on the device only from a factorization until its room is needed, and always
+/// at the same place, so its graphs stay valid.
+///
+/// The context's device must be current in every call, and no other plan of the context in use.
+/// That includes the destructor.
 class Resident {
  public:
   /// The tree must be valid, and the context must outlive this object.
   Resident(Context& context, const accel_tree& tree, const FrontClasses& classes = {});
+
+  struct CloneOf {
+    const Resident& plan;
+  };
+  /// As accel_clone.
+  explicit Resident(CloneOf original);
+
   Resident(const Resident&) = delete;
   Resident& operator=(const Resident&) = delete;
   ~Resident();
@@ -29,7 +84,10 @@ class Resident {
   void solve(Offset columns, Offset stride, const Scalar* b, Scalar* x);
   void sweep(Direction direction, Offset columns, Offset stride, Scalar* y);
   void fetch(Offset offset, Offset count, Scalar* destination);
+  void fetch_diagonal(Scalar* destination);
 
+  [[nodiscard]] int n() const { return tree_.n; }
+  [[nodiscard]] Context& context() const { return context_; }
   [[nodiscard]] int device() const { return context_.device(); }
 
  private:
@@ -41,15 +99,29 @@ class Resident {
   /// The kernels are loaded and the staging is pinned meanwhile.
   static Planned plan(Context& context, const accel_tree& tree, const FrontClasses& classes);
   Resident(Context& context, const accel_tree& tree, Planned planned);
+  /// A plan that has no arrays yet.
+  Resident(Context& context, std::shared_ptr<SharedPlan> shared);
 
   /// Building a graph would count as work in a profile.
   [[nodiscard]] int graph_batch() const { return profiler_.enabled() ? 0 : context_.graph_batch(); }
 
   void place_on_device(const accel_tree& tree, const Tables& tables);
+  /// Lays the tables out from the shared start, and returns their bytes. Once that start is not
+  /// null, it fills them too.
+  Offset place_tables(const accel_tree& tree, const Tables& tables);
+  /// Lays the arrays out from `start`, which may be null, and returns their bytes.
+  Offset place_arrays(std::byte* start);
+  /// Takes over the arrays after the tables, with its factor, and frees its own. If the device
+  /// fails, it stays where it is.
+  void move_after_tables() noexcept;
+
   void upload_values(const Scalar* values, Scalar shift);
   accel_pivots run_factorization(const Scalar* values, Scalar shift);
   void queue_waves();
-  void copy_out(Offset offset, Offset count, Scalar* destination);
+  /// Runs a download, for a transient plan only if its factor is still there.
+  template <class Download>
+  void download(const Download& queue);
+  void queue_arena_download(Offset offset, Offset count, Scalar* destination);
   void launch(const Step& step);
 
   /// Whether one of the caller's arrays lies on the device. If so, the staging's stream waits for
@@ -83,30 +155,19 @@ class Resident {
   Staging& staging_;
   Profiler& profiler_;
 
-  Schedule schedule_;
-  Offset arena_size_;
-  Offset value_count_;
-  double flops_ = 0;
-  /// The roots that reach into the boundary, in the order of their update matrices; their rows, and
-  /// room for their update vectors.
-  std::vector<Front> open_roots_;
-  std::vector<int> root_rows_;
+  std::shared_ptr<SharedPlan> shared_;
+  /// Room for the update vectors of the open roots.
   std::vector<Scalar> root_updates_;
 
-  bool transient_;
-  /// Null for a transient tree, which keeps what is only read in `tables_`, and uploads that for
-  /// each factorization.
+  /// Null if the arrays lie after the tables.
   Context::Memory memory_{nullptr, {}};
-  std::vector<std::byte> tables_;
-  std::byte* start_ = nullptr;
+  std::byte* arrays_ = nullptr;
   DeviceTree tree_{};
   WaveClock* clocks_ = nullptr;
   /// What a factorization clears: the tree's progress, counters and shift, and then the clocks.
   Offset counter_bytes_ = 0;
   DiagonalSummary* summaries_ = nullptr;
 
-  Offset vectors_offset_ = 0;
-  int pass_columns_ = 0;
   DeviceVectors vectors_{};
 
   Event uploaded_ = make_event();

@@ -25,18 +25,22 @@ void mark_unset(Scalar* begin, const Scalar* end, cudaStream_t stream) {
 /// The vectors lie where the update matrices were, and reach past the arena if that is too little.
 /// The marks of finite right-hand sides and solutions have the line before them.
 Offset Resident::place_vectors(const accel_tree& tree, const Tables& tables) {
-  if (transient_ || tree.n == 0) return 0;
-  vectors_offset_ = (divide_up(tables.live_end, line) + 1) * line;
+  if (shared_->transient || tree.n == 0) return 0;
+  shared_->vectors_offset = (divide_up(tables.live_end, line) + 1) * line;
   const Offset column_size = 4 * Offset{tree.n} + tree.boundary + tables.row_count;
-  const Offset room = arena_size_ - tables.live_end + std::min(arena_size_, most_extra);
-  pass_columns_ = static_cast<int>(std::clamp<Offset>(room / column_size, 1, solve_columns));
-  return vectors_offset_ + line + pass_columns_ * column_size;
+  const Offset room =
+      shared_->arena_size - tables.live_end + std::min(shared_->arena_size, most_extra);
+  shared_->pass_columns =
+      static_cast<int>(std::clamp<Offset>(room / column_size, 1, solve_columns));
+  return shared_->vectors_offset + line + shared_->pass_columns * column_size;
 }
 
 void Resident::start_pass(Offset columns, int buffer) {
-  Scalar* const counters = tree_.arena + vectors_offset_ + 2 * Offset{pass_columns_} * tree_.n;
+  Scalar* const outer_buffers = tree_.arena + shared_->vectors_offset;
+  const Offset buffer_size = Offset{shared_->pass_columns} * tree_.n;
+  Scalar* const counters = outer_buffers + 2 * buffer_size;
   vectors_.columns = static_cast<int>(columns);
-  vectors_.outer = tree_.arena + vectors_offset_ + buffer * Offset{pass_columns_} * tree_.n;
+  vectors_.outer = outer_buffers + buffer * buffer_size;
   vectors_.counters = reinterpret_cast<int*>(counters);
   vectors_.updates = counters + line;
   vectors_.y = vectors_.updates + columns * tree_.row_count;
@@ -45,14 +49,14 @@ void Resident::start_pass(Offset columns, int buffer) {
 }
 
 int Resident::start_solve(Offset columns, Offset stride, bool has_vectors) {
-  if (transient_) throw Failure(ACCEL_DECLINED, "a transient plan does not solve");
+  if (shared_->transient) throw Failure(ACCEL_DECLINED, "a transient plan does not solve");
   require(has_factor_, "the plan has no factor");
   require(columns >= 0 && stride >= tree_.n + tree_.boundary, "columns or stride is out of range");
   if (columns == 0 || tree_.n == 0) return 0;
   require(has_vectors, "a vector is null");
   staging_.abandon();
   profiler_.start(streams_.main());
-  return static_cast<int>(divide_up(columns, divide_up(columns, pass_columns_)));
+  return static_cast<int>(divide_up(columns, divide_up(columns, shared_->pass_columns)));
 }
 
 void Resident::finish_solve() {
@@ -100,7 +104,7 @@ void Resident::solve(Offset columns, Offset stride, const Scalar* b, Scalar* x) 
       b_on_device
           ? queue_copy({from, stride}, {vectors_.outer, n}, n, vectors_.columns, staging_.stream())
           : upload_columns(from, stride, vectors_.outer, n);
-      run_solve_steps(schedule_.solve_steps);
+      run_solve_steps(shared_->schedule.solve_steps);
       record(swept_[buffer], streams_.main());
     }
     if (first == 0) {
@@ -124,14 +128,14 @@ void Resident::sweep(Direction direction, Offset columns, Offset stride, Scalar*
   const int width = start_solve(columns, stride, y != nullptr);
   if (width == 0) return;
   const ProfilerRange range("sweep");
-  const std::span<const Step> steps = schedule_.solve_steps;
+  const std::span<const Step> steps = shared_->schedule.solve_steps;
   const Offset all_rows = tree_.n + tree_.boundary;
   for (Offset first = 0; first < columns; first += width) {
     Scalar* const pass = y + first * stride;
     start_pass(std::min<Offset>(width, columns - first), 0);
     if (direction == Direction::forward) {
       upload_columns(pass, stride, vectors_.outer, tree_.n);
-      run_solve_steps(steps.first(schedule_.forward_steps));
+      run_solve_steps(steps.first(shared_->schedule.forward_steps));
       wait();
       download_columns(vectors_.y, all_rows, pass, stride, vectors_.columns);
       add_root_updates(pass, stride);
@@ -139,7 +143,7 @@ void Resident::sweep(Direction direction, Offset columns, Offset stride, Scalar*
       // The upload goes into memory that is being cleared.
       wait();
       upload_columns(pass, stride, vectors_.y, all_rows);
-      run_solve_steps(steps.subspan(schedule_.forward_steps));
+      run_solve_steps(steps.subspan(shared_->schedule.forward_steps));
       wait();
       download_columns(vectors_.outer, tree_.n, pass, stride, vectors_.columns);
     }
@@ -178,13 +182,13 @@ void Resident::download_columns(const Scalar* from, Offset from_stride, Scalar* 
 void Resident::add_root_updates(Scalar* y, Offset stride) {
   for (Offset j = 0; j < vectors_.columns; ++j) {
     Scalar* next = root_updates_.data();
-    for (const Front& root : open_roots_) {
+    for (const Front& root : shared_->open_roots) {
       staging_.download(vectors_.updates + j * tree_.row_count + root.rows, next, root.below);
       next += root.below;
     }
     staging_.finish();
-    for (std::size_t i = 0; i < root_rows_.size(); ++i) {
-      y[j * stride + root_rows_[i]] += root_updates_[i];
+    for (std::size_t i = 0; i < shared_->root_rows.size(); ++i) {
+      y[j * stride + shared_->root_rows[i]] += root_updates_[i];
     }
   }
 }

@@ -60,10 +60,11 @@ target_include_directories(plain_device PUBLIC .)
 target_link_libraries(plain_device PUBLIC accel_planning)
 cholfact_add_accel_library(stand_in ${CMAKE_CURRENT_BINARY_DIR}/stand-in
   seam/plain_tree.cpp seam/stand_in.cpp)
-target_link_libraries(stand_in_shared PRIVATE plain_device)
+target_link_libraries(stand_in_shared PRIVATE accel_interface plain_device)
 
 # The dense routines and the caller's GPU memory, for the stand-in and the GPU.
-add_library(device_tests OBJECT accel/cache_test.cpp accel/dense_test.cpp solver/gpu_memory_test.cpp)
+add_library(device_tests OBJECT accel/cache_test.cpp accel/clone_test.cpp accel/dense_test.cpp
+  accel/earlier_forms_test.cpp solver/gpu_memory_test.cpp)
 target_link_libraries(device_tests PRIVATE test_support)
 
 add_test_program(seam

@@ -9,7 +9,8 @@ namespace accel {
 void Cache::flag(const Region& region, bool is_output) {
   require(!touches(region.block), "the matrix overlaps one that is flagged");
   if (Heap::size_for(region.block) > std::ssize(workspace_.heap.memory())) {
-    throw Failure(ACCEL_DECLINED, "the matrix is larger than the room for flagged matrices");
+    throw Failure(ACCEL_DECLINED, "the matrix is larger than the room for flagged matrices",
+                  ACCEL_CAUSE_DEVICE_MEMORY);
   }
   const std::lock_guard lock(mutex_);
   entries_.push_back({region, is_output});

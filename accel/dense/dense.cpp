@@ -84,7 +84,8 @@ void Dense::compute(std::span<const Use> uses, int depth, double flops, const Wo
       any_use([&](const Use& use) { return workspaces_.flagged(use.region.block, !use.writes()); });
   // The flops are those of the largest fused call with 3k rows that the cutoff refuses.
   if (!bound_to_device && (depth < cutoff_ || flops <= 12 * std::pow(cutoff_ - 1.0, 3))) {
-    throw Failure(ACCEL_DECLINED, "the call is too small to gain from the GPU");
+    throw Failure(ACCEL_DECLINED, "the call is too small to gain from the GPU",
+                  ACCEL_CAUSE_TOO_SMALL);
   }
   const bool uses_cache = bound_to_device || any_use([&](const Use& use) {
                             return workspaces_.flagged(use.region.block, false);
@@ -99,6 +100,11 @@ void Dense::compute(std::span<const Use> uses, int depth, double flops, const Wo
   tally_.flops += flops;
 }
 
+void Dense::reserve() {
+  const WorkspacePool::Lease lease = workspaces_.first();
+  require_unbroken();
+}
+
 void Dense::potrf(const accel_matrix* a, accel_pivots* pivots) {
   const std::array uses{Use{triangle_of(a), Access::update, true}};
   compute(uses, a->rows, std::pow(a->rows, 3) / 3,
@@ -108,17 +114,25 @@ void Dense::potrf(const accel_matrix* a, accel_pivots* pivots) {
   read_pivots(uses[0].region.block, *pivots);
 }
 
+void Dense::trsm(const accel_matrix* l, const accel_matrix* t) {
+  solve_and_update(triangle_of(l), region_of(t, 0), Region{}, Access::update);
+}
+
 void Dense::trsm_syrk(const accel_matrix* l, const accel_matrix* t, const accel_matrix* u,
                       std::uint32_t mode) {
   require_mode(mode, ACCEL_OVERWRITE);
-  const Region update = u != nullptr ? triangle_of(u) : Region{};
-  const std::array uses{Use{triangle_of(l), Access::read, true},
-                        Use{region_of(t, 0), Access::update, true},
-                        Use{update, access_for(mode), false}};
-  require(t->columns == l->rows && (u == nullptr || u->rows == t->rows),
-          "the sizes of L, T and U do not match");
-  const double k = t->columns;
-  compute(uses, t->columns, k * t->rows * (k + update.block.rows), [&](Call& call) {
+  const Region update = triangle_of(u);
+  const Region solved = region_of(t, 0);
+  require(u->rows == t->rows, "the sizes of T and U do not match");
+  solve_and_update(triangle_of(l), solved, update, access_for(mode));
+}
+
+void Dense::solve_and_update(const Region& l, const Region& t, const Region& u, Access u_access) {
+  require(t.block.columns == l.block.rows, "the sizes of L and T do not match");
+  const std::array uses{Use{l, Access::read, true}, Use{t, Access::update, true},
+                        Use{u, u_access, false}};
+  const double k = t.block.columns;
+  compute(uses, t.block.columns, k * t.block.rows * (k + u.block.rows), [&](Call& call) {
     call.tiler().solve(call[0], call[1]);
     call.complete(1);
     call.tiler().multiply(call[1], call[1], call[2], Shape::lower,
@@ -159,12 +173,21 @@ void Dense::unflag(const accel_matrix* matrix, std::uint32_t mode) {
   guard([&] { lease.cache()->release(entry); });
 }
 
+void Dense::submit() {
+  const WorkspacePool::Lease lease = workspaces_.first();
+  guard([&] { lease.workspace().channel->publish(); });
+}
+
 void Dense::flush(const accel_matrix* part, std::uint32_t mode) {
   require_mode(mode, ACCEL_LOWER);
-  const Region region = part != nullptr ? region_of(part, mode) : Region{};
+  const Region region = region_of(part, mode);
+  const WorkspacePool::Lease lease = workspaces_.first();
+  guard([&] { lease.cache()->flush(region); });
+}
+
+void Dense::synchronize() {
   const WorkspacePool::Lease lease = workspaces_.first();
   guard([&] {
-    if (part != nullptr) return lease.cache()->flush(region);
     lease.cache()->flush();
     lease.workspace().channel->wait();
   });

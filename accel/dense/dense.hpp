@@ -18,7 +18,10 @@ class Dense {
 
   [[nodiscard]] int cutoff() const { return cutoff_; }
 
+  void reserve();
+
   void potrf(const accel_matrix* a, accel_pivots* pivots);
+  void trsm(const accel_matrix* l, const accel_matrix* t);
   void trsm_syrk(const accel_matrix* l, const accel_matrix* t, const accel_matrix* u,
                  std::uint32_t mode);
   void gemm(const accel_matrix* a, const accel_matrix* b, const accel_matrix* c,
@@ -26,7 +29,9 @@ class Dense {
 
   void flag(const accel_matrix* matrix, std::uint32_t mode);
   void unflag(const accel_matrix* matrix, std::uint32_t mode);
+  void submit();
   void flush(const accel_matrix* part, std::uint32_t mode);
+  void synchronize();
 
   /// Makes the host's copy of a matrix the only one. The tests' stand-in needs that before it
   /// declines a call at will; libaccel declines none that touches a flagged output.
@@ -63,15 +68,22 @@ class Dense {
   void forget(const void* borrower) { borrower_.compare_exchange_strong(borrower, nullptr); }
 
  private:
+  /// T = T L^-T, and then U -= T T^T unless U is empty.
+  void solve_and_update(const Region& l, const Region& t, const Region& u, Use::Access u_access);
+
   /// Runs a computing routine, or declines it. `depth` is its inner dimension.
   template <class Work>
   void compute(std::span<const Use> uses, int depth, double flops, const Work& work);
+
+  void require_unbroken() const {
+    if (broken_) throw Failure(ACCEL_FAILED, "the GPU failed in an earlier call");
+  }
 
   /// Runs work that uses a channel. After a fault, the state of the queues and the copies is
   /// unknown, so all such work fails from then on.
   template <class Work>
   void guard(const Work& work) {
-    if (broken_) throw Failure(ACCEL_FAILED, "the GPU failed in an earlier call");
+    require_unbroken();
     try {
       work();
     } catch (...) {

@@ -50,7 +50,7 @@ WorkspacePool::Lease WorkspacePool::any() {
     Workspace& workspace = workspaces_[s % workspaces_.size()];
     if (!std::exchange(workspace.busy, true)) return {*this, workspace};
   }
-  throw Failure(ACCEL_DECLINED, "the GPU is busy with other calls");
+  throw Failure(ACCEL_DECLINED, "the GPU is busy with other calls", ACCEL_CAUSE_BUSY);
 }
 
 bool WorkspacePool::flagged(Block block, bool outputs_only) const {
@@ -76,7 +76,7 @@ void WorkspacePool::open() {
   } catch (const std::exception& error) {
     workspaces_.clear();
     device_.return_memory();
-    throw Failure(ACCEL_DECLINED, error.what());
+    throw Failure(ACCEL_DECLINED, error.what(), cause_of(error));
   }
   cache_.emplace(workspaces_.front(), tally_);
   tally_.cache_bytes = static_cast<Offset>(workspaces_.front().heap.memory().size_bytes());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "interface/arguments.hpp"
+
 namespace accel {
 
 std::optional<int> device_holding(const void* memory) {
@@ -32,13 +34,7 @@ void queue_copy(Strided<const Scalar> from, Strided<Scalar> to, Offset rows, Off
 }
 
 void copy_matrix(const accel_matrix* from, const accel_matrix* to) {
-  require(from != nullptr && to != nullptr && from->rows == to->rows &&
-              from->columns == to->columns && from->rows >= 0 && from->columns >= 0,
-          "a copy needs two matrices of one shape");
-  if (from->rows == 0 || from->columns == 0) return;
-  require(from->data != nullptr && to->data != nullptr &&
-              std::min(from->stride, to->stride) >= from->rows,
-          "a matrix is null, or its stride is too short");
+  if (!check_copy(from, to)) return;
   require_device(0);
   const CurrentDevice current(
       device_holding(from->data).value_or(device_holding(to->data).value_or(0)));

@@ -22,7 +22,7 @@ struct Strided {
 void queue_copy(Strided<const Scalar> from, Strided<Scalar> to, Offset rows, Offset columns,
                 cudaStream_t stream);
 
-/// As accel_gemm with ACCEL_COPY.
+/// As accel_copy.
 void copy_matrix(const accel_matrix* from, const accel_matrix* to);
 
 }  // namespace accel

@@ -21,11 +21,11 @@ int require_device(int device) {
   cudaGetLastError();
   int driver = 0;
   cudaDriverGetVersion(&driver);
-  const std::string cause = driver == 0 ? "there is no NVIDIA driver"
-                            : status != cudaSuccess
-                                ? cudaGetErrorString(status)
-                                : "there is no device " + std::to_string(device);
-  throw Failure(ACCEL_DECLINED, "no GPU was found: " + cause);
+  const std::string reason = driver == 0 ? "there is no NVIDIA driver"
+                             : status != cudaSuccess
+                                 ? cudaGetErrorString(status)
+                                 : "there is no device " + std::to_string(device);
+  throw Failure(ACCEL_DECLINED, "no GPU was found: " + reason, ACCEL_CAUSE_NO_DEVICE);
 }
 
 Stream make_stream() {

@@ -14,12 +14,15 @@
 namespace accel {
 
 /// Throws unless the call succeeded. `what` completes "the GPU could not ...".
-inline void check(cudaError_t status, const char* what) {
+/// `shortage` is the cause if the call ran out of memory.
+inline void check(cudaError_t status, const char* what,
+                  accel_cause shortage = ACCEL_CAUSE_DEVICE_MEMORY) {
   if (status == cudaSuccess) return;
   // Or the next launch would be blamed for it.
   cudaGetLastError();
   throw Failure(ACCEL_FAILED,
-                std::string("the GPU could not ") + what + ": " + cudaGetErrorString(status));
+                std::string("the GPU could not ") + what + ": " + cudaGetErrorString(status),
+                status == cudaErrorMemoryAllocation ? shortage : ACCEL_CAUSE_OTHER);
 }
 
 template <auto destroy>

@@ -30,7 +30,8 @@ void as_columns(const Scalar* from, Scalar* to, Offset count, const Visit& visit
 Staging::Staging(int buffer_count, int buffer_size, const CallerThreads& threads, Tally& tally)
     : buffer_size_(buffer_size), threads_(threads), tally_(tally), buffers_(buffer_count) {
   void* pinned = nullptr;
-  check(cudaMallocHost(&pinned, buffer_count * bytes_of<Scalar>(buffer_size)), "pin host memory");
+  check(cudaMallocHost(&pinned, buffer_count * bytes_of<Scalar>(buffer_size)), "pin host memory",
+        ACCEL_CAUSE_HOST_MEMORY);
   pinned_.reset(pinned);
   for (Offset b = 0; b < buffer_count; ++b) {
     buffers_[b].packed.data = static_cast<Scalar*>(pinned) + b * buffer_size;

@@ -31,7 +31,7 @@ inline Context open_context(Count memory, ThreadPool* pool, int graph_batch = -1
   accel_context* opened = nullptr;
   must(accel_init(&options, &opened));
   Context context(opened, accel_finalize);
-  must(accel_flush(opened, nullptr, 0));
+  must(accel_reserve(opened));
   return context;
 }
 

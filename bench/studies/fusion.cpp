@@ -28,8 +28,12 @@ double on_gpu(const Context& context, const Operands& x, bool fused, bool keeps_
   accel_context* const gpu = context.get();
   if (keeps_u) must(accel_flag(gpu, &x.u.whole, ACCEL_OUTPUT | ACCEL_LOWER));
   const double seconds = typical_seconds([&] {
-    must(accel_trsm_syrk(gpu, &x.l.whole, &x.t.whole, fused ? &x.u.whole : nullptr, 0));
-    if (!fused) must(accel_gemm(gpu, &x.t.whole, &x.t.whole, &x.u.whole, ACCEL_LOWER));
+    if (fused) {
+      must(accel_trsm_syrk(gpu, &x.l.whole, &x.t.whole, &x.u.whole, 0));
+    } else {
+      must(accel_trsm(gpu, &x.l.whole, &x.t.whole));
+      must(accel_gemm(gpu, &x.t.whole, &x.t.whole, &x.u.whole, ACCEL_LOWER));
+    }
     if (keeps_u) x.u.await(context);
   });
   if (keeps_u) must(accel_unflag(gpu, &x.u.whole, ACCEL_DISCARD));

@@ -1,42 +1,19 @@
-/* The seam between a multifrontal Cholesky solver and its GPU.
+/* The seam between a multifrontal Cholesky solver and its GPU: administration and the dense
+ * routines. It includes the rest of libaccel's interface. The rules in common.h hold for all of it.
  *
- * A struct that starts with `size` may grow at its end: clear it, and set `size` to its sizeof. Any
- * number of threads may call accel_statistics and the dense routines of a context at once; its
- * plans together serve one thread at a time. No routine prints, exits or throws. None keeps a
- * pointer that it was given, except to flagged matrices and to what the options lend. */
+ * Any number of threads may call accel_statistics and the dense routines of a context at once. */
 #ifndef ACCEL_ACCEL_H
 #define ACCEL_ACCEL_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "common.h"
+#include "memory.h"
+#include "resident.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-#define ACCEL_API __attribute__((visibility("default")))
-/* It rises with each new member that an earlier libaccel must not ignore. A later one accepts it.
- */
-#define ACCEL_ABI_VERSION 5
-
-typedef enum accel_status {
-  ACCEL_OK = 0,
-  /* Nothing was changed, and the caller should do the work itself: the work is too small, or the
-   * device is missing, busy or out of memory. */
-  ACCEL_DECLINED = 1,
-  /* Nothing was changed: an argument breaks the rules in this file. */
-  ACCEL_INVALID = 2,
-  /* The device failed. The plan's factor, the call's outputs and flagged outputs are lost. */
-  ACCEL_FAILED = 3,
-  /* Only with `check_vectors`. Nothing was changed: b has a NaN or an infinity. */
-  ACCEL_NOT_FINITE = 4,
-  /* Only with `check_vectors`. The call is done, but x has a NaN or an infinity. */
-  ACCEL_OVERFLOW = 5
-} accel_status;
-
 /* ---- Administration ---- */
-
-typedef struct accel_context accel_context;
 
 /* Calls task(argument, index) for each index below `count`, on any threads, and returns when all
  * have ended. It is called from within libaccel's routines, so perhaps from several at once. */
@@ -110,29 +87,32 @@ ACCEL_API void accel_finalize(accel_context* context);
 
 ACCEL_API accel_status accel_statistics(const accel_context* context, accel_counters* counters);
 
-/* Why this thread's latest call did not return ACCEL_OK. Valid until the thread's next call. */
+/* Why this thread's latest call did not return ACCEL_OK, in words for a person. The wording may
+ * change. Valid until the thread's next call. */
 ACCEL_API const char* accel_message(void);
 
-typedef struct accel_pivots {
-  size_t size;
-  int32_t failed_column; /* the first whose pivot is not positive and finite, or -1 */
-  double logdet;         /* of A, if no column failed */
-  double shift;          /* the caller's, for accel_factor alone: it is added to A's diagonal */
-} accel_pivots;
+/* More causes may follow: treat one that you do not know as ACCEL_CAUSE_OTHER. */
+typedef enum accel_cause {
+  ACCEL_CAUSE_OTHER = 0,
+  ACCEL_CAUSE_HOST_MEMORY = 1,   /* the host has too little, ordinary or pinned */
+  ACCEL_CAUSE_DEVICE_MEMORY = 2, /* the work does not fit the device or the options' limits */
+  ACCEL_CAUSE_NO_DEVICE = 3,     /* it is missing or too old */
+  ACCEL_CAUSE_BUSY = 4,          /* as many dense calls are running as can be served at once */
+  ACCEL_CAUSE_TOO_SMALL = 5      /* the dense call is below the cutoff */
+} accel_cause;
+
+/* The same for a program: the cause of this thread's latest call that did not return ACCEL_OK. */
+ACCEL_API accel_cause accel_last_cause(void);
 
 /* ---- Dense routines, on matrices in host memory ----
  *
  * Operands may be of any size, and an output must not overlap another operand. When a routine
  * returns, its results are in host memory unless they lie in a flagged output. When it declines,
- * the host's copy of every operand is current, and the caller may compute the outputs there. */
-
-/* Column-major: the entry (i, j) is data[i + j * stride]. */
-typedef struct accel_matrix {
-  double* data;
-  int32_t rows;
-  int32_t columns;
-  int32_t stride; /* at least `rows` */
-} accel_matrix;
+ * the host's copy of every operand is current, and the caller may compute the outputs there.
+ *
+ * The first of them to use the device takes the memory of all, on the device and pinned, and
+ * declines if it cannot. accel_reserve, accel_submit, accel_flush and accel_synchronize decline for
+ * no other reason. */
 
 /* The bits of a `mode`. Each routine names those that it takes. */
 enum {
@@ -144,9 +124,12 @@ enum {
   ACCEL_OUTPUT = 4,
   /* The caller has no use for the results that it has not flushed. */
   ACCEL_DISCARD = 8,
-  /* The product is a plain copy. */
+  /* Only for an earlier form: see the end of this file. */
   ACCEL_COPY = 16
 };
+
+/* Takes the dense routines' memory now, unless they have it. */
+ACCEL_API accel_status accel_reserve(accel_context* context);
 
 /* A = L L^T, in place in the lower triangle. A bad pivot is a result: the status is ACCEL_OK, and
  * the pivot's place on the diagonal is the first that is not positive and finite. `pivots` may be
@@ -154,23 +137,24 @@ enum {
 ACCEL_API accel_status accel_potrf(accel_context* context, const accel_matrix* a,
                                    accel_pivots* pivots);
 
-/* T = T L^-T for the lower triangle of `l`, and then U -= T T^T in the lower triangle, with T kept
- * on the device in between. `u` may be NULL, for the solve alone. Takes ACCEL_OVERWRITE. */
+/* T = T L^-T for the lower triangle of `l`. */
+ACCEL_API accel_status accel_trsm(accel_context* context, const accel_matrix* l,
+                                  const accel_matrix* t);
+
+/* accel_trsm, and then U -= T T^T in the lower triangle, with T kept on the device in between.
+ * Takes ACCEL_OVERWRITE, for U. */
 ACCEL_API accel_status accel_trsm_syrk(accel_context* context, const accel_matrix* l,
                                        const accel_matrix* t, const accel_matrix* u, uint32_t mode);
 
-/* C -= A B^T. Takes ACCEL_LOWER and ACCEL_OVERWRITE, both for C.
- *
- * With ACCEL_COPY alone, C = A, where either may lie in device memory and neither is flagged. This
- * lets a solver without CUDA reach its caller's arrays. `context` and `b` are not used and may be
- * NULL, and it declines only if there is no device. */
+/* C -= A B^T. Takes ACCEL_LOWER and ACCEL_OVERWRITE, both for C. */
 ACCEL_API accel_status accel_gemm(accel_context* context, const accel_matrix* a,
                                   const accel_matrix* b, const accel_matrix* c, uint32_t mode);
 
 /* Says that blocks of this matrix will be operands again. It goes to the device at its first use,
  * and stays until accel_unflag or until the room is needed. Meanwhile the caller must not write it,
  * except for the outputs of a call that declined. With ACCEL_OUTPUT, the host's copy is also out of
- * date until accel_flush or accel_unflag, and calls that write only there are queued.
+ * date until accel_flush, accel_synchronize or accel_unflag, and calls that write only there are
+ * queued.
  *
  * It must not overlap another flagged matrix. One that can never fit is declined, and is then not
  * flagged. Takes ACCEL_OUTPUT and ACCEL_LOWER. */
@@ -182,108 +166,32 @@ ACCEL_API accel_status accel_flag(accel_context* context, const accel_matrix* ma
 ACCEL_API accel_status accel_unflag(accel_context* context, const accel_matrix* matrix,
                                     uint32_t mode);
 
-/* Starts the queued calls, and brings the host's copy of `part` up to date. For an empty part it
- * does not wait; for NULL it waits for everything and returns every output. The flags stay.
- *
- * The first dense routine to be called takes all of their memory, on the device and pinned. This
- * one declines only if it is the first and cannot. Takes ACCEL_LOWER. */
+/* Starts the queued calls, and does not wait for them. */
+ACCEL_API accel_status accel_submit(accel_context* context);
+
+/* Starts the queued calls, and brings the host's copy of `part` up to date. The flags stay. Takes
+ * ACCEL_LOWER. */
 ACCEL_API accel_status accel_flush(accel_context* context, const accel_matrix* part, uint32_t mode);
 
-/* ---- Resident trees: assembled, factored and solved on the device ----
+/* Waits for the queued calls, and brings the host's copy of every output up to date. The flags
+ * stay. */
+ACCEL_API accel_status accel_synchronize(accel_context* context);
+
+/* ---- Earlier forms ----
  *
- * The values of accel_factor and the vectors of accel_solve may lie in host memory or in the plan's
- * device. Those routines wait for CUDA's default stream before they use device memory, and have
- * finished with it when they return. */
-
-typedef struct accel_resident accel_resident;
-
-/* A front has `width` pivot rows, at positions from 0, and `below` further rows, at positions from
- * `width`. Its panel (the pivot columns) and its update matrix (below x below, lower triangle) are
- * column-major matrices in the arena. Offsets and strides count doubles and must be even, as must
- * `below_row`. */
-typedef struct accel_front {
-  int64_t rows_offset; /* where its `below` items start in `rows` and in `parent_positions` */
-  int64_t panel_offset;
-  int64_t update_offset;
-  int32_t first_column;
-  int32_t width;
-  int32_t below;
-  int32_t parent; /* a later front, or -1 */
-  int32_t wave;   /* less than the parent's; the fronts of a wave run at the same time */
-  int32_t panel_stride;
-  int32_t below_row; /* the panel's row that holds position `width`; at least `width` */
-  int32_t update_stride;
-} accel_front;
-
-/* The bits of a tree's `packing`. Column j of a packed matrix lacks its first 64 * (j / 64) rows,
- * and is shorter than the stride by as many, so little is stored above the diagonal. The roots'
- * update matrices are never packed. */
-enum { ACCEL_PACKED_PANELS = 1, ACCEL_PACKED_UPDATES = 2 };
-
-/* The caller lays out the arena. A panel is live from its wave on, an update matrix from its wave
- * through its parent's, and whatever is live at the same time must not overlap. Solves overwrite
- * what lies past all that is live at the end. Columns and rows are numbered in the order of
- * elimination; the fronts own them in turn.
+ * Each stays valid, and does what the routine on its right does.
  *
- * The tree may be the lower part of a larger one. Its `boundary` rows, numbered from n, are then
- * pivots of fronts elsewhere. Roots may have such rows below them, and their update matrices must
- * stay live to the end, for accel_fetch. A root's parent_positions are not used.
- *
- * A `transient` tree has no device memory of its own, so any number of them can take turns. It is
- * factored in the room for flagged matrices, and must be fetched before the next factorization or
- * dense routine. Its solves decline. */
-typedef struct accel_tree {
-  size_t size;
-  int32_t n;
-  int32_t front_count;
-  int64_t arena_size; /* doubles */
-  const accel_front* fronts;
-  const int32_t* permutation;      /* for each column, its row in the caller's vectors */
-  const int32_t* rows;             /* each front's rows below its pivots, increasing */
-  const int32_t* parent_positions; /* the position of each of those in the parent front */
-  const int64_t* entry_start;      /* n + 1 offsets: the entries of A in each column */
-  const int32_t* entry_positions;  /* each entry's row, as a position in its column's front */
-  const int64_t* entry_sources;    /* each entry's index in the values of accel_factor */
-  int32_t boundary;
-  int64_t transient; /* 0 or 1 */
-  int64_t packing;
-  int64_t unread_values; /* how many more values than entries accel_factor is given */
-} accel_tree;
+ *   accel_gemm(any, from, any, to, ACCEL_COPY)   accel_copy
+ *   accel_trsm_syrk(context, l, t, NULL, mode)   accel_trsm
+ *   accel_flush(context, NULL, mode)             accel_synchronize; as a first call, accel_reserve
+ *   accel_flush of an empty part                 accel_submit
+ *   accel_fetch(plan, ACCEL_DIAGONAL, n, to)     accel_fetch_diagonal
+ *   accel_factor(plan, values, pivots)           accel_factorize, with the shift of `pivots` */
 
-/* Takes all the device memory that the tree will need, and uploads its description. */
-ACCEL_API accel_status accel_plan(accel_context* context, const accel_tree* tree,
-                                  accel_resident** plan);
-
-/* Factors A from its entry_start[n] + unread_values values. A bad pivot is a result: the status is
- * ACCEL_OK. */
-ACCEL_API accel_status accel_factor(accel_resident* plan, const double* values,
-                                    accel_pivots* pivots);
-
-/* Solves A x = b for `columns` vectors that lie `stride` doubles apart. x may be b. The tree must
- * have no boundary. */
-ACCEL_API accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride,
-                                   const double* b, double* x);
-
-typedef enum accel_direction { ACCEL_FORWARD = 0, ACCEL_BACKWARD = 1 } accel_direction;
-
-/* Does half of a solve, in place, on vectors of n + boundary rows. Going forward, the first n rows
- * become L^-1 P y, and their product with the boundary's rows of L is taken from the others. Going
- * backward, the boundary's rows hold their solution, and the first n receive theirs, in the
- * caller's order. */
-ACCEL_API accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_t columns,
-                                   int64_t stride, double* y);
-
-/* As the offset of accel_fetch, with a count of n: the diagonal of L, in the order of elimination.
- */
 enum { ACCEL_DIAGONAL = -1 };
 
-/* Copies `count` doubles of the arena, from `offset` on, to the host. It may leave out what lies in
- * a root's update matrix but not in its lower triangle. */
-ACCEL_API accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count,
-                                   double* destination);
-
-/* Accepts NULL. */
-ACCEL_API void accel_release(accel_resident* plan);
+ACCEL_API accel_status accel_factor(accel_resident* plan, const double* values,
+                                    accel_pivots* pivots);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,9 @@
+#include <cuda_runtime_api.h>
+
 #include <array>
 #include <cmath>
 
+#include "accel/plan_fixture.hpp"
 #include "generators.hpp"
 #include "gpu/resident_plan.hpp"
 #include "solver/back_end.hpp"
@@ -27,7 +30,17 @@ TEST(Abi, BadArgumentsAreRefusedWithOrWithoutAGpu) {
   options.abi_version = 1;
   options.device = 1000;
   EXPECT_EQ(accel_init(&options, &context), ACCEL_DECLINED);
+  EXPECT_EQ(accel_last_cause(), ACCEL_CAUSE_NO_DEVICE);
   EXPECT_EQ(context, nullptr);
+  EXPECT_EQ(accel_factorize(nullptr, nullptr, nullptr), ACCEL_INVALID);
+  EXPECT_EQ(accel_fetch_diagonal(nullptr, nullptr), ACCEL_INVALID);
+  EXPECT_EQ(accel_clone(nullptr, nullptr), ACCEL_INVALID);
+  EXPECT_EQ(accel_copy(nullptr, nullptr), ACCEL_INVALID);
+  EXPECT_EQ(accel_trsm(nullptr, nullptr, nullptr), ACCEL_INVALID);
+  for (const auto routine : {accel_reserve, accel_submit, accel_synchronize}) {
+    EXPECT_EQ(routine(nullptr), ACCEL_INVALID);
+  }
+  EXPECT_EQ(accel_fetch(nullptr, ACCEL_DIAGONAL, 0, nullptr), ACCEL_INVALID);
   EXPECT_EQ(accel_factor(nullptr, nullptr, nullptr), ACCEL_INVALID);
   EXPECT_EQ(accel_flush(nullptr, nullptr, 0), ACCEL_INVALID);
   accel_release(nullptr);
@@ -81,9 +94,10 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
 
   std::array<double, 5> x{6, 12, -7, 4, 2};
   EXPECT_EQ(accel_solve(plan, 2, 3, x.data(), x.data()), ACCEL_INVALID);
-  // Nor must the shift, which the shortest version of this struct lacks.
-  accel_pivots pivots{offsetof(accel_pivots, shift), 0, 0, 7};
-  ASSERT_EQ(accel_factor(plan, std::array{4.0, 2.0, 10.0}.data(), &pivots), ACCEL_OK);
+  const std::array entries{3.0, 2.0, 9.0};
+  const accel_values values{sizeof(accel_values), entries.data(), 1};
+  accel_pivots pivots{sizeof(accel_pivots), 0, 0, 0};
+  ASSERT_EQ(accel_factorize(plan, &values, &pivots), ACCEL_OK);
   EXPECT_NEAR(pivots.logdet, std::log(36), 1e-14);
   ASSERT_EQ(accel_solve(plan, 2, 3, x.data(), x.data()), ACCEL_OK);
   const std::array<double, 5> expected{1, 1, -7, 1, 0};
@@ -98,9 +112,9 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
   EXPECT_DOUBLE_EQ(x[1], 1);
   EXPECT_EQ(accel_fetch(plan, 3, 2, x.data()), ACCEL_INVALID);
   x = {};
-  ASSERT_EQ(accel_fetch(plan, ACCEL_DIAGONAL, 2, x.data()), ACCEL_OK);
+  ASSERT_EQ(accel_fetch_diagonal(plan, x.data()), ACCEL_OK);
   EXPECT_DOUBLE_EQ(x[0], 2);
-  EXPECT_EQ(accel_fetch(plan, ACCEL_DIAGONAL, 1, x.data()), ACCEL_INVALID);
+  EXPECT_EQ(accel_fetch_diagonal(plan, nullptr), ACCEL_INVALID);
   EXPECT_EQ(accel_fetch(plan, -2, 2, x.data()), ACCEL_INVALID);
   accel_release(plan);
   accel_finalize(context);
@@ -123,8 +137,9 @@ TEST_F(AbiOnGpu, ATransientPlanBorrowsTheRoomOfFlaggedMatrices) {
   ASSERT_EQ(accel_flag(context, &flagged, ACCEL_OUTPUT), ACCEL_OK);
   ASSERT_EQ(accel_potrf(context, &flagged, nullptr), ACCEL_OK);
   accel_pivots pivots{sizeof(accel_pivots), 0, 0, 0};
+  const accel_values values{sizeof(accel_values), a_.values.data(), 0};
   for (accel_resident* plan : plans) {
-    ASSERT_EQ(accel_factor(plan, a_.values.data(), &pivots), ACCEL_OK);
+    ASSERT_EQ(accel_factorize(plan, &values, &pivots), ACCEL_OK);
     EXPECT_EQ(pivots.failed_column, none);
   }
   double first = 0;
@@ -198,11 +213,55 @@ TEST_F(AbiOnGpu, ATreeThatFitsTheDeviceButNotItsFreeMemoryIsDeclined) {
   padded.arena_size = counters_of(context).device_memory / scalar_bytes;
   accel_resident* plan = nullptr;
   EXPECT_EQ(accel_plan(context, &padded, &plan), ACCEL_DECLINED);
+  EXPECT_EQ(accel_last_cause(), ACCEL_CAUSE_DEVICE_MEMORY);
   EXPECT_NE(std::string(accel_message()).find("are free"), std::string::npos);
   EXPECT_EQ(std::string(accel_message()).find("at most"), std::string::npos);
   EXPECT_EQ(accel_plan(context, &fitting, &plan), ACCEL_OK) << accel_message();
   accel_release(plan);
   accel_finalize(context);
+}
+
+TEST_F(Plans, OnAGpuACloneTakesNoTablesAndUploadsNothing) {
+  const Plan first = plan();
+  const accel_counters before = counters();
+  const Plan second = clone(first);
+  EXPECT_GT(before.bytes_to_device, 0);
+  EXPECT_EQ(counters().bytes_to_device, before.bytes_to_device);
+  // All that the first plan uploaded is its tables.
+  EXPECT_LE(counters().device_bytes - before.device_bytes,
+            before.device_bytes - before.bytes_to_device);
+}
+
+TEST_F(Plans, OnAGpuACloneReplaysGraphsOfItsOwnAlsoAfterTheFirstPlanIsGone) {
+  const Results expected = fresh_results(1);
+  Plan first = plan();
+  const Plan second = clone(first);
+  for (int run = 0; run < 2; ++run) factorize(first, 0);
+  for (int round = 0; round < 2; ++round) {
+    for (const bool replays : {false, true, true}) {
+      const Count before = counters().graph_launches;
+      factorize(second, 1);
+      EXPECT_EQ(results_of(second), expected);
+      EXPECT_EQ(counters().graph_launches > before, replays);
+    }
+    first.reset();
+  }
+}
+
+TEST_F(Plans, OnAGpuTheFirstArenaReturnsToTheDriverWhileACloneLives) {
+  const auto free_bytes = [] {
+    std::size_t available = 0;
+    std::size_t total = 0;
+    EXPECT_EQ(cudaMemGetInfo(&available, &total), cudaSuccess);
+    return static_cast<Count>(available);
+  };
+  constexpr Count arena_bytes = Count{1} << 30;
+  description_.arena_size = arena_bytes / scalar_bytes;
+  Plan first = plan();
+  const Plan second = clone(first);
+  const Count before = free_bytes();
+  first.reset();
+  EXPECT_GE(free_bytes() - before, arena_bytes);
 }
 
 }  // namespace

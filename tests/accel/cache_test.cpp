@@ -66,7 +66,7 @@ TEST_F(Flagged, FlushReturnsItsPartAndDiscardReturnsNothing) {
   ASSERT_EQ(gemm(a, a, c), ACCEL_OK);
   ASSERT_EQ(flush(c.view({3, 80}, {5, 11})), ACCEL_OK);
   EXPECT_TRUE(agree(c, expected));
-  ASSERT_EQ(accel_flush(context_, nullptr, 0), ACCEL_OK);
+  ASSERT_EQ(accel_synchronize(context_), ACCEL_OK);
   EXPECT_TRUE(agree(c, updated));
   ASSERT_EQ(gemm(a, a, c), ACCEL_OK);
   ASSERT_EQ(unflag(c, ACCEL_DISCARD), ACCEL_OK);

@@ -74,7 +74,7 @@ class DenseRoutines : public testing::Test {
   accel_status potrf(Argument a, accel_pivots* pivots = nullptr) {
     return accel_potrf(context_, a, pivots);
   }
-  accel_status trsm(Argument l, Argument t) { return accel_trsm_syrk(context_, l, t, nullptr, 0); }
+  accel_status trsm(Argument l, Argument t) { return accel_trsm(context_, l, t); }
   accel_status trsm_syrk(Argument l, Argument t, Argument u, std::uint32_t mode = 0) {
     return accel_trsm_syrk(context_, l, t, u, mode);
   }

@@ -153,7 +153,7 @@ TEST_F(DenseRoutines, SmallCallsAreDeclinedUntouchedUnlessTheirOutputIsFlagged) 
   const View low = a.view({0, 9}, {0, 32});
   EXPECT_EQ(gemm(thin, thin, c), ACCEL_DECLINED);
   EXPECT_EQ(gemm(low, low, c.view({0, 9}, {0, 9})), ACCEL_DECLINED);
-  EXPECT_NE(std::string(accel_message()).find("too small"), std::string::npos);
+  EXPECT_EQ(accel_last_cause(), ACCEL_CAUSE_TOO_SMALL);
   EXPECT_EQ(c.values, before.values);
   EXPECT_EQ(counters().device_bytes, 0);
 
@@ -168,8 +168,22 @@ TEST_F(DenseRoutines, TooLowALimitDeclines) {
   open(ample);
   Matrix a = Matrix::dominant(9);
   EXPECT_EQ(potrf(a), ACCEL_DECLINED);
-  EXPECT_NE(std::string(accel_message()).find("does not fit"), std::string::npos);
+  EXPECT_EQ(accel_last_cause(), ACCEL_CAUSE_DEVICE_MEMORY);
   EXPECT_EQ(a.values, Matrix::dominant(9).values);
+}
+
+TEST_F(DenseRoutines, EachThreadHasTheCauseOfItsLatestRefusal) {
+  options_.memory_limit = 100'000;
+  open(ample);
+  ASSERT_EQ(accel_reserve(context_), ACCEL_DECLINED);
+  std::async(std::launch::async, [&] {
+    EXPECT_EQ(accel_trsm(context_, nullptr, nullptr), ACCEL_INVALID);
+    EXPECT_EQ(accel_last_cause(), ACCEL_CAUSE_OTHER);
+  }).get();
+  EXPECT_EQ(counters().device_bytes, 0);
+  EXPECT_EQ(accel_last_cause(), ACCEL_CAUSE_DEVICE_MEMORY);
+  EXPECT_EQ(accel_trsm(context_, nullptr, nullptr), ACCEL_INVALID);
+  EXPECT_EQ(accel_last_cause(), ACCEL_CAUSE_OTHER);
 }
 
 TEST_F(DenseRoutines, ManyThreadsAreServedOrToldThatItIsBusy) {
@@ -187,8 +201,8 @@ TEST_F(DenseRoutines, ManyThreadsAreServedOrToldThatItIsBusy) {
       for (int round = 0; round < 20; ++round) {
         const accel_status status = gemm(a, a, c);
         if (status == ACCEL_OK) plain_gemm(a.view(), a.view(), expected.view());
-        EXPECT_TRUE(status == ACCEL_OK || (callers == 1 && !flags &&
-                                           std::string(accel_message()).ends_with("other calls")));
+        EXPECT_TRUE(status == ACCEL_OK ||
+                    (callers == 1 && !flags && accel_last_cause() == ACCEL_CAUSE_BUSY));
       }
       EXPECT_TRUE(!flags || unflag(c) == ACCEL_OK);
       EXPECT_TRUE(agree(c, expected));

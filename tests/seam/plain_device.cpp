@@ -121,7 +121,8 @@ class PlainDevice::Channel : public accel::Channel {
 
 void PlainDevice::require_room(Offset bytes) const {
   if (bytes > capacity_ - tally_.device_bytes) {
-    throw accel::Failure(ACCEL_DECLINED, "the problem does not fit the GPU");
+    throw accel::Failure(ACCEL_DECLINED, "the problem does not fit the GPU",
+                         ACCEL_CAUSE_DEVICE_MEMORY);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace stand_in {
 namespace {
@@ -25,27 +26,30 @@ std::int64_t columns_size(bool packed, int stride, int columns) {
 
 }  // namespace
 
-PlainTree::PlainTree(const accel_tree& tree)
-    : fronts_(tree.fronts, tree.fronts + tree.front_count),
-      children_(tree.front_count),
-      permutation_(tree.permutation, tree.permutation + tree.n),
-      entry_start_(tree.entry_start, tree.entry_start + tree.n + 1),
-      entry_positions_(tree.entry_positions, tree.entry_positions + entry_start_.back()),
-      entry_sources_(tree.entry_sources, tree.entry_sources + entry_start_.back()),
-      arena_(tree.arena_size, NAN),
-      boundary_(tree.boundary),
-      packing_(tree.packing),
-      unread_values_(tree.unread_values) {
+PlainTables::PlainTables(const accel_tree& tree)
+    : fronts(tree.fronts, tree.fronts + tree.front_count),
+      children(tree.front_count),
+      permutation(tree.permutation, tree.permutation + tree.n),
+      entry_start(tree.entry_start, tree.entry_start + tree.n + 1),
+      entry_positions(tree.entry_positions, tree.entry_positions + entry_start.back()),
+      entry_sources(tree.entry_sources, tree.entry_sources + entry_start.back()),
+      arena_size(tree.arena_size),
+      boundary(tree.boundary),
+      packing(tree.packing),
+      unread_values(tree.unread_values) {
   std::int64_t row_count = 0;
   for (int f = 0; f < tree.front_count; ++f) {
-    if (fronts_[f].wave >= wave_count()) waves_.resize(fronts_[f].wave + 1);
-    waves_[fronts_[f].wave].push_back(f);
-    if (fronts_[f].parent >= 0) children_[fronts_[f].parent].push_back(f);
-    row_count = std::max(row_count, fronts_[f].rows_offset + fronts_[f].below);
+    if (fronts[f].wave >= std::ssize(waves)) waves.resize(fronts[f].wave + 1);
+    waves[fronts[f].wave].push_back(f);
+    if (fronts[f].parent >= 0) children[fronts[f].parent].push_back(f);
+    row_count = std::max(row_count, fronts[f].rows_offset + fronts[f].below);
   }
-  rows_.assign(tree.rows, tree.rows + row_count);
-  parent_positions_.assign(tree.parent_positions, tree.parent_positions + row_count);
+  rows.assign(tree.rows, tree.rows + row_count);
+  parent_positions.assign(tree.parent_positions, tree.parent_positions + row_count);
 }
+
+PlainTree::PlainTree(std::shared_ptr<const PlainTables> tables)
+    : tables_(std::move(tables)), arena_(tables_->arena_size, NAN) {}
 
 double& PlainTree::at(const accel_front& front, int row, int column) {
   const int i = row - front.width;
@@ -65,7 +69,7 @@ std::int64_t PlainTree::update_column(const accel_front& front, int j) const {
 
 int PlainTree::row_at(const accel_front& front, int position) const {
   return position < front.width ? front.first_column + position
-                                : rows_[front.rows_offset + position - front.width];
+                                : tables_->rows[front.rows_offset + position - front.width];
 }
 
 void PlainTree::poison(const accel_front& front) {
@@ -75,20 +79,20 @@ void PlainTree::poison(const accel_front& front) {
 }
 
 void PlainTree::assemble(int f, const double* values, double shift) {
-  const accel_front& front = fronts_[f];
+  const accel_front& front = tables_->fronts[f];
   for (int j = 0; j < height_of(front); ++j) {
     for (int i = j; i < height_of(front); ++i) at(front, i, j) = 0;
   }
   for (int j = 0; j < front.width; ++j) {
     const int column = front.first_column + j;
-    for (auto p = entry_start_[column]; p < entry_start_[column + 1]; ++p) {
-      at(front, entry_positions_[p], j) = values[entry_sources_[p]];
+    for (auto p = tables_->entry_start[column]; p < tables_->entry_start[column + 1]; ++p) {
+      at(front, tables_->entry_positions[p], j) = values[tables_->entry_sources[p]];
     }
     at(front, j, j) += shift;
   }
-  for (const int c : children_[f]) {
-    const accel_front& child = fronts_[c];
-    const int* const positions = parent_positions_.data() + child.rows_offset;
+  for (const int c : tables_->children[f]) {
+    const accel_front& child = tables_->fronts[c];
+    const int* const positions = tables_->parent_positions.data() + child.rows_offset;
     for (int j = 0; j < child.below; ++j) {
       for (int i = j; i < child.below; ++i) {
         at(front, positions[i], positions[j]) += at(child, child.width + i, child.width + j);
@@ -115,13 +119,13 @@ void PlainTree::eliminate(const accel_front& front) {
 }
 
 accel_pivots PlainTree::factor(const double* values, double shift) {
-  for (const std::vector<int>& wave : waves_) {
-    for (const int f : wave) poison(fronts_[f]);
+  for (const std::vector<int>& wave : tables_->waves) {
+    for (const int f : wave) poison(tables_->fronts[f]);
     for (const int f : wave) assemble(f, values, shift);
-    for (const int f : wave) eliminate(fronts_[f]);
+    for (const int f : wave) eliminate(tables_->fronts[f]);
   }
   accel_pivots pivots{sizeof(accel_pivots), -1, 0, shift};
-  for (const accel_front& front : fronts_) {
+  for (const accel_front& front : tables_->fronts) {
     for (int j = 0; j < front.width; ++j) {
       pivots.logdet += 2 * std::log(at(front, j, j));
       if (!std::isfinite(pivots.logdet)) return {pivots.size, front.first_column + j, 0, shift};
@@ -131,15 +135,15 @@ accel_pivots PlainTree::factor(const double* values, double shift) {
 }
 
 void PlainTree::copy_diagonal(double* diagonal) {
-  for (const accel_front& front : fronts_) {
+  for (const accel_front& front : tables_->fronts) {
     for (int j = 0; j < front.width; ++j) diagonal[front.first_column + j] = at(front, j, j);
   }
 }
 
 void PlainTree::forward(double* y) {
   const std::vector<double> b(y, y + n());
-  for (int i = 0; i < n(); ++i) y[i] = b[permutation_[i]];
-  for (const accel_front& front : fronts_) {
+  for (int i = 0; i < n(); ++i) y[i] = b[tables_->permutation[i]];
+  for (const accel_front& front : tables_->fronts) {
     for (int j = 0; j < front.width; ++j) {
       const double solved = y[row_at(front, j)] /= at(front, j, j);
       for (int i = j + 1; i < height_of(front); ++i)
@@ -149,7 +153,7 @@ void PlainTree::forward(double* y) {
 }
 
 void PlainTree::backward(double* y) {
-  for (auto front = fronts_.rbegin(); front != fronts_.rend(); ++front) {
+  for (auto front = tables_->fronts.rbegin(); front != tables_->fronts.rend(); ++front) {
     for (int j = front->width - 1; j >= 0; --j) {
       double sum = 0;
       for (int i = j + 1; i < height_of(*front); ++i)
@@ -158,7 +162,7 @@ void PlainTree::backward(double* y) {
     }
   }
   const std::vector<double> x(y, y + n());
-  for (int i = 0; i < n(); ++i) y[permutation_[i]] = x[i];
+  for (int i = 0; i < n(); ++i) y[tables_->permutation[i]] = x[i];
 }
 
 }  // namespace stand_in

@@ -1,17 +1,37 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "accel/accel.h"
 
 namespace stand_in {
 
-/// Factors and solves from a copy of the host's descriptors, in plain loops. Each wave first fills
+/// A copy of the host's descriptors, which a plan and its clones share.
+struct PlainTables {
+  explicit PlainTables(const accel_tree& tree);
+
+  std::vector<accel_front> fronts;
+  std::vector<std::vector<int>> children;
+  std::vector<std::vector<int>> waves;
+  std::vector<int> permutation;
+  std::vector<int> rows;
+  std::vector<int> parent_positions;
+  std::vector<std::int64_t> entry_start;
+  std::vector<int> entry_positions;
+  std::vector<std::int64_t> entry_sources;
+  std::int64_t arena_size;
+  int boundary;
+  std::int64_t packing;
+  std::int64_t unread_values;
+};
+
+/// Factors and solves in an arena of its own, in plain loops. Each wave first fills
 /// its memory with NaN, so a layout in which live data overlaps spoils the result.
 class PlainTree {
  public:
-  explicit PlainTree(const accel_tree& tree);
+  explicit PlainTree(std::shared_ptr<const PlainTables> tables);
 
   accel_pivots factor(const double* values, double shift);
   /// The halves of a solve, as accel_sweep states them.
@@ -19,16 +39,19 @@ class PlainTree {
   void backward(double* y);
   void copy_diagonal(double* diagonal);
 
+  [[nodiscard]] const std::shared_ptr<const PlainTables>& tables() const { return tables_; }
   [[nodiscard]] const std::vector<double>& arena() const { return arena_; }
-  [[nodiscard]] std::int64_t n() const { return std::ssize(permutation_); }
-  [[nodiscard]] int wave_count() const { return static_cast<int>(waves_.size()); }
-  [[nodiscard]] std::int64_t boundary() const { return boundary_; }
-  [[nodiscard]] std::int64_t value_count() const { return entry_start_.back() + unread_values_; }
+  [[nodiscard]] std::int64_t n() const { return std::ssize(tables_->permutation); }
+  [[nodiscard]] int wave_count() const { return static_cast<int>(tables_->waves.size()); }
+  [[nodiscard]] std::int64_t boundary() const { return tables_->boundary; }
+  [[nodiscard]] std::int64_t value_count() const {
+    return tables_->entry_start.back() + tables_->unread_values;
+  }
 
  private:
-  [[nodiscard]] bool packs_panels() const { return (packing_ & ACCEL_PACKED_PANELS) != 0; }
+  [[nodiscard]] bool packs_panels() const { return (tables_->packing & ACCEL_PACKED_PANELS) != 0; }
   [[nodiscard]] bool packs_update(const accel_front& front) const {
-    return (packing_ & ACCEL_PACKED_UPDATES) != 0 && front.parent >= 0;
+    return (tables_->packing & ACCEL_PACKED_UPDATES) != 0 && front.parent >= 0;
   }
   /// Where what is stored of a column starts.
   [[nodiscard]] std::int64_t panel_column(const accel_front& front, int j) const;
@@ -40,19 +63,8 @@ class PlainTree {
   void assemble(int f, const double* values, double shift);
   void eliminate(const accel_front& front);
 
-  std::vector<accel_front> fronts_;
-  std::vector<std::vector<int>> children_;
-  std::vector<std::vector<int>> waves_;
-  std::vector<int> permutation_;
-  std::vector<int> rows_;
-  std::vector<int> parent_positions_;
-  std::vector<std::int64_t> entry_start_;
-  std::vector<int> entry_positions_;
-  std::vector<std::int64_t> entry_sources_;
+  std::shared_ptr<const PlainTables> tables_;
   std::vector<double> arena_;
-  int boundary_;
-  std::int64_t packing_;
-  std::int64_t unread_values_;
 };
 
 }  // namespace stand_in

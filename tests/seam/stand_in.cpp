@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string>
+#include <memory>
 #include <utility>
 
 #include "dense/dense.hpp"
+#include "interface/arguments.hpp"
+#include "interface/earlier_forms.hpp"
+#include "interface/outcome.hpp"
 #include "plan/validate.hpp"
 #include "runtime/finite.hpp"
 #include "seam/plain_device.hpp"
@@ -49,7 +52,6 @@ using accel::require;
 using stand_in::controls;
 
 constexpr std::int64_t scalar_bytes = sizeof(double);
-thread_local std::string message;
 
 /// Counts a call, and returns the status that the controls want for it.
 accel_status next_status() {
@@ -61,19 +63,14 @@ accel_status next_status() {
 }
 
 void inject(accel_status status) {
-  if (status != ACCEL_OK) throw Failure(status, "injected");
+  if (status != ACCEL_OK) throw Failure(status, "injected", controls().failure_cause);
 }
 
 template <class Body>
 accel_status guarded(const Body& body) {
-  try {
-    body();
-    return ACCEL_OK;
-  } catch (const Failure& failure) {
-    message = failure.what();
-    controls().invalid_calls += failure.status() == ACCEL_INVALID ? 1 : 0;
-    return failure.status();
-  }
+  const accel_status status = accel::guarded(ACCEL_FAILED, body);
+  controls().invalid_calls += status == ACCEL_INVALID ? 1 : 0;
+  return status;
 }
 
 template <class Body>
@@ -120,6 +117,36 @@ void note_opening(const accel_context* context) {
   controls().memory_limit = context->options.memory_limit;
 }
 
+/// For the routines that decline only if they are the first to need the dense routines' memory.
+template <class Body>
+accel_status reserving(accel_context* context, const Body& body) {
+  return guarded([&] {
+    const accel_status status = next_status();
+    if (status == ACCEL_FAILED || !context->has_dense_memory) inject(status);
+    body();
+    if (!std::exchange(context->has_dense_memory, true)) note_opening(context);
+  });
+}
+
+/// Only the arena counts as device memory, and a transient plan has none.
+accel_resident* make_plan(accel_context* context,
+                          std::shared_ptr<const stand_in::PlainTables> tables, bool transient) {
+  const std::int64_t bytes = transient ? 0 : tables->arena_size * scalar_bytes;
+  context->device.require_room(bytes);
+  auto* const plan =
+      new accel_resident{context, bytes, transient, stand_in::PlainTree(std::move(tables))};
+  context->tally.device_bytes += bytes;
+  controls().transient_plans += transient ? 1 : 0;
+  ++controls().open_handles;
+  return plan;
+}
+
+/// Counts a download of this many values. A transient plan's factor must still be there.
+void start_fetch(accel_resident* plan, std::int64_t count) {
+  if (plan->transient) plan->context->dense.revisit(plan, [] {});
+  plan->context->tally.bytes_from_device += count * scalar_bytes;
+}
+
 /// Each kind of work claims a second for each wave up to its own.
 void note_times(const accel_resident* plan, accel_work first, accel_work last, int wave = -1) {
   const accel_options& options = plan->context->options;
@@ -138,11 +165,11 @@ void count_vectors(const accel_resident* plan, std::int64_t sent, std::int64_t r
 
 accel_status accel_init(const accel_options* options, accel_context** context) {
   return counted([&] {
-    require(options->size == sizeof *options && options->abi_version == ACCEL_ABI_VERSION,
-            "the options' size or version");
-    if (options->device >= controls().device_count)
-      throw Failure(ACCEL_DECLINED, "no GPU was found");
-    *context = new accel_context(*options, controls().capacity);
+    const accel_options whole = accel::read_options(options);
+    if (whole.device >= controls().device_count) {
+      throw Failure(ACCEL_DECLINED, "no GPU was found", ACCEL_CAUSE_NO_DEVICE);
+    }
+    *context = new accel_context(whole, controls().capacity);
     ++controls().open_handles;
   });
 }
@@ -154,34 +181,50 @@ void accel_finalize(accel_context* context) {
 }
 
 accel_status accel_statistics(const accel_context* context, accel_counters* counters) {
-  *counters = {};
-  counters->size = sizeof *counters;
-  std::copy_n("stand-in", sizeof "stand-in", counters->device_name);
-  counters->device_memory = controls().capacity;
-  counters->device_id[0] = controls().first_device + context->options.device;
-  counters->device_count = controls().device_count;
-  counters->cutoff = context->dense.cutoff();
-  context->tally.copy_to(*counters);
-  counters->flop_rate = counters->byte_rate = 1e6;
-  return ACCEL_OK;
+  return guarded([&] {
+    accel::require_sized(counters);
+    accel_counters whole{};
+    std::copy_n("stand-in", sizeof "stand-in", whole.device_name);
+    whole.device_memory = controls().capacity;
+    whole.device_id[0] = controls().first_device + context->options.device;
+    whole.device_count = controls().device_count;
+    whole.cutoff = context->dense.cutoff();
+    context->tally.copy_to(whole);
+    whole.flop_rate = whole.byte_rate = 1e6;
+    accel::fill(counters, whole);
+  });
 }
 
-const char* accel_message() {
-  return message.c_str();
+accel_status accel_copy(const accel_matrix* from, const accel_matrix* to) {
+  return guarded([&] {
+    if (accel::check_copy(from, to)) copy_matrix(*from, *to);
+  });
+}
+
+accel_status accel_reserve(accel_context* context) {
+  return reserving(context, [&] { context->dense.reserve(); });
 }
 
 accel_status accel_potrf(accel_context* context, const accel_matrix* a, accel_pivots* pivots) {
-  return computing(context, {a}, [&] { context->dense.potrf(a, pivots); });
+  return computing(context, {a}, [&] {
+    if (pivots != nullptr) accel::require_sized(pivots);
+    context->dense.potrf(a, pivots);
+  });
 }
 
-accel_status accel_trsm_syrk(accel_context* context, const accel_matrix* l, const accel_matrix* t,
-                             const accel_matrix* u, uint32_t mode) {
+accel_status accel_trsm(accel_context* context, const accel_matrix* l, const accel_matrix* t) {
+  return computing(context, {l, t}, [&] { context->dense.trsm(l, t); });
+}
+
+accel_status accel::implementation::trsm_syrk(accel_context* context, const accel_matrix* l,
+                                              const accel_matrix* t, const accel_matrix* u,
+                                              uint32_t mode) {
   return computing(context, {l, t, u}, [&] { context->dense.trsm_syrk(l, t, u, mode); });
 }
 
-accel_status accel_gemm(accel_context* context, const accel_matrix* a, const accel_matrix* b,
-                        const accel_matrix* c, uint32_t mode) {
-  if (mode == ACCEL_COPY) return guarded([&] { copy_matrix(*a, *c); });
+accel_status accel::implementation::gemm(accel_context* context, const accel_matrix* a,
+                                         const accel_matrix* b, const accel_matrix* c,
+                                         uint32_t mode) {
   return computing(context, {a, b, c}, [&] { context->dense.gemm(a, b, c, mode); });
 }
 
@@ -201,44 +244,55 @@ accel_status accel_unflag(accel_context* context, const accel_matrix* matrix, ui
   });
 }
 
-accel_status accel_flush(accel_context* context, const accel_matrix* part, uint32_t mode) {
-  return guarded([&] {
-    const accel_status status = next_status();
-    if (status == ACCEL_FAILED || !context->has_dense_memory) inject(status);
-    context->dense.flush(part, mode);
-    if (!std::exchange(context->has_dense_memory, true)) note_opening(context);
-  });
+accel_status accel_submit(accel_context* context) {
+  return reserving(context, [&] { context->dense.submit(); });
+}
+
+accel_status accel::implementation::flush(accel_context* context, const accel_matrix* part,
+                                          uint32_t mode) {
+  return reserving(context, [&] { context->dense.flush(part, mode); });
+}
+
+accel_status accel_synchronize(accel_context* context) {
+  return reserving(context, [&] { context->dense.synchronize(); });
 }
 
 accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_resident** plan) {
+  *plan = nullptr;
   return counted([&] {
-    require(tree->size == sizeof *tree, "the tree's size");
-    accel::validate(*tree);
+    const accel_tree whole = accel::widened(tree);
+    accel::validate(whole);
     note_opening(context);
-    const bool transient = tree->transient != 0;
-    if (transient && tree->arena_size > std::ssize(context->dense.room())) {
-      throw Failure(ACCEL_DECLINED, "the part does not fit the GPU");
+    const bool transient = whole.transient != 0;
+    if (transient && whole.arena_size > std::ssize(context->dense.room())) {
+      throw Failure(ACCEL_DECLINED, "the part does not fit the GPU", ACCEL_CAUSE_DEVICE_MEMORY);
     }
-    const std::int64_t bytes = transient ? 0 : tree->arena_size * scalar_bytes;
-    context->device.require_room(bytes);
-    *plan = new accel_resident{context, bytes, transient, stand_in::PlainTree(*tree)};
-    context->tally.device_bytes += bytes;
-    controls().transient_plans += transient ? 1 : 0;
-    ++controls().open_handles;
+    *plan = make_plan(context, std::make_shared<stand_in::PlainTables>(whole), transient);
   });
 }
 
-accel_status accel_factor(accel_resident* plan, const double* values, accel_pivots* pivots) {
+accel_status accel_clone(const accel_resident* plan, accel_resident** clone) {
+  if (clone != nullptr) *clone = nullptr;
   return counted([&] {
-    require(pivots->size == sizeof *pivots, "the pivots' size");
+    require(plan != nullptr && clone != nullptr, "a pointer is null");
+    require(!plan->transient, "a transient plan cannot be cloned");
+    *clone = make_plan(plan->context, plan->tree.tables(), false);
+  });
+}
+
+accel_status accel_factorize(accel_resident* plan, const accel_values* values,
+                             accel_pivots* pivots) {
+  return counted([&] {
+    accel_values whole = accel::widened(values);
+    accel::require_sized(pivots);
     if (plan->transient) {
       const std::span<double> room = plan->context->dense.room();
       plan->context->dense.lend(plan, [&] { std::fill(room.begin(), room.end(), NAN); });
     }
-    if (reach(values))
+    if (reach(whole.entries))
       plan->context->tally.bytes_to_device += plan->tree.value_count() * scalar_bytes;
-    *pivots = plan->tree.factor(values, pivots->shift);
-    plan->has_factor = pivots->failed_column < 0 && !plan->transient;
+    accel::fill_pivots(pivots, plan->tree.factor(whole.entries, whole.shift));
+    plan->has_factor = pivots->failed_column < 0;
     note_times(plan, ACCEL_COPYING_VALUES, ACCEL_COPYING_VALUES);
     for (int wave = 0; wave < plan->tree.wave_count(); ++wave) {
       note_times(plan, ACCEL_ASSEMBLY, ACCEL_WAITING, wave);
@@ -249,7 +303,7 @@ accel_status accel_factor(accel_resident* plan, const double* values, accel_pivo
 accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride, const double* b,
                          double* x) {
   return counted([&] {
-    require(plan->has_factor, "the plan has no factor");
+    require(plan->has_factor && !plan->transient, "the plan has no factor to solve with");
     require(plan->tree.boundary() == 0, "the tree has a boundary");
     const auto check = [&](const double* vectors, accel_status status) {
       if (plan->context->options.check_vectors != 0 &&
@@ -273,7 +327,7 @@ accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride, 
 accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_t columns,
                          int64_t stride, double* y) {
   return counted([&] {
-    require(plan->has_factor, "the plan has no factor");
+    require(plan->has_factor && !plan->transient, "the plan has no factor to solve with");
     require(stride >= plan->tree.n() + plan->tree.boundary(), "the stride");
     for (int64_t j = 0; j < columns; ++j) {
       direction == ACCEL_FORWARD ? plan->tree.forward(y + j * stride)
@@ -283,20 +337,25 @@ accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_
   });
 }
 
-accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count, double* destination) {
+accel_status accel::implementation::fetch(accel_resident* plan, int64_t offset, int64_t count,
+                                          double* destination) {
   return counted([&] {
-    const bool is_diagonal = offset == ACCEL_DIAGONAL;
-    require(is_diagonal ? count == plan->tree.n()
-                        : offset >= 0 && offset + count <= std::ssize(plan->tree.arena()),
-            "the range");
-    if (plan->transient) plan->context->dense.revisit(plan, [] {});
-    if (is_diagonal) {
-      plan->tree.copy_diagonal(destination);
-    } else {
-      std::copy_n(plan->tree.arena().begin() + offset, count, destination);
-    }
-    plan->context->tally.bytes_from_device += count * scalar_bytes;
+    require(offset >= 0 && offset + count <= std::ssize(plan->tree.arena()), "the range");
+    start_fetch(plan, count);
+    std::copy_n(plan->tree.arena().begin() + offset, count, destination);
   });
+}
+
+accel_status accel_fetch_diagonal(accel_resident* plan, double* destination) {
+  return counted([&] {
+    require(plan->has_factor, "the plan has no factor");
+    start_fetch(plan, plan->tree.n());
+    plan->tree.copy_diagonal(destination);
+  });
+}
+
+int64_t accel::implementation::order_of(const accel_resident& plan) {
+  return plan.tree.n();
 }
 
 void accel_release(accel_resident* plan) {

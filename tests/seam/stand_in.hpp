@@ -17,12 +17,13 @@ struct Controls {
   std::atomic<int> opened_device = -1;
   std::atomic<std::int64_t> memory_limit = 0;
   std::atomic<std::int64_t> capacity = std::int64_t{1} << 40;
-  /// Counts the calls of the routines that return a status, except statistics.
+  /// Counts the calls of the routines that return a status, except statistics and copy.
   std::atomic<int> calls = 0;
   /// The call that finds this count does no work and returns `failure`, if it may. So do all later
   /// ones if the failure lasts, as a lack of memory would.
   std::atomic<int> failing_call = -1;
   std::atomic<accel_status> failure = ACCEL_DECLINED;
+  std::atomic<accel_cause> failure_cause = ACCEL_CAUSE_OTHER;
   std::atomic<bool> failure_lasts = false;
   /// Contexts, plans and flags that have not been given back.
   std::atomic<int> open_handles = 0;

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
+#include "failure.hpp"
+
+// Reads and writes the caller's structs, in whichever version of accel.h it was compiled with.
+namespace accel {
+
+/// The size of the shortest version of each struct that callers may have.
+template <class Struct>
+constexpr std::size_t least_size = sizeof(Struct);
+template <>
+inline constexpr std::size_t least_size<accel_options> = offsetof(accel_options, dense_memory);
+template <>
+inline constexpr std::size_t least_size<accel_counters> = offsetof(accel_counters, device_memory);
+template <>
+inline constexpr std::size_t least_size<accel_pivots> = offsetof(accel_pivots, shift);
+template <>
+inline constexpr std::size_t least_size<accel_tree> = offsetof(accel_tree, boundary);
+
+template <class Struct>
+void require_sized(const Struct* given) {
+  require(given != nullptr && given->size >= least_size<Struct>,
+          "a struct is null or lacks its size");
+}
+
+/// Reads a caller's struct. The members that its version lacks are zero.
+template <class Struct>
+Struct widened(const Struct* given) {
+  require_sized(given);
+  Struct result{};
+  std::memcpy(&result, given, std::min(given->size, sizeof result));
+  result.size = sizeof result;
+  return result;
+}
+
+/// Fills a caller's struct, which may be a shorter or a longer version.
+template <class Struct>
+void fill(Struct* target, Struct result) {
+  result.size = target->size;
+  std::memcpy(target, &result, std::min(target->size, sizeof result));
+}
+
+/// Writes the results, which every version has, and leaves the caller's shift alone.
+inline void fill_pivots(accel_pivots* target, const accel_pivots& result) {
+  target->failed_column = result.failed_column;
+  target->logdet = result.logdet;
+}
+
+/// Refuses the options of an ABI version that is later than this library's.
+inline accel_options read_options(const accel_options* given) {
+  const accel_options options = widened(given);
+  require(options.abi_version >= 1 && options.abi_version <= ACCEL_ABI_VERSION,
+          "this libaccel does not have that ABI version");
+  return options;
+}
+
+/// Checks the arguments of accel_copy, and returns whether there is anything to copy.
+inline bool check_copy(const accel_matrix* from, const accel_matrix* to) {
+  require(from != nullptr && to != nullptr && from->rows == to->rows &&
+              from->columns == to->columns && from->rows >= 0 && from->columns >= 0,
+          "a copy needs two matrices of one shape");
+  if (from->rows == 0 || from->columns == 0) return false;
+  require(from->data != nullptr && to->data != nullptr &&
+              std::min(from->stride, to->stride) >= from->rows,
+          "a matrix is null, or its stride is too short");
+  return true;
+}
+
+}  // namespace accel

@@ -1,0 +1,58 @@
+/* The types that libaccel's headers share.
+ *
+ * A struct that starts with `size` may grow at its end: clear it, and set `size` to its sizeof. No
+ * routine prints, exits or throws. None keeps a pointer that it was given, except to flagged
+ * matrices and to what the options lend. */
+#ifndef ACCEL_COMMON_H
+#define ACCEL_COMMON_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ACCEL_API __attribute__((visibility("default")))
+
+/* It rises with each new routine, and each new member that an earlier libaccel must not ignore. A
+ * later libaccel accepts it. */
+#define ACCEL_ABI_VERSION 6
+
+typedef enum accel_status {
+  ACCEL_OK = 0,
+  /* Nothing was changed, and the caller should do the work itself: the work is too small, or the
+   * device is missing, busy or out of memory. */
+  ACCEL_DECLINED = 1,
+  /* Nothing was changed: an argument breaks the rules in these headers. */
+  ACCEL_INVALID = 2,
+  /* The device failed. The plan's factor, the call's outputs and flagged outputs are lost. */
+  ACCEL_FAILED = 3,
+  /* Only with `check_vectors`. Nothing was changed: b has a NaN or an infinity. */
+  ACCEL_NOT_FINITE = 4,
+  /* Only with `check_vectors`. The call is done, but x has a NaN or an infinity. */
+  ACCEL_OVERFLOW = 5
+} accel_status;
+
+typedef struct accel_context accel_context;
+
+/* Column-major: the entry (i, j) is data[i + j * stride]. */
+typedef struct accel_matrix {
+  double* data;
+  int32_t rows;
+  int32_t columns;
+  int32_t stride; /* at least `rows` */
+} accel_matrix;
+
+typedef struct accel_pivots {
+  size_t size;
+  int32_t failed_column; /* the first whose pivot is not positive and finite, or -1 */
+  double logdet;         /* of A, if no column failed */
+  double shift;          /* only for accel_factor, an earlier form: see accel.h */
+} accel_pivots;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,125 @@
+/* Resident trees: assembled, factored and solved on the device.
+ *
+ * The plans of a context together serve one thread at a time. The entries of accel_factorize and
+ * the vectors of accel_solve may lie in host memory or in the plan's device. Those routines wait
+ * for CUDA's default stream before they use device memory, and have finished with it when they
+ * return. */
+#ifndef ACCEL_RESIDENT_H
+#define ACCEL_RESIDENT_H
+
+#include "common.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct accel_resident accel_resident;
+
+/* A front has `width` pivot rows, at positions from 0, and `below` further rows, at positions from
+ * `width`. Its panel (the pivot columns) and its update matrix (below x below, lower triangle) are
+ * column-major matrices in the arena. Offsets and strides count doubles and must be even, as must
+ * `below_row`. */
+typedef struct accel_front {
+  int64_t rows_offset; /* where its `below` items start in `rows` and in `parent_positions` */
+  int64_t panel_offset;
+  int64_t update_offset;
+  int32_t first_column;
+  int32_t width;
+  int32_t below;
+  int32_t parent; /* a later front, or -1 */
+  int32_t wave;   /* less than the parent's; the fronts of a wave run at the same time */
+  int32_t panel_stride;
+  int32_t below_row; /* the panel's row that holds position `width`; at least `width` */
+  int32_t update_stride;
+} accel_front;
+
+/* The bits of a tree's `packing`. Column j of a packed matrix lacks its first 64 * (j / 64) rows,
+ * and is shorter than the stride by as many, so little is stored above the diagonal. The roots'
+ * update matrices are never packed. */
+enum { ACCEL_PACKED_PANELS = 1, ACCEL_PACKED_UPDATES = 2 };
+
+/* The caller lays out the arena. A panel is live from its wave on, an update matrix from its wave
+ * through its parent's, and whatever is live at the same time must not overlap. Solves overwrite
+ * what lies past all that is live at the end. Columns and rows are numbered in the order of
+ * elimination; the fronts own them in turn.
+ *
+ * The tree may be the lower part of a larger one. Its `boundary` rows, numbered from n, are then
+ * pivots of fronts elsewhere. Roots may have such rows below them, and their update matrices must
+ * stay live to the end, for accel_fetch. A root's parent_positions are not used.
+ *
+ * A `transient` tree has no device memory of its own, so any number of them can take turns. It is
+ * factored in the room for flagged matrices, and must be fetched before the next factorization or
+ * dense routine. Its solves decline. */
+typedef struct accel_tree {
+  size_t size;
+  int32_t n;
+  int32_t front_count;
+  int64_t arena_size; /* doubles */
+  const accel_front* fronts;
+  const int32_t* permutation;      /* for each column, its row in the caller's vectors */
+  const int32_t* rows;             /* each front's rows below its pivots, increasing */
+  const int32_t* parent_positions; /* the position of each of those in the parent front */
+  const int64_t* entry_start;      /* n + 1 offsets: the entries of A in each column */
+  const int32_t* entry_positions;  /* each entry's row, as a position in its column's front */
+  const int64_t* entry_sources;    /* each entry's index in the values of accel_factorize */
+  int32_t boundary;
+  int64_t transient; /* 0 or 1 */
+  int64_t packing;
+  int64_t unread_values; /* how many more values than entries accel_factorize is given */
+} accel_tree;
+
+/* Takes all the device memory that the tree will need, and uploads its description. */
+ACCEL_API accel_status accel_plan(accel_context* context, const accel_tree* tree,
+                                  accel_resident** plan);
+
+/* Makes a second plan of the same tree in the same context, with no factor yet. The two share one
+ * set of tables, on the device and on the host. The clone has its own arena, so that each can hold
+ * the factor of other values. A clone can be cloned, and plans can be released in any order.
+ *
+ * It declines if the memory is not there. The plan must not be transient. */
+ACCEL_API accel_status accel_clone(const accel_resident* plan, accel_resident** clone);
+
+/* The matrix to factor: A + shift I. */
+typedef struct accel_values {
+  size_t size;
+  const double* entries; /* entry_start[n] + unread_values of them, which entry_sources indexes */
+  double shift;
+} accel_values;
+
+/* Replaces the plan's factor with that of these values. A bad pivot is a result: the status is
+ * ACCEL_OK, and the plan then has no factor. */
+ACCEL_API accel_status accel_factorize(accel_resident* plan, const accel_values* values,
+                                       accel_pivots* pivots);
+
+/* Solves A x = b for `columns` vectors that lie `stride` doubles apart. x may be b. The tree must
+ * have no boundary. */
+ACCEL_API accel_status accel_solve(accel_resident* plan, int64_t columns, int64_t stride,
+                                   const double* b, double* x);
+
+typedef enum accel_direction { ACCEL_FORWARD = 0, ACCEL_BACKWARD = 1 } accel_direction;
+
+/* Does half of a solve, in place, on vectors of n + boundary rows. Going forward, the first n rows
+ * become L^-1 P y, and their product with the boundary's rows of L is taken from the others. Going
+ * backward, the boundary's rows hold their solution, and the first n receive theirs, in the
+ * caller's order. */
+ACCEL_API accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_t columns,
+                                   int64_t stride, double* y);
+
+/* Copies `count` doubles of the arena, from `offset` on, to the host. It may leave out what lies in
+ * a root's update matrix but not in its lower triangle. */
+ACCEL_API accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count,
+                                   double* destination);
+
+/* Copies the n entries of L's diagonal to the host, in the order of elimination. The plan must have
+ * a factor. */
+ACCEL_API accel_status accel_fetch_diagonal(accel_resident* plan, double* destination);
+
+/* Frees the plan's arena, and its tables unless another plan shares them. It may be called while
+ * another thread uses another of the context's plans. Accepts NULL. */
+ACCEL_API void accel_release(accel_resident* plan);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
