@@ -1,6 +1,9 @@
 cholfact_add_solver_library(cholfact cholfact
-  algorithms/accuracy.cpp
-  algorithms/exported_factor.cpp
+  algorithms/analysed_pattern.cpp
+  algorithms/condition.cpp
+  algorithms/export.cpp
+  algorithms/refinement.cpp
+  algorithms/symmetric_operator.cpp
   analysis/analysis.cpp
   analysis/graph/compression.cpp
   analysis/graph/graph.cpp
@@ -29,9 +32,14 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/symbolic/subtrees.cpp
   analysis/symbolic/supernodes.cpp
   api/c_api.cpp
+  api/device_choice.cpp
+  api/device_policy.cpp
   api/fallback_factor.cpp
+  api/local_solver.cpp
   api/matrix.cpp
+  api/placement.cpp
   api/solver.cpp
+  api/solver_core.cpp
   cpu/block_tasks.cpp
   cpu/cpu_factor.cpp
   cpu/cpu_plan.cpp
@@ -45,9 +53,11 @@ cholfact_add_solver_library(cholfact cholfact
   cpu/substitution.cpp
   cpu/tree_split.cpp
   factor/blas.cpp
+  factor/blocked_cholesky.cpp
   factor/dense.cpp
-  factor/elimination_order.cpp
+  factor/host_panels.cpp
   factor/profile.cpp
+  factor/tree_factor.cpp
   files/boeing.cpp
   files/cards.cpp
   files/encoding.cpp
@@ -67,19 +77,20 @@ cholfact_add_solver_library(cholfact cholfact
   files/tar.cpp
   files/text_source.cpp
   files/write.cpp
-  gpu/accelerator.cpp
-  gpu/accelerator_calls.cpp
+  gpu/connection.cpp
+  gpu/dense_routines.cpp
   gpu/gpu_factor.cpp
   gpu/gpu_memory.cpp
   gpu/resident_plan.cpp
   gpu/streamed_parts.cpp
   gpu/streamed_plan.cpp
-  support/array.cpp
+  support/allocator.cpp
   support/buffer.cpp
   support/cgroups.cpp
   support/checks.cpp
   support/memory.cpp
   support/thread_pool.cpp
+  support/thread_team.cpp
   support/workers.cpp)
 target_include_directories(cholfact PRIVATE .)
 target_link_libraries(cholfact

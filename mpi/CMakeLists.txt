@@ -1,4 +1,5 @@
 cholfact_add_solver_library(cholfact_mpi mpi
+  accel_statistics.cpp
   c_api.cpp
   comm/alarm.cpp
   comm/collectives.cpp
@@ -7,13 +8,10 @@ cholfact_add_solver_library(cholfact_mpi mpi
   comm/node_memory.cpp
   comm/route.cpp
   fronts/extend_add.cpp
+  fronts/flagged_share.cpp
   fronts/pipeline.cpp
-  fronts/share_arithmetic.cpp
   fronts/share_layout.cpp
   fronts/sweep.cpp
-  gathered_factor.cpp
-  job.cpp
-  job_statistics.cpp
   layout/load.cpp
   layout/rank_layout.cpp
   mapping/bisection.cpp
@@ -28,7 +26,10 @@ cholfact_add_solver_library(cholfact_mpi mpi
   parts/subforests.cpp
   predict.cpp
   rank_factor.cpp
-  solver.cpp)
+  rank_problem.cpp
+  rank_solver.cpp
+  solver.cpp
+  spread_pattern.cpp)
 target_include_directories(cholfact_mpi PRIVATE .)
 # An installed package finds MPI for the languages of the project that uses it.
 target_link_libraries(cholfact_mpi

@@ -52,22 +52,22 @@ void require_node_memory(const Communicator& node, Count bytes) {
   require_shared_memory(limits, node.all_gather(own));
 }
 
-void share_gpus(const Communicator& node, TreeFactor& factor, Count memory_limit) {
+void share_gpus(const Communicator& node, DeviceChoice& choice, Count memory_limit) {
   std::optional<Device> own;
-  node.together([&] { own = factor.claim_gpu(node.rank()); });
+  node.together([&] { own = choice.claim_gpu(node.rank()); });
   const std::vector<std::optional<Device>> claims = node.all_gather(own);
   if (!own) return;
 
   const auto is_rival = [&](const auto& claim) { return claim && claim->id == own->id; };
   if (std::count_if(claims.begin(), claims.begin() + node.rank(), is_rival) >= most_ranks_per_gpu) {
-    return factor.give_up_gpu(text("the GPU already serves ", most_ranks_per_gpu, " ranks"));
+    return choice.leave_gpu(text("the GPU already serves ", most_ranks_per_gpu, " ranks"));
   }
   const Count sharers =
       std::min<Count>(std::count_if(claims.begin(), claims.end(), is_rival), most_ranks_per_gpu);
   // A tenth is left for the contexts and the libraries' own memory.
   Count memory = sharers == 1 ? own->memory : own->memory / 10 * 9;
   if (memory_limit > 0) memory = std::min(memory, memory_limit);
-  factor.open_gpu(own->number, std::max<Count>(memory / sharers, 1));
+  choice.open_gpu(own->number, std::max<Count>(memory / sharers, 1));
 }
 
 }  // namespace cholfact::mpi

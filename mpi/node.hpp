@@ -5,7 +5,7 @@
 #include <array>
 #include <span>
 
-#include "api/fallback_factor.hpp"
+#include "api/device_choice.hpp"
 #include "comm/communicator.hpp"
 #include "support/memory.hpp"
 
@@ -37,6 +37,6 @@ void require_node_memory(const Communicator& node, Count bytes);
 
 /// Collective on the node. The ranks that want a GPU take those that they can see in turn. The
 /// first few on each open it and divide its memory, or `memory_limit` if that is less and not 0.
-void share_gpus(const Communicator& node, TreeFactor& factor, Count memory_limit);
+void share_gpus(const Communicator& node, DeviceChoice& choice, Count memory_limit);
 
 }  // namespace cholfact::mpi

@@ -1,6 +1,6 @@
 #include "cholfact/mpi.hpp"
 #include "cpu/cpu_plan.hpp"
-#include "gpu/accelerator.hpp"
+#include "gpu/library.hpp"
 #include "layout/load.hpp"
 #include "parts/analysis.hpp"
 #include "support/checks.hpp"
@@ -12,10 +12,10 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
   if (ranks < 1) fail(ErrorKind::bad_input, "a prediction needs at least one rank");
   check_options(options);
   check_pattern(a);
-  auto [parts, statistics] =
+  auto [parts, statistics, dictated] =
       analyse_and_divide(a, InputLayout::on_first_rank(a, ranks), options, SharingCosts());
   statistics.threads = std::max(options.threads, 1);
-  statistics.accel.linked = Accelerator::linked();
+  statistics.accel.linked = is_accel_linked();
   statistics.accel.reason = "the plan is for ranks without one";
 
   Prediction prediction;

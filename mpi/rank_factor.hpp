@@ -2,55 +2,49 @@
 
 #include <optional>
 
-#include "api/fallback_factor.hpp"
-#include "cholfact/mpi.hpp"
 #include "comm/alarm.hpp"
+#include "factor/tree_factor.hpp"
 #include "fronts/pipeline.hpp"
+#include "fronts/sweep.hpp"
 #include "layout/rank_layout.hpp"
 
 namespace cholfact::mpi {
 
-/// One rank's part of L: the subtrees that it factors by itself, and its shares of the fronts
-/// above.
-class RankFactor {
+/// A factor that is spread over ranks. Each has subtrees to itself, and shares of the *cooperative*
+/// fronts above them, which lie block-cyclically on ever larger groups of ranks.
+///
+/// A. Gupta, G. Karypis and V. Kumar, "Highly scalable parallel algorithms for sparse matrix
+/// factorization", IEEE Transactions on Parallel and Distributed Systems 8 (1997).
+class RankFactor final : public Factor {
  public:
-  /// The communicator must outlive this object. Pass `subforest` to share_gpus next, and then
-  /// call `share_memory`. `any_listens` is whether any rank's options have an on_progress.
-  RankFactor(const Communicator& communicator, RankPart part, int threads, const Options& options,
-             bool any_listens);
+  /// All must outlive this object. `subforest` is the factor of the rank's own subtrees, and
+  /// `first_row` the first of the caller's rows here. The meter's listener must be the alarm's.
+  RankFactor(const Communicator& communicator, const RankPart& part, const RankLayout& layout,
+             TreeFactor& subforest, Alarm& alarm, Index first_row)
+      : communicator_(communicator),
+        part_(part),
+        layout_(layout),
+        subforest_(subforest),
+        alarm_(alarm),
+        first_row_(first_row) {}
 
-  [[nodiscard]] TreeFactor& subforest() { return subforest_; }
-  [[nodiscard]] Accelerator& accelerator() { return subforest_.accelerator(); }
-  [[nodiscard]] const RankPart& part() const { return part_; }
+  /// Collective on the node, and the first call. Ranks that feed GPUs put their scratch where the
+  /// others can read it.
+  void share_memory(const Communicator& node, bool feeds_gpu);
 
-  /// From the first factorization on.
-  [[nodiscard]] LocalFront front(std::size_t s) const {
-    return {part_.shares[s], layout_.shares[s], workspace_->arena.data()};
-  }
-
-  /// Collective on the node. Ranks that feed GPUs put their scratch where the others can read it.
-  void share_memory(const Communicator& node);
-
-  struct Outcome {
-    /// The row of A whose pivot was the first not to be positive and finite, or `none`.
-    Index failed_row = none;
-    double logdet = 0;
-  };
-
-  /// Collective, and the outcome is the same on every rank. Takes the caller's values, in host
-  /// memory.
-  Outcome factor(const Values& values);
-
-  /// Collective. Takes the caller's rows of the vectors, and x may be b.
-  void solve(System system, ConstView b, View x);
-
-  /// Collective. Fills in the diagonal of L for the caller's rows.
-  void copy_diagonal(Scalar* diagonal);
-
-  /// The host memory that `factor` has yet to take.
+  /// Call before each factorization. It takes the memory that is still needed, and says which
+  /// device helps with the cooperative fronts; that may be null.
+  void reserve(DenseDevice* device);
+  /// The host memory that `reserve` has yet to take.
   [[nodiscard]] Count unreserved_bytes() const;
 
-  [[nodiscard]] RankLoad load() const;
+  /// The result means nothing if any rank's GPU has failed by then.
+  Pivots factor(const Values& values, Meter& meter) override;
+  void solve(System system, ConstVectors b, Vectors x) override;
+  void copy_diagonal(Scalar* diagonal) override;
+  void visit_panels(Workers& workers, const VisitPanel& visit) override;
+
+  /// In the latest factorization.
   [[nodiscard]] Count bytes_sent() const { return bytes_sent_; }
 
  private:
@@ -62,24 +56,43 @@ class RankFactor {
     Mover mover;
     Buffer arena;
     Buffer own_scratch;
-    ThreadPool pool;
+    ThreadTeam team;
     Messages updates;
     Pipeline pipeline;
   };
 
-  Outcome factor_once(const Values& values);
+  /// What solves for up to `columns` vectors at a time need. It is kept for the next.
+  struct SolveWorkspace {
+    SolveWorkspace(const RankFactor& owner, Index most_columns);
 
-  /// The GPU, if the share's arithmetic is to go there and count as its own.
-  Accelerator* offload(std::size_t s);
+    Index columns;
+    Buffer vectors;
+    Mover mover;
+    Sweeper sweeper;
+  };
+
+  [[nodiscard]] LocalFront front(std::size_t s) const {
+    return {part_.shares[s], layout_.shares[s], workspace_->arena.data()};
+  }
+
+  /// The device, if the share's arithmetic is to go there and count as its own.
+  DenseDevice* offload(std::size_t s);
+
+  void reserve_solve(Index columns);
+  /// These go through all of their messages even if the subforest fails, which they note.
+  void sweep_forward(View y, std::exception_ptr& failure);
+  void sweep_backward(View y, std::exception_ptr& failure);
 
   const Communicator& communicator_;
-  RankPart part_;
-  RankLayout layout_;
-  int threads_;
-  Alarm alarm_;
-  TreeFactor subforest_;
+  const RankPart& part_;
+  const RankLayout& layout_;
+  TreeFactor& subforest_;
+  Alarm& alarm_;
+  Index first_row_;
+  DenseDevice* device_ = nullptr;
   std::optional<NodeMemory> node_memory_;
   std::optional<Workspace> workspace_;
+  std::optional<SolveWorkspace> solve_workspace_;
   Count bytes_sent_ = 0;
 };
 

@@ -1,62 +1,28 @@
 #include "cholfact/mpi.hpp"
-#include "holder.hpp"
-#include "support/checks.hpp"
+#include "rank_solver.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {
 
-class Solver::State {
+class Solver::State final : public RankSolver {
  public:
-  State(Communicator&& all, Communicator&& node, Options&& options) noexcept
-      : communicator(std::move(all)), node_(std::move(node)), options_(std::move(options)) {}
-
-  void analyse(RowsView rows) {
-    RankAnalysis analysis = analyse_together(communicator, rows, options_);
-    // The GPU may not have room for both plans.
-    job_.reset();
-    job_.emplace(communicator, node_, std::move(analysis), options_);
-  }
-
-  [[nodiscard]] Job& job() {
-    if (!job_) fail_without_analysis();
-    return *job_;
-  }
-
-  const Communicator communicator;
-
- private:
-  Communicator node_;
-  Options options_;
-  std::optional<Job> job_;
+  using RankSolver::RankSolver;
 };
 
-Solver::Solver(MPI_Comm communicator, Options options) {
-  Communicator all(communicator);
-  Communicator node = all.node();
-  const std::exception_ptr failure = attempt([&] {
-    check_options(options);
-    state_ = std::make_unique<State>(std::move(all), std::move(node), std::move(options));
-  });
-  // NOLINTNEXTLINE(bugprone-use-after-move): without a state, nothing was moved
-  (state_ ? state_->communicator : all).agree(failure);
-}
+Solver::Solver(MPI_Comm communicator, Options options)
+    : state_(RankSolver::make<State>(communicator, [&] { return std::move(options); })) {}
 
 Solver::Solver(Solver&& other) noexcept = default;
 Solver& Solver::operator=(Solver&& other) noexcept = default;
 Solver::~Solver() = default;
 
+Solver::State& Solver::state() const {
+  if (!state_) fail(ErrorKind::other, "the solver has been moved from");
+  return *state_;
+}
+
 void Solver::analyse(const SymmetricMatrix& a) {
-  const Communicator& communicator = state().communicator;
-  int holders = a.n != 0 ? 1 : 0;
-  communicator.reduce(&holders, 1, MPI_INT, MPI_SUM);
-  communicator.together([&] {
-    if (holders > 1) {
-      fail(ErrorKind::bad_input, holders,
-           " ranks passed a matrix; all but one must pass an empty one");
-    }
-    check_pattern(a);
-  });
-  analyse(a.column_start, a.rows);
+  state().analyse(a);
 }
 
 void Solver::analyse_rows(const Rows& rows) {
@@ -64,84 +30,80 @@ void Solver::analyse_rows(const Rows& rows) {
 }
 
 void Solver::analyse(Indices starts, Indices indices, Format format) {
-  state().analyse({starts, indices, format});
+  state().analyse(starts, indices, format);
+}
+
+void Solver::share_analysis(const Solver& other) {
+  state().share_analysis(other.state_.get());
 }
 
 void Solver::factorize(std::span<const Scalar> values, Scalar shift, Memory memory) {
-  state().job().factorize({values, shift, memory});
+  state().factorize({values, shift, memory});
 }
 
 void Solver::refactorize(const SymmetricMatrix& a) {
-  state().job().check_pattern(a.column_start, a.rows);
-  factorize(a.values);
+  state().refactorize(a.column_start, a.rows, a.values);
 }
 
 void Solver::refactorize_rows(const Rows& rows) {
-  state().job().check_pattern(rows.row_start, rows.columns);
-  factorize(rows.values);
+  state().refactorize(rows.row_start, rows.columns, rows.values);
 }
 
 void Solver::solve(std::span<const Scalar> b, std::span<Scalar> x) {
-  state().job().solve(b, x);
+  state().solve(b, x);
 }
 
 DenseMatrix Solver::solve(const DenseMatrix& b) {
-  Job& job = state().job();
-  DenseMatrix x;
-  state().communicator.together([&] {
-    check_vectors(b, job.own_rows());
-    x = b;
-  });
-  if (const Index columns = job.solve(b.values, x.values); columns > 0) x.columns = columns;
-  return x;
+  return state().solve(b);
 }
 
 void Solver::solve(System system, ConstVectors b, Vectors x) {
-  state().job().solve(system, b, x);
+  state().solve(system, b, x);
 }
 
 TriangularMatrix Solver::l() {
-  return state().job().l();
+  return state().l();
 }
 
 std::vector<Index> Solver::permutation() {
-  return state().job().permutation();
+  return state().permutation();
+}
+
+int Solver::refine_solution(std::span<const Scalar> values, ConstVectors b, Vectors x,
+                            int most_steps, Memory memory) {
+  return state().refine(values, memory, b, x, most_steps);
 }
 
 int Solver::refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) {
-  return on_holder(state().communicator, state().job(), a, [&](const SolveInPlace& solve) {
-    return refine_solution(a, b, x, most_steps, solve);
-  });
+  return state().refine(a, b, x, most_steps);
+}
+
+Condition Solver::estimate_condition(std::span<const Scalar> values, Memory memory) {
+  return state().condition(values, memory);
 }
 
 Condition Solver::condition(const SymmetricMatrix& a) {
-  return on_holder(state().communicator, state().job(), a,
-                   [&](const SolveInPlace& solve) { return estimate_condition(a, solve); });
+  return state().condition(a);
 }
 
 std::vector<Scalar> Solver::pivots() {
-  return state().job().pivots();
+  return state().pivots();
 }
 
 double Solver::logdet() const {
-  return state().job().logdet();
+  return state().logdet();
 }
 
 Statistics Solver::statistics() const {
-  return state().job().statistics();
+  return state().statistics();
 }
 
 RankLoad Solver::load() const {
-  return state().job().load();
+  return state().problem().load();
 }
 
 Count Solver::counted_bytes_sent() const {
-  return state().job().factor().bytes_sent();
-}
-
-Solver::State& Solver::state() const {
-  if (!state_) fail(ErrorKind::other, "the solver has been moved from");
-  return *state_;
+  return state().problem().bytes_sent();
 }
 
 void together(MPI_Comm communicator, const std::function<void()>& work) {

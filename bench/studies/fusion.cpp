@@ -48,17 +48,17 @@ double on_cpu(const Operands& x) {
 }
 
 void study(const std::vector<Index>& widths) {
-  ThreadPool pool(available_cores());
+  ThreadTeam team(available_cores());
   const Count widest = *std::max_element(widths.begin(), widths.end());
   const Count memory = 16 * widest * widest * scalar_bytes + (Count{128} << 20);
-  const Context helped = open_context(memory, &pool);
+  const Context helped = open_context(memory, &team);
   const Context alone = open_context(memory, nullptr);
   std::vector<Json> rows;
   for (const Index k : widths) {
     const Operands x(k);
     rows.push_back({{"k", k},
                     {"device", counters_of(helped).device_name},
-                    {"cores", pool.workers()},
+                    {"cores", team.size()},
                     {"fused", on_gpu(helped, x, true, false)},
                     {"separate", on_gpu(helped, x, false, false)},
                     {"fused_u_cached", on_gpu(helped, x, true, true)},

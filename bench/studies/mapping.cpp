@@ -29,7 +29,7 @@ Json describe(const mpi::Share& share, int rank) {
   Count by_rows = 0;
   Count by_columns = 0;
   Count arriving = 0;
-  for (Index k = 0; !share.rows.empty() && k < front.block_count(); ++k) {
+  for (Index k = 0; !share.rows.empty() && k < front.step_count(); ++k) {
     const mpi::LocalFront::Block block = front.block(k);
     const Range columns{block.columns.end, layout.column_count()};
     const Count rows = layout.row_count() - block.rows.end;

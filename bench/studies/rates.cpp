@@ -26,8 +26,8 @@ double seconds_on_all(int runs, const Work& work) {
 }
 
 nlohmann::json measure(const cli::MpiSession& session, Index block_size) {
-  ThreadPool pool(std::max(1, available_cores() / session.size()));
-  const Context context = open_context(Count{512} << 20, &pool);
+  ThreadTeam team(std::max(1, available_cores() / session.size()));
+  const Context context = open_context(Count{512} << 20, &team);
   accel_context* const gpu = context.get();
   const Matrix t(order, block_size);
   const Matrix u(order, order);
@@ -68,7 +68,7 @@ nlohmann::json measure(const cli::MpiSession& session, Index block_size) {
                     });
   rates["copy"] =
       entries / seconds_on_all(5, [&] {
-        pool.for_each_piece({0, order}, 16, [&](Range columns) {
+        team.for_each_piece({0, order}, 16, [&](Range columns) {
           copy(u.view().block({0, order}, columns), other.view().block({0, order}, columns));
         });
       });

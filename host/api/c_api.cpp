@@ -9,6 +9,7 @@
 
 #include "analysis/input/compressed.hpp"
 #include "api/c_handle.hpp"
+#include "api/local_solver.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
@@ -27,11 +28,12 @@ void require(bool condition, const char* rule) {
   if (!condition) fail(ErrorKind::bad_input, rule);
 }
 
+/// Runs body(core), and turns what it throws into a status.
 template <class Body>
 cholfact_status with(const cholfact_solver* solver, const Body& body) noexcept {
   return guarded(solver != nullptr ? solver->base : 0, [&] {
     require(solver != nullptr, "the solver is null");
-    body();
+    body(*solver->core);
   });
 }
 
@@ -66,20 +68,39 @@ void check_memory(std::int32_t memory) {
   require(memory == CHOLFACT_HOST || memory == CHOLFACT_GPU, "the memory is unknown");
 }
 
+/// C's pointers do not carry their lengths, which are those of the analysed pattern.
+std::span<const Scalar> values_at(const SolverCore& core, const double* values,
+                                  std::int32_t memory) {
+  core.processes().together([&] { check_memory(memory); });
+  return {values, static_cast<std::size_t>(core.own_rows().value_count)};
+}
+
+std::pair<ConstVectors, Vectors> vectors_at(const SolverCore& core, Count columns, const double* b,
+                                            Count ldb, double* x, Count ldx, std::int32_t memory) {
+  core.processes().together([&] {
+    check_memory(memory);
+    require(std::min({columns, ldb, ldx}) >= 0 &&
+                std::max({columns, ldb, ldx}) <= std::numeric_limits<Index>::max(),
+            "the columns and the leading dimensions must lie between 0 and 2^31 - 1");
+  });
+  const Index rows = core.own_rows().rows.size();
+  const auto width = static_cast<Index>(columns);
+  return {{b, rows, width, static_cast<Index>(ldb), Memory{memory}},
+          {x, rows, width, static_cast<Index>(ldx), Memory{memory}}};
+}
+
 template <class Integer>
 cholfact_status analyse(cholfact_solver* solver, Integer n, const Integer* starts,
                         const Integer* indices, std::int32_t bits) {
-  return with(solver, [&] {
+  return with(solver, [&](SolverCore& core) {
     Format format;
-    solver->together([&] {
+    core.processes().together([&] {
       format = format_of(bits);
       require(n >= 0 && (n == 0 || starts != nullptr), "n is negative, or the offsets are null");
       check_order(n);
     });
     const Count entries = n == 0 ? 0 : std::max<Count>(starts[n], format.base) - format.base;
-    solver->analyse({starts, n == 0 ? 0 : Count{n} + 1}, {indices, entries}, format);
-    solver->rows = static_cast<Index>(n);
-    solver->entries = entries;
+    core.analyse({starts, n == 0 ? 0 : Count{n} + 1}, {indices, entries}, format);
     solver->base = format.base;
   });
 }
@@ -160,8 +181,8 @@ int64_t cholfact_failed_row() {
 
 cholfact_status cholfact_create(const cholfact_options* options, cholfact_solver** solver) {
   return guarded(0, [&] {
-    Solver own(c::begin_creation(options, solver));
-    *solver = new Handle<Solver>(std::move(own));
+    auto core = std::make_unique<LocalSolver>(begin_creation(options, solver));
+    *solver = new cholfact_solver{std::move(core)};
   });
 }
 
@@ -179,43 +200,73 @@ cholfact_status cholfact_analyse64(cholfact_solver* solver, int64_t n, const int
   return analyse(solver, n, starts, indices, format);
 }
 
+cholfact_status cholfact_share_analysis(cholfact_solver* solver, const cholfact_solver* other) {
+  return with(solver, [&](SolverCore& core) {
+    core.processes().together([&] { require(other != nullptr, "the other solver is null"); });
+    core.share_analysis(other->core.get());
+    solver->base = other->base;
+  });
+}
+
 cholfact_status cholfact_factorize(cholfact_solver* solver, const double* values, double shift,
                                    int32_t memory) {
-  return with(solver, [&] {
-    solver->together([&] { check_memory(memory); });
-    solver->factorize(std::span(values, solver->entries), shift, Memory{memory});
+  return with(solver, [&](SolverCore& core) {
+    core.factorize({values_at(core, values, memory), shift, Memory{memory}});
   });
 }
 
 cholfact_status cholfact_solve(const cholfact_solver* solver, int32_t system, int64_t columns,
                                const double* b, int64_t ldb, double* x, int64_t ldx,
                                int32_t memory) {
-  return with(solver, [&] {
-    solver->together([&] {
-      check_memory(memory);
-      require(std::min({columns, ldb, ldx}) >= 0 &&
-                  std::max({columns, ldb, ldx}) <= std::numeric_limits<Index>::max(),
-              "the columns and the leading dimensions must lie between 0 and 2^31 - 1");
+  return with(solver, [&](SolverCore& core) {
+    const auto [given, wanted] = vectors_at(core, columns, b, ldb, x, ldx, memory);
+    core.solve(System{system}, given, wanted);
+  });
+}
+
+cholfact_status cholfact_refine(const cholfact_solver* solver, const double* values,
+                                int64_t columns, const double* b, int64_t ldb, double* x,
+                                int64_t ldx, int32_t memory, int32_t most_steps, int32_t* steps) {
+  return with(solver, [&](SolverCore& core) {
+    const auto [given, wanted] = vectors_at(core, columns, b, ldb, x, ldx, memory);
+    const int taken =
+        core.refine(values_at(core, values, memory), Memory{memory}, given, wanted, most_steps);
+    if (steps != nullptr) *steps = taken;
+  });
+}
+
+cholfact_status cholfact_condition(const cholfact_solver* solver, const double* values,
+                                   int32_t memory, double* estimate, double* scaled) {
+  return with(solver, [&](SolverCore& core) {
+    const Condition condition = core.condition(values_at(core, values, memory), Memory{memory});
+    if (estimate != nullptr) *estimate = condition.estimate;
+    if (scaled != nullptr) *scaled = condition.scaled;
+  });
+}
+
+cholfact_status cholfact_pivots(const cholfact_solver* solver, double* pivots) {
+  return with(solver, [&](SolverCore& core) {
+    const std::vector<Scalar> own = core.pivots();
+    core.processes().together([&] {
+      require(own.empty() || pivots != nullptr, "the array for the pivots is null");
+      std::ranges::copy(own, pivots);
     });
-    const auto width = static_cast<Index>(columns);
-    solver->solve(System{system}, {b, solver->rows, width, static_cast<Index>(ldb), Memory{memory}},
-                  {x, solver->rows, width, static_cast<Index>(ldx), Memory{memory}});
   });
 }
 
 cholfact_status cholfact_logdet(const cholfact_solver* solver, double* logdet) {
-  return with(solver, [&] {
+  return with(solver, [&](SolverCore& core) {
     require(logdet != nullptr, "the place for the result is null");
-    *logdet = solver->logdet();
+    *logdet = core.logdet();
   });
 }
 
 cholfact_status cholfact_export_l(const cholfact_solver* solver, int64_t* starts, int32_t* rows,
                                   double* values) {
-  return with(solver, [&] {
-    const TriangularMatrix l = solver->l();
-    solver->together([&] {
-      if (!solver->gets_factor) return;
+  return with(solver, [&](SolverCore& core) {
+    const TriangularMatrix l = core.l();
+    core.processes().together([&] {
+      if (!core.processes().leads()) return;
       require(starts != nullptr && (l.n == 0 || (rows != nullptr && values != nullptr)),
               "an array for L is null");
       copy_with_base(l.column_start, solver->base, starts);
@@ -226,9 +277,9 @@ cholfact_status cholfact_export_l(const cholfact_solver* solver, int64_t* starts
 }
 
 cholfact_status cholfact_export_p(const cholfact_solver* solver, int32_t* permutation) {
-  return with(solver, [&] {
-    const std::vector<Index> order = solver->permutation();
-    solver->together([&] {
+  return with(solver, [&](SolverCore& core) {
+    const std::vector<Index> order = core.permutation();
+    core.processes().together([&] {
       require(order.empty() || permutation != nullptr, "the array for P is null");
       copy_with_base(order, solver->base, permutation);
     });
@@ -237,10 +288,10 @@ cholfact_status cholfact_export_p(const cholfact_solver* solver, int32_t* permut
 
 cholfact_status cholfact_get_statistics(const cholfact_solver* solver,
                                         cholfact_statistics* statistics) {
-  return with(solver, [&] {
+  return with(solver, [&](SolverCore& core) {
     require(statistics != nullptr && statistics->size >= sizeof *statistics,
             "the statistics are null, or lack their size");
-    const Statistics own = solver->statistics();
+    const Statistics own = core.statistics();
     *statistics = {.size = statistics->size,
                    .nnz_l = own.nnz_l,
                    .flops = own.flops,

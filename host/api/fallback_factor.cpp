@@ -1,216 +1,153 @@
 #include "api/fallback_factor.hpp"
 
-#include <algorithm>
-#include <limits>
-
-#include "gpu/gpu_memory.hpp"
-
 namespace cholfact {
-namespace {
 
-/// In less room the dense routines move so much that the CPU is quicker.
-constexpr Count least_room = Count{32} << 20;
+struct FallbackFactor::Fetched {
+  explicit Fetched(const GpuFactor& resident)
+      : copy(resident.fetch()), plan(resident.tree(), 1), substitution(copy.panels(), plan) {}
 
-/// The dense memory that leaves this much for matrices, beside the pieces that pass through.
-Count dense_memory_for(Count bytes) {
-  return bytes + std::min(bytes, bytes / 4 + (Count{64} << 20));
+  GpuFactor::Copy copy;
+  SolvePlan plan;
+  Substitution substitution;
+};
+
+FallbackFactor::FallbackFactor(Placement placement, std::unique_ptr<GpuFactor> resident)
+    : TreeFactor(*placement.tree, placement.threads),
+      placement_(std::move(placement)),
+      resident_(std::move(resident)) {
+  if (placement_.is_profiled) profile_.emplace(tree());
+  if (profile_ && resident_) resident_->report_to(*profile_);
 }
 
-/// A tree in parts could fill any limit. It leaves some for what CUDA itself takes.
-Count most_of(Count limit) {
-  return limit == 0 ? std::numeric_limits<Count>::max()
-                    : limit - std::min(limit / 4, Count{1} << 30);
-}
+FallbackFactor::~FallbackFactor() = default;
 
-}  // namespace
-
-TreeFactor::TreeFactor(const AssemblyTree& tree, int threads, const Options& options,
-                       FurtherWork further)
-    : tree_(tree),
-      threads_(threads),
-      mode_(options.accel_mode),
-      block_size_(options.block_size),
-      further_(further),
-      cpu_plan_(tree, threads),
-      gpu_(total_flops(tree.fronts) + further.flops, options),
-      meter_(total_flops(tree.fronts) + further.flops, options.on_progress) {
-  if (options.profile) profile_.emplace(tree);
-  if (gpu_.wanted() && mode_ != AccelMode::offload) {
-    gpu_.weigh_depth(level_count(depths_of(tree.fronts)));
+std::unique_ptr<FallbackFactor> FallbackFactor::sibling() const {
+  Placement placement = placement_;
+  std::unique_ptr<GpuFactor> resident;
+  try {
+    if (resident_) resident = resident_->sibling();
+  } catch (const Declined& declined) {
+    placement.leave_gpu(declined.what());
   }
+  return std::make_unique<FallbackFactor>(std::move(placement), std::move(resident));
 }
 
-bool TreeFactor::has_dense_work() const {
-  return gpu_.passes_cutoff(further_.width, further_.flops) ||
-         std::any_of(tree_.fronts.begin(), tree_.fronts.end(), [&](const Supernode& front) {
-           return gpu_.passes_cutoff(front.width, front.flops());
-         });
+TreeFactor& FallbackFactor::chosen() const {
+  return resident_ ? static_cast<TreeFactor&>(*resident_) : *on_host_;
 }
 
-std::optional<Device> TreeFactor::claim_gpu(int turn) {
-  const std::optional<Device> device = gpu_.find_device(turn);
-  // An empty matrix is trivially resident.
-  const bool has_subtrees = tree_.n() > 0 || further_.flops == 0;
-  if (!device || (mode_ != AccelMode::offload && has_subtrees)) return device;
-  if (mode_ != AccelMode::resident && has_dense_work()) return device;
-  give_up_gpu(mode_ == AccelMode::resident ? "no subtree lies on one rank"
-                                           : "no front is large enough for the cutoff");
-  return std::nullopt;
+DenseDevice* FallbackFactor::dense_device() const {
+  return placement_.gpu && placement_.gpu->dense ? &*placement_.gpu->dense : nullptr;
 }
 
-void TreeFactor::open_gpu(int device, Count memory_limit) {
-  const Allowance allowance{.device = device, .memory = memory_limit, .threads = threads_};
-  setup_seconds_ = seconds_of([&] {
-    if (mode_ == AccelMode::offload) {
-      open_offloaded(allowance);
-    } else if (!open_resident(allowance)) {
-      open_streamed(allowance);
-    }
-  });
-  if (!gpu_.wanted() || resident_) return;
-  if (gpu_.room() == 0) {
-    give_up_gpu(gpu_.refusal());
-  } else if (!has_dense_work() && (!streamed_ || streamed_->layouts().empty())) {
-    give_up_gpu("no subtree fits the GPU, and no front is large enough for the cutoff");
-  } else {
-    share_with_gpu();
-  }
+bool FallbackFactor::has_gpu_failed() const {
+  return placement_.gpu && placement_.gpu->connection.has_failed();
 }
 
-void TreeFactor::share_with_gpu() {
-  GpuShare share;
-  if (streamed_) share.streamed = streamed_->layouts();
-  share.offloads = [&](const Supernode& front) {
-    return gpu_.passes_cutoff(front.width, front.flops());
-  };
-  cpu_plan_ = CpuPlan(tree_, threads_, share);
-}
-
-bool TreeFactor::open_resident(Allowance allowance) {
-  const bool alone = mode_ == AccelMode::resident;
-  if (!alone && gpu_.passes_cutoff(further_.width, further_.flops)) {
-    allowance.dense_memory = dense_memory_for(further_.bytes);
-  }
-  if (profile_) {
-    allowance.note_time = Profile::note;
-    allowance.listener = &*profile_;
-  }
-  if (!gpu_.connect(allowance)) return true;
-  resident_.emplace(tree_, gpu_, threads_);
-  if (!resident_->planned()) resident_.reset();
-  return resident_ || alone;
-}
-
-void TreeFactor::open_streamed(Allowance allowance) {
-  allowance.dense_memory = most_of(allowance.memory);
-  if (!gpu_.connect(allowance) || gpu_.room() == 0) return;
-  if (gpu_.room() < least_room && !gpu_.required()) {
-    return give_up_gpu(
-        "the problem does not fit the GPU, which has too little memory to take it in parts");
-  }
-  streamed_.emplace(tree_, gpu_);
-}
-
-void TreeFactor::open_offloaded(Allowance allowance) {
-  Count bytes = further_.bytes;
-  for (const Supernode& front : tree_.fronts) {
-    bytes = std::max(bytes, Count{front.height()} * front.width * scalar_bytes);
-  }
-  // The threads' own subtrees get as much again.
-  allowance.dense_memory = std::min(2 * dense_memory_for(bytes), most_of(allowance.memory));
-  allowance.callers = cpu_plan_.workers;
-  allowance.threads = cpu_plan_.workers;
-  gpu_.connect(allowance);
-}
-
-void TreeFactor::give_up_gpu(std::string reason) {
-  cpu_.reset();
+void FallbackFactor::leave_failed_gpu() {
+  if (!has_gpu_failed()) return;
+  std::string reason = placement_.gpu->connection.failure();
+  on_host_.reset();
   resident_.reset();
-  if (gpu_.room() > 0) cpu_plan_ = CpuPlan(tree_, threads_);
-  streamed_.reset();
-  gpu_.give_up(std::move(reason));
+  placement_.leave_gpu(std::move(reason));
 }
 
-void TreeFactor::reserve() {
-  if (resident_ || cpu_) return;
-  cpu_.emplace(tree_, cpu_plan_,
-               Offloading{.gpu = gpu_.room() > 0 ? &gpu_ : nullptr,
-                          .block_size = block_size_,
-                          .streamed = streamed_ ? &*streamed_ : nullptr},
-               profile_ && !gpu_.wanted() ? &*profile_ : nullptr);
+void FallbackFactor::reserve() {
+  if (resident_ || on_host_) return;
+  SharedGpu* const gpu = placement_.gpu.get();
+  const Offloading offloading{
+      .dense = dense_device(),
+      .block_size = placement_.block_size,
+      .subtrees = gpu != nullptr && gpu->streamed ? &*gpu->streamed : nullptr};
+  on_host_ = std::make_unique<CpuFactor>(tree(), placement_.host_plan(), offloading,
+                                         profile_ && gpu == nullptr ? &*profile_ : nullptr);
 }
 
-Pivots TreeFactor::factor(const Values& values) {
-  const auto attempt = [&] {
+Count FallbackFactor::unreserved_bytes() const {
+  return resident_ || on_host_ ? 0 : placement_.host_plan().arena_size * scalar_bytes;
+}
+
+Pivots FallbackFactor::factor_until_done(const Processes& processes, Factor& whole,
+                                         const std::function<void()>& reserve, StagedValues& values,
+                                         Meter& meter) {
+  while (true) {
+    processes.together([&] {
+      leave_failed_gpu();
+      if (!whole.takes_gpu_memory()) values.on_host();
+    });
     reserve();
-    if (profile_) profile_->begin_factorization();
-    meter_.start();
-    meter_.throw_if_stopped();
+
+    SharedGpu* const gpu = dense_device() != nullptr ? placement_.gpu.get() : nullptr;
+    std::unique_lock<std::mutex> turn;
+    if (gpu != nullptr) {
+      turn = std::unique_lock(gpu->dense_turn);
+      gpu->connection.take_flops();
+    }
     const Pivots pivots =
-        resident_ ? resident_->factor(values) : cpu_->factor(HostValues(values).get(), &meter_);
-    if (resident_) meter_.add(resident_->flops());
-    meter_.throw_if_stopped();
-    return pivots;
-  };
-  gpu_.begin_factorization();
-  const Pivots pivots = attempt();
-  if (!gpu_.failed()) return pivots;
-  give_up_gpu(gpu_.failure());
-  return attempt();
+        whole.factor(whole.takes_gpu_memory() ? values.given() : values.on_host(), meter);
+    flops_on_gpu_ =
+        (resident_ ? resident_->flops() : 0) + (gpu != nullptr ? gpu->connection.take_flops() : 0);
+    if (!processes.any(has_gpu_failed())) return pivots;
+  }
 }
 
-void TreeFactor::lend(const std::function<void(const HostFactor&)>& borrow) {
-  resident_ ? resident_->lend(borrow) : borrow(cpu_->host_factor());
+Pivots FallbackFactor::factor(const Values& values, Meter& meter) {
+  fetched_.reset();
+  if (profile_) profile_->begin_factorization();
+  return chosen().factor(values, meter);
 }
 
-void TreeFactor::copy_diagonal(Scalar* diagonal) {
-  resident_ ? resident_->copy_diagonal(diagonal) : cpu_->copy_diagonal(diagonal);
-}
-
-UpdateMatrix TreeFactor::update_of(Index root) const {
-  return resident_ ? resident_->update_of(root) : cpu_->update_of(root);
-}
-
-template <class Work>
-void TreeFactor::solve_on_host(const Work& work) {
-  const double seconds = seconds_of(work);
-  if (profile_) profile_->charge(ACCEL_SWEEPING, none, seconds);
-}
-
-void TreeFactor::begin_solve(Index columns) {
+void FallbackFactor::begin_solve(Index columns) {
   if (profile_) profile_->begin_solve(columns);
 }
 
-void TreeFactor::solve(ConstVectors b, Vectors x) {
-  begin_solve(b.columns);
-  if (resident_) return resident_->solve(b, x);
+template <class Solve>
+Substitution* FallbackFactor::solve_or_fetch(const Solve& solve) {
+  const std::lock_guard lock(fetching_);
+  if (!fetched_) {
+    try {
+      solve();
+      return nullptr;
+    } catch (const Declined&) {
+      fetched_ = std::make_unique<Fetched>(*resident_);
+    }
+  }
+  return &fetched_->substitution;
+}
+
+template <class Solve>
+void FallbackFactor::solve_on_host(const Solve& solve) {
+  const double seconds = seconds_of(solve);
+  if (profile_) profile_->charge(ACCEL_SWEEPING, none, seconds);
+}
+
+void FallbackFactor::substitute(ConstVectors b, Vectors x) {
+  if (!resident_) return solve_on_host([&] { on_host_->substitute(b, x); });
+  Substitution* const instead = solve_or_fetch([&] { resident_->substitute(b, x); });
+  if (instead == nullptr) return;
   const HostVectors host(b, x);
-  solve_on_host([&] { cpu_->substitution().solve(host.b, host.x); });
+  instead->solve(host.b, host.x);
   host.deliver();
 }
 
-void TreeFactor::sweep(Direction direction, View y) {
-  if (resident_) return resident_->sweep(direction, y);
-  solve_on_host([&] { cpu_->substitution().sweep(direction, y); });
+void FallbackFactor::sweep(Direction direction, View y) {
+  if (!resident_) return solve_on_host([&] { on_host_->sweep(direction, y); });
+  Substitution* const instead = solve_or_fetch([&] { resident_->sweep(direction, y); });
+  if (instead != nullptr) instead->sweep(direction, y);
 }
 
-AccelStatistics TreeFactor::accel_statistics() const {
-  AccelStatistics result = gpu_.statistics();
-  result.setup_seconds = setup_seconds_;
-  return result;
-}
-
-std::vector<ProfileEntry> TreeFactor::profile() {
-  if (!profile_ || tree_.n() == 0) return {};
-  if (cpu_ && !gpu_.wanted()) return profile_->entries(cpu_->rates());
+std::vector<ProfileEntry> FallbackFactor::profile() const {
+  if (!profile_ || tree().n() == 0) return {};
+  if (on_host_ && !placement_.gpu) return profile_->entries(on_host_->rates());
   if (!resident_) return {};
-  const accel_counters device = gpu_.counters();
+  const accel_counters device = placement_.gpu->connection.counters();
   return profile_->entries({device.flop_rate, device.byte_rate});
 }
 
-Count TreeFactor::bytes() const {
+Count FallbackFactor::bytes() const {
   if (resident_) return resident_->bytes();
-  return cpu_plan_.bytes() + (streamed_ ? streamed_->bytes() : 0);
+  const bool streams = placement_.gpu && placement_.gpu->streamed;
+  return placement_.host_plan().bytes() + (streams ? placement_.gpu->streamed->bytes() : 0);
 }
 
 }  // namespace cholfact

@@ -1,110 +1,91 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
+#include "api/placement.hpp"
 #include "cpu/cpu_factor.hpp"
 #include "gpu/gpu_factor.hpp"
+#include "gpu/gpu_memory.hpp"
+#include "support/processes.hpp"
 
 namespace cholfact {
 
-/// What a process computes besides its tree, with the same accelerator: its shares of the fronts
-/// that MPI ranks have in common.
-struct FurtherWork {
-  double flops = 0;
-  /// The most pivots in one of those fronts, and the most bytes that one keeps on the GPU.
-  Index width = 0;
-  Count bytes = 0;
-};
-
-/// The factor of a tree within one process. The tree is a whole matrix's, or the subtrees that an
-/// MPI rank has to itself.
+/// The factor that a process has chosen for its tree, a GpuFactor or a CpuFactor, with all the ways
+/// of falling back to the CPU:
 ///
-/// If it fits the GPU, it is resident there. Otherwise it lies in host memory, and the GPU computes
-/// what it can of it. If the GPU fails, the CPU starts again.
-class TreeFactor {
+/// - If the GPU fails in a factorization, that starts again without it, and so do all later ones.
+/// - If it declines a solve, the factor is fetched and the CPU solves.
+/// - If it has no room for a sibling, that one works on the CPU.
+class FallbackFactor final : public TreeFactor {
  public:
-  /// The tree must outlive this object. Call `open_gpu` or `give_up_gpu` next.
-  TreeFactor(const AssemblyTree& tree, int threads, const Options& options,
-             FurtherWork further = {});
+  /// Without a resident factor, the factor lies in host memory.
+  FallbackFactor(Placement placement, std::unique_ptr<GpuFactor> resident);
+  ~FallbackFactor() override;
 
-  [[nodiscard]] Accelerator& accelerator() { return gpu_; }
+  /// Another one, without numbers yet, that shares all of this one's plans.
+  [[nodiscard]] std::unique_ptr<FallbackFactor> sibling() const;
 
-  /// If a GPU is called for and has work, finds it, as Accelerator::find_device does.
-  std::optional<Device> claim_gpu(int turn);
+  /// Collective. Factors `whole`, which is this factor or one across ranks that contains it, until
+  /// no process's GPU fails. Each new start has at least one GPU fewer. `reserve` is called before
+  /// each, and must call this factor's.
+  Pivots factor_until_done(const Processes& processes, Factor& whole,
+                           const std::function<void()>& reserve, StagedValues& values,
+                           Meter& meter);
 
-  /// If a GPU is called for, plans the work on this one. A memory limit of 0 is no limit.
-  void open_gpu(int device, Count memory_limit);
-
-  /// Leaves the work to the CPU for good. Any factor is lost.
-  void give_up_gpu(std::string reason);
-
-  /// Takes the CPU's memory and threads now, if they are needed. Otherwise `factor` does.
+  /// Takes the memory of a factor on the host, unless it has that or is resident.
   void reserve();
-
   /// The host memory that `reserve` has yet to take.
-  [[nodiscard]] Count unreserved_bytes() const {
-    return resident_ || cpu_ ? 0 : cpu_plan_.arena_size * scalar_bytes;
+  [[nodiscard]] Count unreserved_bytes() const;
+
+  /// The GPU's dense routines, or null.
+  [[nodiscard]] DenseDevice* dense_device() const;
+
+  [[nodiscard]] bool takes_gpu_memory() const override { return resident_ != nullptr; }
+  /// One attempt, whose result means nothing if the GPU fails.
+  Pivots factor(const Values& values, Meter& meter) override;
+  void begin_solve(Index columns) override;
+  void substitute(ConstVectors b, Vectors x) override;
+  void sweep(Direction direction, View y) override;
+  void copy_diagonal(Scalar* diagonal) override { chosen().copy_diagonal(diagonal); }
+  void visit_panels(Workers& workers, const VisitPanel& visit) override {
+    chosen().visit_panels(workers, visit);
+  }
+  [[nodiscard]] UpdateMatrix update_of(Index root) const override {
+    return chosen().update_of(root);
   }
 
-  /// It counts the further work too, and the caller finishes it.
-  [[nodiscard]] Meter& meter() { return meter_; }
-
-  /// It throws what the meter's listener does.
-  Pivots factor(const Values& values);
-
-  /// Lends the factor in host memory, as a copy if the GPU has it.
-  void lend(const std::function<void(const HostFactor&)>& borrow);
-
-  /// Fills in the diagonal of L, in the order of elimination.
-  void copy_diagonal(Scalar* diagonal);
-
-  /// The lower triangle is what a root leaves for the boundary.
-  [[nodiscard]] UpdateMatrix update_of(Index root) const;
-
-  /// For a tree without a boundary. x may be b. It throws if either is not finite.
-  void solve(ConstVectors b, Vectors x);
-
-  /// As Substitution::sweep.
-  void sweep(Direction direction, View y);
-
-  /// Tells the profile that the following sweeps make up one solve.
-  void begin_solve(Index columns);
-
-  [[nodiscard]] AccelStatistics accel_statistics() const;
-
+  /// Of the process's work, with the zeros that pad supernodes.
+  [[nodiscard]] double flops() const { return placement_.flops; }
+  [[nodiscard]] AccelStatistics accel_statistics() const {
+    return placement_.statistics(flops_on_gpu_);
+  }
   /// Empty unless the options ask for one and one kind of processor does all of the work.
-  [[nodiscard]] std::vector<ProfileEntry> profile();
-
+  [[nodiscard]] std::vector<ProfileEntry> profile() const;
   /// The host memory that it takes, without the tree.
   [[nodiscard]] Count bytes() const;
 
  private:
-  /// Returns false if the tree is to be tried in parts instead.
-  bool open_resident(Allowance allowance);
-  void open_streamed(Allowance allowance);
-  void open_offloaded(Allowance allowance);
+  struct Fetched;
 
-  template <class Work>
-  void solve_on_host(const Work& work);
+  [[nodiscard]] TreeFactor& chosen() const;
+  [[nodiscard]] bool has_gpu_failed() const;
+  void leave_failed_gpu();
 
-  [[nodiscard]] bool has_dense_work() const;
-  /// Plans the host's part again, around what the dense routines and the streamed parts take.
-  void share_with_gpu();
+  /// Solves with the resident factor. Returns what the CPU must solve with if that is declined.
+  template <class Solve>
+  Substitution* solve_or_fetch(const Solve& solve);
+  template <class Solve>
+  void solve_on_host(const Solve& solve);
 
-  const AssemblyTree& tree_;
-  int threads_;
-  AccelMode mode_;
-  Index block_size_;
-  FurtherWork further_;
-  CpuPlan cpu_plan_;
+  Placement placement_;
   std::optional<Profile> profile_;
-  Accelerator gpu_;
-  Meter meter_;
-  double setup_seconds_ = 0;
-  std::optional<ResidentFactor> resident_;
-  std::optional<StreamedParts> streamed_;
-  std::optional<Multifrontal> cpu_;
+  std::unique_ptr<GpuFactor> resident_;
+  std::unique_ptr<CpuFactor> on_host_;
+  double flops_on_gpu_ = 0;
+
+  /// A host copy of the resident factor, once a solve has needed one.
+  std::unique_ptr<Fetched> fetched_;
+  std::mutex fetching_;
 };
 
 }  // namespace cholfact

@@ -19,8 +19,7 @@ struct BlockTask {
   Index first_counter = 0;
 };
 
-/// The tasks of a plan's top. They grow with the factor, so they are listed only once that is known
-/// to fit.
+/// The tasks of a plan's top.
 struct BlockTasks {
   BlockTasks(const AssemblyTree& tree, const CpuPlan& plan);
 

@@ -1,137 +1,129 @@
 #include "cpu/cpu_factor.hpp"
 
-#include <mutex>
 #include <utility>
 
 #include "cpu/offloaded_front.hpp"
-#include "cpu/rates.hpp"
 #include "factor/blas.hpp"
 
 namespace cholfact {
 namespace {
 
 /// Threads stay awake from one step to the next, and between the sweeps of a solve.
-constexpr std::chrono::milliseconds patience{2};
+constexpr Patience patience{2000};
 
 constexpr Index fronts_per_task = 64;
 
 }  // namespace
 
-Multifrontal::Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading,
-                           Profile* profile, const Kernels& kernels)
-    : tree_(tree),
+CpuFactor::CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading,
+                     Profile* profile, const Kernels& kernels)
+    : TreeFactor(tree, plan.workers),
       plan_(plan),
       offloading_(offloading),
       kernels_(kernels),
       arena_(plan.arena_size, "the factor and its update matrices"),
-      blocks_(tree, plan),
-      pool_(plan.workers, patience),
+      blocks_(plan.block_tasks(tree)),
+      team_(plan.workers, patience),
       progress_(blocks_.counter_count),
       pivots_(tree),
-      substitution_(host_factor(), &pool_, kernels),
+      substitution_(panels(), plan.solve_plan(tree), team_, kernels),
       profile_(profile) {
-  if (offloading_.gpu != nullptr) require_blas_buffers(pool_.workers());
+  if (offloading_.dense != nullptr) require_blas_buffers(team_.size());
   if (profile_ != nullptr) clocks_.emplace(tree.front_count());
 }
 
-Rates Multifrontal::rates() {
-  const std::lock_guard lock(measuring_);
-  if (!rates_) rates_ = measure_rates(pool_);
-  return *rates_;
-}
-
-Pivots Multifrontal::factor(const Values& values, Meter* meter) {
-  meter_ = meter;
+Pivots CpuFactor::factor(const Values& values, Meter& meter) {
   std::optional<SerialBlas> serial_blas;
-  if (offloading_.gpu != nullptr) serial_blas.emplace();
+  if (offloading_.dense != nullptr) serial_blas.emplace();
   pivots_.reset();
   progress_.reset();
+  meter.start();
   const double seconds = seconds_of([&] {
-    factor_subtrees(values);
-    factor_top(values);
+    factor_subtrees(values, meter);
+    factor_top(values, meter);
   });
-  if (clocks_) clocks_->report(*profile_, seconds, pool_.workers());
-  return is_lost() ? Pivots{} : pivots_.outcome();
+  if (clocks_) clocks_->report(*profile_, seconds, team_.size());
+  meter.throw_if_stopped();
+  return outcome(pivots_.first_bad(), pivots_.logdet());
 }
 
-void Multifrontal::copy_diagonal(Scalar* diagonal) const {
-  for (Index f = 0; f < tree_.front_count(); ++f) {
-    const Supernode& front = tree_.fronts[f];
+void CpuFactor::copy_diagonal(Scalar* diagonal) {
+  const HostPanels l = panels();
+  for (Index f = 0; f < tree().front_count(); ++f) {
+    const Supernode& front = tree().fronts[f];
     for (Index j = 0; j < front.width; ++j) {
-      diagonal[front.first_column + j] = plan_.panels.places[f].entry(panels(), front, j, j);
+      diagonal[tree().permutation[front.first_column + j]] = l.entry(f, j, j);
     }
   }
 }
 
-FrontContext Multifrontal::context(const Values& values, int worker) {
-  return {&tree_,        &plan_, &kernels_, values,
+FrontContext CpuFactor::context(const Values& values, int worker) {
+  return {&tree(),       &plan_, &kernels_, values,
           arena_.data(), worker, &pivots_,  clocks_ ? &*clocks_ : nullptr};
 }
 
-void Multifrontal::factor_subtrees(const Values& values) {
-  const Accelerator::Helpers nobody(offloading_.gpu, nullptr);
-  pool_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
+void CpuFactor::factor_subtrees(const Values& values, Meter& meter) {
+  team_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
     const FrontContext alone = context(values, worker);
     const Range fronts = plan_.subtrees[s];
     double flops = 0;
-    for (Index f = fronts.begin; f < fronts.end && !pivots_.is_moot(f) && !is_lost(); ++f) {
+    for (Index f = fronts.begin; f < fronts.end && !pivots_.follows_bad(f) && !is_abandoned(meter);
+         ++f) {
       if (plan_.panels.places[f].is_tiled()) {
         factor_front(alone, f);
       } else {
-        offload_front(alone, f, *offloading_.gpu, offloading_.block_size, nullptr);
+        offload_front(alone, f, *offloading_.dense, offloading_.block_size, ThreadTeam());
       }
-      flops += tree_.fronts[f].flops();
-      if (meter_ != nullptr && flops > meter_->grain()) count_flops(std::exchange(flops, 0));
+      flops += tree().fronts[f].flops();
+      if (flops > meter.grain()) meter.add(std::exchange(flops, 0));
     }
-    count_flops(flops);
+    meter.add(flops);
   });
 }
 
-void Multifrontal::factor_top(const Values& values) {
-  const Accelerator::Helpers helpers(offloading_.gpu, &pool_);
+void CpuFactor::factor_top(const Values& values, Meter& meter) {
   const FrontContext together = context(values, 0);
-  const auto is_moot = [&](Index f) { return pivots_.is_moot(f); };
+  const auto follows_bad = [&](Index f) { return pivots_.follows_bad(f); };
   Index part = 0;
-  for (std::size_t s = 0; s < plan_.steps.size() && !is_lost(); ++s) {
+  for (std::size_t s = 0; s < plan_.steps.size() && !is_abandoned(meter); ++s) {
     const CpuPlan::Step& step = plan_.steps[s];
     const auto fronts = plan_.fronts_of(step);
     if (step.kind == CpuPlan::Step::Kind::streamed) {
-      receive_part(part++, values);
-    } else if (std::ranges::all_of(fronts, is_moot)) {
+      receive_part(part++, values, meter);
+    } else if (std::ranges::all_of(fronts, follows_bad)) {
       continue;
     } else if (step.kind == CpuPlan::Step::Kind::offloaded) {
-      offload_front(together, fronts.front(), *offloading_.gpu, offloading_.block_size, &pool_);
-      count_flops(tree_.fronts[fronts.front()].flops());
+      offload_front(together, fronts.front(), *offloading_.dense, offloading_.block_size, team_);
+      meter.add(tree().fronts[fronts.front()].flops());
     } else {
       const Range tasks = blocks_.of_step[s];
       double flops = 0;
-      for (const Index f : fronts) flops += tree_.fronts[f].flops();
+      for (const Index f : fronts) flops += tree().fronts[f].flops();
       // A task waits for earlier ones, so those that are left out must be the last.
       std::atomic<Index> next = tasks.begin;
-      pool_.for_each(tasks.size(), [&](Index /*turn*/, int /*worker*/) {
-        if (is_lost()) return;
+      team_.for_each(tasks.size(), [&](Index /*turn*/, int /*worker*/) {
+        if (is_abandoned(meter)) return;
         factor_block(together, blocks_.tasks[next++], progress_);
-        count_flops(flops / tasks.size());
+        meter.add(flops / tasks.size());
       });
     }
   }
 }
 
-void Multifrontal::receive_part(Index part, const Values& values) {
-  StreamedParts& streamed = *offloading_.streamed;
+void CpuFactor::receive_part(Index part, const Values& values, Meter& meter) {
+  SubtreeDevice& streamed = *offloading_.subtrees;
   const StreamedLayout& layout = streamed.layouts()[part];
-  if (pivots_.is_moot(layout.fronts.begin)) return;
-  const Index failed =
-      streamed.factor(part, values, panels() + plan_.streamed_offsets[part], pool_);
+  if (pivots_.follows_bad(layout.fronts.begin)) return;
+  const Index failed = streamed.factor(part, values, arena_.data() + plan_.streamed_offsets[part]);
   if (failed != none) return pivots_.note_bad(failed);
-  count_flops(
-      total_flops(std::span(tree_.fronts).subspan(layout.fronts.begin, layout.fronts.size())));
+  meter.add(
+      total_flops(std::span(tree().fronts).subspan(layout.fronts.begin, layout.fronts.size())));
   for (const StreamedLayout::Root& root : layout.roots) {
     streamed.fetch_update(part, root, arena_.data() + plan_.update_offset(root.front, 0));
   }
-  pool_.for_each_piece(layout.fronts, fronts_per_task, [&](Range fronts) {
+  team_.for_each_piece(layout.fronts, fronts_per_task, [&](Range fronts) {
     for (Index f = fronts.begin; f < fronts.end; ++f) {
-      const View diagonal = plan_.panels.places[f].in(panels(), tree_.fronts[f]).diagonal;
+      const View diagonal = plan_.panels.places[f].in(arena_.data(), tree().fronts[f]).diagonal;
       pivots_.note(f, {0, diagonal.columns}, [&](Index j) { return diagonal(j, j); });
     }
   });

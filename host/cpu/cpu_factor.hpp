@@ -1,84 +1,80 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 
 #include "cpu/front.hpp"
+#include "cpu/rates.hpp"
 #include "cpu/substitution.hpp"
-#include "factor/meter.hpp"
-#include "gpu/streamed_parts.hpp"
+#include "factor/dense_device.hpp"
+#include "factor/tree_factor.hpp"
+#include "support/lazy.hpp"
 
 namespace cholfact {
 
-/// What a GPU does for a factorization in host memory. Without `gpu`, nothing.
+/// What a GPU does for a factor in host memory. Without `dense`, nothing.
 struct Offloading {
-  Accelerator* gpu = nullptr;
+  DenseDevice* dense = nullptr;
   /// The width of the panels of offloaded fronts.
   Index block_size = 0;
-  /// Those that the plan was made for.
-  StreamedParts* streamed = nullptr;
+  /// The parts that the plan was made for, if any.
+  SubtreeDevice* subtrees = nullptr;
 };
 
-/// The threaded multifrontal factorization. It takes its memory and threads once, and reuses them
-/// for each set of values. The tree, the plan and any profile must outlive it.
-class Multifrontal {
+/// A factor in host memory, made by the multifrontal method on threads. Going up the tree, each
+/// front sums its entries of A and its children's update matrices, factors its pivot columns, and
+/// leaves an update matrix for its parent: I. S. Duff and J. K. Reid, ACM TOMS 9 (1983).
+///
+/// It takes its memory once, and reuses it for each set of values. The bits do not depend on the
+/// number of threads.
+class CpuFactor final : public TreeFactor {
  public:
-  Multifrontal(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading = {},
-               Profile* profile = nullptr, const Kernels& kernels = best_kernels());
+  /// The tree, the plan, the devices and any profile must outlive this object.
+  CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading = {},
+            Profile* profile = nullptr, const Kernels& kernels = best_kernels());
 
-  /// The values lie in host memory. The result means nothing if the accelerator has failed by then,
-  /// or the meter has stopped.
-  Pivots factor(const Values& values, Meter* meter = nullptr);
+  /// The result means nothing if the GPU has failed by then.
+  Pivots factor(const Values& values, Meter& meter) override;
 
-  /// Fills in the diagonal of L, in the order of elimination.
-  void copy_diagonal(Scalar* diagonal) const;
-
-  /// The factor, laid out as the plan's `panels` say.
-  [[nodiscard]] Scalar* panels() const { return arena_.data(); }
-  [[nodiscard]] HostFactor host_factor() const { return {&tree_, &plan_.panels, panels()}; }
-
-  /// Solves with that factor, on the same threads.
-  [[nodiscard]] Substitution& substitution() { return substitution_; }
-
-  /// The lower triangle is what a root leaves for the boundary.
-  [[nodiscard]] UpdateMatrix update_of(Index root) const {
-    return plan_.update_in(arena_.data(), root, tree_.fronts[root], 0);
+  void substitute(ConstVectors b, Vectors x) override {
+    substitution_.solve(view_of(b), view_of(x));
+  }
+  void sweep(Direction direction, View y) override { substitution_.sweep(direction, y); }
+  void copy_diagonal(Scalar* diagonal) override;
+  void visit_panels(Workers& workers, const VisitPanel& visit) override {
+    panels().visit(workers, visit);
+  }
+  [[nodiscard]] UpdateMatrix update_of(Index root) const override {
+    return plan_.update_in(arena_.data(), root, tree().fronts[root], 0);
   }
 
+  [[nodiscard]] HostPanels panels() const { return {&tree(), &plan_.panels, arena_.data()}; }
+
   /// They are measured at the first call, which may be beside others.
-  [[nodiscard]] Rates rates();
+  [[nodiscard]] Rates rates() const { return rates_.get(team_); }
 
  private:
   [[nodiscard]] FrontContext context(const Values& values, int worker);
-  [[nodiscard]] bool is_lost() const {
-    return (offloading_.gpu != nullptr && offloading_.gpu->failed()) ||
-           (meter_ != nullptr && meter_->has_stopped());
+  /// Whether the GPU has failed or the caller has cancelled.
+  [[nodiscard]] bool is_abandoned(const Meter& meter) const {
+    return (offloading_.dense != nullptr && offloading_.dense->has_failed()) || meter.has_stopped();
   }
 
-  void count_flops(double flops) const {
-    if (meter_ != nullptr) meter_->add(flops);
-  }
+  void factor_subtrees(const Values& values, Meter& meter);
+  void factor_top(const Values& values, Meter& meter);
+  void receive_part(Index part, const Values& values, Meter& meter);
 
-  void factor_subtrees(const Values& values);
-  void factor_top(const Values& values);
-  void receive_part(Index part, const Values& values);
-
-  const AssemblyTree& tree_;
   const CpuPlan& plan_;
   Offloading offloading_;
   const Kernels& kernels_;
   Buffer arena_;
-  BlockTasks blocks_;
-  ThreadPool pool_;
+  const BlockTasks& blocks_;
+  ThreadTeam team_;
   Progress progress_;
   PivotLog pivots_;
   Substitution substitution_;
   Profile* profile_;
-  /// That of the current factorization, if any.
-  Meter* meter_ = nullptr;
   std::optional<FrontClocks> clocks_;
-  std::mutex measuring_;
-  std::optional<Rates> rates_;
+  Lazy<MeasuredRates> rates_;
 };
 
 }  // namespace cholfact

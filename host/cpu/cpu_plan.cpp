@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "cpu/block_tasks.hpp"
+#include "cpu/solve_plan.hpp"
 #include "support/free_space.hpp"
 
 namespace cholfact {
@@ -196,6 +198,14 @@ CpuPlan::CpuPlan(const AssemblyTree& tree, int threads, const GpuShare& gpu)
   planner.split(threads);
   planner.form_steps();
   planner.place_updates(planner.place_panels());
+}
+
+const BlockTasks& CpuPlan::block_tasks(const AssemblyTree& tree) const {
+  return block_tasks_.get(tree, *this);
+}
+
+const SolvePlan& CpuPlan::solve_plan(const AssemblyTree& tree) const {
+  return solve_plan_.get(tree, workers);
 }
 
 Count CpuPlan::bytes() const {

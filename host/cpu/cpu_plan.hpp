@@ -4,9 +4,13 @@
 #include <vector>
 
 #include "cpu/tree_split.hpp"
-#include "gpu/streamed_plan.hpp"
+#include "factor/subtree_device.hpp"
+#include "support/lazy.hpp"
 
 namespace cholfact {
+
+struct BlockTasks;
+struct SolvePlan;
 
 /// What a GPU does for a factorization in host memory.
 struct GpuShare {
@@ -19,7 +23,10 @@ struct GpuShare {
 ///
 /// Whole subtrees go to single workers. Then all workers share the steps of the top, one step after
 /// another. Panels fill one arena from its start in that order, and update matrices and the
-/// workers' stacks borrow the part that is not yet filled.
+/// workers' stacks borrow the part that is not yet filled. Any number of factors may share a plan.
+///
+/// The split into subtrees and a top follows G. A. Geist and E. Ng, "Task scheduling for parallel
+/// sparse Cholesky factorization", International Journal of Parallel Programming 18 (1989).
 struct CpuPlan {
   /// Fronts of which none is another's ancestor.
   struct Step {
@@ -52,6 +59,10 @@ struct CpuPlan {
     return std::span(top).subspan(step.fronts.begin, step.fronts.size());
   }
 
+  /// These grow with the factor, so they are made only once a factor is known to fit.
+  [[nodiscard]] const BlockTasks& block_tasks(const AssemblyTree& tree) const;
+  [[nodiscard]] const SolvePlan& solve_plan(const AssemblyTree& tree) const;
+
   /// The memory of the plan and the arena.
   [[nodiscard]] Count bytes() const;
 
@@ -72,6 +83,10 @@ struct CpuPlan {
   std::vector<Index> update_strides;
   std::vector<Count> stack_offsets;
   Count arena_size = 0;
+
+ private:
+  Lazy<BlockTasks> block_tasks_;
+  Lazy<SolvePlan> solve_plan_;
 };
 
 }  // namespace cholfact

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "factor/assembly.hpp"
+
 namespace cholfact {
 namespace {
 
@@ -67,14 +69,11 @@ class Front {
   void start_from_a(Range rows, Range columns, const Block& block) const {
     std::fill_n(block.data, rows.size() * columns.size(), Scalar{0});
     const Values values = context_.values;
-    const Count* const start = &tree_.entry_start[shape_.first_column];
+    const auto entries = FrontEntries::of(tree_, number_);
     for (Index j = columns.begin; j < columns.end; ++j) {
-      for (Count p = start[j]; p < start[j + 1]; ++p) {
-        const Index i = tree_.entry_positions[p];
-        if (i < rows.begin || i >= rows.end) continue;
-        *block.at(i - rows.begin, j - columns.begin) = values.entries[tree_.entry_sources[p]];
-      }
-      if (rows.begin == columns.begin) *block.at(j - rows.begin, j - columns.begin) += values.shift;
+      entries.add_column(values, j, j, rows, [&](Index i) -> Scalar& {
+        return *block.at(i - rows.begin, j - columns.begin);
+      });
     }
   }
 

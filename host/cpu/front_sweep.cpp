@@ -35,7 +35,7 @@ class FrontSweep {
         worker_(worker),
         shape_(tree_.fronts[f]),
         place_(pass.factor.layout->places[f]),
-        panel_(pass.factor.panels + place_.offset, shape_),
+        panel_(pass.factor.data + place_.offset, shape_),
         own_(rows_of(f)),
         first_counter_(pass.plan->first_counter[f]) {}
 
@@ -109,7 +109,7 @@ class FrontSweep {
 
   [[nodiscard]] Block block(Index i, Index strip) const {
     if (place_.is_tiled()) return panel_.block(panel_.rows(i), strip);
-    return tile(place_.in(pass_.factor.panels, shape_), panel_.rows(i), panel_.columns(strip),
+    return tile(place_.in(pass_.factor.data, shape_), panel_.rows(i), panel_.columns(strip),
                 pass_.tiling + worker_ * tiling_size);
   }
 

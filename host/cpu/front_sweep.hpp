@@ -3,6 +3,7 @@
 #include "cpu/kernels.hpp"
 #include "cpu/solve_plan.hpp"
 #include "factor/host_panels.hpp"
+#include "factor/tree_factor.hpp"
 #include "support/progress.hpp"
 
 namespace cholfact {
@@ -20,7 +21,7 @@ constexpr Count tiling_size = (block_side + 1) * block_side;
 
 /// What the sweeps for some right-hand sides work on.
 struct Pass {
-  HostFactor factor{};
+  HostPanels factor{};
   const SolvePlan* plan = nullptr;
   const Kernels* kernels = nullptr;
   /// The forward sweep reads b and the backward sweep writes x, both in the caller's order.

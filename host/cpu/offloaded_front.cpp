@@ -2,191 +2,132 @@
 
 #include <algorithm>
 
-#include "factor/dense.hpp"
+#include "factor/assembly.hpp"
+#include "factor/blocked_cholesky.hpp"
 
 namespace cholfact {
 namespace {
 
-using dense::Output;
+/// The width of the blocks in which the host works on a front.
+constexpr Index host_block_size = 256;
 
-/// The width of the blocks in which the host works on a front. It does not depend on the
-/// number of threads, so neither do the bits of the result.
-constexpr Index front_block_size = 256;
+/// Tiles are this tall, which lets BLAS reuse what it packs.
+constexpr Index tile_height = 2 * host_block_size;
 
-/// Tasks are this many blocks tall, which lets BLAS reuse what it packs.
-constexpr Index task_height = 2 * front_block_size;
+/// The columns in one task of an assembly.
+constexpr Index assembly_width = host_block_size / 4;
 
-/// The columns in one task of an extend-add.
-constexpr Index assembly_width = front_block_size / 4;
-
-/// Rows and columns are positions in the front throughout.
-class OffloadedFront {
+/// A whole front, whose pivots are taken `block_size` at a time. Its rows and columns are
+/// positions.
+class WholeFront final : public FrontShare {
  public:
-  OffloadedFront(const FrontContext& context, Index f, ThreadPool* pool)
-      : context_(context),
-        pool_(pool),
-        tree_(*context.tree),
-        number_(f),
-        shape_(tree_.fronts[f]),
-        panel_{context.arena + context.plan->panels.places[f].offset, shape_.height(), shape_.width,
-               context.plan->panels.places[f].stride} {}
+  WholeFront(View panel, View update, Index block_size)
+      : panel_(panel), update_(update), block_size_(block_size) {}
 
-  void assemble_panel() const {
-    for_each_piece({0, shape_.width}, assembly_width, [&](Range columns) { assemble(columns); });
+  [[nodiscard]] Tile pivots_of(Index k) const override {
+    const Range block = pivots().piece(k, block_size_);
+    return {block, block};
+  }
+  [[nodiscard]] Index step_count() const override { return pivots().piece_count(block_size_); }
+  [[nodiscard]] Tile extent() const override { return {{0, panel_.rows}, {0, panel_.rows}}; }
+
+  [[nodiscard]] View view(Tile tile) const override {
+    const Index width = panel_.columns;
+    if (tile.columns.begin < width) return panel_.block(tile.rows, tile.columns);
+    return update_.block({tile.rows.begin - width, tile.rows.end - width},
+                         {tile.columns.begin - width, tile.columns.end - width});
   }
 
-  /// Factors the assembled panel and, unless a pivot is bad, forms the update matrix. The rows
-  /// below the pivots wait for the whole diagonal block, so that they and the update matrix cross
-  /// the link once, whatever the block size.
-  void factor(Accelerator& gpu, Index block_size) const {
-    const Range pivots{0, shape_.width};
-    const Range below{shape_.width, panel_.rows};
-    const View diagonal = panel_.block(pivots, pivots);
-    if (gpu.passes_cutoff(shape_.width, Supernode{.width = shape_.width}.flops())) {
-      const Accelerator::Flag flag = gpu.flag_output(diagonal, Accelerator::Part::lower);
-      // One that is too large to stay would cross for every panel. libaccel's own pieces are wider.
-      const bool in_panels = flag || !gpu.caches_outputs();
-      eliminate(pivots, in_panels ? block_size : shape_.width, &gpu);
-      if (flag) gpu.flush(diagonal, Accelerator::Part::lower);
-    } else {
-      eliminate(pivots, front_block_size, nullptr);
-    }
-    context_.pivots->note(number_, pivots, [&](Index j) { return diagonal(j, j); });
-    if (dense::first_bad_pivot(diagonal) != none || below.size() == 0) return;
+  // Its regions are squares on the diagonal. In each block of their columns, the first tile is the
+  // square on the diagonal too.
 
-    if (gpu.solve_right(diagonal, panel_.row_block(below), update(), Output::overwrite)) {
-      for_each_piece(below, assembly_width, [&](Range columns) {
-        const Range rows{columns.begin, below.end};
-        extend_add(rows, columns, update_tile(rows, columns));
-      });
-    } else {
-      eliminate(below, front_block_size, nullptr);
-      form_update();
-    }
+  [[nodiscard]] Range tiles_of(Tile region) const override {
+    return {0, region.columns.piece_count(host_block_size) * tiles_per_block(region)};
+  }
+
+  [[nodiscard]] Tile tile(Index number, Tile region) const override {
+    const Range columns = region.columns.piece(number / tiles_per_block(region), host_block_size);
+    const Index place = number % tiles_per_block(region);
+    const Range under{columns.end, region.rows.end};
+    if (place > under.piece_count(tile_height)) return {};
+    return {place == 0 ? columns : under.piece(place - 1, tile_height), columns};
   }
 
  private:
-  void assemble(Range columns) const {
-    for (Index j = columns.begin; j < columns.end; ++j) {
-      std::fill_n(&panel_(j, j), panel_.rows - j, Scalar{0});
-      const Index column = shape_.first_column + j;
-      for (Count p = tree_.entry_start[column]; p < tree_.entry_start[column + 1]; ++p) {
-        panel_(tree_.entry_positions[p], j) = context_.values.entries[tree_.entry_sources[p]];
-      }
-      panel_(j, j) += context_.values.shift;
-    }
-    const Range rows{columns.begin, panel_.rows};
-    extend_add(rows, columns, panel_.block(rows, columns));
+  [[nodiscard]] Range pivots() const { return {0, panel_.columns}; }
+
+  static Index tiles_per_block(Tile region) {
+    return 1 + divide_up(std::max(region.rows.size() - host_block_size, 0), tile_height);
   }
 
-  /// Right-looking, a block of columns at a time, in these rows of the panel: the pivots', or
-  /// the others once the pivots' are done. A GPU is offered the steps within the pivots' rows.
-  /// It stops at a bad pivot that the CPU meets.
-  void eliminate(Range rows, Index block_size, Accelerator* gpu) const {
-    const Range pivots{0, shape_.width};
-    for (Index b = 0; b < pivots.piece_count(block_size); ++b) {
-      const Range block = pivots.piece(b, block_size);
-      const View diagonal = panel_.block(block, block);
-      if (rows.begin == 0 && (gpu == nullptr || !gpu->cholesky(diagonal))) {
-        if (dense::cholesky(diagonal) != none) return;
-      }
-      const Range under{std::max(block.end, rows.begin), rows.end};
-      if (under.size() == 0) break;
-      if (gpu != nullptr &&
-          gpu->solve_right(diagonal, panel_.block(under, block), panel_.block(under, under))) {
-        continue;
-      }
-      for_each_piece(under, front_block_size,
-                     [&](Range some) { dense::solve_right(diagonal, panel_.block(some, block)); });
-      for_each_lower_tile(under, {block.end, shape_.width}, [&](Range some, Range columns) {
-        subtract_outer(some, columns, block, panel_.block(some, columns), Output::keep);
-      });
-    }
-  }
-
-  /// Each tile takes the children's part straight after its product, while it is still in cache.
-  void form_update() const {
-    const Range below{shape_.width, panel_.rows};
-    for_each_lower_tile(below, below, [&](Range rows, Range columns) {
-      const View tile = update_tile(rows, columns);
-      subtract_outer(rows, columns, {0, shape_.width}, tile, Output::overwrite);
-      extend_add(rows, columns, tile);
-    });
-  }
-
-  [[nodiscard]] View update() const {
-    return {context_.update_of(number_).column(0), shape_.below, shape_.below, shape_.below};
-  }
-
-  [[nodiscard]] View update_tile(Range rows, Range columns) const {
-    const Index k = shape_.width;
-    return update().block({rows.begin - k, rows.end - k}, {columns.begin - k, columns.end - k});
-  }
-
-  /// Adds what the children have for these rows and columns, one child after another.
-  void extend_add(Range rows, Range columns, View tile) const {
-    for (const Index child : tree_.forest.children(number_)) {
-      const auto positions = tree_.parent_positions_of(child);
-      const Range from_columns = find_within(positions, columns);
-      const Range from_rows = find_within(positions, rows);
-      const UpdateMatrix from = context_.update_of(child);
-      for (Index j = from_columns.begin; j < from_columns.end; ++j) {
-        const Scalar* const source = from.column(j);
-        Scalar* const target = tile.column(positions[j] - columns.begin);
-        for (Index i = std::max(j, from_rows.begin); i < from_rows.end; ++i) {
-          target[positions[i] - rows.begin] += source[i];
-        }
-      }
-    }
-  }
-
-  /// tile -= L(rows, inner) L(columns, inner)^T.
-  void subtract_outer(Range rows, Range columns, Range inner, View tile, Output output) const {
-    if (rows.begin == columns.begin) {
-      dense::subtract_outer_lower(panel_.block(rows, inner), tile, output);
-    } else {
-      dense::subtract_outer(panel_.block(rows, inner), panel_.block(columns, inner), tile, output);
-    }
-  }
-
-  template <class Task>
-  void for_each_piece(Range range, Index length, const Task& task) const {
-    for_each_in(pool_, range.piece_count(length),
-                [&](Index index) { task(range.piece(index, length)); });
-  }
-
-  /// Covers what lies on and below the diagonal. The rows start with the columns, or after them. In
-  /// each block of columns, the first tile is the square on the diagonal if there is one.
-  template <class Task>
-  void for_each_lower_tile(Range rows, Range columns, const Task& task) const {
-    const auto under = [&](Range block) { return overlap(rows, {block.end, rows.end}); };
-    const Index slots = 1 + under(columns.piece(0, front_block_size)).piece_count(task_height);
-    for_each_in(pool_, columns.piece_count(front_block_size) * slots, [&](Index index) {
-      const Range block = columns.piece(index / slots, front_block_size);
-      const Index slot = index % slots;
-      const Range tile =
-          slot == 0 ? overlap(rows, block) : under(block).piece(slot - 1, task_height);
-      if (tile.size() > 0) task(tile, block);
-    });
-  }
-
-  const FrontContext& context_;
-  ThreadPool* pool_;
-  const AssemblyTree& tree_;
-  Index number_;
-  Supernode shape_;
-  /// All of the panel's rows: the CPU plan puts no padding between its two blocks.
   View panel_;
+  View update_;
+  Index block_size_;
 };
+
+/// Adds what the children have for these columns of front f, one child after another.
+void extend_add(const FrontContext& context, Index f, const WholeFront& front, Range columns) {
+  const View to = front.view({{columns.begin, front.extent().rows.end}, columns});
+  for (const Index child : context.tree->forest.children(f)) {
+    const auto positions = context.tree->parent_positions_of(child);
+    const Range from_columns = find_within(positions, columns);
+    const UpdateMatrix from = context.update_of(child);
+    for (Index j = from_columns.begin; j < from_columns.end; ++j) {
+      const Scalar* const source = from.column(j);
+      Scalar* const target = to.column(positions[j] - columns.begin);
+      for (Index i = j; i < std::ssize(positions); ++i) {
+        target[positions[i] - columns.begin] += source[i];
+      }
+    }
+  }
+}
+
+void factor_diagonal_block(View diagonal, DenseDevice& device, Index block_size,
+                           const ThreadTeam& team) {
+  const Index width = diagonal.columns;
+  if (!device.cutoff().is_passed_by(width, Supernode{.width = width}.flops())) {
+    const WholeFront on_host(diagonal, {}, host_block_size);
+    return BlockedCholesky(on_host, team, nullptr).factor();
+  }
+  const DenseDevice::Flag flag = device.flag_output(diagonal, DenseDevice::Part::lower);
+  // One that is too large to stay would cross for every panel. libaccel's own pieces are wider.
+  const WholeFront on_device(diagonal, {}, flag || !device.caches_outputs() ? block_size : width);
+  BlockedCholesky(on_device, team, &device).factor();
+  if (flag) device.flush(diagonal, DenseDevice::Part::lower);
+}
 
 }  // namespace
 
-void offload_front(const FrontContext& context, Index f, Accelerator& gpu, Index block_size,
-                   ThreadPool* pool) {
-  const OffloadedFront front(context, f, pool);
-  front.assemble_panel();
-  gpu.count_flops(context.tree->fronts[f].flops());
-  front.factor(gpu, block_size);
+void offload_front(const FrontContext& context, Index f, DenseDevice& device, Index block_size,
+                   const ThreadTeam& team) {
+  const Supernode& shape = context.tree->fronts[f];
+  const Range pivots{0, shape.width};
+  const Range below{shape.width, shape.height()};
+  // The CPU's plan puts no padding between the panel's two blocks.
+  const PanelPlace place = context.plan->panels.places[f];
+  const View panel{context.arena + place.offset, shape.height(), shape.width, place.stride};
+  const View update{context.update_of(f).column(0), shape.below, shape.below, shape.below};
+  const WholeFront front(panel, update, shape.width);
+
+  const auto entries = FrontEntries::of(*context.tree, f);
+  team.for_each_piece(pivots, assembly_width, [&](Range columns) {
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      std::fill_n(&panel(j, j), panel.rows - j, Scalar{0});
+      entries.add_column(context.values, j, j, {j, panel.rows},
+                         [&](Index i) -> Scalar& { return panel(i, j); });
+    }
+    extend_add(context, f, front, columns);
+  });
+
+  device.count_flops(shape.flops());
+  factor_diagonal_block(panel.block(pivots, pivots), device, block_size, team);
+  const bool is_good = context.pivots->note(f, pivots, [&](Index j) { return panel(j, j); });
+  if (!is_good || below.size() == 0) return;
+
+  // The children's part comes second, so that the update matrix need not go to the device.
+  BlockedCholesky(front, team, &device).eliminate(0, dense::Output::overwrite);
+  team.for_each_piece(below, assembly_width,
+                      [&](Range columns) { extend_add(context, f, front, columns); });
 }
 
 }  // namespace cholfact

@@ -1,14 +1,18 @@
 #pragma once
 
 #include "cpu/front.hpp"
-#include "gpu/accelerator.hpp"
+#include "factor/dense_device.hpp"
+#include "support/thread_team.hpp"
 
 namespace cholfact {
 
-/// As factor_front, for a front that the plan gives to the GPU's dense routines. Those factor its
-/// diagonal block in panels of this width, and BLAS does what they decline. The pool shares out the
-/// host's part; it is null for a worker on its own.
-void offload_front(const FrontContext& context, Index f, Accelerator& gpu, Index block_size,
-                   ThreadPool* pool);
+/// As factor_front, for a front that the plan gives to a GPU's dense routines. The team assembles
+/// it, and BlockedCholesky factors it as a cooperative front on a 1 x 1 grid.
+///
+/// Its diagonal block is factored first, in panels of `block_size` columns. The rows below then
+/// take one step that is as wide as all the pivots, so they and the update matrix cross the link
+/// once, whatever the block size.
+void offload_front(const FrontContext& context, Index f, DenseDevice& device, Index block_size,
+                   const ThreadTeam& team);
 
 }  // namespace cholfact

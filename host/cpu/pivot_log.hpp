@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <cmath>
 #include <numeric>
 #include <vector>
 
@@ -15,19 +14,21 @@ namespace cholfact {
 class PivotLog {
  public:
   /// The tree must outlive this object.
-  explicit PivotLog(const AssemblyTree& tree) : tree_(tree), logarithms_(tree.front_count()) {}
+  explicit PivotLog(const AssemblyTree& tree) : tree_(tree), logdets_(tree.front_count()) {}
 
   void reset() { first_bad_ = tree_.n(); }
 
-  /// pivot_at(j) is the diagonal entry at position j. A front's columns must come in order.
-  template <class PivotAt>
-  void note(Index f, Range columns, const PivotAt& pivot_at) {
-    double sum = 0;
+  /// diagonal_at(j) is the entry at position j. A front's columns must come in order. Returns
+  /// whether all of these are good.
+  template <class DiagonalAt>
+  bool note(Index f, Range columns, const DiagonalAt& diagonal_at) {
+    PivotSummary<double> summary;
     for (Index j = columns.begin; j < columns.end; ++j) {
-      sum += std::log(pivot_at(j));
-      if (!std::isfinite(sum)) return note_bad(tree_.fronts[f].first_column + j);
+      summary.add(tree_.fronts[f].first_column + j, diagonal_at(j));
     }
-    logarithms_[f] = sum + (columns.begin == 0 ? 0 : logarithms_[f]);
+    logdets_[f] = summary.logdet + (columns.begin == 0 ? 0 : logdets_[f]);
+    note_bad(summary.first_bad);
+    return summary.first_bad == summary.all_good;
   }
 
   void note_bad(Index column) {
@@ -36,21 +37,25 @@ class PivotLog {
     }
   }
 
-  /// Whether a front comes after a bad pivot. All others must be factored, so that the first bad
-  /// pivot is found whatever the timing.
-  [[nodiscard]] bool is_moot(Index f) const {
+  /// Whether a front comes after a bad pivot, and so need not be factored. All others must be, so
+  /// that the first bad pivot is found whatever the timing.
+  [[nodiscard]] bool follows_bad(Index f) const {
     return tree_.fronts[f].first_column > first_bad_.load(std::memory_order_relaxed);
   }
 
-  [[nodiscard]] Pivots outcome() const {
-    if (first_bad_ < tree_.n()) return {first_bad_, 0};
-    const long double sum = std::accumulate(logarithms_.begin(), logarithms_.end(), 0.0L);
-    return {none, static_cast<double>(2 * sum)};
+  /// A column of L, or `none`.
+  [[nodiscard]] Index first_bad() const {
+    return first_bad_ < tree_.n() ? first_bad_.load() : none;
+  }
+
+  [[nodiscard]] double logdet() const {
+    return static_cast<double>(std::accumulate(logdets_.begin(), logdets_.end(), 0.0L));
   }
 
  private:
   const AssemblyTree& tree_;
-  std::vector<double> logarithms_;
+  /// Each front's part.
+  std::vector<double> logdets_;
   std::atomic<Index> first_bad_ = 0;
 };
 

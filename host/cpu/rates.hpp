@@ -1,11 +1,13 @@
 #pragma once
 
 #include "factor/profile.hpp"
-#include "support/thread_pool.hpp"
+#include "support/thread_team.hpp"
 
 namespace cholfact {
 
-/// Times products and passes over memory on all of the pool's threads.
-Rates measure_rates(ThreadPool& pool);
+struct MeasuredRates : Rates {
+  /// Times products and passes over memory on all of the team's threads.
+  explicit MeasuredRates(const ThreadTeam& team);
+};
 
 }  // namespace cholfact

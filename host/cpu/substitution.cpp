@@ -27,9 +27,9 @@ class Substitution::Call {
         tree_(*owner.factor_.tree),
         plan_(owner.plan_),
         turn_(owner.mutex_, std::try_to_lock),
-        pool_(turn_ ? owner.pool_ : nullptr),
+        team_(turn_ ? owner.team_ : ThreadTeam()),
         progress_(static_cast<Index>(plan_.tasks.size())) {
-    const int workers = pool_ != nullptr ? pool_->workers() : 1;
+    const int workers = team_.size();
     const Index width = padded_width(std::min(columns, columns_per_pass));
     const auto y_size = round_up<Count>(Count{tree_.n() + tree_.boundary} * width, sliver);
     const Count fronts_size = (plan_.shared_rows + workers * plan_.stack_rows) * width;
@@ -60,7 +60,7 @@ class Substitution::Call {
   void sweep(const Pass& pass, Direction direction) {
     const bool forward = direction == Direction::forward;
     const auto sweep_subtrees = [&] {
-      for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
+      team_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
         sweep_subtree(pass, direction, plan_.subtrees[s], worker);
       });
     };
@@ -71,7 +71,7 @@ class Substitution::Call {
 
     progress_.reset();
     if (forward) sweep_subtrees();
-    for_each(turns.size(), [&](Index turn, int worker) {
+    team_.for_each(turns.size(), [&](Index turn, int worker) {
       const Range tasks = plan_.turns[nth(turns, turn)];
       for (Index n = 0; n < tasks.size(); ++n) {
         sweep_block(pass, direction, plan_.tasks[nth(tasks, n)], worker);
@@ -83,9 +83,7 @@ class Substitution::Call {
   /// Calls visit(rows) for pieces that cover the first rows of some vectors.
   template <class Visit>
   void for_each_piece(Index rows, Index columns, const Visit& visit) {
-    const Range all{0, rows};
-    const Index length = std::max(values_per_task / std::max(columns, 1), 512);
-    for_each_in(pool_, all.piece_count(length), [&](Index n) { visit(all.piece(n, length)); });
+    team_.for_each_piece({0, rows}, std::max(values_per_task / std::max(columns, 1), 512), visit);
   }
 
   [[nodiscard]] bool is_finite(ConstView vectors) {
@@ -112,17 +110,11 @@ class Substitution::Call {
     return owner_.workspace_.data();
   }
 
-  template <class Task>
-  void for_each(Index count, const Task& task) {
-    if (pool_ != nullptr) return pool_->for_each(count, task);
-    for (Index index = 0; index < count; ++index) task(index, 0);
-  }
-
   Substitution& owner_;
   const AssemblyTree& tree_;
   const SolvePlan& plan_;
   std::unique_lock<std::mutex> turn_;
-  ThreadPool* pool_;
+  ThreadTeam team_;
   Progress progress_;
   Buffer own_workspace_;
   Scalar* y_;
@@ -130,11 +122,12 @@ class Substitution::Call {
   Scalar* tiling_;
 };
 
-Substitution::Substitution(const HostFactor& factor, ThreadPool* pool, const Kernels& kernels)
+Substitution::Substitution(const HostPanels& factor, const SolvePlan& plan, ThreadTeam team,
+                           const Kernels& kernels)
     : factor_(factor),
-      pool_(pool),
+      plan_(plan),
+      team_(team),
       kernels_(kernels),
-      plan_(*factor.tree, pool != nullptr ? pool->workers() : 1),
       needs_tiling_(!std::ranges::all_of(factor.layout->places, &PanelPlace::is_tiled)) {}
 
 void Substitution::solve(ConstView b, View x) {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "factor/blas.hpp"
-#include "support/arithmetic.hpp"
+#include "factor/pivots.hpp"
 
 namespace cholfact::dense {
 namespace {
@@ -17,10 +17,6 @@ constexpr Scalar minus_one = -1;
 /// Whether an m x n x k product is too small to pay for a call of BLAS.
 bool is_small(double m, double n, double k) {
   return m * n * k <= 4096;
-}
-
-bool is_good_pivot(Scalar pivot) {
-  return pivot > 0 && std::isfinite(pivot);
 }
 
 /// y -= a x, where the items of x lie `step` apart. Four columns at a time spare passes over y.
@@ -93,30 +89,22 @@ const Scalar* beta(Output output) {
 
 }  // namespace
 
-Index cholesky(View a) {
+void cholesky(View a) {
   const Index n = a.rows;
   if (is_small(n, n, n / 6.0)) {
     for (Index j = 0; j < n; ++j) {
       const ConstView done = a.block({0, n}, {0, j});
       subtract_outer_column(done, done, a, j, j, Output::keep);
-      if (!is_good_pivot(a(j, j))) return j;
+      if (!is_good_pivot(a(j, j))) return;
       a(j, j) = std::sqrt(a(j, j));
       divide(a.column(j) + j + 1, n - j - 1, a(j, j));
     }
-    return none;
+    return;
   }
   int info = 0;
   dpotrf_("L", &n, a.data, &a.stride, &info, 1);
-  // LAPACK does not say what a failure leaves there, and OpenBLAS lets NaN through.
+  // LAPACK does not say what a failure leaves there.
   if (info > 0) a(info - 1, info - 1) = 0;
-  return first_bad_pivot(a);
-}
-
-Index first_bad_pivot(ConstView l) {
-  for (Index j = 0; j < l.columns; ++j) {
-    if (!is_good_pivot(l(j, j))) return j;
-  }
-  return none;
 }
 
 void solve_right(ConstView l, View b) {

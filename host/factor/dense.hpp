@@ -12,12 +12,9 @@ enum class Transpose { no, yes };
 /// Whether a product is added to its output, or replaces whatever that held, NaN included.
 enum class Output { keep, overwrite };
 
-/// Replaces the lower triangle of `a` with its Cholesky factor. Returns the first column whose
-/// pivot is not positive and finite, or `none`.
-Index cholesky(View a);
-
-/// The first entry on the diagonal that is not positive and finite, or `none`.
-Index first_bad_pivot(ConstView l);
+/// Replaces the lower triangle of `a` with its Cholesky factor. A bad pivot is left as the first
+/// entry on the diagonal that is not positive and finite.
+void cholesky(View a);
 
 /// b = b L^-T, for the lower triangle L of `l`.
 void solve_right(ConstView l, View b);

@@ -1,17 +1,24 @@
 #pragma once
 
 #include "analysis/symbolic/assembly_tree.hpp"
+#include "factor/factor.hpp"
 #include "factor/panel_layout.hpp"
 
 namespace cholfact {
 
-/// A factor in host memory.
-struct HostFactor {
+/// The panels of a tree in host memory that something else owns: the CPU's own, or a GPU's copy.
+struct HostPanels {
   const AssemblyTree* tree;
   const PanelLayout* layout;
-  Scalar* panels;
-};
+  Scalar* data;
 
-enum class Direction { forward, backward };
+  /// The entry at positions i >= j of a front.
+  [[nodiscard]] Scalar entry(Index f, Index i, Index j) const {
+    return layout->places[f].entry(data, tree->fronts[f], i, j);
+  }
+
+  /// As Factor::visit_panels.
+  void visit(Workers& workers, const VisitPanel& visit) const;
+};
 
 }  // namespace cholfact

@@ -11,17 +11,21 @@ namespace cholfact {
 /// Counts the flops that threads have done, for Options::on_progress. It stops if that throws.
 class Meter {
  public:
+  /// One that nobody hears.
+  Meter() = default;
+
   /// The listener may be empty.
   Meter(double flops, std::function<void(double)> listener)
       : flops_(flops), listener_(std::move(listener)) {}
 
-  /// Call from the thread that is to tell the listener.
+  /// Call from the thread that is to tell the listener. It throws what that does.
   void start() {
     done_ = told_ = 0;
     stopped_ = false;
     cause_ = nullptr;
     teller_ = std::this_thread::get_id();
     tell(0);
+    throw_if_stopped();
   }
 
   [[nodiscard]] bool is_heard() const { return listener_ != nullptr; }
@@ -59,7 +63,7 @@ class Meter {
     }
   }
 
-  double flops_;
+  double flops_ = 0;
   std::function<void(double)> listener_;
   std::thread::id teller_;
   std::atomic<double> done_ = 0;

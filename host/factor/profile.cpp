@@ -72,12 +72,11 @@ void Profile::charge(accel_work work, Index front, double seconds) {
   (front == none ? others_ : levels_[depths_[front]])[work] += seconds;
 }
 
-void Profile::note(void* listener, accel_work work, std::int32_t wave, double seconds) {
-  Profile& profile = *static_cast<Profile*>(listener);
+void Profile::charge_wave(accel_work work, std::int32_t wave, double seconds) {
   // A later libaccel may know more kinds.
-  if (work > ACCEL_SWEEPING || wave >= std::ssize(profile.levels_)) return;
-  const std::lock_guard lock(profile.mutex_);
-  (wave < 0 ? profile.others_ : profile.levels_.rbegin()[wave])[work] += seconds;
+  if (work > ACCEL_SWEEPING || wave >= std::ssize(levels_)) return;
+  const std::lock_guard lock(mutex_);
+  (wave < 0 ? others_ : levels_.rbegin()[wave])[work] += seconds;
 }
 
 std::vector<ProfileEntry> Profile::entries(Rates rates) const {

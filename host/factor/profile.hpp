@@ -29,8 +29,8 @@ class Profile {
   /// Adds to the time of the front's level, or with `none` to that of no level.
   void charge(accel_work work, Index front, double seconds);
 
-  /// An accel_note_time whose listener is a Profile.
-  static void note(void* listener, accel_work work, std::int32_t wave, double seconds);
+  /// The same for a wave of a GPU, as an accel_note_time hears of it.
+  void charge_wave(accel_work work, std::int32_t wave, double seconds);
 
   [[nodiscard]] std::vector<ProfileEntry> entries(Rates rates) const;
 

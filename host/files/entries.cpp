@@ -44,7 +44,7 @@ void resize_scratch(Array<Entry>& scratch, Count size) {
   scratch.resize(size);
 }
 
-Entry* Entries::Shelf::take(Count size) {
+Entry* Entries::Slabs::take(Count size) {
   if (size > std::ssize(free_)) {
     // Slabs double from 2 to 32 MiB, so that little is wasted on small files or on large ones.
     const Count usual = Count{1} << (17 + std::min<Count>(std::ssize(slabs_), 4));
@@ -59,12 +59,12 @@ Entries::Entries(Index rows, Index columns, Count expected, const Workers& worke
     : all_{0, rows},
       is_square_(rows == columns),
       width_bits_(stripe_width_bits(rows, expected)),
-      shelves_(workers),
+      slabs_of_workers_(workers),
       sort_spaces_(workers) {}
 
 void Entries::add(Index number, std::span<const Entry> batch) {
   if (batch.empty()) return;
-  Batch grouped{shelves_.own().take(std::ssize(batch)), {}};
+  Batch grouped{slabs_of_workers_.own().take(std::ssize(batch)), {}};
   distribute(batch, grouped.entries, stripe_count(), grouped.stripe_start,
              [is_square = is_square_, bits = width_bits_](const Entry& entry) {
                return (is_square ? entry.lower_column() : entry.row) >> bits;

@@ -61,7 +61,7 @@ class Entries {
   };
 
   /// Holds one worker's batches, which singly would be too small for huge pages.
-  class Shelf {
+  class Slabs {
    public:
     Entry* take(Count size);
 
@@ -82,7 +82,7 @@ class Entries {
   Range all_;
   bool is_square_;
   int width_bits_;
-  PerWorker<Shelf> shelves_;
+  PerWorker<Slabs> slabs_of_workers_;
   PerWorker<SortSpace> sort_spaces_;
   std::mutex mutex_;
   std::vector<Batch> batches_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "accel/accel.h"
-#include "support/thread_pool.hpp"
+#include "support/thread_team.hpp"
 
 // The solver's views and threads, as accel.h takes them.
 namespace cholfact {
@@ -11,10 +11,11 @@ inline accel_matrix matrix_of(ConstView view) {
   return {const_cast<Scalar*>(view.data), view.rows, view.columns, view.stride};
 }
 
-/// An accel_run_tasks whose pool is a ThreadPool, or null for the calling thread alone.
-inline void run_on_pool(void* pool, std::int32_t count, void (*task)(void*, std::int32_t),
+/// An accel_run_tasks whose pool is a ThreadTeam.
+inline void run_on_team(void* team, std::int32_t count, void (*task)(void*, std::int32_t),
                         void* argument) {
-  for_each_in(static_cast<ThreadPool*>(pool), count, [&](Index index) { task(argument, index); });
+  static_cast<const ThreadTeam*>(team)->for_each(
+      count, [&](Index index, int /*worker*/) { task(argument, index); });
 }
 
 }  // namespace cholfact

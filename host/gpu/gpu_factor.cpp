@@ -1,96 +1,119 @@
 #include "gpu/gpu_factor.hpp"
 
 #include "gpu/gpu_memory.hpp"
+#include "gpu/library.hpp"
+#include "support/checks.hpp"
+#include "support/text.hpp"
 
 namespace cholfact {
 namespace {
 
-/// More threads copy no faster than the link carries.
-constexpr int most_threads = 16;
+Buffer room_for_roots(const ResidentPlan& layout) {
+  return {layout.roots_size, "the update matrices that the GPU returns"};
+}
 
-/// The copies come in bursts of loops that are each about as short as waking a thread. So the
-/// threads stay awake through the sweeps of all but the longest solves, unless the tree is a rank's
-/// and the fronts above it want their cores.
-std::chrono::milliseconds patience_for(const AssemblyTree& tree) {
-  return std::chrono::milliseconds(tree.boundary == 0 ? 20 : 2);
+/// For a call on a finished factor, which the CPU cannot make again.
+void require_success(accel_status status, const char* what) {
+  if (status == ACCEL_OK) return;
+  fail(accel_last_cause() == ACCEL_CAUSE_HOST_MEMORY ? ErrorKind::resource : ErrorKind::other, what,
+       ": ", accel_message());
+}
+
+void require_solved(accel_status status) {
+  if (status == ACCEL_DECLINED) throw Declined(accel_message());
+  require_success(status, "the GPU solve failed");
+}
+
+void require_fetched(accel_status status) {
+  require_success(status, "the factor could not be fetched from the GPU");
 }
 
 }  // namespace
 
-ResidentFactor::ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int threads)
-    : tree_(tree),
-      layout_(tree),
-      gpu_(gpu),
-      pool_(std::min(threads, most_threads), patience_for(tree)),
-      flops_(total_flops(tree.fronts)) {
-  const Accelerator::Helpers helpers(&gpu_, &pool_);
-  plan_ = gpu_.plan(layout_.describe(tree));
-  if (plan_) root_updates_ = {layout_.roots_size, "the update matrices that the GPU returns"};
+GpuFactor::GpuFactor(const AssemblyTree& tree, Connection& connection,
+                     std::shared_ptr<const ResidentPlan> layout)
+    : TreeFactor(tree, connection.team().size()),
+      connection_(connection),
+      layout_(std::move(layout)),
+      flops_(total_flops(tree.fronts)) {}
+
+GpuFactor::GpuFactor(const AssemblyTree& tree, Connection& connection)
+    : GpuFactor(tree, connection, std::make_shared<const ResidentPlan>(tree)) {
+  const auto turn = take_turn();
+  plan_ = plan_tree(connection, layout_->describe(tree));
+  root_updates_ = room_for_roots(*layout_);
 }
 
-Pivots ResidentFactor::factor(const Values& values) {
-  const Accelerator::Helpers helpers(&gpu_, &pool_);
-  fetched_.reset();
-  gpu_.count_flops(flops_);
-  const Pivots pivots = gpu_.factor(plan_, values);
-  gpu_.fetch(plan_, layout_.roots_offset, layout_.roots_size, root_updates_.data());
-  return pivots;
+GpuFactor::~GpuFactor() {
+  const auto turn = take_turn();
+  plan_.reset();
 }
 
-void ResidentFactor::copy_diagonal(Scalar* diagonal) {
-  const std::lock_guard lock(mutex_);
-  const Accelerator::Helpers helpers(&gpu_, &pool_);
-  Accelerator::fetch_factor(plan_, ACCEL_DIAGONAL, tree_.n(), diagonal);
+std::unique_ptr<GpuFactor> GpuFactor::sibling() const {
+  std::unique_ptr<GpuFactor> other(new GpuFactor(tree(), connection_, layout_));
+  other->root_updates_ = room_for_roots(*layout_);
+  const auto turn = other->take_turn();
+  accel_resident* clone = nullptr;
+  if (accel_clone(plan_.get(), &clone) != ACCEL_OK) throw Declined(accel_message());
+  other->plan_.reset(clone);
+  return other;
 }
 
-UpdateMatrix ResidentFactor::update_of(Index root) const {
-  const accel_front& front = layout_.fronts[root];
-  return {root_updates_.data() + (front.update_offset - layout_.roots_offset), front.update_stride};
+Pivots GpuFactor::factor(const Values& values, Meter& meter) {
+  meter.start();
+  std::unique_lock turn = take_turn();
+  const accel_pivots pivots = factor_tree(connection_, plan_, values);
+  fetch_part(connection_, plan_, layout_->roots_offset, layout_->roots_size, root_updates_.data());
+  turn.unlock();
+  meter.add(flops_);
+  meter.throw_if_stopped();
+  return outcome(pivots.failed_column, pivots.logdet);
 }
 
-ResidentFactor::Copy ResidentFactor::fetch() {
-  const Accelerator::Helpers helpers(&gpu_, &pool_);
-  Copy copy{layout_.unpacked_layout(), {}};
-  copy.panels = Buffer(copy.layout.size, "a copy of the GPU's factor");
-  Accelerator::fetch_factor(plan_, 0, layout_.panels_size, copy.panels.data());
-  layout_.unpack(copy.layout, copy.panels.data());
-  return copy;
-}
-
-void ResidentFactor::lend(const std::function<void(const HostFactor&)>& borrow) {
-  std::unique_lock lock(mutex_);
-  const Copy copy = fetch();
-  lock.unlock();
-  borrow(factor_in(copy));
-}
-
-template <class Call>
-std::optional<HostFactor> ResidentFactor::solve_or_fetch(const Call& call) {
-  const std::lock_guard lock(mutex_);
-  if (!fetched_) {
-    const Accelerator::Helpers helpers(&gpu_, &pool_);
-    if (call()) return std::nullopt;
-    fetched_ = fetch();
-  }
-  return factor_in(*fetched_);
-}
-
-void ResidentFactor::solve(ConstVectors b, Vectors x) {
+void GpuFactor::substitute(ConstVectors b, Vectors x) {
   // libaccel takes one stride for both.
   if (b.stride != x.stride && b.columns > 1) {
     copy_vectors(b, x);
     b = x;
   }
-  const auto fetched = solve_or_fetch([&] { return Accelerator::solve(plan_, b, x); });
-  if (!fetched) return;
-  const HostVectors host(b, x);
-  substitute(*fetched, host.b, host.x);
-  host.deliver();
+  const auto turn = take_turn();
+  const accel_status status = accel_solve(plan_.get(), b.columns, b.stride, b.data, x.data);
+  // These name the place.
+  if (status == ACCEL_NOT_FINITE) check_right_hand_sides(HostVectors(b).b);
+  if (status == ACCEL_OVERFLOW) check_solutions(HostVectors(x).b);
+  require_solved(status);
 }
 
-void ResidentFactor::sweep(Direction direction, View y) {
-  const auto fetched = solve_or_fetch([&] { return Accelerator::sweep(plan_, direction, y); });
-  if (fetched) cholfact::sweep(*fetched, direction, y);
+void GpuFactor::sweep(Direction direction, View y) {
+  const accel_direction way = direction == Direction::forward ? ACCEL_FORWARD : ACCEL_BACKWARD;
+  const auto turn = take_turn();
+  require_solved(accel_sweep(plan_.get(), way, y.columns, y.stride, y.data));
+}
+
+void GpuFactor::copy_diagonal(Scalar* diagonal) {
+  Array<Scalar> by_column(tree().n());
+  const auto turn = take_turn();
+  require_fetched(accel_fetch_diagonal(plan_.get(), by_column.data()));
+  for (Index j = 0; j < tree().n(); ++j) diagonal[tree().permutation[j]] = by_column[j];
+}
+
+void GpuFactor::visit_panels(Workers& workers, const VisitPanel& visit) {
+  fetch().panels().visit(workers, visit);
+}
+
+UpdateMatrix GpuFactor::update_of(Index root) const {
+  const accel_front& front = layout_->fronts[root];
+  return {root_updates_.data() + (front.update_offset - layout_->roots_offset),
+          front.update_stride};
+}
+
+GpuFactor::Copy GpuFactor::fetch() const {
+  Copy copy{&tree(), layout_->unpacked_layout(), {}};
+  copy.storage = Buffer(copy.layout.size, "a copy of the GPU's factor");
+  const auto turn = take_turn();
+  require_fetched(accel_fetch(plan_.get(), 0, layout_->panels_size, copy.storage.data()));
+  layout_->unpack(copy.layout, copy.storage.data());
+  return copy;
 }
 
 }  // namespace cholfact

@@ -1,72 +1,72 @@
 #pragma once
 
-#include <functional>
-#include <mutex>
-
-#include "gpu/accelerator.hpp"
+#include "factor/host_panels.hpp"
+#include "factor/tree_factor.hpp"
+#include "gpu/connection.hpp"
 #include "gpu/resident_plan.hpp"
 #include "support/buffer.hpp"
 
 namespace cholfact {
 
-/// The factor of a tree that stays on the GPU.
-class ResidentFactor {
+/// A *resident* factor: it is assembled, factored and solved on the GPU, and stays there. Its calls
+/// take turns with those of its siblings.
+class GpuFactor final : public TreeFactor {
  public:
-  /// Asks the GPU for a plan. The tree and the accelerator must outlive this object.
-  ResidentFactor(const AssemblyTree& tree, Accelerator& gpu, int threads);
+  /// Sends the GPU the tree's tables and takes an arena, or throws Declined. The tree and the
+  /// connection must outlive this object.
+  GpuFactor(const AssemblyTree& tree, Connection& connection);
+  ~GpuFactor() override;
 
-  /// If not, the accelerator says why, and the object is of no use.
-  [[nodiscard]] bool planned() const { return plan_ != nullptr; }
+  /// Another factor of the same tree, which shares the tables and takes only an arena. It throws
+  /// Declined if there is no room for that.
+  [[nodiscard]] std::unique_ptr<GpuFactor> sibling() const;
 
-  /// The result means nothing if the accelerator has failed by then.
-  Pivots factor(const Values& values);
+  /// The profile must outlive this object, and the connection must be a profiled one.
+  void report_to(Profile& profile) { profile_ = &profile; }
+
+  [[nodiscard]] bool takes_gpu_memory() const override { return true; }
+
+  /// The result means nothing if the connection has failed by then.
+  Pivots factor(const Values& values, Meter& meter) override;
+
+  /// These two throw Declined if the GPU will not solve. b and y are then unchanged.
+  void substitute(ConstVectors b, Vectors x) override;
+  void sweep(Direction direction, View y) override;
+
+  void copy_diagonal(Scalar* diagonal) override;
+  void visit_panels(Workers& workers, const VisitPanel& visit) override;
+  [[nodiscard]] UpdateMatrix update_of(Index root) const override;
+
+  /// The panels in host memory.
+  struct Copy {
+    [[nodiscard]] HostPanels panels() const { return {tree, &layout, storage.data()}; }
+
+    const AssemblyTree* tree;
+    PanelLayout layout;
+    Buffer storage;
+  };
+  [[nodiscard]] Copy fetch() const;
 
   [[nodiscard]] double flops() const { return flops_; }
 
-  /// Fills in the diagonal of L, in the order of elimination.
-  void copy_diagonal(Scalar* diagonal);
-
-  /// Lends a copy of the factor in host memory.
-  void lend(const std::function<void(const HostFactor&)>& borrow);
-
-  /// The host's copy of a root's update matrix.
-  [[nodiscard]] UpdateMatrix update_of(Index root) const;
-
-  /// If the GPU declines, the factor is fetched and the CPU works.
-  void solve(ConstVectors b, Vectors x);
-  void sweep(Direction direction, View y);
-
   /// The host memory of the plan and of the roots' update matrices.
-  [[nodiscard]] Count bytes() const { return layout_.bytes() + layout_.roots_size * scalar_bytes; }
-
- private:
-  struct Copy {
-    PanelLayout layout;
-    Buffer panels;
-  };
-
-  /// The caller holds the mutex.
-  [[nodiscard]] Copy fetch();
-  [[nodiscard]] HostFactor factor_in(const Copy& copy) const {
-    return {&tree_, &copy.layout, copy.panels.data()};
+  [[nodiscard]] Count bytes() const {
+    return layout_->bytes() + layout_->roots_size * scalar_bytes;
   }
 
-  /// Makes a solving call. Returns the factor in host memory if the CPU must do the work instead.
-  template <class Call>
-  std::optional<HostFactor> solve_or_fetch(const Call& call);
+ private:
+  /// Without a plan yet.
+  GpuFactor(const AssemblyTree& tree, Connection& connection,
+            std::shared_ptr<const ResidentPlan> layout);
 
-  const AssemblyTree& tree_;
-  ResidentPlan layout_;
-  Accelerator& gpu_;
-  /// The threads that pass values and vectors to the GPU.
-  ThreadPool pool_;
-  Accelerator::Plan plan_;
+  [[nodiscard]] auto take_turn() const { return connection_.take_turn(profile_); }
+
+  Connection& connection_;
+  std::shared_ptr<const ResidentPlan> layout_;
   double flops_;
+  AccelPlan plan_;
   Buffer root_updates_;
-  /// A host copy of the latest factor, once a solve has needed one.
-  std::optional<Copy> fetched_;
-  /// A plan serves one thread at a time, but solves may come from several.
-  std::mutex mutex_;
+  Profile* profile_ = nullptr;
 };
 
 }  // namespace cholfact

@@ -1,28 +1,52 @@
 #include "gpu/gpu_memory.hpp"
 
-#include "gpu/accelerator.hpp"
+#include <array>
+
+#include "gpu/arguments.hpp"
+#include "gpu/library.hpp"
+#include "support/text.hpp"
 
 namespace cholfact {
+namespace {
+
+/// Either may lie in GPU memory. It needs no connection, and throws unless it succeeds.
+void copy_with_gpu(ConstView from, View to) {
+  if (from.rows == 0 || from.columns == 0) return;
+  if (accel_copy == nullptr) {
+    fail(ErrorKind::resource, "GPU memory was given, but libaccel is ",
+         is_accel_linked() ? "too old" : "not linked");
+  }
+  const std::array operands{matrix_of(from), matrix_of(to)};
+  const accel_status status = accel_copy(&operands[0], &operands[1]);
+  if (status == ACCEL_OK) return;
+  fail(status == ACCEL_DECLINED ? ErrorKind::resource : ErrorKind::other,
+       "GPU memory could not be copied: ", accel_message());
+}
+
+}  // namespace
 
 void copy_vectors(ConstVectors from, Vectors to) {
   if (from.memory == Memory::host && to.memory == Memory::host) {
     copy(view_of(from), view_of(to));
   } else {
-    Accelerator::copy(view_of(from), view_of(to));
+    copy_with_gpu(view_of(from), view_of(to));
   }
 }
 
-HostValues::HostValues(const Values& given) : values_(given) {
-  if (given.memory == Memory::host) return;
-  const Count size = std::ssize(given.entries);
-  copy_ = Buffer(size, "a copy of the values that lie in GPU memory");
-  values_ = {{copy_.data(), given.entries.size()}, given.shift};
-  constexpr Count most_rows = 1 << 30;
-  for (Count first = 0; first < size; first += most_rows) {
-    const auto rows = static_cast<Index>(std::min(size - first, most_rows));
-    Accelerator::copy({given.entries.data() + first, rows, 1, rows},
-                      {copy_.data() + first, rows, 1, rows});
+Values StagedValues::on_host() {
+  if (given_.memory == Memory::host) return given_;
+  const Count size = std::ssize(given_.entries);
+  if (!copy_.allocated()) {
+    Buffer copy(size, "a copy of the values that lie in GPU memory");
+    constexpr Count most_rows = 1 << 30;
+    for (Count first = 0; first < size; first += most_rows) {
+      const auto rows = static_cast<Index>(std::min(size - first, most_rows));
+      copy_with_gpu({given_.entries.data() + first, rows, 1, rows},
+                    {copy.data() + first, rows, 1, rows});
+    }
+    copy_ = std::move(copy);
   }
+  return {{copy_.data(), given_.entries.size()}, given_.shift};
 }
 
 HostVectors::HostVectors(ConstVectors given_b, Vectors given_x)
@@ -32,12 +56,12 @@ HostVectors::HostVectors(ConstVectors given_b, Vectors given_x)
   const View own{copy_.data(), b.rows, b.columns, b.rows};
   if (given_x.memory != Memory::host) x = own;
   if (given_b.memory == Memory::host) return;
-  Accelerator::copy(b, own);
+  copy_with_gpu(b, own);
   b = own;
 }
 
 void HostVectors::deliver() const {
-  if (destination_.memory != Memory::host) Accelerator::copy(x, view_of(destination_));
+  if (destination_.memory != Memory::host) copy_with_gpu(x, view_of(destination_));
 }
 
 }  // namespace cholfact

@@ -7,24 +7,22 @@
 // Lets the CPU work on a caller's arrays that may lie in GPU memory.
 namespace cholfact {
 
-template <class Value>
-BasicView<Value> view_of(BasicVectors<Value> vectors) {
-  return {vectors.data, vectors.rows, vectors.columns, vectors.stride};
-}
-
 /// From and to either memory.
 void copy_vectors(ConstVectors from, Vectors to);
 
-/// The values in host memory: the given ones, or a copy.
-class HostValues {
+/// A caller's values, and their copy in host memory once one has been needed.
+class StagedValues {
  public:
-  explicit HostValues(const Values& given);
+  explicit StagedValues(const Values& given) : given_(given) {}
 
-  [[nodiscard]] const Values& get() const { return values_; }
+  [[nodiscard]] const Values& given() const { return given_; }
+
+  /// Only the first call can throw.
+  Values on_host();
 
  private:
+  Values given_;
   Buffer copy_;
-  Values values_;
 };
 
 /// The vectors of a solve in host memory. One copy stands in for b, for x or for both.

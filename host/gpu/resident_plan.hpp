@@ -8,6 +8,10 @@
 
 namespace cholfact {
 
+/// A GPU's thread block waits for memory several times in each front, however small that is. And a
+/// GPU's arithmetic is cheaper beside its memory traffic. Measured on an H100.
+constexpr FrontCosts gpu_costs{60000, 150, 100};
+
 /// The schedule and the memory layout of a factorization on the device.
 ///
 /// A wave is all the fronts at one depth, so siblings run together and an update matrix lives for

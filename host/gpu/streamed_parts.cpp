@@ -4,12 +4,10 @@
 
 #include "analysis/symbolic/subtrees.hpp"
 #include "gpu/resident_plan.hpp"
+#include "gpu/streamed_plan.hpp"
 
 namespace cholfact {
 namespace {
-
-/// A turn on the GPU costs about a millisecond, in which a core does this much.
-constexpr double least_flops_per_turn = 2e7;
 
 /// Each try leaves libaccel more room for its tables and workspaces than the one before.
 constexpr std::array shares_of_room{0.95, 0.7, 0.4};
@@ -18,18 +16,24 @@ constexpr Index gathered_per_task = 1 << 16;
 
 }  // namespace
 
-StreamedParts::StreamedParts(const AssemblyTree& tree, Accelerator& gpu) : tree_(tree), gpu_(gpu) {
+StreamedParts::StreamedParts(const AssemblyTree& tree, Connection& connection, Count room,
+                             double least_flops)
+    : tree_(tree), connection_(connection) {
   for (const double share : shares_of_room) {
-    if (plan(static_cast<Count>(share * static_cast<double>(gpu.room())))) return;
-    plans_.clear();
-    layouts_.clear();
+    try {
+      plan(choose_streamed(tree, static_cast<Count>(share * static_cast<double>(room)),
+                           least_flops));
+      return;
+    } catch (const Declined&) {
+      plans_.clear();
+      layouts_.clear();
+    }
   }
 }
 
-bool StreamedParts::plan(Count bytes) {
+void StreamedParts::plan(std::span<const Range> parts) {
   SubtreeCopier copier(tree_);
-  for (const Range fronts :
-       choose_streamed(tree_, bytes, gpu_.required() ? 0 : least_flops_per_turn)) {
+  for (const Range fronts : parts) {
     std::vector<Index> numbers(fronts.size());
     std::iota(numbers.begin(), numbers.end(), fronts.begin);
     AssemblyTree part = copier.copy(numbers);
@@ -37,14 +41,13 @@ bool StreamedParts::plan(Count bytes) {
     values_.resize(std::max(values_.size(), part.entry_sources.size()));
 
     ResidentPlan resident(part, ResidentPlan::Kind::transient);
-    if (!plans_.emplace_back(gpu_.plan(resident.describe(part)))) return false;
+    plans_.push_back(plan_tree(connection_, resident.describe(part)));
     layouts_.push_back({fronts, resident.unpacked_layout(), {}});
     for (const Index root : part.forest.children(none)) {
       const accel_front& front = resident.fronts[root];
       layouts_.back().roots.push_back({numbers[root], front.update_offset, front.update_stride});
     }
   }
-  return true;
 }
 
 std::span<const Count> StreamedParts::entry_sources(Range fronts) const {
@@ -54,28 +57,29 @@ std::span<const Count> StreamedParts::entry_sources(Range fronts) const {
           begin + tree_.first_entry(last) + tree_.entry_count(last)};
 }
 
-Index StreamedParts::factor(Index part, const Values& values, Scalar* panels, ThreadPool& pool) {
+Index StreamedParts::factor(Index part, const Values& values, Scalar* panels) {
   const StreamedLayout& layout = layouts_[part];
   const std::span<const Count> sources = entry_sources(layout.fronts);
   const auto tasks = static_cast<Index>(divide_up<Count>(std::ssize(sources), gathered_per_task));
-  pool.for_each(tasks, [&](Index task, int /*worker*/) {
+  connection_.team().for_each(tasks, [&](Index task, int /*worker*/) {
     const Count first = Count{task} * gathered_per_task;
     const Count end = std::min<Count>(first + gathered_per_task, std::ssize(sources));
     for (Count p = first; p < end; ++p) values_[p] = values.entries[sources[p]];
   });
 
-  gpu_.count_flops(
+  connection_.count_flops(
       total_flops(std::span(tree_.fronts).subspan(layout.fronts.begin, layout.fronts.size())));
-  const Index failed = gpu_.factor(plans_[part], {values_, values.shift}).failed_column;
+  const Index failed =
+      factor_tree(connection_, plans_[part], {values_, values.shift}).failed_column;
   if (failed != none) return tree_.fronts[layout.fronts.begin].first_column + failed;
-  gpu_.fetch(plans_[part], 0, layout.panels.size, panels);
+  fetch_part(connection_, plans_[part], 0, layout.panels.size, panels);
   return none;
 }
 
 void StreamedParts::fetch_update(Index part, const StreamedLayout::Root& root,
                                  Scalar* destination) {
-  gpu_.fetch(plans_[part], root.offset, Count{root.stride} * tree_.fronts[root.front].below,
-             destination);
+  fetch_part(connection_, plans_[part], root.offset,
+             Count{root.stride} * tree_.fronts[root.front].below, destination);
 }
 
 Count StreamedParts::bytes() const {

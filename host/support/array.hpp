@@ -4,11 +4,9 @@
 #include <new>
 #include <vector>
 
-namespace cholfact {
+#include "support/allocator.hpp"
 
-/// A large block is mapped on huge pages, and goes back to the system when it is freed.
-void* allocate_block(std::size_t bytes);
-void free_block(void* block, std::size_t bytes) noexcept;
+namespace cholfact {
 
 template <class Item>
 struct ArrayAllocator {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 
 #include "cholfact/types.hpp"
+#include "support/allocator.hpp"
 
 namespace cholfact {
 
@@ -21,12 +21,10 @@ class Buffer {
 
  private:
   struct Free {
-    void operator()(Scalar* data) const { std::free(data); }
+    Count bytes;
+    void operator()(Scalar* data) const { free_block(data, bytes, Alignment::cache_line); }
   };
-  std::unique_ptr<Scalar, Free> data_;
+  std::unique_ptr<Scalar, Free> data_{nullptr, {0}};
 };
-
-/// Gives the system back the memory that malloc keeps for reuse. Large buffers would not reuse it.
-void return_freed_memory();
 
 }  // namespace cholfact

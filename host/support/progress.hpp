@@ -8,7 +8,7 @@
 
 namespace cholfact {
 
-/// Counters by which the tasks of one loop wait for each other. A pool starts its tasks in order,
+/// Counters by which the tasks of one loop wait for each other. A team starts its tasks in order,
 /// so one that waits only for earlier tasks waits for threads that are at work.
 class Progress {
  public:

@@ -25,20 +25,8 @@ template <class... Parts>
   throw Error(kind, text(parts...));
 }
 
-/// `row` is in the caller's numbering, from 0.
-[[noreturn]] inline void fail_at_pivot(Index row) {
-  throw Error(
-      ErrorKind::not_positive_definite,
-      text("the matrix is not positive definite: the pivot of row ", row + 1, " is not positive"),
-      row);
-}
-
 [[noreturn]] inline void fail_without_analysis() {
   fail(ErrorKind::other, "there is no analysis: analyse() must succeed first");
-}
-
-[[noreturn]] inline void fail_without_factor() {
-  fail(ErrorKind::other, "there is no factor: factorize() must succeed first");
 }
 
 }  // namespace cholfact

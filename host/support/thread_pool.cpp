@@ -1,9 +1,15 @@
 #include "support/thread_pool.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
+#include <memory>
+#include <mutex>
 #include <system_error>
+#include <thread>
+#include <type_traits>
 
 #include "support/cgroups.hpp"
 #include "support/text.hpp"
@@ -20,70 +26,128 @@ int available_cores() {
   return std::max(1, std::min(cores, quota.value_or(cores)));
 }
 
-ThreadPool::ThreadPool(int workers, std::chrono::microseconds patience) : patience_(patience) {
-  try {
-    for (int worker = 1; worker < workers; ++worker) {
-      threads_.emplace_back([this, worker] { serve(worker); });
+std::uint32_t await_change(const Signal& signal, std::uint32_t old, Patience patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (signal == old && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  signal.wait(old);
+  return signal;
+}
+
+namespace thread_pool {
+namespace {
+
+constexpr int cache_line = 64;
+
+/// The place of one job on offer.
+struct alignas(cache_line) Slot {
+  std::atomic<Job*> job = nullptr;
+  /// A thread counts itself before it reads `job`, so the job that it finds outlives its visit.
+  Signal visitors = 0;
+  bool is_taken = false;
+};
+
+struct Pool {
+  std::array<Slot, 64> slots;
+  /// No later slot has ever been taken.
+  std::atomic<int> slots_used = 0;
+  /// Rises whenever there are new tasks.
+  Signal news = 0;
+  /// Threads with higher numbers stay asleep, so that a narrow loop keeps no others busy.
+  std::atomic<int> invited = 0;
+  std::atomic<Patience> patience = Patience();
+
+  /// Guards what follows, and which slots are taken.
+  alignas(cache_line) std::mutex mutex;
+  int started = 0;
+  /// The helpers that the jobs on offer have room for.
+  int demand = 0;
+};
+
+// The threads are still there while the program's statics are destroyed.
+static_assert(std::is_trivially_destructible_v<Pool>);
+constinit Pool pool;
+
+bool visit(Slot& slot, int thread) {
+  if (slot.job == nullptr) return false;
+  ++slot.visitors;
+  Job* const job = slot.job;
+  const bool has_worked = job != nullptr && job->help(thread);
+  if (--slot.visitors == 0) slot.visitors.notify_one();
+  return has_worked;
+}
+
+[[noreturn]] void serve(int thread) {
+  while (true) {
+    for (int invited = pool.invited; thread > invited; invited = pool.invited) {
+      pool.invited.wait(invited);
     }
+    const std::uint32_t seen = pool.news;
+    bool has_worked = false;
+    for (int s = 0; s < pool.slots_used; ++s) has_worked |= visit(pool.slots[s], thread);
+    if (!has_worked) await_change(pool.news, seen, pool.patience);
+  }
+}
+
+/// The caller holds the mutex.
+void grow_to(int helpers) {
+  // The child of a fork has none of the threads, and starts its own.
+  [[maybe_unused]] static const int status =
+      pthread_atfork(nullptr, nullptr, [] { std::construct_at(&pool); });
+  for (; pool.started < helpers; ++pool.started) std::thread(serve, pool.started + 1).detach();
+}
+
+}  // namespace
+
+void reserve(int threads) {
+  if (threads <= 1) return;
+  const std::lock_guard lock(pool.mutex);
+  try {
+    grow_to(threads - 1);
   } catch (const std::system_error& error) {
-    stop();
-    fail(ErrorKind::resource, "cannot start ", workers, " threads: ", error.what());
-  } catch (...) {
-    stop();
-    throw;
+    fail(ErrorKind::resource, "cannot start ", threads, " threads: ", error.what());
   }
 }
 
-ThreadPool::~ThreadPool() {
-  stop();
-}
+Offer::Offer(Job& job, int threads, Patience patience) noexcept
+    : helpers_(threads - 1), patience_(patience) {
+  std::unique_lock lock(pool.mutex);
+  auto* const slot = std::ranges::find(pool.slots, false, &Slot::is_taken);
+  if (slot == pool.slots.end()) return;
+  slot_ = static_cast<int>(slot - pool.slots.begin());
+  slot->is_taken = true;
+  slot->job = &job;
+  if (slot_ == pool.slots_used) ++pool.slots_used;
 
-std::uint32_t ThreadPool::await_change(const Counter& counter, std::uint32_t old) const {
-  const auto deadline = std::chrono::steady_clock::now() + patience_;
-  while (counter == old && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
-  counter.wait(old);
-  return counter;
-}
-
-void ThreadPool::stop() {
-  stopping_ = true;
-  ++calls_;
-  calls_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
-}
-
-void ThreadPool::run(const Loop& loop) {
-  if (loop.count <= 1 || threads_.empty()) {
-    for (Index index = 0; index < loop.count; ++index) loop.call(loop.task, index, 0);
-    return;
+  pool.demand += helpers_;
+  try {
+    if (pool.demand > pool.started)
+      grow_to(std::min(pool.demand, std::max(threads, available_cores()) - 1));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads do the job
   }
-  const std::lock_guard turn(turn_);
-  next_task_ = 0;
-  open_loop_ = &loop;
-  ++calls_;
-  calls_.notify_all();
-
-  take_tasks(loop, 0);
-
-  // Closing the loop first means that a short one never waits for a thread to wake.
-  open_loop_ = nullptr;
-  for (std::uint32_t busy = helpers_; busy > 0;) busy = await_change(helpers_, busy);
+  pool.patience = patience;
+  const bool invites_more = pool.invited.exchange(pool.demand) < pool.demand;
+  lock.unlock();
+  if (invites_more) pool.invited.notify_all();
+  announce();
 }
 
-void ThreadPool::take_tasks(const Loop& loop, int worker) {
-  for (Count index = next_task_++; index < loop.count; index = next_task_++) {
-    loop.call(loop.task, static_cast<Index>(index), worker);
+Offer::~Offer() {
+  if (slot_ < 0) return;
+  Slot& slot = pool.slots[slot_];
+  // Withdrawing the job first means that a short one never waits for a thread to wake.
+  slot.job = nullptr;
+  for (std::uint32_t busy = slot.visitors; busy > 0;) {
+    busy = await_change(slot.visitors, busy, patience_);
   }
+  const std::lock_guard lock(pool.mutex);
+  slot.is_taken = false;
+  pool.demand -= helpers_;
 }
 
-void ThreadPool::serve(int worker) {
-  for (std::uint32_t seen = 0; !stopping_;) {
-    seen = await_change(calls_, seen);
-    // A helper counts itself before it looks, so the loop that it finds outlives its visit.
-    ++helpers_;
-    if (const Loop* const loop = open_loop_) take_tasks(*loop, worker);
-    if (--helpers_ == 0) helpers_.notify_one();
-  }
+void announce() noexcept {
+  ++pool.news;
+  pool.news.notify_all();
 }
 
+}  // namespace thread_pool
 }  // namespace cholfact

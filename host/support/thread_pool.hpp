@@ -3,82 +3,71 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <mutex>
-#include <thread>
-#include <vector>
 
-#include "support/view.hpp"
-
+// The one owner of the process's threads. Every solver's reading, analysis, factorizations and
+// solves borrow them, a loop at a time, through a ThreadTeam or through Workers.
+//
+// The pool has the threads that the widest loop so far asked for. For loops that run at the same
+// time it grows further, up to one thread for each core, and beyond that they share. The caller of
+// a loop always works on it too, so no loop depends on getting help. Idle threads sleep, and end
+// with the process.
 namespace cholfact {
 
 /// The number of cores that this process may run on, and has the quota for.
 int available_cores();
 
-/// Runs loops of independent tasks. The calling thread takes part as worker 0, so a pool of one
-/// starts no thread. Callers take turns, and a task must not be one.
-class ThreadPool {
- public:
-  /// A thread with nothing to do keeps looking for this long before it sleeps.
-  explicit ThreadPool(int workers, std::chrono::microseconds patience = {});
-  ThreadPool(const ThreadPool&) = delete;
-  ThreadPool& operator=(const ThreadPool&) = delete;
-  ~ThreadPool();
-
-  [[nodiscard]] int workers() const { return static_cast<int>(threads_.size()) + 1; }
-
-  /// Calls task(index, worker) for each index below `count`, starting them in increasing order, and
-  /// returns when all have ended. Tasks must not throw. Nothing is allocated.
-  template <class Task>
-  void for_each(Index count, const Task& task) {
-    run({count, &task, [](const void* erased, Index index, int worker) {
-           (*static_cast<const Task*>(erased))(index, worker);
-         }});
-  }
-
-  /// The same for task(piece), on the pieces of this length into which the range is cut.
-  template <class Task>
-  void for_each_piece(Range range, Index length, const Task& task) {
-    for_each(range.piece_count(length),
-             [&](Index number, int /*worker*/) { task(range.piece(number, length)); });
-  }
-
- private:
-  struct Loop {
-    Index count = 0;
-    const void* task = nullptr;
-    void (*call)(const void*, Index, int) = nullptr;
-  };
-
-  /// Threads sleep on these directly. With a condition variable they would wake one after another,
-  /// through its mutex, and hold up the caller's next loop.
-  using Counter = std::atomic<std::uint32_t>;
-
-  void run(const Loop& loop);
-  void take_tasks(const Loop& loop, int worker);
-  void serve(int worker);
-  void stop();
-  /// Returns the counter's new value.
-  [[nodiscard]] std::uint32_t await_change(const Counter& counter, std::uint32_t old) const;
-
-  std::chrono::microseconds patience_;
-  std::mutex turn_;
-  std::atomic<const Loop*> open_loop_ = nullptr;
-  /// Rises for each loop, and for stopping.
-  Counter calls_ = 0;
-  Counter helpers_ = 0;
-  std::atomic<bool> stopping_ = false;
-  std::atomic<Count> next_task_{0};
-  std::vector<std::thread> threads_;
-};
-
-/// Calls task(index) for each index below `count`: on the pool, or on this thread if it is null.
-template <class Task>
-void for_each_in(ThreadPool* pool, Index count, const Task& task) {
-  if (pool != nullptr) {
-    pool->for_each(count, [&](Index index, int /*worker*/) { task(index); });
-  } else {
-    for (Index index = 0; index < count; ++index) task(index);
-  }
+/// What Options::threads means: 0 is one for each core.
+inline int thread_count(int asked) {
+  return asked > 0 ? asked : available_cores();
 }
 
+/// How long a thread with nothing to do keeps looking before it sleeps. Loops come in bursts, and
+/// many are as short as waking a thread.
+using Patience = std::chrono::microseconds;
+
+/// Threads sleep on these directly. With a condition variable they would wake one after another,
+/// through its mutex, and hold up the caller's next loop.
+using Signal = std::atomic<std::uint32_t>;
+
+/// Returns the signal's new value, once it differs from `old`.
+std::uint32_t await_change(const Signal& signal, std::uint32_t old, Patience patience);
+
+namespace thread_pool {
+
+/// Makes sure that this many threads can work together, the calling one included. Throws a resource
+/// error if the system will not start them.
+void reserve(int threads);
+
+/// Work that the pool's threads can join and leave at any time.
+class Job {
+ public:
+  /// Does tasks until none is left to start, and returns whether there were any. `thread` is the
+  /// pool's number for the calling thread, from 1.
+  virtual bool help(int thread) noexcept = 0;
+
+ protected:
+  ~Job() = default;
+};
+
+/// While this lives, the pool's threads help with the job. Its destructor waits until they have all
+/// left. It throws nothing, and allocates only if the pool grows.
+class Offer {
+ public:
+  /// The job has room for this many threads, the calling one included.
+  Offer(Job& job, int threads, Patience patience) noexcept;
+  Offer(const Offer&) = delete;
+  Offer& operator=(const Offer&) = delete;
+  ~Offer();
+
+ private:
+  int helpers_;
+  Patience patience_;
+  /// Negative if too many jobs are on offer, which leaves this one to its caller.
+  int slot_ = -1;
+};
+
+/// Tells the threads that a job on offer has new tasks.
+void announce() noexcept;
+
+}  // namespace thread_pool
 }  // namespace cholfact

@@ -4,6 +4,7 @@
 #include <span>
 #include <type_traits>
 
+#include "cholfact/arrays.hpp"
 #include "support/arithmetic.hpp"
 
 namespace cholfact {
@@ -14,6 +15,8 @@ struct Range {
   Index end = 0;
 
   [[nodiscard]] Index size() const { return end - begin; }
+
+  [[nodiscard]] bool contains(Index i) const { return i >= begin && i < end; }
 
   [[nodiscard]] Index piece_count(Index length) const { return divide_up(size(), length); }
 
@@ -63,6 +66,11 @@ struct BasicView {
 
 using View = BasicView<Scalar>;
 using ConstView = BasicView<const Scalar>;
+
+template <class Value>
+BasicView<Value> view_of(BasicVectors<Value> vectors) {
+  return {vectors.data, vectors.rows, vectors.columns, vectors.stride};
+}
 
 inline void copy(ConstView from, View to) {
   for (Index j = 0; j < from.columns; ++j) std::copy_n(from.column(j), from.rows, to.column(j));

@@ -1,14 +1,16 @@
 #include "support/workers.hpp"
 
-#include <chrono>
+#include <algorithm>
 #include <exception>
-#include <system_error>
+#include <optional>
 #include <utility>
 
-#include "support/text.hpp"
-#include "support/thread_pool.hpp"
-
 namespace cholfact {
+namespace {
+
+constexpr Patience workers_patience{200};
+
+}  // namespace
 
 struct Workers::Loop {
   [[nodiscard]] bool lies_within(const Loop* other) const {
@@ -43,52 +45,62 @@ Workers::Seat& Workers::seat() {
   return own;
 }
 
-Workers::Workers(int count) : count_(count > 0 ? count : available_cores()) {}
-
-Workers::~Workers() {
-  stopping_ = true;
-  announce();
-  for (std::thread& thread : threads_) thread.join();
-}
+Workers::Workers(int count) : count_(thread_count(count)) {}
 
 int Workers::current() const {
   return seat().team == this ? seat().number : 0;
 }
 
-void Workers::start() {
-  try {
-    for (auto worker = static_cast<int>(threads_.size()) + 1; worker < count_; ++worker) {
-      threads_.emplace_back([this, worker] { serve(worker); });
-    }
-  } catch (const std::system_error& error) {
-    fail(ErrorKind::resource, "cannot start ", count_, " threads: ", error.what());
-  }
-}
-
 void Workers::run(Index count, const void* task, void (*call)(const void*, Index)) {
   Loop loop{.task = task, .call = call, .outer = seat().loop, .count = count, .unfinished = count};
+  const bool is_outermost = !is_running_;
+  if (is_outermost) {
+    thread_pool::reserve(count_);
+    is_taken_.resize(count_);
+    is_taken_[0] = is_running_ = true;
+  }
   {
     const std::lock_guard lock(mutex_);
-    start();
     Loop** end = &open_;
     while (*end != nullptr) end = &(*end)->next_open;
     *end = &loop;
+    ++open_count_;
   }
-  announce();
+  std::optional<thread_pool::Offer> offer;
+  if (is_outermost) {
+    offer.emplace(static_cast<Job&>(*this), count_, workers_patience);
+  } else {
+    thread_pool::announce();
+    announce();
+  }
   for (std::uint32_t seen = news_; loop.unfinished > 0; seen = news_) {
-    if (!help(&loop)) await_news(seen);
+    if (!run_task(&loop)) await_change(news_, seen, workers_patience);
   }
+  if (is_outermost) is_running_ = false;
   if (loop.failure) std::rethrow_exception(loop.failure);
 }
 
-void Workers::serve(int worker) {
-  seat() = {this, worker, nullptr};
-  for (std::uint32_t seen = news_; !stopping_; seen = news_) {
-    if (!help(nullptr)) await_news(seen);
+bool Workers::help(int thread) noexcept {
+  if (open_count_ == 0) return false;
+  std::unique_lock lock(mutex_);
+  // With the number that it had before, a thread finds that worker's scratch in its cache.
+  const bool keeps_number = thread < count_ && !is_taken_[thread];
+  const auto place = keeps_number ? is_taken_.begin() + thread
+                                  : std::find(is_taken_.begin(), is_taken_.end(), false);
+  if (open_ == nullptr || place == is_taken_.end()) return false;
+  *place = true;
+  lock.unlock();
+
+  seat() = {this, static_cast<int>(place - is_taken_.begin()), nullptr};
+  while (run_task(nullptr)) {
   }
+  seat() = {};
+  lock.lock();
+  *place = false;
+  return true;
 }
 
-bool Workers::help(const Loop* within) {
+bool Workers::run_task(const Loop* within) {
   std::unique_lock lock(mutex_);
   Loop* loop = open_;
   while (loop != nullptr && !loop->lies_within(within)) loop = loop->next_open;
@@ -119,18 +131,12 @@ void Workers::close(const Loop& loop) {
   Loop** link = &open_;
   while (*link != &loop) link = &(*link)->next_open;
   *link = loop.next_open;
+  --open_count_;
 }
 
 void Workers::announce() {
   ++news_;
   news_.notify_all();
-}
-
-void Workers::await_news(std::uint32_t seen) const {
-  // Loops come in bursts, and many are as short as waking a thread.
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
-  while (news_ == seen && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
-  news_.wait(seen);
 }
 
 }  // namespace cholfact

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
 #include <mutex>
-#include <thread>
 #include <vector>
 
+#include "support/thread_pool.hpp"
 #include "support/view.hpp"
 
 namespace cholfact {
@@ -13,15 +12,15 @@ namespace cholfact {
 /// Rows, columns or vertices in one task of a light loop.
 constexpr Index items_per_task = 1 << 13;
 
-/// Threads for the irregular work of reading and analysis. Unlike a ThreadPool's, their loops may
-/// nest and throw. They start with the first loop that has several tasks.
-class Workers {
+/// Runs the irregular loops of reading and analysis on up to a given number of the pool's threads.
+/// Unlike a ThreadTeam's, these loops may nest and throw. One thread starts the outermost ones.
+class Workers final : private thread_pool::Job {
  public:
   /// With the calling thread. 0 is one for each core that the process may use.
   explicit Workers(int count);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
-  ~Workers();
+  ~Workers() = default;
 
   [[nodiscard]] int count() const { return count_; }
 
@@ -57,22 +56,25 @@ class Workers {
   static Seat& seat();
 
   void run(Index count, const void* task, void (*call)(const void*, Index));
-  void start();
-  void serve(int worker);
+  bool help(int thread) noexcept override;
   /// Runs one task from within the loop, or from any if it is null. Returns whether there was one.
-  bool help(const Loop* within);
+  bool run_task(const Loop* within);
   void close(const Loop& loop);
   void announce();
-  void await_news(std::uint32_t seen) const;
 
   int count_;
-  std::vector<std::thread> threads_;
+  /// Whether an outermost loop is running.
+  bool is_running_ = false;
+  /// Rises when a loop opens or ends, for the workers that wait for loops of their own.
+  Signal news_ = 0;
+  /// The length of `open_`, which threads read without the mutex.
+  std::atomic<int> open_count_ = 0;
+
   std::mutex mutex_;
   /// The loops that have tasks left to start, the oldest first.
   Loop* open_ = nullptr;
-  /// Rises when a loop opens or ends, and for stopping.
-  std::atomic<std::uint32_t> news_ = 0;
-  std::atomic<bool> stopping_ = false;
+  /// For each worker's number, whether a thread has it.
+  std::vector<bool> is_taken_;
 };
 
 /// An item for each worker.

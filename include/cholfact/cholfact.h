@@ -51,7 +51,8 @@ enum {
 enum { CHOLFACT_ACCEL_AUTO = 0, CHOLFACT_ACCEL_ON = 1, CHOLFACT_ACCEL_OFF = 2 };
 
 /* Hears the share of a factorization that is done, from 0 to 1, on the thread that called it. Any
- * result but 0 cancels. It must not use the solver. */
+ * result but 0 cancels. It must not use the solver, or factorize with one that shares its analysis.
+ */
 typedef int (*cholfact_progress)(void* listener, double share);
 
 /* Every member has its default at 0. */
@@ -96,6 +97,12 @@ cholfact_status cholfact_analyse32(cholfact_solver* solver, int32_t n, const int
 cholfact_status cholfact_analyse64(cholfact_solver* solver, int64_t n, const int64_t* starts,
                                    const int64_t* indices, int32_t format);
 
+/* Takes another solver's analysis and format, in place of any earlier analysis and factor. It is
+ * quick, and the two then hold the analysis once. Each has a factor of its own, may work on a
+ * thread of its own, and may be destroyed first. The options that made the analysis govern both,
+ * except that each keeps its own on_progress. */
+cholfact_status cholfact_share_analysis(cholfact_solver* solver, const cholfact_solver* other);
+
 /* A `memory`: where values or vectors lie. GPU memory needs libaccel. The solver waits for CUDA's
  * default stream before it reads there, and has finished writing when it returns. */
 enum { CHOLFACT_HOST = 0, CHOLFACT_GPU = 1 };
@@ -113,6 +120,24 @@ enum { CHOLFACT_A = 0, CHOLFACT_L = 1, CHOLFACT_LT = 2, CHOLFACT_P = 3, CHOLFACT
 cholfact_status cholfact_solve(const cholfact_solver* solver, int32_t system, int64_t columns,
                                const double* b, int64_t ldb, double* x, int64_t ldx,
                                int32_t memory);
+
+/* Improves solutions x by iterative refinement, with residuals in extended precision. `values` are
+ * those that were factored, and the factor's shift is added. They, b and x all lie in `memory`, and
+ * x must not overlap b. `steps` gets the number taken, each of which is a solve, and may be NULL.
+ */
+cholfact_status cholfact_refine(const cholfact_solver* solver, const double* values,
+                                int64_t columns, const double* b, int64_t ldb, double* x,
+                                int64_t ldx, int32_t memory, int32_t most_steps, int32_t* steps);
+
+/* Estimates the condition number of A + shift I in the 1-norm, from the values that were factored
+ * and about ten solves. `scaled` gets that of the matrix scaled to a unit diagonal: a solution has
+ * about 16 - log10(scaled) right digits. Either result may be NULL. */
+cholfact_status cholfact_condition(const cholfact_solver* solver, const double* values,
+                                   int32_t memory, double* estimate, double* scaled);
+
+/* Copies each row's pivot, the square of its diagonal entry of L, into n doubles. One that is a
+ * tiny part of the row's diagonal entry of A shows that A is nearly singular. */
+cholfact_status cholfact_pivots(const cholfact_solver* solver, double* pivots);
 
 /* The natural logarithm of det(A + shift I). */
 cholfact_status cholfact_logdet(const cholfact_solver* solver, double* logdet);
@@ -134,7 +159,7 @@ typedef struct cholfact_statistics {
   int32_t threads;
   int64_t gpu_used;      /* 1 if the GPU made the factor or, before there is one, is ready to */
   double gpu_flop_share; /* from 0 to 1 */
-  int64_t gpu_bytes;     /* held for this matrix */
+  int64_t gpu_bytes;     /* held for this analysis, by all that share it */
   int64_t bytes_to_gpu;  /* this and the next two are totals since the analysis */
   int64_t bytes_from_gpu;
   int64_t graph_launches;

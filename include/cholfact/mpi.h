@@ -5,8 +5,10 @@
  *   on every rank. The solver serves one thread at a time, so MPI_THREAD_FUNNELED is enough.
  * - Each rank gives n consecutive rows or columns, which follow those of the ranks before it, and
  *   may give none. Its offsets start afresh, and its indices count over the whole matrix. It then
- *   passes their values, and those rows of b and x.
+ *   passes their values and those rows of b and x, and gets those rows' pivots.
  * - Where both triangles are stored their patterns must agree, but their values are not compared.
+ * - Solvers that share an analysis must be on the same ranks, and together serve one thread at a
+ *   time.
  * - Rank 0's options choose the ordering and the block size.
  * - Rank 0 gets the whole of L and P, and the others' arrays are not used. */
 #ifndef CHOLFACT_MPI_H

@@ -65,6 +65,10 @@ class CHOLFACT_API Solver {
   /// must agree, but their values are not compared.
   void analyse(Indices starts, Indices indices, Format format = {});
 
+  /// Collective. The other solver must be on the same ranks, in the same order. Solvers that share
+  /// an analysis together serve one thread at a time.
+  void share_analysis(const Solver& other);
+
   /// Collective, with the same shift on every rank. After a failure there is no factor, but the
   /// analysis stands. Options::on_progress of any rank may cancel it for all.
   void factorize(std::span<const Scalar> values, Scalar shift = 0, Memory memory = Memory::host);
@@ -89,7 +93,14 @@ class CHOLFACT_API Solver {
   [[nodiscard]] TriangularMatrix l();
   [[nodiscard]] std::vector<Index> permutation();
 
-  /// Collective, with the same result on every rank. Both need the matrix on one rank, as `analyse`
+  /// Collective, with the same result on every rank. Each rank passes its own values and rows. The
+  /// estimate also takes 20 bytes on rank 0 for each row of the whole matrix.
+  int refine_solution(std::span<const Scalar> values, ConstVectors b, Vectors x, int most_steps,
+                      Memory memory = Memory::host);
+  [[nodiscard]] Condition estimate_condition(std::span<const Scalar> values,
+                                             Memory memory = Memory::host);
+
+  /// The same. These two need the matrix on one rank, as `analyse`
   /// takes it, and only that rank's arguments count.
   int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps);
   [[nodiscard]] Condition condition(const SymmetricMatrix& a);

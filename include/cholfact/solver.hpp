@@ -67,7 +67,7 @@ struct Options {
   bool profile = false;
   /// Hears the share of a factorization's flops that is done, from 0 to 1, on the thread that
   /// called factorize. To cancel the factorization it throws, and factorize passes that on. It must
-  /// not use the solver. May be empty.
+  /// not use the solver, or factorize with one that shares its analysis. May be empty.
   std::function<void(double)> on_progress = nullptr;
 };
 
@@ -118,7 +118,8 @@ struct AccelStatistics {
   std::string reason;
   /// The GPU's part of the factorization's flops, from 0 to 1.
   double flop_share = 0;
-  /// GPU memory held for this matrix.
+  /// GPU memory held for this matrix. This and the totals below cover all solvers that share the
+  /// analysis.
   Count device_bytes = 0;
   /// Totals since the analysis.
   Count bytes_to_device = 0;
@@ -177,6 +178,12 @@ class CHOLFACT_API Solver {
   /// the row or column of each entry.
   void analyse(Indices starts, Indices indices, Format format = {});
 
+  /// Takes another solver's analysis, in place of any earlier analysis and factor. It is quick, and
+  /// the two then hold the analysis once, in host and in GPU memory. Each has a factor of its own,
+  /// may work on a thread of its own, and may outlive the other. The options that made the analysis
+  /// govern both, except that each keeps its own on_progress.
+  void share_analysis(const Solver& other);
+
   /// Factors A + shift I, where A has the analysed pattern and a value for each of its entries.
   /// That sum is the A of the other members. After a failure there is no factor, but the analysis
   /// stands and other values may be tried.
@@ -204,11 +211,18 @@ class CHOLFACT_API Solver {
   [[nodiscard]] std::vector<Index> permutation() const;
 
   /// Improves solutions x of A x = b by iterative refinement, with residuals in extended precision.
-  /// A column is done when its correction is within rounding or stops shrinking. Returns the steps
-  /// taken, each of which is a solve.
-  int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) const;
+  /// `values` are those that were factored, and lie in `memory`; the factor's shift is added. A
+  /// column is done when its correction is within rounding or stops shrinking. x must not overlap
+  /// b. Returns the steps taken, each of which is a solve.
+  int refine_solution(std::span<const Scalar> values, ConstVectors b, Vectors x, int most_steps,
+                      Memory memory = Memory::host) const;
 
-  /// `a` is the matrix that was factored. It takes about ten solves.
+  /// Takes the values likewise. It costs about ten solves.
+  [[nodiscard]] Condition estimate_condition(std::span<const Scalar> values,
+                                             Memory memory = Memory::host) const;
+
+  /// The same two for a matrix `a` that is given whole. No shift is added to it.
+  int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) const;
   [[nodiscard]] Condition condition(const SymmetricMatrix& a) const;
 
   /// For each row of A, its pivot: the square of its diagonal entry of L. One that is a tiny part
@@ -223,6 +237,7 @@ class CHOLFACT_API Solver {
 
  private:
   class CHOLFACT_PRIVATE State;
+  [[nodiscard]] CHOLFACT_PRIVATE State& started();
   [[nodiscard]] CHOLFACT_PRIVATE State& analysed() const;
 
   Options options_;

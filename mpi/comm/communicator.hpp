@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/arithmetic.hpp"
+#include "support/processes.hpp"
 
 namespace cholfact::mpi {
 
@@ -20,22 +21,8 @@ inline bool is_running() {
   return initialized != 0 && finalized == 0;
 }
 
-/// Runs the work, and returns what it threw.
-template <class Work>
-std::exception_ptr attempt(const Work& work) noexcept {
-  try {
-    work();
-    return nullptr;
-  } catch (...) {
-    return std::current_exception();
-  }
-}
-
-/// A communicator of our own, with its collective operations.
-///
-/// No rank may be left waiting for one that has thrown. So whatever can fail, every allocation
-/// included, runs inside `together` or `attempt`, and the exchanges between them cannot fail.
-class Communicator {
+/// A communicator of our own, with its collective operations. The rules of Processes hold.
+class Communicator final : public Processes {
  public:
   /// MPI counts in an int, so longer messages are split.
   static constexpr Count default_longest_message = Count{1} << 30;
@@ -50,17 +37,20 @@ class Communicator {
   [[nodiscard]] Communicator node() const;
 
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
-  [[nodiscard]] int rank() const { return rank_; }
-  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return size_; }
   [[nodiscard]] Count longest_message() const { return longest_message_; }
 
   /// If any rank has a failure, throws that of the lowest such rank on all, as an Error.
-  void agree(const std::exception_ptr& failure) const;
+  void agree(const std::exception_ptr& failure) const override;
 
-  template <class Work>
-  void together(const Work& work) const {
-    agree(attempt(work));
+  void keep_largest(std::span<double> numbers) const override {
+    reduce(numbers.data(), static_cast<int>(numbers.size()), MPI_DOUBLE, MPI_MAX);
   }
+
+  // In collectives.cpp.
+  void gather_bytes(std::span<const std::byte> own, const Room& room) const override;
+  void scatter_bytes(std::span<const std::byte> all, std::span<std::byte> own) const override;
 
   /// Combines every rank's items, in place.
   void reduce(void* items, int count, MPI_Datatype type, MPI_Op operation) const;

@@ -69,7 +69,8 @@ void Messages::take(const Note& note) {
   shortcut_.memory->synchronize();
   const std::byte* const source = start_of(shortcut_.memory->of(note.peer)) + note.offset;
   const std::size_t size = note.destination.size();
-  for_each_in(shortcut_.pool, static_cast<Index>(divide_up(size, bytes_per_task)), [&](Index task) {
+  const auto tasks = static_cast<Index>(divide_up(size, bytes_per_task));
+  shortcut_.team.for_each(tasks, [&](Index task, int /*worker*/) {
     const std::size_t first = task * bytes_per_task;
     std::copy_n(source + first, std::min(bytes_per_task, size - first), &note.destination[first]);
   });

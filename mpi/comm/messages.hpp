@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "comm/node_memory.hpp"
-#include "support/thread_pool.hpp"
+#include "support/thread_team.hpp"
 
 namespace cholfact::mpi {
 
@@ -30,7 +30,7 @@ struct Traffic {
 /// receiver's threads copy it from there, and a reply frees the sender's memory.
 struct Shortcut {
   const NodeMemory* memory = nullptr;
-  ThreadPool* pool = nullptr;
+  ThreadTeam team{};
 };
 
 /// Non-blocking messages that are waited for together. Their memory must stay until then. Empty

@@ -5,20 +5,22 @@
 namespace cholfact::mpi {
 namespace {
 
-void extend(Leg& leg, int peer, Run run) {
-  leg.peer = peer;
-  leg.size += run.length;
-  if (!leg.runs.empty() && leg.runs.back().begin + leg.runs.back().length == run.begin) {
-    leg.runs.back().length += run.length;
+void extend(Transfer& transfer, int peer, Run run) {
+  transfer.peer = peer;
+  transfer.size += run.length;
+  if (!transfer.runs.empty() &&
+      transfer.runs.back().begin + transfer.runs.back().length == run.begin) {
+    transfer.runs.back().length += run.length;
   } else {
-    leg.runs.push_back(run);
+    transfer.runs.push_back(run);
   }
 }
 
 /// Returns the end of what it wrote.
-Scalar* pack(const Leg& leg, Columns<const Scalar> from, Index columns, Scalar* packed) {
+template <class Value>
+Value* pack(const Transfer& transfer, Columns<const Value> from, Index columns, Value* packed) {
   for (Index j = 0; j < columns; ++j) {
-    for (const Run run : leg.runs) {
+    for (const Run run : transfer.runs) {
       packed = std::copy_n(from.data + j * from.stride + run.begin, run.length, packed);
     }
   }
@@ -26,11 +28,12 @@ Scalar* pack(const Leg& leg, Columns<const Scalar> from, Index columns, Scalar* 
 }
 
 /// Returns the end of what it read.
-const Scalar* unpack(const Leg& leg, const Scalar* packed, Columns<Scalar> to, Index columns,
-                     Arrival arrival) {
+template <class Value>
+const Value* unpack(const Transfer& transfer, const Value* packed, Columns<Value> to, Index columns,
+                    Arrival arrival) {
   for (Index j = 0; j < columns; ++j) {
-    for (const Run run : leg.runs) {
-      Scalar* const target = to.data + j * to.stride + run.begin;
+    for (const Run run : transfer.runs) {
+      Value* const target = to.data + j * to.stride + run.begin;
       if (arrival == Arrival::adds) {
         std::transform(packed, packed + run.length, target, target, std::plus());
       } else {
@@ -46,14 +49,14 @@ const Scalar* unpack(const Leg& leg, const Scalar* packed, Columns<Scalar> to, I
 
 Traffic Route::traffic() const {
   Traffic traffic{std::ssize(out) + std::ssize(in), 0};
-  for (const auto* legs : {&out, &in}) {
-    for (const Leg& leg : *legs) traffic.bytes += leg.size * scalar_bytes;
+  for (const auto* transfers : {&out, &in}) {
+    for (const Transfer& transfer : *transfers) traffic.bytes += transfer.size * scalar_bytes;
   }
   return traffic;
 }
 
 void RouteBuilder::add(Spot from, Spot to, Count length) {
-  auto& [out, in] = legs_[{from.rank, to.rank}];
+  auto& [out, in] = transfers_[{from.rank, to.rank}];
   extend(out, to.rank, {from.index, length});
   extend(in, from.rank, {to.index, length});
 }
@@ -63,30 +66,38 @@ Mover::Mover(const Communicator& communicator, Traffic most, Index columns)
       staging_(most.bytes / scalar_bytes * columns, "messages"),
       messages_(communicator, {most.messages, most.bytes * columns}) {}
 
-void Mover::move(const std::vector<Leg>& out, const std::vector<Leg>& in,
-                 Columns<const Scalar> from, Columns<Scalar> to, Index columns, Arrival arrival) {
-  Scalar* next = staging_.data();
-  Scalar* own = nullptr;
-  for (const Leg& leg : in) {
-    if (leg.peer == rank_) {
+template <class Value>
+void Mover::move(const std::vector<Transfer>& out, const std::vector<Transfer>& in,
+                 Columns<const Value> from, Columns<Value> to, Index columns, Arrival arrival) {
+  auto* const staging = reinterpret_cast<Value*>(staging_.data());
+  Value* next = staging;
+  Value* own = nullptr;
+  for (const Transfer& transfer : in) {
+    if (transfer.peer == rank_) {
       own = next;
     } else {
-      messages_.receive(next, leg.size * columns, leg.peer, Tag::route);
+      messages_.receive(next, transfer.size * columns, transfer.peer, Tag::route);
     }
-    next += leg.size * columns;
+    next += transfer.size * columns;
   }
-  for (const Leg& leg : out) {
-    if (leg.peer == rank_) {
-      pack(leg, from, columns, own);
+  for (const Transfer& transfer : out) {
+    if (transfer.peer == rank_) {
+      pack(transfer, from, columns, own);
     } else {
-      const Scalar* const packed = std::exchange(next, pack(leg, from, columns, next));
-      messages_.send(packed, leg.size * columns, leg.peer, Tag::route);
+      const Value* const packed = std::exchange(next, pack(transfer, from, columns, next));
+      messages_.send(packed, transfer.size * columns, transfer.peer, Tag::route);
       messages_.test();
     }
   }
   messages_.wait();
-  const Scalar* arrived = staging_.data();
-  for (const Leg& leg : in) arrived = unpack(leg, arrived, to, columns, arrival);
+  const Value* arrived = staging;
+  for (const Transfer& transfer : in) arrived = unpack(transfer, arrived, to, columns, arrival);
 }
+
+using Transfers = const std::vector<Transfer>&;
+template void Mover::move(Transfers, Transfers, Columns<const Scalar>, Columns<Scalar>, Index,
+                          Arrival);
+template void Mover::move(Transfers, Transfers, Columns<const long double>, Columns<long double>,
+                          Index, Arrival);
 
 }  // namespace cholfact::mpi

@@ -17,7 +17,7 @@ struct Run {
 };
 
 /// The items that go to one peer or come from it, in their order of travel.
-struct Leg {
+struct Transfer {
   int peer = 0;
   Count size = 0;
   std::vector<Run> runs;
@@ -27,8 +27,8 @@ struct Leg {
 
 /// One rank's part in moving items from arrays on some ranks to arrays on others, itself included.
 struct Route {
-  std::vector<Leg> out;
-  std::vector<Leg> in;
+  std::vector<Transfer> out;
+  std::vector<Transfer> in;
 
   /// For one column. Its bytes are also the staging memory that a move needs.
   [[nodiscard]] Traffic traffic() const;
@@ -47,17 +47,17 @@ class RouteBuilder {
   /// `length` items go from the one spot on to the other.
   void add(Spot from, Spot to, Count length = 1);
 
-  /// Adds the legs to route_of(rank), for every rank that takes part.
+  /// Adds the transfers to route_of(rank), for every rank that takes part.
   template <class RouteOf>
   void hand_out(const RouteOf& route_of) {
-    for (auto& [ranks, legs] : legs_) {
-      route_of(ranks.first).out.push_back(std::move(legs.first));
-      route_of(ranks.second).in.push_back(std::move(legs.second));
+    for (auto& [ranks, transfers] : transfers_) {
+      route_of(ranks.first).out.push_back(std::move(transfers.first));
+      route_of(ranks.second).in.push_back(std::move(transfers.second));
     }
   }
 
  private:
-  std::map<std::pair<int, int>, std::pair<Leg, Leg>> legs_;
+  std::map<std::pair<int, int>, std::pair<Transfer, Transfer>> transfers_;
 };
 
 /// Arrays that lie `stride` apart. Unlike a view's columns, they may be longer than an Index
@@ -70,25 +70,29 @@ struct Columns {
 
 enum class Arrival { replaces, adds };
 
-/// Moves scalars along routes, a group of columns at a time.
+/// Moves numbers along routes, a group of columns at a time. They are scalars or long doubles.
 class Mover {
  public:
-  /// Takes all the memory for routes within this bound.
+  /// Takes all the memory for routes within this bound. A column of long doubles counts as two.
   Mover(const Communicator& communicator, Traffic most, Index columns);
 
-  /// Every rank with a leg must take part. Sums are formed in a fixed order.
-  void forth(const Route& route, Columns<const Scalar> from, Columns<Scalar> to, Index columns,
-             Arrival arrival) {
+  /// Every rank with a transfer must take part. Sums are formed in a fixed order.
+  template <class Value = Scalar>
+  void forth(const Route& route, Columns<const Value> from, Columns<Value> to, Index columns,
+             Arrival arrival = Arrival::replaces) {
     move(route.out, route.in, from, to, columns, arrival);
   }
 
-  void back(const Route& route, Columns<const Scalar> from, Columns<Scalar> to, Index columns) {
-    move(route.in, route.out, from, to, columns, Arrival::replaces);
+  template <class Value = Scalar>
+  void back(const Route& route, Columns<const Value> from, Columns<Value> to, Index columns,
+            Arrival arrival = Arrival::replaces) {
+    move(route.in, route.out, from, to, columns, arrival);
   }
 
  private:
-  void move(const std::vector<Leg>& out, const std::vector<Leg>& in, Columns<const Scalar> from,
-            Columns<Scalar> to, Index columns, Arrival arrival);
+  template <class Value>
+  void move(const std::vector<Transfer>& out, const std::vector<Transfer>& in,
+            Columns<const Value> from, Columns<Value> to, Index columns, Arrival arrival);
 
   int rank_;
   Buffer staging_;

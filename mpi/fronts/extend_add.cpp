@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "factor/assembly.hpp"
+
 namespace cholfact::mpi {
 namespace {
 
@@ -23,9 +25,9 @@ Column column_of(const Piece& piece, Index j) {
 
 /// Calls visit(column, offset) with the offset that each column has when the piece is packed.
 template <class Visit>
-void for_each_column(ThreadPool& pool, const Piece& piece, const Visit& visit) {
+void for_each_column(const ThreadTeam& team, const Piece& piece, const Visit& visit) {
   const Range all{0, static_cast<Index>(piece.heights.size())};
-  pool.for_each_piece(all, columns_per_task, [&](Range columns) {
+  team.for_each_piece(all, columns_per_task, [&](Range columns) {
     const auto heights = piece.heights.begin();
     Count offset = std::reduce(heights, heights + columns.begin, Count{0});
     for (Index j = columns.begin; j < columns.end; offset += heights[j++]) {
@@ -74,10 +76,11 @@ bool is_lost(const Updates& updates, const Piece& piece) {
   return piece.child.individual && updates.subforest == nullptr;
 }
 
-/// Sets these columns of the share to the sum of the pieces that stay on this rank.
-void start_columns(const LocalFront& front, const Updates& updates, Range columns) {
+/// Sets these columns of the share to the sum of the pieces that stay on this rank and of A.
+void start_columns(const LocalFront& front, const Values& values, const Updates& updates,
+                   Range columns) {
   for (Index j = columns.begin; j < columns.end; ++j) {
-    clear(front.view({front.layout.strip_top(j), front.layout.row_count()}, {j, j + 1}));
+    clear(front.view({{front.layout.strip_top(j), front.layout.row_count()}, {j, j + 1}}));
   }
   for (const Piece& piece : front.share.kept) {
     if (is_lost(updates, piece)) continue;
@@ -88,6 +91,14 @@ void start_columns(const LocalFront& front, const Updates& updates, Range column
       const auto to = in_parent(front, piece, column);
       for (Index i = 0; i < column.height; ++i) to[i] += from[i];
     }
+  }
+  const Share& share = front.share;
+  const FrontEntries entries{share.entry_start.data(), share.entry_rows.data(),
+                             share.entry_sources.data()};
+  for (Index j = columns.begin; j < std::min(columns.end, share.pivot_columns()); ++j) {
+    const Count origin = front.layout.origin(j);
+    entries.add_column(values, j, front.diagonal_row(j), front.extent().rows,
+                       [&](Index i) -> Scalar& { return front.arena[origin + i]; });
   }
 }
 
@@ -105,7 +116,7 @@ Traffic extend_add_traffic(const Share& share) {
 }
 
 void assemble(const LocalFront& front, const Values& values, const Updates& updates,
-              Scalar* scratch, Messages& messages, ThreadPool& pool) {
+              Scalar* scratch, Messages& messages, const ThreadTeam& team) {
   Scalar* next = scratch;
   for_each_peer(front.share.received, [&](std::span<const Piece> /*pieces*/, int peer, Count size) {
     messages.receive(std::exchange(next, next + size), size, peer, Tag::update);
@@ -114,7 +125,7 @@ void assemble(const LocalFront& front, const Values& values, const Updates& upda
     for (const Piece& piece : pieces) {
       Scalar* const packed = std::exchange(next, next + piece.size);
       if (is_lost(updates, piece)) continue;
-      for_each_column(pool, piece, [&](const Column& column, Count offset) {
+      for_each_column(team, piece, [&](const Column& column, Count offset) {
         const auto from = in_child(updates, piece, column);
         for (Index i = 0; i < column.height; ++i) packed[offset + i] = from[i];
       });
@@ -124,19 +135,15 @@ void assemble(const LocalFront& front, const Values& values, const Updates& upda
 
   // MPI moves long messages only during its calls.
   const Range all{0, front.layout.column_count()};
-  pool.for_each(all.piece_count(columns_per_start), [&](Index number, int worker) {
+  team.for_each(all.piece_count(columns_per_start), [&](Index number, int worker) {
     if (worker == 0) messages.test();
-    start_columns(front, updates, all.piece(number, columns_per_start));
+    start_columns(front, values, updates, all.piece(number, columns_per_start));
   });
-  for (const Entry& entry : front.share.entries) {
-    front.arena[front.layout.origin(entry.column) + entry.row] += values.entries[entry.source];
-  }
-  front.for_each_on_diagonal([&](Index /*row*/, Scalar& value) { value += values.shift; });
   messages.wait();
   next = scratch;
   for (const Piece& piece : front.share.received) {
     const Scalar* const packed = std::exchange(next, next + piece.size);
-    for_each_column(pool, piece, [&](const Column& column, Count offset) {
+    for_each_column(team, piece, [&](const Column& column, Count offset) {
       const auto to = in_parent(front, piece, column);
       for (Index i = 0; i < column.height; ++i) to[i] += packed[offset + i];
     });

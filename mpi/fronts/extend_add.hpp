@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "api/fallback_factor.hpp"
+#include "factor/tree_factor.hpp"
 #include "fronts/local_front.hpp"
 
 namespace cholfact::mpi {
@@ -21,6 +21,6 @@ Traffic extend_add_traffic(const Share& share);
 /// Fills the share with its entries of A and its children's updates, and sends other ranks their
 /// part of the updates held here: one message to each peer. Sums are formed in a fixed order.
 void assemble(const LocalFront& front, const Values& values, const Updates& updates,
-              Scalar* scratch, Messages& messages, ThreadPool& pool);
+              Scalar* scratch, Messages& messages, const ThreadTeam& team);
 
 }  // namespace cholfact::mpi

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "support/thread_pool.hpp"
+#include "support/thread_team.hpp"
 
 namespace cholfact::mpi {
 
@@ -12,14 +12,11 @@ struct PanelRows {
       : view{data, end_index - first_index, width, end_index - first_index}, first(first_index) {}
 
   [[nodiscard]] Range indices() const { return {first, first + view.rows}; }
-  [[nodiscard]] View at(Range range) const {
-    return view.row_block({range.begin - first, range.end - first});
-  }
   [[nodiscard]] Count size() const { return Count{view.rows} * view.columns; }
 
   /// Packs the chosen rows, and returns the end of what it wrote.
-  Scalar* gather(std::span<const Index> chosen, Scalar* packed, ThreadPool& pool) const {
-    for_each_column(chosen.size(), pool, [&](Index j) {
+  Scalar* gather(std::span<const Index> chosen, Scalar* packed, const ThreadTeam& team) const {
+    for_each_column(chosen.size(), team, [&](Index j) {
       Scalar* next = packed + j * std::ssize(chosen);
       for (const Index i : chosen) *next++ = view(i - first, j);
     });
@@ -27,8 +24,8 @@ struct PanelRows {
   }
 
   /// The reverse.
-  void scatter(std::span<const Index> chosen, const Scalar* packed, ThreadPool& pool) const {
-    for_each_column(chosen.size(), pool, [&](Index j) {
+  void scatter(std::span<const Index> chosen, const Scalar* packed, const ThreadTeam& team) const {
+    for_each_column(chosen.size(), team, [&](Index j) {
       const Scalar* next = packed + j * std::ssize(chosen);
       for (const Index i : chosen) view(i - first, j) = *next++;
     });
@@ -37,18 +34,18 @@ struct PanelRows {
   /// Fills the chosen rows from as many of another's. This thread calls `poll` between its tasks.
   template <class Poll>
   void take(std::span<const Index> chosen, const PanelRows& other, std::span<const Index> others,
-            ThreadPool& pool, const Poll& poll) const {
+            const ThreadTeam& team, const Poll& poll) const {
     const auto fill = [&](Index j) {
       for (std::size_t i = 0; i < chosen.size(); ++i) {
         view(chosen[i] - first, j) = other.view(others[i] - other.first, j);
       }
     };
-    for_each_column(chosen.size(), pool, fill, poll);
+    for_each_column(chosen.size(), team, fill, poll);
   }
 
   /// Fills it from a matrix of its size.
-  void take(ConstView all, ThreadPool& pool) const {
-    for_each_column(view.rows, pool,
+  void take(ConstView all, const ThreadTeam& team) const {
+    for_each_column(view.rows, team,
                     [&](Index j) { std::copy_n(all.column(j), view.rows, view.column(j)); });
   }
 
@@ -59,11 +56,11 @@ struct PanelRows {
   /// Threads share the columns if there is enough to copy.
   template <class Task, class Poll = void (*)()>
   void for_each_column(
-      std::size_t rows, ThreadPool& pool, const Task& task, Poll poll = [] {}) const {
+      std::size_t rows, const ThreadTeam& team, const Task& task, Poll poll = [] {}) const {
     constexpr std::size_t entries_per_task = 1 << 15;
     const auto width = static_cast<Index>(1 + entries_per_task / (1 + rows));
     const Range all{0, view.columns};
-    pool.for_each(all.piece_count(width), [&](Index number, int worker) {
+    team.for_each(all.piece_count(width), [&](Index number, int worker) {
       if (worker == 0) poll();
       const Range columns = all.piece(number, width);
       for (Index j = columns.begin; j < columns.end; ++j) task(j);

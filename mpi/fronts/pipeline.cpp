@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "fronts/share_arithmetic.hpp"
+#include "fronts/flagged_share.hpp"
+#include "fronts/panel_rows.hpp"
 
 namespace cholfact::mpi {
 namespace {
@@ -25,42 +26,84 @@ std::span<const Index> from(Index first, const std::vector<Index>& indices) {
 
 }  // namespace
 
-/// The factorization of one front.
-class Pipeline::Run {
+/// The messages of one front.
+class Pipeline::Exchange final : public PanelExchange {
  public:
-  Run(Pipeline& pipeline, const LocalFront& front, Scalar* scratch, Accelerator* gpu)
+  Exchange(Pipeline& pipeline, const LocalFront& front, Scalar* scratch, DenseDevice* device,
+           Meter& meter)
       : pipeline_(pipeline),
-        pool_(pipeline.pool_),
+        team_(pipeline.team_),
         front_(front),
         share_(front.share),
         layout_(front.layout),
         scratch_(scratch),
-        arithmetic_(front, gpu, pool_, pipeline.flags_, [this] { keep_messages_moving(); }) {}
+        meter_(meter),
+        flagged_(front, device, pipeline.flags_) {
+    for (Index k = 0; k < std::min(front.step_count(), slot_count - 1); ++k) post_receives(step(k));
+  }
 
-  Index factor(Meter& meter) {
-    const Index steps = front_.block_count();
-    for (Index k = 0; k < std::min(steps, slot_count - 1); ++k) post_receives(step(k));
-    if (const Step first = step(0); first.owns_panel()) {
-      if (first.has_diagonal()) factor_diagonal(first);
-      finish_panel(first);
-    }
-    for (Index k = 0; k < steps; ++k) {
-      if (k + slot_count - 1 < steps) post_receives(step(k + slot_count - 1));
-      const Step now = step(k);
-      collect(now);
-      if (meter.has_stopped()) arithmetic_.skip_updates();
-      arithmetic_.begin_step(now.columns, now.for_rows, now.for_columns);
-      if (k + 1 < steps && step(k + 1).owns_panel()) {
-        update_looking_ahead(step(k + 1));
-      } else {
-        arithmetic_.update(beyond(now));
+  void send_diagonal(Index k) override {
+    const Step now = step(k);
+    copy(front_.view({now.rows, now.columns}), now.diagonal);
+    send_down_column(now, now.diagonal.data, Count{now.width} * now.width, share_.place.column,
+                     Tag::diagonal);
+  }
+
+  bool has_diagonal(Index k) override { return slot_of(k).diagonal.test(); }
+
+  ConstView await_diagonal(Index k) override {
+    slot_of(k).diagonal.wait();
+    return step(k).diagonal;
+  }
+
+  void send_panel(Index k) override {
+    const Step now = step(k);
+    now.for_rows.take(front_.view({now.for_rows.indices(), now.columns}), team_);
+    Scalar* next = now.leaving;
+    for (const int column : share_.grid_columns) {
+      if (column != share_.place.column) {
+        now.slot.sends.send(now.for_rows.view.data, now.for_rows.size(),
+                            rank_at(share_.place.row, column), Tag::panel);
       }
-      arithmetic_.end_step();
-      if (meter.is_heard()) meter.add(flops_of(now));
+      if (share_.grid_rows.size() == 1) continue;
+      const std::span<const Index> rows = rows_for(now, column);
+      const Scalar* packed = now.for_rows.view.data;
+      if (std::ssize(rows) < now.for_rows.view.rows) {
+        packed = std::exchange(next, now.for_rows.gather(rows, next, team_));
+      }
+      send_down_column(now, packed, std::ssize(rows) * now.width, column, Tag::panel);
     }
+  }
+
+  Operands await_panel(Index k) override {
+    if (k + slot_count - 1 < front_.step_count()) post_receives(step(k + slot_count - 1));
+    const Step now = step(k);
+    collect(now);
+    return flagged_.begin_step(now.columns, {{now.for_rows.view, now.for_rows.first},
+                                             {now.for_columns.view, now.for_columns.first}});
+  }
+
+  void end_step(Index k) override {
+    const Step now = step(k);
+    flagged_.end_step(now.columns);
+    if (meter_.is_heard()) meter_.add(flops_of(now));
+  }
+
+  [[nodiscard]] Tile first_strip(Tile region) const override {
+    return front_.clip(front_.strip(layout_.strip_of[region.columns.begin]), region);
+  }
+
+  void poll() override {
+    for (Slot& slot : pipeline_.slots_) {
+      if (!slot.sends.test() || !slot.panel.test()) return;
+    }
+  }
+
+  [[nodiscard]] bool is_cancelled() const override { return meter_.has_stopped(); }
+
+  void finish() {
     for (Slot& slot : pipeline_.slots_) slot.sends.wait();
-    arithmetic_.finish();
-    return failed_;
+    flagged_.finish();
   }
 
  private:
@@ -77,6 +120,8 @@ class Pipeline::Run {
     [[nodiscard]] bool owns_panel() const { return columns.size() > 0; }
   };
 
+  [[nodiscard]] Slot& slot_of(Index k) const { return pipeline_.slots_[k % slot_count]; }
+
   [[nodiscard]] Step step(Index k) const {
     const LocalFront::Block block = front_.block(k);
     const Count width = panel_width(share_);
@@ -85,7 +130,7 @@ class Pipeline::Run {
     Scalar* const for_rows = diagonal + width * width;
     const Count panel = width * layout_.row_count();
     return {block,
-            pipeline_.slots_[k % slot_count],
+            slot_of(k),
             {diagonal, block.width, block.width, block.width},
             {for_rows, block.rows.end, layout_.row_count(), block.width},
             for_rows + panel,
@@ -134,34 +179,6 @@ class Pipeline::Run {
     });
   }
 
-  void factor_diagonal(const Step& step) {
-    const Index failed = arithmetic_.factor({step.rows, step.columns}, step.diagonal);
-    if (failed != none && failed_ == none) failed_ = step.columns.begin + failed;
-    send_down_column(step, step.diagonal.data, Count{step.width} * step.width, share_.place.column,
-                     Tag::diagonal);
-  }
-
-  /// Solves the panel's local rows against the diagonal block, and sends them.
-  void finish_panel(const Step& step) {
-    step.slot.diagonal.wait();
-    arithmetic_.solve(step.diagonal, step.columns, step.for_rows);
-
-    Scalar* next = step.leaving;
-    for (const int column : share_.grid_columns) {
-      if (column != share_.place.column) {
-        step.slot.sends.send(step.for_rows.view.data, step.for_rows.size(),
-                             rank_at(share_.place.row, column), Tag::panel);
-      }
-      if (share_.grid_rows.size() == 1) continue;
-      const std::span<const Index> rows = rows_for(step, column);
-      const Scalar* packed = step.for_rows.view.data;
-      if (std::ssize(rows) < step.for_rows.view.rows) {
-        packed = std::exchange(next, step.for_rows.gather(rows, next, pool_));
-      }
-      send_down_column(step, packed, std::ssize(rows) * step.width, column, Tag::panel);
-    }
-  }
-
   /// To the other rows of a grid column. This rank's row gets nothing that it lacks.
   void send_down_column(const Step& step, const Scalar* data, Count size, int column,
                         Tag tag) const {
@@ -179,61 +196,24 @@ class Pipeline::Run {
     // An owner has its own rows already, and copies them while the others' arrive.
     if (!step.owns_panel()) step.slot.panel.wait();
     step.for_columns.take(from(step.columns.end, layout_.columns_by_grid_row[share_.place.row]),
-                          step.for_rows, rows_for(step, share_.place.column), pool_,
+                          step.for_rows, rows_for(step, share_.place.column), team_,
                           [&] { step.slot.panel.test(); });
     step.slot.panel.wait();
     Scalar* next = step.arriving;
     for_each_source(step, [&](int row, std::span<const Index> columns) {
-      if (row != share_.place.row) step.for_columns.scatter(columns, next, pool_);
+      if (row != share_.place.row) step.for_columns.scatter(columns, next, team_);
       next += std::ssize(columns) * step.width;
     });
   }
 
-  /// What lies under and to the right of the step's block.
-  [[nodiscard]] Tile beyond(const Step& step) const {
-    return {{step.rows.end, layout_.row_count()}, {step.columns.end, layout_.column_count()}};
-  }
-
-  void update_looking_ahead(const Step& next) {
-    if (next.has_diagonal()) {
-      arithmetic_.update({next.rows, next.columns});
-      factor_diagonal(next);
-    }
-    const Tile rest = beyond(next);
-    arithmetic_.update({rest.rows, next.columns});
-    if (arithmetic_.offloads()) {
-      // A GPU takes its work in order, so any more now would hold up the panel.
-      finish_panel(next);
-      return arithmetic_.update(rest);
-    }
-
-    // Until the diagonal block comes there is other work. The tiles are the same either way, and so
-    // are the bits.
-    Range tiles = arithmetic_.tiles_of(rest);
-    while (tiles.size() > 0 && !next.slot.diagonal.test()) {
-      const Range few = tiles.piece(0, pool_.workers());
-      arithmetic_.update(rest, few);
-      tiles.begin = few.end;
-    }
-    finish_panel(next);
-    arithmetic_.update(rest, tiles);
-  }
-
-  /// MPI moves long messages only during its calls.
-  void keep_messages_moving() const {
-    for (Slot& slot : pipeline_.slots_) {
-      if (!slot.sends.test() || !slot.panel.test()) return;
-    }
-  }
-
   Pipeline& pipeline_;
-  ThreadPool& pool_;
+  const ThreadTeam& team_;
   const LocalFront& front_;
   const Share& share_;
   const ShareLayout& layout_;
   Scalar* scratch_;
-  ShareArithmetic arithmetic_;
-  Index failed_ = none;
+  Meter& meter_;
+  FlaggedShare flagged_;
 };
 
 Traffic Pipeline::traffic(const Share& share) {
@@ -253,15 +233,18 @@ Count Pipeline::device_size(const Share& share, const ShareLayout& layout) {
 }
 
 Pipeline::Pipeline(const Communicator& communicator, Traffic most, Index most_strips,
-                   ThreadPool& pool, const NodeMemory& memory)
-    : slots_{Slot(communicator, most, {&memory, &pool}), Slot(communicator, most, {&memory, &pool}),
-             Slot(communicator, most, {&memory, &pool})},
-      pool_(pool) {
+                   ThreadTeam team, const NodeMemory& memory)
+    : slots_{Slot(communicator, most, {&memory, team}), Slot(communicator, most, {&memory, team}),
+             Slot(communicator, most, {&memory, team})},
+      team_(team) {
   flags_.reserve(most_strips);
 }
 
-Index Pipeline::factor(const LocalFront& front, Scalar* scratch, Accelerator* gpu, Meter& meter) {
-  return front.share.rows.empty() ? none : Run(*this, front, scratch, gpu).factor(meter);
+void Pipeline::factor(const LocalFront& front, Scalar* scratch, DenseDevice* device, Meter& meter) {
+  if (front.share.rows.empty()) return;
+  Exchange exchange(*this, front, scratch, device, meter);
+  BlockedCholesky(front, team_, device, &exchange).factor();
+  exchange.finish();
 }
 
 Count Pipeline::take_bytes_sent() {

@@ -4,17 +4,14 @@
 
 #include "factor/meter.hpp"
 #include "fronts/local_front.hpp"
-#include "gpu/accelerator.hpp"
-#include "support/thread_pool.hpp"
+#include "support/thread_team.hpp"
 
 namespace cholfact::mpi {
 
-/// The cooperative factorization of assembled fronts: right-looking, a block of pivots a step.
+/// The messages with which BlockedCholesky factors cooperative fronts.
 ///
 /// The grid column that owns a step's panel factors it, and sends each rank the panel's rows that
-/// match that rank's rows, and those that match its columns. It looks ahead: it updates, factors
-/// and sends the next panel before the rest of its share, so that panel travels while all ranks
-/// compute.
+/// match that rank's rows, and those that match its columns.
 class Pipeline {
  public:
   /// The receives of the next two steps are posted while one step computes.
@@ -26,20 +23,19 @@ class Pipeline {
   /// The scalars that a GPU holds while it has the whole share.
   static Count device_size(const Share& share, const ShareLayout& layout);
 
-  /// The pool and the memory must outlive this object. If the memory exists, it is the scratch.
-  Pipeline(const Communicator& communicator, Traffic most, Index most_strips, ThreadPool& pool,
+  /// The memory must outlive this object. If it exists, it is the scratch.
+  Pipeline(const Communicator& communicator, Traffic most, Index most_strips, ThreadTeam team,
            const NodeMemory& memory);
 
-  /// The arithmetic goes to the GPU unless that is null. Returns the first local column whose pivot
-  /// is not positive and finite, or `none`. Neither a bad pivot nor a failure of the GPU stops
-  /// anything, so that no rank waits in vain.
-  Index factor(const LocalFront& front, Scalar* scratch, Accelerator* gpu, Meter& meter);
+  /// Factors an assembled share, with the device's help unless that is null. Every rank of the grid
+  /// runs to the end, whatever its pivots are and whether its device fails.
+  void factor(const LocalFront& front, Scalar* scratch, DenseDevice* device, Meter& meter);
 
   /// Returns the bytes sent since the last call.
   Count take_bytes_sent();
 
  private:
-  class Run;
+  class Exchange;
 
   /// The messages of one step.
   struct Slot {
@@ -54,8 +50,8 @@ class Pipeline {
   };
 
   std::array<Slot, slot_count> slots_;
-  std::vector<Accelerator::Flag> flags_;
-  ThreadPool& pool_;
+  std::vector<DenseDevice::Flag> flags_;
+  ThreadTeam team_;
 };
 
 }  // namespace cholfact::mpi

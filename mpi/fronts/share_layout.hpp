@@ -2,15 +2,10 @@
 
 #include <vector>
 
+#include "factor/blocked_cholesky.hpp"
 #include "parts/rank_part.hpp"
 
 namespace cholfact::mpi {
-
-/// Local rows and columns.
-struct Tile {
-  Range rows;
-  Range columns;
-};
 
 /// Where a share's entries lie in its rank's arena.
 ///

@@ -33,7 +33,7 @@ class Sweeper::Run {
   }
 
   void sweep() {
-    const Index steps = front_.block_count();
+    const Index steps = front_.step_count();
     for (Index k = 0; k < steps; ++k) {
       const Step now = step(k);
       if (now.sums.size() == 0) continue;
@@ -67,7 +67,7 @@ class Sweeper::Run {
 
   /// Steps count in the order of the sweep.
   [[nodiscard]] Step step(Index k) const {
-    const LocalFront::Block block = front_.block(forward_ ? k : front_.block_count() - 1 - k);
+    const LocalFront::Block block = front_.block(forward_ ? k : front_.step_count() - 1 - k);
     return forward_ ? Step{block, block.rows, block.columns}
                     : Step{block, block.columns, block.rows};
   }
@@ -94,7 +94,7 @@ class Sweeper::Run {
     while (rows.size() > 0 && left.size() > 0) {
       const ShareLayout& layout = front_.layout;
       const Range columns = overlap(left, layout.strips[layout.strip_of[left.begin]].columns);
-      dense::subtract_product(front_.view(rows, columns), transpose(),
+      dense::subtract_product(front_.view({rows, columns}), transpose(),
                               known_.row_block(forward_ ? columns : rows),
                               sums_.row_block(forward_ ? rows : columns));
       left.begin = columns.end;
@@ -109,7 +109,7 @@ class Sweeper::Run {
         for (Index i = 0; i < x.rows; ++i) x(i, j) += partial(i, j);
       }
     });
-    dense::solve_left(front_.view(now.rows, now.columns), transpose(), x);
+    dense::solve_left(front_.view({now.rows, now.columns}), transpose(), x);
     copy(x, known_.row_block(now.known));
     const Scalar* const packed = pack(now);
     for_each_other(!forward_, [&](int rank) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/substitution.hpp"
+#include "factor/tree_factor.hpp"
 #include "fronts/local_front.hpp"
 
 namespace cholfact::mpi {

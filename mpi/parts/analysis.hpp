@@ -12,6 +12,8 @@ struct DividedAnalysis {
   std::vector<RankPart> parts;
   /// `predicted_bytes` is the peak of this analysis.
   Statistics statistics;
+  /// As AssemblyTree::dictated.
+  Permutation dictated;
 };
 
 /// Orders a valid pattern, and divides its symbolic factor among the layout's ranks. The
@@ -19,14 +21,18 @@ struct DividedAnalysis {
 DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
                                    const Options& options, std::optional<SharingCosts> costs = {});
 
-/// What one rank has from an analysis.
+/// What one rank has from an analysis. Any number of its solvers share it.
 struct RankAnalysis {
   RankPart part;
   /// `predicted_bytes` is the peak of the analysis on this rank.
   Statistics statistics;
-  OwnRows rows;
-  /// On rank 0, as dictated_order has it.
+  OwnRows own;
+  /// The offsets of those rows, from 0.
+  std::vector<Count> starts;
+  /// On rank 0, as AssemblyTree::dictated.
   Permutation dictated;
+  /// The same on all ranks, and different for each analysis that their rank 0 has made.
+  Count serial_number = 0;
 };
 
 /// Collective. Rank 0 analyses the ranks' rows, sends each rank its part, and forgets the rest.

@@ -1,8 +1,8 @@
 #include "parts/divide.hpp"
 
+#include <algorithm>
 #include <limits>
 
-#include "factor/elimination_order.hpp"
 #include "parts/shares.hpp"
 #include "parts/subforests.hpp"
 #include "support/text.hpp"
@@ -70,9 +70,35 @@ void route_values(AssemblyTree& tree, std::span<const Range> ranks_of, Index blo
   for (Count& source : tree.entry_sources) source = own_index[source];
 }
 
+/// `spots` has each column's place in the route of the vectors.
+void route_halos(const AssemblyTree& tree, std::span<const Spot> spots, const InputLayout& layout,
+                 std::span<RankPart> parts) {
+  RouteBuilder route;
+  for (int rank = 0; rank < std::ssize(parts); ++rank) {
+    const RankPart& part = parts[rank];
+    std::vector<bool> is_routed(part.vector_rows);
+    const auto need = [&](Index column, Count slot) {
+      if (is_routed[slot] || (spots[column].rank == rank && spots[column].index == slot)) return;
+      is_routed[slot] = true;
+      const Index row = tree.permutation[column];
+      const auto first = std::ranges::upper_bound(layout.first_row, row) - 1;
+      route.add({static_cast<int>(first - layout.first_row.begin()), row - *first}, {rank, slot});
+    };
+    Count slot = part.subforest.tree.n();
+    for (const Index row : part.subforest.boundary_rows) need(row, slot++);
+    for (const Share& share : part.shares) {
+      share.for_each_entry([&](Index i, Index j, Count /*source*/) {
+        need(share.rows[i], share.row_slot(i));
+        if (share.rows[i] != share.columns[j]) need(share.columns[j], share.column_slot(j));
+      });
+    }
+  }
+  route.hand_out([&](int rank) -> Route& { return parts[rank].halo; });
+}
+
 /// `spots` has those of the cooperative fronts' columns.
 void route_vectors(const AssemblyTree& tree, std::vector<Spot> spots, const InputLayout& layout,
-                   const Permutation& dictated, std::span<RankPart> parts) {
+                   std::span<RankPart> parts) {
   for (int rank = 0; rank < std::ssize(parts); ++rank) {
     if (parts[rank].vector_rows > std::numeric_limits<Index>::max()) {
       fail(ErrorKind::resource, "rank ", rank, " would need vectors of over 2^31 rows");
@@ -90,21 +116,22 @@ void route_vectors(const AssemblyTree& tree, std::vector<Spot> spots, const Inpu
     route.hand_out([&](int rank) -> Route& { return parts[rank].*member; });
   };
   add_route(&RankPart::vectors, inverse(tree.permutation));
-  add_route(&RankPart::ordered_vectors, inverse(places_in(dictated, tree.permutation)));
+  add_route(&RankPart::ordered_vectors, inverse(places_in(tree.dictated, tree.permutation)));
+  route_halos(tree, spots, layout, parts);
 }
 
 }  // namespace
 
 std::vector<RankPart> divide(AssemblyTree tree, const InputLayout& layout, Index block_size,
-                             const SharingCosts& costs, const Permutation& dictated) {
+                             const SharingCosts& costs) {
   std::vector<RankPart> parts(layout.first_row.size() - 1);
   const std::vector<Range> ranks_of =
       map_to_subcubes(tree, static_cast<int>(parts.size()), block_size, costs);
   route_values(tree, ranks_of, block_size, layout, parts);
   const std::vector<Index> local_front = extract_subforests(tree, ranks_of, parts);
   std::vector<Spot> vector_spots(tree.n());
-  deal_shares(tree, ranks_of, block_size, local_front, parts, vector_spots);
-  route_vectors(tree, std::move(vector_spots), layout, dictated, parts);
+  build_shares(tree, ranks_of, block_size, local_front, parts, vector_spots);
+  route_vectors(tree, std::move(vector_spots), layout, parts);
   return parts;
 }
 

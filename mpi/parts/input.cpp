@@ -1,7 +1,8 @@
 #include "parts/input.hpp"
 
+#include <optional>
+
 #include "analysis/input/triangle.hpp"
-#include "comm/collectives.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {
@@ -53,15 +54,19 @@ Input gather_pattern(const Communicator& communicator, RowsView rows, int thread
     Workers alone(1);
     own = copy_lines(rows.starts, rows.indices, rows.format, layout.first_row[rank],
                      layout.first_row.back(), alone);
-    OwnRows kept{static_cast<Index>(layout.first_row[rank]), own->start,
-                 PatternPrint(own->start, own->indices, 1),
+    const auto first = static_cast<Index>(layout.first_row[rank]);
+    OwnRows kept{static_cast<Index>(layout.first_row.back()),
+                 {first, first + own->line_count()},
+                 given.values,
+                 Fingerprint(own->start, own->indices, 1),
                  rows.format.compression == Compression::rows ? "row" : "column"};
+    std::vector<Count> starts = own->start;
     for (Count& start : own->start) start += layout.first_value[rank];
-    input = {{}, rank == 0 ? std::move(layout) : InputLayout(), std::move(kept)};
+    input = {{}, rank == 0 ? std::move(layout) : InputLayout(), std::move(kept), std::move(starts)};
   });
 
-  own->start = gather(communicator, std::span<const Count>(own->start).subspan(rank == 0 ? 0 : 1));
-  own->indices = gather<Index>(communicator, own->indices);
+  own->start = communicator.gather(std::span<const Count>(own->start).subspan(rank == 0 ? 0 : 1));
+  own->indices = communicator.gather(std::move(own->indices));
   communicator.together([&] {
     if (rank != 0) return;
     Workers workers(threads);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/input/fingerprint.hpp"
+#include "analysis/input/own_rows.hpp"
 #include "cholfact/solver.hpp"
 #include "comm/communicator.hpp"
 
@@ -13,16 +13,6 @@ struct RowsView {
   Indices starts;
   Indices indices;
   Format format{.compression = Compression::rows};
-};
-
-/// What a rank keeps of that.
-struct OwnRows {
-  Index first = 0;
-  /// From 0.
-  std::vector<Count> start;
-  PatternPrint print;
-  /// "row" or "column", for messages.
-  const char* line = nullptr;
 };
 
 /// Where the callers hold the matrix. Rows and values are numbered through the ranks in turn.
@@ -42,6 +32,8 @@ struct Input {
   SymmetricMatrix pattern;
   InputLayout layout;
   OwnRows own;
+  /// The offsets of this rank's rows, from 0.
+  std::vector<Count> starts;
 };
 
 /// Collective. Checks every rank's rows, and joins their patterns on rank 0.

@@ -67,13 +67,6 @@ struct Piece {
   }
 };
 
-/// An entry of A: its local row and column, and its index among the rank's own values.
-struct Entry {
-  Index row = 0;
-  Index column = 0;
-  Count source = 0;
-};
-
 /// A rank's part of a cooperative front. A rank that only sends to it has no rows and no columns.
 struct Share {
   Grid grid;
@@ -88,7 +81,12 @@ struct Share {
   /// For each local pivot column, its row of A.
   std::vector<Index> rows_of_a;
 
-  std::vector<Entry> entries;
+  /// For each local pivot column, its entries of A: the local row, and the index among the rank's
+  /// own values.
+  std::vector<Count> entry_start;
+  std::vector<Index> entry_rows;
+  std::vector<Count> entry_sources;
+
   /// The extend-add from the children. What is sent and received is sorted by peer.
   std::vector<Piece> sent;
   std::vector<Piece> kept;
@@ -101,10 +99,25 @@ struct Share {
 
   [[nodiscard]] Index pivot_columns() const { return static_cast<Index>(rows_of_a.size()); }
 
+  /// Where the rank's vector has a local row, and a local pivot column.
+  [[nodiscard]] Count row_slot(Index i) const { return vector_offset + i; }
+  [[nodiscard]] Count column_slot(Index j) const { return vector_offset + std::ssize(rows) + j; }
+
+  /// Calls visit(i, j, source) for each entry of A, with its local row and column.
+  template <class Visit>
+  void for_each_entry(const Visit& visit) const {
+    for (Index j = 0; j < pivot_columns(); ++j) {
+      for (Count p = entry_start[j]; p < entry_start[j + 1]; ++p) {
+        visit(entry_rows[p], j, entry_sources[p]);
+      }
+    }
+  }
+
   static auto members(auto& self) {
     return std::tie(self.grid, self.place, self.pivots, self.rows, self.columns, self.grid_rows,
-                    self.grid_columns, self.rows_of_a, self.entries, self.sent, self.kept,
-                    self.received, self.vector_offset, self.from_children);
+                    self.grid_columns, self.rows_of_a, self.entry_start, self.entry_rows,
+                    self.entry_sources, self.sent, self.kept, self.received, self.vector_offset,
+                    self.from_children);
   }
 };
 
@@ -119,11 +132,14 @@ struct RankPart {
   /// From the callers' rows of b to the rank's vector; and the same for their rows of P b.
   Route vectors;
   Route ordered_vectors;
+  /// `vectors` brings each row of x to the one rank that has its diagonal entry. This brings copies
+  /// to the other places where a product with A needs it.
+  Route halo;
   Count vector_rows = 0;
 
   static auto members(auto& self) {
     return std::tie(self.subforest, self.shares, self.values, self.value_count, self.vectors,
-                    self.ordered_vectors, self.vector_rows);
+                    self.ordered_vectors, self.halo, self.vector_rows);
   }
 };
 

@@ -26,10 +26,10 @@ Range pivots_of(const SpreadFront& front) {
   return {front.indices.front(), front.indices.front() + front.first_below};
 }
 
-class Dealer {
+class ShareBuilder {
  public:
-  Dealer(const AssemblyTree& tree, std::span<const Range> ranks_of, Index block_size,
-         std::span<const Index> local_front, std::span<RankPart> parts)
+  ShareBuilder(const AssemblyTree& tree, std::span<const Range> ranks_of, Index block_size,
+               std::span<const Index> local_front, std::span<RankPart> parts)
       : tree_(tree),
         ranks_of_(ranks_of),
         block_size_(block_size),
@@ -42,7 +42,7 @@ class Dealer {
     }
   }
 
-  void deal(Index f, std::span<Spot> vector_spots) {
+  void add_front(Index f, std::span<Spot> vector_spots) {
     const SpreadFront front = spread(f);
     add_owners(f, front);
     add_entries(f, front);
@@ -73,7 +73,7 @@ class Dealer {
     return {tree_, f, Grid(ranks_of_[f], block_size_)};
   }
 
-  /// A rank gets a share of the front being dealt when it is first found to take part.
+  /// A rank gets a share of the front being added when it is first found to take part.
   Share& share(Index f, int rank) {
     std::vector<Share>& shares = parts_[rank].shares;
     const auto [found, is_new] =
@@ -95,6 +95,7 @@ class Dealer {
         for (const Index j : own.columns) {
           if (j < pivots.end) own.rows_of_a.push_back(tree_.permutation[j]);
         }
+        own.entry_start = {0};
         own.vector_offset = parts_[rank].vector_rows;
         parts_[rank].vector_rows += std::ssize(own.rows) + own.pivot_columns();
       }
@@ -106,9 +107,13 @@ class Dealer {
       const Index column = front.indices[j];
       for (Count p = tree_.entry_start[column]; p < tree_.entry_start[column + 1]; ++p) {
         const Index i = tree_.entry_positions[p];
-        share(f, front.grid.owner(front.indices[i], column))
-            .entries.push_back(
-                {front.local_rows[i], front.local_columns[j], tree_.entry_sources[p]});
+        Share& own = share(f, front.grid.owner(front.indices[i], column));
+        own.entry_rows.push_back(front.local_rows[i]);
+        own.entry_sources.push_back(tree_.entry_sources[p]);
+      }
+      for (const int row : front.grid_rows) {
+        Share& own = share(f, front.grid.rank_at({row, front.grid.column_of(column)}));
+        own.entry_start.push_back(std::ssize(own.entry_rows));
       }
     }
   }
@@ -168,11 +173,11 @@ class Dealer {
 
 }  // namespace
 
-void deal_shares(const AssemblyTree& tree, std::span<const Range> ranks_of, Index block_size,
-                 std::span<const Index> local_front, std::span<RankPart> parts,
-                 std::span<Spot> vector_spots) {
-  Dealer dealer(tree, ranks_of, block_size, local_front, parts);
-  for (const Index f : cooperative_order(ranks_of)) dealer.deal(f, vector_spots);
+void build_shares(const AssemblyTree& tree, std::span<const Range> ranks_of, Index block_size,
+                  std::span<const Index> local_front, std::span<RankPart> parts,
+                  std::span<Spot> vector_spots) {
+  ShareBuilder builder(tree, ranks_of, block_size, local_front, parts);
+  for (const Index f : cooperative_order(ranks_of)) builder.add_front(f, vector_spots);
 }
 
 }  // namespace cholfact::mpi

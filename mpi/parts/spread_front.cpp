@@ -53,8 +53,8 @@ SpreadFront::SpreadFront(const AssemblyTree& tree, Index f, const Grid& on)
   grid_columns = occupied(in_grid_column);
 }
 
-std::vector<Shipment> cut_update(const SpreadFront& child, std::span<const Index> positions,
-                                 const SpreadFront& parent) {
+std::vector<RoutedPiece> cut_update(const SpreadFront& child, std::span<const Index> positions,
+                                    const SpreadFront& parent) {
   // The update matrix's rows and columns, by their owners in the child's grid and the parent's.
   std::map<std::pair<int, int>, std::vector<Index>> row_groups;
   std::map<std::pair<int, int>, std::vector<Index>> column_groups;
@@ -64,7 +64,7 @@ std::vector<Shipment> cut_update(const SpreadFront& child, std::span<const Index
     column_groups[{child.grid.column_of(index), parent.grid.column_of(index)}].push_back(i);
   }
 
-  std::vector<Shipment> shipments;
+  std::vector<RoutedPiece> routed_pieces;
   for (const auto& [row_owners, rows] : row_groups) {
     for (const auto& [column_owners, columns] : column_groups) {
       if (rows.back() < columns.front()) continue;
@@ -81,12 +81,12 @@ std::vector<Shipment> cut_update(const SpreadFront& child, std::span<const Index
       piece.from =
           select(child, some_rows, some_columns, [&](Index i) { return child.first_below + i; });
       piece.to = select(parent, some_rows, some_columns, [&](Index i) { return positions[i]; });
-      shipments.push_back({child.grid.rank_at({row_owners.first, column_owners.first}),
-                           parent.grid.rank_at({row_owners.second, column_owners.second}),
-                           std::move(piece)});
+      routed_pieces.push_back({child.grid.rank_at({row_owners.first, column_owners.first}),
+                               parent.grid.rank_at({row_owners.second, column_owners.second}),
+                               std::move(piece)});
     }
   }
-  return shipments;
+  return routed_pieces;
 }
 
 }  // namespace cholfact::mpi

@@ -25,7 +25,7 @@ struct SpreadFront {
   std::vector<int> grid_columns;
 };
 
-struct Shipment {
+struct RoutedPiece {
   int from = 0;
   int to = 0;
   /// Its `peer` and `child` are not set.
@@ -34,7 +34,7 @@ struct Shipment {
 
 /// Cuts a child's update matrix into the pieces that go from each rank to each. `positions` is its
 /// extend-add map.
-std::vector<Shipment> cut_update(const SpreadFront& child, std::span<const Index> positions,
-                                 const SpreadFront& parent);
+std::vector<RoutedPiece> cut_update(const SpreadFront& child, std::span<const Index> positions,
+                                    const SpreadFront& parent);
 
 }  // namespace cholfact::mpi

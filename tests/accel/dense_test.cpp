@@ -2,7 +2,7 @@
 
 #include "accel/dense_fixture.hpp"
 #include "support/text.hpp"
-#include "support/thread_pool.hpp"
+#include "support/thread_team.hpp"
 
 // What the dense routines compute, on the stand-in and on the GPU.
 namespace cholfact::test {
@@ -15,7 +15,7 @@ TEST_F(DenseRoutines, PotrfFactorsTheLowerTriangleInAnyMemory) {
       SCOPED_TRACE(text("order ", n, " in ", memory));
       Matrix a = Matrix::dominant(n);
       Matrix expected = a;
-      ASSERT_EQ(dense::cholesky(expected.view()), none);
+      dense::cholesky(expected.view());
       double logdet = 0;
       for (Index j = 0; j < n; ++j) logdet += 2 * std::log(expected.view()(j, j));
 
@@ -137,9 +137,9 @@ TEST_F(DenseRoutines, TheBitsDependOnNeitherMemoryNorGraphsNorThreads) {
   EXPECT_EQ(factored(scarce, 3), expected);
   EXPECT_EQ(factored(3 << 20, 1), expected);
 
-  ThreadPool pool(3);
+  ThreadTeam pool(3);
   options_.pool = &pool;
-  options_.run_tasks = run_on_pool;
+  options_.run_tasks = run_on_team;
   EXPECT_EQ(factored(ample, 5), expected);
 }
 

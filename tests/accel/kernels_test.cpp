@@ -3,12 +3,12 @@
 #include <bit>
 #include <cmath>
 
-#include "cpu/cpu_factor.hpp"
 #include "generators.hpp"
 #include "gpu/resident_plan.hpp"
 #include "resident.hpp"
 #include "solver/back_end.hpp"
 #include "support/accel_structs.hpp"
+#include "support/cpu_factors.hpp"
 #include "support/made_trees.hpp"
 #include "support/problems.hpp"
 #include "support/reference.hpp"
@@ -39,9 +39,8 @@ class Kernels : public testing::Test {
   void expect_as_on_cpu(const SymmetricMatrix& a, const AssemblyTree& tree,
                         const accel::FrontClasses& classes) {
     const CpuPlan cpu_plan(tree, 1);
-    Multifrontal cpu(tree, cpu_plan);
-    const double logdet = cpu.factor({a.values}).logdet;
-    const HostFactor cpu_factor{&tree, &cpu_plan.panels, cpu.panels()};
+    CpuFactor cpu(tree, cpu_plan);
+    const double logdet = factor_unheard(cpu, {a.values}).logdet;
 
     const ResidentPlan plan(tree);
     accel::Resident gpu(*context_, plan.describe(tree), classes);
@@ -56,13 +55,12 @@ class Kernels : public testing::Test {
     gpu.fetch(0, plan.panels_size, panels.data());
     plan.unpack(layout, panels.data());
     EXPECT_LE(
-        relative_difference(to_square({&tree, &layout, panels.data()}), to_square(cpu_factor)),
+        relative_difference(to_square({&tree, &layout, panels.data()}), to_square(cpu.panels())),
         1e-13);
 
     for (const Index columns : {1, 11, 1}) {
       std::vector<Scalar> x = random_vectors(a.n, columns).values;
-      std::vector<Scalar> expected(x.size());
-      substitute(cpu_factor, {x.data(), a.n, columns, a.n}, {expected.data(), a.n, columns, a.n});
+      const std::vector<Scalar> expected = solved(cpu, {a.n, columns, x});
       gpu.solve(columns, a.n, x.data(), x.data());
       EXPECT_LE(relative_difference(x, expected), 1e-12);
     }
@@ -168,8 +166,8 @@ TEST_F(Kernels, TreesWithABoundaryLeaveUpdatesAndSweep) {
     const MadeTree made = make_open_tree(width, below);
     const AssemblyTree& tree = made.tree;
     const CpuPlan cpu_plan(tree, 1);
-    Multifrontal cpu(tree, cpu_plan);
-    ASSERT_EQ(cpu.factor({made.a.values}).failed_column, none);
+    CpuFactor cpu(tree, cpu_plan);
+    ASSERT_EQ(factor_unheard(cpu, {made.a.values}).failed_row, none);
     const ResidentPlan plan(tree);
     accel::Resident gpu(*context_, plan.describe(tree), classes);
     ASSERT_EQ(gpu.factor(made.a.values.data()).failed_column, none);
@@ -193,9 +191,8 @@ TEST_F(Kernels, TreesWithABoundaryLeaveUpdatesAndSweep) {
       std::vector<Scalar> y = random_vectors(rows, columns).values;
       std::vector<Scalar> expected = y;
       for (const bool forward : {true, false}) {
-        sweep({&tree, &cpu_plan.panels, cpu.panels()},
-              forward ? Direction::forward : Direction::backward,
-              {expected.data(), rows, columns, rows});
+        cpu.sweep(forward ? Direction::forward : Direction::backward,
+                  {expected.data(), rows, columns, rows});
         gpu.sweep(forward ? accel::Direction::forward : accel::Direction::backward, columns, rows,
                   y.data());
         EXPECT_LE(relative_difference(y, expected), 1e-12);

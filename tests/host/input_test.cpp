@@ -1,6 +1,6 @@
-#include "cpu/cpu_factor.hpp"
 #include "generators.hpp"
 #include "support/callers_arrays.hpp"
+#include "support/cpu_factors.hpp"
 #include "support/expectations.hpp"
 
 // What the solver makes of a caller's compressed arrays.
@@ -127,18 +127,18 @@ TEST(CallersArrays, CancellingSavesTheRestOfTheWork) {
   const AssemblyTree tree = tree_of(a);
   Meter meter(total_flops(tree.fronts), options.on_progress);
   const CpuPlan plan(tree, 3);
-  Multifrontal numeric(tree, plan);
+  CpuFactor numeric(tree, plan);
   const Supernode& root = tree.fronts.back();
   const auto last_pivot = [&] {
-    return plan.panels.places.back().entry(numeric.panels(), root, root.width - 1, root.width - 1);
+    return numeric.panels().entry(tree.front_count() - 1, root.width - 1, root.width - 1);
   };
-  numeric.factor({a.values, 1e6});
-  meter.start();
-  numeric.factor({a.values}, &meter);
+  factor_unheard(numeric, {a.values, 1e6});
+  EXPECT_TRUE(
+      fails_with(ErrorKind::cancelled, "enough", [&] { numeric.factor({a.values}, meter); }));
   EXPECT_TRUE(meter.has_stopped());
   // Update matrices may have borrowed its place, but nothing has factored it.
   const Scalar left = last_pivot();
-  numeric.factor({a.values});
+  factor_unheard(numeric, {a.values});
   EXPECT_NE(left, last_pivot());
 }
 

@@ -1,12 +1,10 @@
 #include <gtest/gtest.h>
 
-#include <atomic>
 #include <cmath>
-#include <future>
 
-#include "cpu/cpu_factor.hpp"
 #include "factor/blas.hpp"
 #include "support/checks.hpp"
+#include "support/cpu_factors.hpp"
 #include "support/expectations.hpp"
 #include "support/made_trees.hpp"
 #include "support/problems.hpp"
@@ -20,22 +18,16 @@ __attribute__((weak)) void openblas_set_num_threads(int threads);
 namespace cholfact::test {
 namespace {
 
-std::vector<Scalar> solved(Multifrontal& numeric, DenseMatrix b) {
-  const View view{b.values.data(), b.rows, b.columns, b.rows};
-  numeric.substitution().solve(view, view);
-  return b.values;
-}
-
 /// With each variant of the kernels that this processor runs.
 void expect_dense_factor_and_solution(const SymmetricMatrix& a, const AssemblyTree& tree) {
   const Square expected = reference_cholesky(to_square(a, tree.permutation));
   const CpuPlan plan(tree, 3);
   for (const Kernels* const kernels : usable_kernels()) {
-    Multifrontal numeric(tree, plan, {}, nullptr, *kernels);
+    CpuFactor numeric(tree, plan, {}, nullptr, *kernels);
     // Whatever is read before it is written then shows.
-    std::fill_n(numeric.panels(), plan.arena_size, NAN);
-    ASSERT_EQ(numeric.factor({a.values}).failed_column, none);
-    EXPECT_LE(relative_difference(to_square(numeric.host_factor()), expected), 1e-13);
+    std::fill_n(numeric.panels().data, plan.arena_size, NAN);
+    ASSERT_EQ(factor_unheard(numeric, {a.values}).failed_row, none);
+    EXPECT_LE(relative_difference(to_square(numeric.panels()), expected), 1e-13);
     for (const Index columns : {1, 5, 19}) {
       const DenseMatrix known = random_vectors(a.n, columns);
       EXPECT_LE(relative_difference(solved(numeric, multiply(a, known)), known.values), 1e-11);
@@ -43,7 +35,7 @@ void expect_dense_factor_and_solution(const SymmetricMatrix& a, const AssemblyTr
   }
 }
 
-TEST(Multifrontal, MatchesDenseCholesky) {
+TEST(CpuFactor, MatchesDenseCholesky) {
   for (const auto& [name, a] : small_problems()) {
     SCOPED_TRACE(name);
     expect_dense_factor_and_solution(a, tree_of(a));
@@ -51,7 +43,7 @@ TEST(Multifrontal, MatchesDenseCholesky) {
   }
 }
 
-TEST(Multifrontal, MatchesDenseCholeskyAroundTheBlockSize) {
+TEST(CpuFactor, MatchesDenseCholeskyAroundTheBlockSize) {
   for (const auto& [width, below] :
        Edges{{1, 1}, {3, 30}, {191, 193}, {192, 192}, {193, 1}, {390, 230}, {20, 580}}) {
     SCOPED_TRACE(testing::Message() << width << " + " << below);
@@ -60,7 +52,7 @@ TEST(Multifrontal, MatchesDenseCholeskyAroundTheBlockSize) {
   }
 }
 
-TEST(Multifrontal, MatchesDenseCholeskyAtEachPlaceInASliver) {
+TEST(CpuFactor, MatchesDenseCholeskyAtEachPlaceInASliver) {
   for (Index width = 1; width <= 2 * sliver + 1; ++width) {
     for (const Index below : {1, 7, 8, 26, 41}) {
       SCOPED_TRACE(testing::Message() << width << " + " << below);
@@ -82,16 +74,16 @@ MadeTree tree_with_a_shared_top() {
                     {0, 25, 0, none}});
 }
 
-TEST(Multifrontal, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
+TEST(CpuFactor, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
   const auto [a, tree] = tree_with_a_shared_top();
   const CpuPlan serial_plan(tree, 1);
-  Multifrontal serial(tree, serial_plan);
-  const double logdet = serial.factor({a.values}).logdet;
+  CpuFactor serial(tree, serial_plan);
+  const double logdet = factor_unheard(serial, {a.values}).logdet;
   for (const int threads : {2, 7}) {
     const CpuPlan plan(tree, threads);
     ASSERT_GT(BlockTasks(tree, plan).tasks.size(), 30);
-    Multifrontal shared(tree, plan);
-    EXPECT_EQ(shared.factor({a.values}).logdet, logdet);
+    CpuFactor shared(tree, plan);
+    EXPECT_EQ(factor_unheard(shared, {a.values}).logdet, logdet);
     for (const Index columns : {1, 33}) {
       const DenseMatrix b = random_vectors(a.n, columns);
       EXPECT_EQ(solved(shared, b), solved(serial, b));
@@ -99,16 +91,16 @@ TEST(Multifrontal, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
   }
 }
 
-TEST(Multifrontal, EveryVariantReportsTheFirstOfSeveralBadPivots) {
+TEST(CpuFactor, EveryVariantReportsTheFirstOfSeveralBadPivots) {
   const auto [good, tree] = tree_with_a_shared_top();
   const CpuPlan plan(tree, 4);
   for (const Kernels* const kernels : usable_kernels()) {
-    Multifrontal numeric(tree, plan, {}, nullptr, *kernels);
+    CpuFactor numeric(tree, plan, {}, nullptr, *kernels);
     SymmetricMatrix a = good;
     // The front of column 505 starts before that of 499.
     for (const Index column : {1370, 1100, 505, 499, 229, 0}) {
       diagonal_of(a, column) = column % 2 == 0 ? -1 : INFINITY;
-      EXPECT_EQ(numeric.factor({a.values}).failed_column, column);
+      EXPECT_EQ(factor_unheard(numeric, {a.values}).failed_row, column);
     }
   }
 }
@@ -118,8 +110,8 @@ TEST(Substitution, SweepsLeaveAndReadTheBoundary) {
   const Index n = open.a.n;
   const Square l = reference_cholesky(to_square(open.a, identity_permutation(n)));
   const CpuPlan plan(open.tree, 3);
-  Multifrontal numeric(open.tree, plan);
-  ASSERT_EQ(numeric.factor({open.a.values}).failed_column, none);
+  CpuFactor numeric(open.tree, plan);
+  ASSERT_EQ(factor_unheard(numeric, {open.a.values}).failed_row, none);
   for (const Index columns : {1, 3}) {
     std::vector<Scalar> y = random_vectors(n, columns).values;
     std::vector<Scalar> expected = y;
@@ -135,39 +127,9 @@ TEST(Substitution, SweepsLeaveAndReadTheBoundary) {
       }
     }
     for (const Direction direction : {Direction::forward, Direction::backward}) {
-      numeric.substitution().sweep(direction, {y.data(), n, columns, n});
+      numeric.sweep(direction, {y.data(), n, columns, n});
     }
     EXPECT_LE(relative_difference(y, expected), 1e-13);
-  }
-}
-
-TEST(ThreadPool, RunsEachTaskOnceOnAWorkerOfItsOwn) {
-  ThreadPool pool(4);
-  for (Index count = 0; count < 200; ++count) {
-    std::vector<int> runs(count);
-    std::vector<std::atomic<int>> busy(4);
-    std::atomic<int> clashes = 0;
-    pool.for_each(count, [&](Index task, int worker) {
-      clashes += busy.at(worker)++;
-      ++runs[task];
-      --busy[worker];
-    });
-    EXPECT_EQ(runs, std::vector(count, 1));
-    EXPECT_EQ(clashes, 0);
-  }
-}
-
-TEST(ThreadPool, CallersTakeTurnsWhetherThreadsSleepOrKeepLooking) {
-  for (const int patience : {0, 30, 5000}) {
-    ThreadPool pool(3, std::chrono::microseconds(patience));
-    const auto call = [&] {
-      std::vector<int> runs(7);
-      for (int round = 0; round < 300; ++round) for_each_in(&pool, 7, [&](Index i) { ++runs[i]; });
-      return runs;
-    };
-    std::future<std::vector<int>> other = std::async(std::launch::async, call);
-    EXPECT_EQ(call(), std::vector(7, 300));
-    EXPECT_EQ(other.get(), std::vector(7, 300));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "generators.hpp"
-#include "job.hpp"
 #include "mpi/world.hpp"
+#include "rank_solver.hpp"
 #include "support/allocations.hpp"
 
 namespace cholfact::test {
@@ -56,15 +56,12 @@ TEST(Allocation, ARefactorizationMakesNone) {
   const SymmetricMatrix a = matrices::generate("laplace3d:14");
   on_ranks(3, [&](const Communicator& world) {
     // Split messages must fit what was reserved for them too.
-    const Communicator ranks(world.handle(), 999);
-    const Communicator node = ranks.node();
-    const SymmetricMatrix& own = held_by(0, ranks, a);
-    const Options options = sharing_options();
-    mpi::Job job(ranks, node, analyse_together(ranks, {own.column_start, own.rows}, options),
-                 options);
-    job.factorize({own.values});
+    mpi::RankSolver solver(Communicator(world.handle(), 999), world.node(), sharing_options());
+    const SymmetricMatrix& own = held_by(0, world, a);
+    solver.analyse(own);
+    solver.factorize({own.values});
     const long before = allocations;
-    job.factorize({own.values});
+    solver.factorize({own.values});
     EXPECT_EQ(allocations, before);
   });
 }

@@ -1,8 +1,8 @@
 #include <limits>
 
 #include "generators.hpp"
-#include "job.hpp"
 #include "mpi/world.hpp"
+#include "rank_solver.hpp"
 #include "support/text.hpp"
 
 // The cooperative code on cases that the real costs would leave to one rank, and its messages.
@@ -18,18 +18,26 @@ constexpr mpi::SharingCosts eager{.latency = 0, .slowdown = -0.9};
 Count expect_solves_eagerly(const Communicator& ranks, const SymmetricMatrix& whole,
                             const Options& options) {
   const SymmetricMatrix& a = held_by(0, ranks, whole);
-  const Communicator node = ranks.node();
-  mpi::Job job(ranks, node, analyse_together(ranks, {a.column_start, a.rows}, options, eager),
-               options);
-  job.factorize({a.values});
-  expect_logdet(job.logdet(), serial_logdet(ranks, whole));
-  EXPECT_EQ(job.factor().bytes_sent(), job.load().bytes_sent);
+  mpi::RankSolver solver(Communicator(ranks.handle(), ranks.longest_message()), ranks.node(),
+                         Options(options));
+  solver.analyse_with({a.column_start, a.rows}, eager);
+  solver.factorize({a.values});
+  expect_logdet(solver.logdet(), serial_logdet(ranks, whole));
+  EXPECT_EQ(solver.problem().bytes_sent(), solver.problem().load().bytes_sent);
 
   const DenseMatrix b = random_vectors(a.n, 3);
   DenseMatrix x = b;
-  job.solve(b.values, x.values);
+  solver.solve(b.values, x.values);
   EXPECT_LE(backward_error(a, x, b), 1e-14);
-  return ranks.largest(std::ssize(job.factor().part().shares));
+
+  // From nothing, so that a wrong residual would show.
+  DenseMatrix refined{a.n, 3, std::vector<Scalar>(b.values.size())};
+  solver.refine(a.values, Memory::host, {b.values.data(), a.n, 3}, {refined.values.data(), a.n, 3},
+                3);
+  EXPECT_LE(backward_error(a, refined, b), 2e-16);
+  EXPECT_NEAR(solver.condition(a.values, Memory::host).scaled / solver.condition(a).scaled, 1,
+              1e-14);
+  return ranks.largest(std::ssize(solver.problem().analysis().part.shares));
 }
 
 TEST(CooperativeFronts, EveryShapeOnGridsOfEveryKind) {
@@ -89,8 +97,7 @@ TEST(Messages, LongOnesAreCopiedFromTheSendersMemoryIfAnyRankWantsThat) {
     EXPECT_FALSE(mpi::NodeMemory(node, ranks.rank(), Count{1} << 50, true).exists());
     const mpi::NodeMemory memory(node, ranks.rank(), size, ranks.rank() == 1);
     EXPECT_TRUE(memory.exists());
-    ThreadPool pool(2);
-    mpi::Messages messages(ranks, {4, 2 * size * scalar_bytes}, {&memory, &pool});
+    mpi::Messages messages(ranks, {4, 2 * size * scalar_bytes}, {&memory, ThreadTeam(2)});
     const int previous = (ranks.rank() + 2) % 3;
     // Each round overwrites what the round before sent.
     for (int round = 0; memory.exists() && round < 20; ++round) {

@@ -1,4 +1,4 @@
-#include "analysis/analysis.hpp"
+#include "api/device_policy.hpp"
 #include "generators.hpp"
 #include "seam/faults.hpp"
 #include "solver/back_end.hpp"
@@ -91,7 +91,7 @@ TEST_F(Seam, SupernodesAreMergedForTheProcessorThatIsThere) {
   const auto fronts = [&](Accel accel) {
     options_.accel = accel;
     options_.ordering = Ordering::amd;
-    return analyse_pattern(a, options_, Merging::for_gpu_if_used).tree.front_count();
+    return analyse_for_device(a, options_).tree.front_count();
   };
   const Index on_cpu = fronts(Accel::off);
   EXPECT_LT(fronts(Accel::automatic), on_cpu / 2);

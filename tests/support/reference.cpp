@@ -63,15 +63,14 @@ double reference_logdet(const SymmetricMatrix& a) {
   return sum;
 }
 
-Square to_square(const HostFactor& factor) {
+Square to_square(const HostPanels& factor) {
   const AssemblyTree& tree = *factor.tree;
   Square l = zeros(tree.n());
   for (Index f = 0; f < tree.front_count(); ++f) {
     const Supernode& front = tree.fronts[f];
     for (Index j = 0; j < front.width; ++j) {
       for (Index i = j; i < front.height(); ++i) {
-        l[tree.row_at(f, i)][front.first_column + j] =
-            factor.layout->places[f].entry(factor.panels, front, i, j);
+        l[tree.row_at(f, i)][front.first_column + j] = factor.entry(f, i, j);
       }
     }
   }

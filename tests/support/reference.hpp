@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cpu/substitution.hpp"
+#include "factor/host_panels.hpp"
 
 // Textbook dense algorithms, which share no code with the solver.
 namespace cholfact::test {
@@ -20,7 +20,7 @@ Square reference_cholesky(const Square& a);
 double reference_logdet(const SymmetricMatrix& a);
 
 /// The panels of a factor, spread over a square matrix.
-Square to_square(const HostFactor& factor);
+Square to_square(const HostPanels& factor);
 
 /// The largest difference over the largest entry of `expected`. It is infinite if there is a NaN.
 double relative_difference(const std::vector<Scalar>& actual, const std::vector<Scalar>& expected);

@@ -28,14 +28,13 @@ void for_each_hash(std::span<const Count> starts, std::span<const Index> indices
 
 }  // namespace
 
-PatternPrint::PatternPrint(std::span<const Count> starts, std::span<const Index> indices,
-                           int threads)
+Fingerprint::Fingerprint(std::span<const Count> starts, std::span<const Index> indices, int threads)
     : hashes_(starts.size() - 1), threads_(threads) {
   for_each_hash(starts, indices, threads, [&](Index j, std::uint64_t hash) { hashes_[j] = hash; });
 }
 
-void PatternPrint::check(std::span<const Count> starts, std::span<const Index> indices,
-                         const char* line, Index first) const {
+void Fingerprint::check(std::span<const Count> starts, std::span<const Index> indices,
+                        const char* line, Index first) const {
   const auto refuse = [](const auto&... change) {
     fail(ErrorKind::bad_input, "the pattern is not the analysed one: ", change...,
          "; analyse it first");

@@ -10,10 +10,10 @@ namespace cholfact {
 
 /// A hash of each compressed column or row of a pattern, by which a changed one is found without a
 /// copy of the pattern.
-class PatternPrint {
+class Fingerprint {
  public:
   /// The starts must be valid. 0 threads is one for each core.
-  PatternPrint(std::span<const Count> starts, std::span<const Index> indices, int threads);
+  Fingerprint(std::span<const Count> starts, std::span<const Index> indices, int threads);
 
   /// Throws a bad-input error unless this is the same pattern. `line` is "column" or "row", and the
   /// first one has the number `first`, from 0.

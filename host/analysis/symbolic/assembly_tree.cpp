@@ -119,26 +119,22 @@ AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Worker
   return tree;
 }
 
+Permutation places_in(const Permutation& dictated, const Permutation& of_tree) {
+  if (dictated.empty()) return identity_permutation(static_cast<Index>(of_tree.size()));
+  const Permutation place_of_row = inverse(dictated);
+  Permutation places = of_tree;
+  for (Index& place : places) place = place_of_row[place];
+  return places;
+}
+
 void AssemblyTree::read_values_from(std::span<const Count> sources, Count length) {
   unread_values = length - std::ssize(entry_sources);
   if (sources.empty()) return;
   for (Count& source : entry_sources) source = sources[source];
 }
 
-std::pair<Index, Index> AssemblyTree::locate_value(Count source) const {
-  const Count entry =
-      std::find(entry_sources.begin(), entry_sources.end(), source) - entry_sources.begin();
-  const Count column =
-      std::upper_bound(entry_start.begin(), entry_start.end(), entry) - entry_start.begin() - 1;
-  Index f = 0;
-  while (fronts[f].first_column + fronts[f].width <= column) ++f;
-  const Index row = row_at(f, entry_positions[entry]);
-  const auto [low, high] = std::minmax(permutation[row], permutation[column]);
-  return {high, low};
-}
-
 Count AssemblyTree::bytes() const {
-  return forest.bytes() + bytes_of(permutation, fronts, row_start, rows, parent_positions,
+  return forest.bytes() + bytes_of(permutation, dictated, fronts, row_start, rows, parent_positions,
                                    entry_start, entry_positions, entry_sources);
 }
 

@@ -36,6 +36,23 @@ struct AssemblyTree {
                                   : rows_of(front)[position - shape.width];
   }
 
+  /// Calls visit(row, column, source) for each entry of A, numbered as in L.
+  template <class Visit>
+  void for_each_entry(const Visit& visit) const {
+    for (Index f = 0; f < front_count(); ++f) {
+      for (Index j = fronts[f].first_column; j < fronts[f].first_column + fronts[f].width; ++j) {
+        for (Count p = entry_start[j]; p < entry_start[j + 1]; ++p) {
+          visit(row_at(f, entry_positions[p]), j, entry_sources[p]);
+        }
+      }
+    }
+  }
+
+  /// P, as callers see it.
+  [[nodiscard]] const Permutation& callers_order() const {
+    return dictated.empty() ? permutation : dictated;
+  }
+
   /// The length of the caller's array of values.
   [[nodiscard]] Count value_count() const { return std::ssize(entry_sources) + unread_values; }
 
@@ -43,12 +60,15 @@ struct AssemblyTree {
   /// for each of the values so far, or is empty if they stay where they are.
   void read_values_from(std::span<const Count> sources, Count length);
 
-  /// The row and column in A of the value with this index. It searches, so it suits only errors.
-  [[nodiscard]] std::pair<Index, Index> locate_value(Count source) const;
-
   [[nodiscard]] Count bytes() const;
 
+  /// The row of A that each column of L stands for.
   Permutation permutation;
+  /// The order of elimination that the caller asked for, if any. The tree's differs from it only in
+  /// ways that keep each column before those that it updates, so the two have the same L, with its
+  /// rows and columns renumbered.
+  Permutation dictated;
+
   std::vector<Supernode> fronts;
   Forest forest;
   /// If this is the lower part of a larger tree: the rows, numbered from n, that are pivots of
@@ -70,6 +90,13 @@ struct AssemblyTree {
   Count unread_values = 0;
 };
 
+/// For each column of a tree with this permutation, its place in the dictated order. If that is
+/// empty, the place is the column's own number.
+Permutation places_in(const Permutation& dictated, const Permutation& of_tree);
+
+/// A front's rows are those of its entries of A and of its children's update matrices: J. W. H.
+/// Liu, "The multifrontal method for sparse matrix solution: theory and practice", SIAM Review 34
+/// (1992).
 AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Workers& workers);
 
 }  // namespace cholfact

@@ -61,8 +61,5 @@ double panel_cost(const Supernode& front, const FrontCosts& costs);
 double overhead(const Supernode& front, const FrontCosts& costs);
 
 constexpr FrontCosts cpu_costs{6000, 60, 50};
-/// A GPU's thread block waits for memory several times in each front, however small that is. And a
-/// GPU's arithmetic is cheaper beside its memory traffic. Measured on an H100.
-constexpr FrontCosts gpu_costs{60000, 150, 100};
 
 }  // namespace cholfact

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "algorithms/symmetric_operator.hpp"
+#include "analysis/symbolic/assembly_tree.hpp"
+#include "support/values.hpp"
+
+namespace cholfact {
+
+struct RowAndColumn {
+  Index row;
+  Index column;
+};
+
+/// The entries of A as the analysis has placed them in the fronts, which may be spread over ranks.
+/// No other copy of the pattern is kept, so the algorithms work from this one.
+class AnalysedPattern {
+ public:
+  /// Collective. The row of A for each column of L, on the leader.
+  [[nodiscard]] virtual Permutation gather_permutation() const = 0;
+
+  /// On the leader, as AssemblyTree::dictated.
+  [[nodiscard]] virtual const Permutation& dictated() const = 0;
+
+  /// This process's entries, numbered as in L.
+  [[nodiscard]] virtual std::vector<RowAndColumn> entries() const = 0;
+
+  /// Throws a bad-input error that names the first of this process's values which is read, and is
+  /// NaN or infinite.
+  virtual void check_finite(std::span<const Scalar> values) const = 0;
+
+  /// Collective. The matrix with these values, which lie in host memory and must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<SymmetricOperator> with(const Values& values) const = 0;
+
+ protected:
+  ~AnalysedPattern() = default;
+};
+
+/// The pattern of a whole matrix's tree, which must outlive this object.
+class TreePattern final : public AnalysedPattern {
+ public:
+  explicit TreePattern(const AssemblyTree& tree) : tree_(tree) {}
+
+  [[nodiscard]] Permutation gather_permutation() const override { return tree_.permutation; }
+  [[nodiscard]] const Permutation& dictated() const override { return tree_.dictated; }
+  [[nodiscard]] std::vector<RowAndColumn> entries() const override;
+  void check_finite(std::span<const Scalar> values) const override;
+  [[nodiscard]] std::unique_ptr<SymmetricOperator> with(const Values& values) const override;
+
+ private:
+  const AssemblyTree& tree_;
+};
+
+}  // namespace cholfact

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+
+#include "api/fallback_factor.hpp"
+
+namespace cholfact {
+
+/// A GPU as this process sees it.
+struct Device {
+  int number = 0;
+  /// The same in every process, whatever its number there.
+  std::array<std::uint8_t, 16> id{};
+  Count memory = 0;
+};
+
+/// What a process computes besides its tree, with the same GPU: its shares of the fronts that MPI
+/// ranks have in common.
+struct FurtherWork {
+  double flops = 0;
+  /// The most pivots in one of those fronts, and the most bytes that one keeps on the GPU.
+  Index width = 0;
+  Count bytes = 0;
+};
+
+/// Chooses where a process factors its tree, and makes the plans. The first of these that the
+/// options allow and the GPU has room for wins:
+///
+/// 1. Resident: the factor stays on the GPU.
+/// 2. Streamed: it lies on the host. Subtrees take turns on the GPU, and the fronts above them are
+///    offloaded.
+/// 3. Offloaded: the host assembles every front, and the GPU factors the large ones.
+/// 4. The CPU alone.
+///
+/// The choice has two steps, so that the ranks of a node can divide its GPUs in between.
+class DeviceChoice {
+ public:
+  /// The tree must outlive the factor, and the options this object.
+  DeviceChoice(const AssemblyTree& tree, int threads, const Options& options,
+               FurtherWork further = {});
+
+  /// If a GPU is called for and has work, finds the one whose turn it is among those visible,
+  /// without opening it. Call `open_gpu` or `leave_gpu` then.
+  std::optional<Device> claim_gpu(int turn);
+
+  /// A memory limit of 0 is no limit. This and `claim_gpu` throw a resource error if the options
+  /// demand a GPU and there is none.
+  void open_gpu(int device, Count memory_limit);
+  void leave_gpu(std::string reason) { placement_.leave_gpu(std::move(reason)); }
+
+  /// Ends the choice.
+  [[nodiscard]] std::unique_ptr<FallbackFactor> make_factor();
+
+ private:
+  /// Replaces any earlier connection. Returns false, having left the GPU, if it is not there.
+  bool connect(Connection::Settings settings);
+  void open_resident(Connection::Settings settings);
+  void open_streamed(Connection::Settings settings);
+  void open_offloaded(Connection::Settings settings);
+  void plan_host_part();
+
+  [[nodiscard]] bool has_dense_work() const;
+
+  const AssemblyTree& tree_;
+  const Options& options_;
+  FurtherWork further_;
+  Cutoff cutoff_;
+  Placement placement_;
+  std::unique_ptr<GpuFactor> resident_;
+};
+
+}  // namespace cholfact

@@ -1,0 +1,111 @@
+#include "api/device_policy.hpp"
+
+#include "analysis/symbolic/amalgamation.hpp"
+#include "gpu/connection.hpp"
+#include "gpu/library.hpp"
+#include "gpu/resident_plan.hpp"
+#include "support/text.hpp"
+
+namespace cholfact {
+namespace {
+
+/// Below this, the CPU has finished long before a GPU has started.
+constexpr double least_flops = 5e9;
+
+/// A wave with one tiled front in it takes the GPU up to 100 microseconds; a core does about this
+/// much in that time.
+constexpr double least_flops_per_wave = 4e6;
+
+/// A turn on the GPU costs about a millisecond, in which a core does this much.
+constexpr double least_flops_per_turn = 2e7;
+
+/// Whether a matrix of this size will use a GPU, and takes long enough to analyse for that to be
+/// worth knowing early. A mesh with so many entries has the flops; a chain or a diagonal has not.
+bool size_calls_for_gpu(Index n, Count entries, Accel accel) {
+  if (accel == Accel::on) return entries >= 1 << 17;
+  return accel == Accel::automatic && entries >= 1 << 21 && entries > 2 * Count{n};
+}
+
+/// Does the work with a connection to the first GPU. Returns false if either is declined.
+template <class Work>
+bool try_gpu(const Work& work) {
+  try {
+    Connection connection({});
+    work(connection);
+    return true;
+  } catch (const Declined&) {
+    return false;
+  }
+}
+
+bool has_gpu() {
+  return try_gpu([](Connection& /*connection*/) {});
+}
+
+bool would_be_resident(double flops, const Options& options) {
+  return is_accel_linked() && options.accel_mode != AccelMode::offload &&
+         reason_against_gpu(flops, options).empty();
+}
+
+}  // namespace
+
+std::future<void> start_gpu(Index n, Count entries, const Options& options) {
+  if (!is_accel_linked() || !size_calls_for_gpu(n, entries, options.accel)) return {};
+  // A plan opens the device and loads the kernels, and both outlast it. A failure here is dropped,
+  // since it will happen again where it matters.
+  return std::async([] {
+    const Count no_entries = 0;
+    accel_tree empty{};
+    empty.size = sizeof empty;
+    empty.entry_start = &no_entries;
+    try_gpu([&](Connection& connection) { plan_tree(connection, empty); });
+  });
+}
+
+std::string reason_against_gpu(double flops, const Options& options) {
+  if (!is_accel_linked()) {
+    const char* const reason = "libaccel is not linked";
+    require_gpu_is_optional(options, reason);
+    return reason;
+  }
+  if (options.accel == Accel::off) return "it is turned off";
+  if (options.accel == Accel::on || flops >= least_flops) return {};
+  return "the problem is too small to gain from it";
+}
+
+std::string reason_against_gpu(double flops, const std::vector<Supernode>& fronts,
+                               const Options& options) {
+  std::string reason = reason_against_gpu(flops, options);
+  if (reason.empty() && options.accel != Accel::on && options.accel_mode != AccelMode::offload &&
+      flops < least_flops_per_wave * level_count(depths_of(fronts))) {
+    reason = "the elimination tree is too deep and thin to gain from it";
+  }
+  return reason;
+}
+
+bool expects_resident(double flops, const Options& options) {
+  return would_be_resident(flops, options) && has_gpu();
+}
+
+double least_streamed_flops(const Options& options) {
+  return options.accel == Accel::on ? 0 : least_flops_per_turn;
+}
+
+void require_gpu_is_optional(const Options& options, const std::string& reason) {
+  if (options.accel == Accel::on) fail(ErrorKind::resource, "a GPU was required, but ", reason);
+}
+
+Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options) {
+  [[maybe_unused]] const std::future<void> starting = start_gpu(a.n, std::ssize(a.rows), options);
+  return analyse_pattern(a, options, [&options](const Elimination& elimination, Workers& workers) {
+    const auto flops = static_cast<double>(elimination.flops);
+    if (would_be_resident(flops, options)) {
+      SupernodePartition for_gpu = find_supernodes(elimination, gpu_costs, workers);
+      if (reason_against_gpu(flops, for_gpu.supernodes, options).empty() && has_gpu())
+        return for_gpu;
+    }
+    return supernodes_for_cpu(elimination, workers);
+  });
+}
+
+}  // namespace cholfact

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/analysis.hpp"
+
+// When a GPU is worth using. These rules go by the pattern and the options, never by a clock.
+namespace cholfact {
+
+/// Why a process with this many flops should leave them to the CPU; empty if it should look for a
+/// GPU. Throws a resource error if the options demand a GPU and libaccel is not linked.
+std::string reason_against_gpu(double flops, const Options& options);
+
+/// The same, where the flops include those of these fronts, which may be too thin for a GPU.
+std::string reason_against_gpu(double flops, const std::vector<Supernode>& fronts,
+                               const Options& options);
+
+/// Whether a process with this many flops would use a GPU that is there, and keep its subtrees on
+/// it. The GPU is not opened.
+bool expects_resident(double flops, const Options& options);
+
+/// A streamed part with fewer flops is left to the CPU.
+double least_streamed_flops(const Options& options);
+
+/// Throws a resource error if the options demand a GPU, which is missing for this reason.
+void require_gpu_is_optional(const Options& options, const std::string& reason);
+
+/// As analyse_pattern, for one process: the supernodes suit a GPU if one would take the whole tree.
+/// CUDA starts meanwhile, if the size calls for it.
+Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options);
+
+}  // namespace cholfact

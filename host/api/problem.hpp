@@ -1,0 +1,40 @@
+#pragma once
+
+#include "algorithms/analysed_pattern.hpp"
+#include "analysis/input/own_rows.hpp"
+#include "api/fallback_factor.hpp"
+
+namespace cholfact {
+
+/// What a solver has from its analysis on: the analysis, which it may share with other solvers, and
+/// a factor of its own. It is all that differs between one process and MPI ranks.
+class Problem {
+ public:
+  Problem() = default;
+  Problem(const Problem&) = delete;
+  Problem& operator=(const Problem&) = delete;
+  virtual ~Problem() = default;
+
+  [[nodiscard]] virtual const OwnRows& own_rows() const = 0;
+  [[nodiscard]] virtual const AnalysedPattern& pattern() const = 0;
+
+  [[nodiscard]] virtual Factor& factor() = 0;
+  /// The part of that which this process has to itself. On its own, it has all.
+  [[nodiscard]] virtual FallbackFactor& own_factor() = 0;
+  /// It tells this solver's listener.
+  [[nodiscard]] virtual Meter& meter() = 0;
+
+  /// Throws a bad-input error if two stored triangles are to be compared, and differ.
+  virtual void check_symmetry(StagedValues& values) const = 0;
+
+  /// Collective. Takes what memory a factorization still needs.
+  virtual void reserve() = 0;
+
+  /// Collective, after each use of the factor, so that `statistics` need not be.
+  virtual void update_statistics() = 0;
+  /// Without the profile.
+  [[nodiscard]] virtual Statistics statistics() const = 0;
+  [[nodiscard]] virtual Count nnz_l() const = 0;
+};
+
+}  // namespace cholfact

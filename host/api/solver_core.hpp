@@ -1,0 +1,109 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "algorithms/accuracy.hpp"
+#include "api/problem.hpp"
+
+namespace cholfact {
+
+/// The one state machine behind Solver, mpi::Solver and the C handle:
+///
+///     empty --analyse--> analysed --factorize--> factored
+///
+/// A pattern that is refused changes nothing, and a factorization that fails leaves it analysed. It
+/// checks each call's order and arguments, and runs the algorithms. The public headers state the
+/// contracts. A subclass says which processes share it, and how they analyse.
+///
+/// Across ranks, the calls are collective unless they only read what each rank has already.
+class SolverCore {
+ public:
+  SolverCore(const SolverCore&) = delete;
+  SolverCore& operator=(const SolverCore&) = delete;
+  virtual ~SolverCore() = default;
+
+  [[nodiscard]] virtual const Processes& processes() const = 0;
+
+  virtual void analyse(const SymmetricMatrix& a) = 0;
+  virtual void analyse(Indices starts, Indices indices, Format format) = 0;
+  /// `other` is null for a solver that has never analysed.
+  void share_analysis(const SolverCore* other);
+
+  void factorize(const Values& values);
+  /// Refuses a pattern that is not the analysed one first, and then keeps any factor.
+  void refactorize(std::span<const Count> starts, std::span<const Index> indices,
+                   std::span<const Scalar> values);
+
+  /// Returns the number of columns, which a process without rows need not know.
+  Index solve(System system, ConstVectors b, Vectors x) const;
+  Index solve(std::span<const Scalar> b, std::span<Scalar> x) const;
+  [[nodiscard]] DenseMatrix solve(const DenseMatrix& b) const;
+
+  /// For the analysed pattern with these values, and the factor's shift.
+  int refine(std::span<const Scalar> values, Memory memory, ConstVectors b, Vectors x,
+             int most_steps) const;
+  [[nodiscard]] Condition condition(std::span<const Scalar> values, Memory memory) const;
+
+  /// For a matrix with any pattern, which one process holds whole.
+  int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) const;
+  [[nodiscard]] Condition condition(const SymmetricMatrix& a) const;
+
+  [[nodiscard]] TriangularMatrix l() const;
+  [[nodiscard]] Permutation permutation() const;
+  [[nodiscard]] std::vector<Scalar> pivots() const;
+  [[nodiscard]] double logdet() const;
+  [[nodiscard]] Statistics statistics() const;
+
+  /// What this process gave to the analysis.
+  [[nodiscard]] const OwnRows& own_rows() const { return analysed().own_rows(); }
+
+ protected:
+  explicit SolverCore(Options options) noexcept : options_(std::move(options)) {}
+
+  [[nodiscard]] const Options& options() const { return options_; }
+
+  /// Throws unless there is an analysis.
+  [[nodiscard]] Problem& analysed() const;
+
+  /// Ends any analysis and factor. That comes before a new problem is made, since the GPU may not
+  /// have room for both.
+  void clear();
+  void adopt(std::unique_ptr<Problem> problem) { problem_ = std::move(problem); }
+
+ private:
+  /// Collective. Throws a bad-input error unless this solver can share another's analysis.
+  virtual void check_can_share(const Problem& other) const = 0;
+  /// Collective. A problem for this solver, with the analysis of one that has passed that check.
+  [[nodiscard]] virtual std::unique_ptr<Problem> sibling_of(const Problem& other) const = 0;
+
+  /// What is known of a factor that stands.
+  struct Factored {
+    Scalar shift;
+    double logdet;
+  };
+
+  /// Throws unless there is a factor.
+  [[nodiscard]] Problem& factored() const;
+
+  /// Checks the vectors of a solve, and gives those of a process without rows the others' columns.
+  void agree_on_vectors(System system, ConstVectors& b, Vectors& x) const;
+
+  /// These call work(matrix) with the factor, and return its result.
+  template <class Work>
+  auto with_values(std::span<const Scalar> values, Memory memory, const Work& work) const;
+  template <class Work>
+  auto with_matrix(const SymmetricMatrix& a, const Work& work) const;
+  template <class Work>
+  auto with_operator(SymmetricOperator& a, const Work& work) const;
+
+  /// Whether this process's arguments count: it has rows or, where none has, it leads.
+  [[nodiscard]] bool has_say() const;
+  int refine(const FactoredMatrix& matrix, ConstVectors b, Vectors x, int most_steps) const;
+
+  Options options_;
+  std::unique_ptr<Problem> problem_;
+  std::optional<Factored> factored_;
+};
+
+}  // namespace cholfact

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "cholfact/solver.hpp"
+#include "factor/meter.hpp"
+#include "factor/pivots.hpp"
+#include "support/values.hpp"
+#include "support/workers.hpp"
+
+namespace cholfact {
+
+/// Some rows of some columns of L, as every kind of factor shows them, however it stores them.
+struct PanelBlock {
+  /// Both increase.
+  std::span<const Index> rows;
+  std::span<const Index> columns;
+  /// What lies above the diagonal of L means nothing. The zeros that pad supernodes are there.
+  ConstView values;
+
+  /// Calls visit(row, column, value) for what is not zero, down each column in turn.
+  template <class Visit>
+  void for_each_nonzero(const Visit& visit) const {
+    for (Index j = 0; j < values.columns; ++j) {
+      for (Index i = find_within(rows, {0, columns[j]}).end; i < values.rows; ++i) {
+        if (values(i, j) != 0) visit(rows[i], columns[j], values(i, j));
+      }
+    }
+  }
+};
+
+using VisitPanel = std::function<void(const PanelBlock&)>;
+
+/// The numbers of P A P^T = L L^T for one analysis, wherever they lie: in host memory (CpuFactor),
+/// on a GPU (GpuFactor), or spread over MPI ranks (mpi::RankFactor). The solver and its algorithms
+/// know a factor only through this class.
+///
+/// Values and vectors belong to the rows that this process gave, and their sizes have been checked.
+/// Across ranks, every call but `visit_panels` is collective.
+class Factor {
+ public:
+  Factor() = default;
+  Factor(const Factor&) = delete;
+  Factor& operator=(const Factor&) = delete;
+  virtual ~Factor() = default;
+
+  /// Whether the values, and the vectors of System::a, may lie in GPU memory.
+  [[nodiscard]] virtual bool takes_gpu_memory() const { return false; }
+
+  /// Computes L in place of any earlier one. It starts the meter, counts its flops there, and
+  /// throws what the meter's listener does. The other calls need one of these to have succeeded.
+  virtual Pivots factor(const Values& values, Meter& meter) = 0;
+
+  /// x may be b. It throws if either is not finite.
+  virtual void solve(System system, ConstVectors b, Vectors x) = 0;
+
+  /// Fills in the diagonal entry of L for each row of A.
+  virtual void copy_diagonal(Scalar* diagonal) = 0;
+
+  /// Shows each entry of L that this process has, once. Workers may show several blocks at the same
+  /// time, but never two with the same column.
+  virtual void visit_panels(Workers& workers, const VisitPanel& visit) = 0;
+};
+
+}  // namespace cholfact

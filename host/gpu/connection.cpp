@@ -1,0 +1,82 @@
+#include "gpu/connection.hpp"
+
+#include <cstdio>
+
+#include "gpu/arguments.hpp"
+#include "gpu/library.hpp"
+
+namespace cholfact {
+
+Connection::Connection(const Settings& settings) : team_(settings.team) {
+  accel_options options{};
+  options.size = sizeof options;
+  options.abi_version = ACCEL_ABI_VERSION;
+  options.device = settings.device;
+  options.memory_limit = settings.memory;
+  options.dense_memory = settings.dense_memory;
+  options.callers = settings.callers;
+  options.graph_batch = settings.graph_batch;
+  options.cutoff = settings.cutoff < 0 ? 0 : std::max(settings.cutoff, 1);
+  options.run_tasks = run_on_team;
+  options.pool = &team_;
+  options.check_vectors = 1;
+  if (settings.is_profiled) {
+    options.listener = this;
+    options.note_time = [](void* self, accel_work work, std::int32_t wave, double seconds) {
+      Profile* const profile = static_cast<Connection*>(self)->profile_;
+      if (profile != nullptr) profile->charge_wave(work, wave, seconds);
+    };
+  }
+  if (accel_init(&options, &context_) != ACCEL_OK) throw Declined(accel_message());
+}
+
+Connection::~Connection() {
+  accel_finalize(context_);
+}
+
+accel_counters Connection::counters() const {
+  accel_counters result{};
+  result.size = sizeof result;
+  accel_statistics(context_, &result);
+  return result;
+}
+
+std::unique_lock<std::mutex> Connection::take_turn(Profile* profile) {
+  std::unique_lock turn(turn_);
+  profile_ = profile;
+  return turn;
+}
+
+void Connection::note_failure() {
+  if (is_failing_.exchange(true)) return;
+  // A team's task must not throw, so the text goes where there is room already.
+  std::snprintf(failure_.data(), failure_.size(), "%s", accel_message());
+  has_failed_ = true;
+}
+
+void ReleasePlan::operator()(accel_resident* plan) const {
+  accel_release(plan);
+}
+
+AccelPlan plan_tree(Connection& connection, const accel_tree& tree) {
+  accel_resident* plan = nullptr;
+  if (accel_plan(connection.context(), &tree, &plan) != ACCEL_OK) throw Declined(accel_message());
+  return AccelPlan(plan);
+}
+
+accel_pivots factor_tree(Connection& connection, const AccelPlan& plan, const Values& values) {
+  const accel_values given{sizeof given, values.entries.data(), values.shift};
+  accel_pivots pivots{};
+  pivots.size = sizeof pivots;
+  pivots.failed_column = none;
+  connection.insist([&] { return accel_factorize(plan.get(), &given, &pivots); });
+  return pivots;
+}
+
+void fetch_part(Connection& connection, const AccelPlan& plan, Count offset, Count count,
+                Scalar* destination) {
+  if (count == 0) return;
+  connection.insist([&] { return accel_fetch(plan.get(), offset, count, destination); });
+}
+
+}  // namespace cholfact

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+
+#include "accel/accel.h"
+#include "factor/profile.hpp"
+#include "support/thread_team.hpp"
+#include "support/values.hpp"
+
+namespace cholfact {
+
+/// Thrown where libaccel will not do something, and has changed nothing. The text says why. It
+/// never reaches the caller: whoever chose the GPU catches it, and uses the CPU.
+class Declined : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A context of libaccel, which must be linked. The factors of one analysis share it.
+class Connection {
+ public:
+  struct Settings {
+    int device = 0;
+    /// In bytes. 0 is no limit.
+    Count memory = 0;
+    /// What the dense routines take, if they are used, and the calls that they serve at once.
+    Count dense_memory = 0;
+    int callers = 1;
+    /// As in Options.
+    int graph_batch = -1;
+    int cutoff = -1;
+    bool is_profiled = false;
+    /// It helps with planning and with copies.
+    ThreadTeam team{};
+  };
+
+  /// Finds the device without opening it, or throws Declined.
+  explicit Connection(const Settings& settings);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
+
+  [[nodiscard]] accel_context* context() const { return context_; }
+  [[nodiscard]] const ThreadTeam& team() const { return team_; }
+  [[nodiscard]] accel_counters counters() const;
+
+  /// The plans of a context serve one thread at a time, so a factor holds this while it uses its
+  /// own. Meanwhile libaccel's times go to the profile, which may be null.
+  [[nodiscard]] std::unique_lock<std::mutex> take_turn(Profile* profile);
+
+  // The calls of a factorization. Once one has failed, the others do nothing but claim to succeed.
+  // Several threads may make them at once, and they throw nothing.
+
+  /// Makes a call that returns a status. Returns false if it is declined.
+  template <class Call>
+  bool offer(const Call& call) {
+    const accel_status status = has_failed_ ? ACCEL_OK : call();
+    if (status != ACCEL_OK && status != ACCEL_DECLINED) note_failure();
+    return status != ACCEL_DECLINED;
+  }
+
+  /// The same for a call without which the results are lost.
+  template <class Call>
+  void insist(const Call& call) {
+    if (!offer(call)) note_failure();
+  }
+
+  /// Takes this thread's latest call as the failure, unless there was one before.
+  void note_failure();
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
+  [[nodiscard]] const char* failure() const { return failure_.data(); }
+
+  /// Counts what the GPU does of a factorization in host memory.
+  void count_flops(double flops) { flops_ += flops; }
+  /// Returns that count, and starts a new one.
+  double take_flops() { return flops_.exchange(0); }
+
+ private:
+  ThreadTeam team_;
+  accel_context* context_ = nullptr;
+  std::mutex turn_;
+  Profile* profile_ = nullptr;
+  std::atomic<double> flops_ = 0;
+  /// The first is set before the text is written, and the second after.
+  std::atomic<bool> is_failing_ = false;
+  std::atomic<bool> has_failed_ = false;
+  std::array<char, 512> failure_{};
+};
+
+/// Gives a plan back to libaccel.
+struct ReleasePlan {
+  void operator()(accel_resident* plan) const;
+};
+using AccelPlan = std::unique_ptr<accel_resident, ReleasePlan>;
+
+/// Throws Declined if the tree does not fit.
+AccelPlan plan_tree(Connection& connection, const accel_tree& tree);
+
+/// Factors a planned tree, as a call that `insist` makes.
+accel_pivots factor_tree(Connection& connection, const AccelPlan& plan, const Values& values);
+
+/// The same for copying part of its arena to the host.
+void fetch_part(Connection& connection, const AccelPlan& plan, Count offset, Count count,
+                Scalar* destination);
+
+}  // namespace cholfact

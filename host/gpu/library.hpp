@@ -1,0 +1,36 @@
+#pragma once
+
+#include "accel/accel.h"
+
+// These are null in a program that is linked without libaccel.
+#pragma weak accel_init
+#pragma weak accel_finalize
+#pragma weak accel_statistics
+#pragma weak accel_message
+#pragma weak accel_last_cause
+#pragma weak accel_reserve
+#pragma weak accel_potrf
+#pragma weak accel_trsm
+#pragma weak accel_trsm_syrk
+#pragma weak accel_gemm
+#pragma weak accel_flag
+#pragma weak accel_unflag
+#pragma weak accel_flush
+#pragma weak accel_submit
+#pragma weak accel_copy
+#pragma weak accel_plan
+#pragma weak accel_clone
+#pragma weak accel_factorize
+#pragma weak accel_solve
+#pragma weak accel_sweep
+#pragma weak accel_fetch
+#pragma weak accel_fetch_diagonal
+#pragma weak accel_release
+
+namespace cholfact {
+
+inline bool is_accel_linked() {
+  return accel_init != nullptr;
+}
+
+}  // namespace cholfact

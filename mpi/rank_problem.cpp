@@ -1,0 +1,110 @@
+#include "rank_problem.hpp"
+
+#include <algorithm>
+
+#include "accel_statistics.hpp"
+#include "layout/load.hpp"
+#include "node.hpp"
+
+namespace cholfact::mpi {
+namespace {
+
+FurtherWork cooperative_work(const RankPart& part, const RankLayout& layout) {
+  FurtherWork work;
+  for (std::size_t s = 0; s < part.shares.size(); ++s) {
+    const Share& share = part.shares[s];
+    if (share.rows.empty()) continue;
+    work.flops += flops_of(share, layout.shares[s]);
+    work.width = std::max(work.width, share.pivots.size());
+    work.bytes =
+        std::max(work.bytes, Pipeline::device_size(share, layout.shares[s]) * scalar_bytes);
+  }
+  return work;
+}
+
+}  // namespace
+
+RankProblem::RankProblem(Ranks ranks, std::shared_ptr<const Planned> planned,
+                         std::unique_ptr<FallbackFactor> subforest, const Options& options,
+                         bool any_listens)
+    : ranks_(ranks),
+      planned_(std::move(planned)),
+      pattern_(ranks.all, analysis()),
+      subforest_(std::move(subforest)),
+      alarm_(ranks.all, any_listens),
+      meter_(subforest_->flops(), alarm_.around(options.on_progress)),
+      factor_(ranks.all, analysis().part, planned_->layout, *subforest_, alarm_,
+              analysis().own.rows.begin),
+      statistics_(analysis().statistics),
+      load_(load_of(analysis().part, planned_->layout)) {
+  statistics_.threads = subforest_->threads();
+  load_.predicted_bytes =
+      std::max(load_.predicted_bytes + subforest_->bytes(), statistics_.predicted_bytes);
+}
+
+template <class MakeSubforest>
+std::unique_ptr<RankProblem> RankProblem::make(Ranks ranks,
+                                               const std::shared_ptr<const Planned>& planned,
+                                               const Options& options,
+                                               const MakeSubforest& make_subforest) {
+  const bool any_listens = ranks.all.any(options.on_progress != nullptr);
+  std::unique_ptr<RankProblem> problem;
+  ranks.all.together([&] {
+    // NOLINTNEXTLINE(modernize-make-unique): the constructor is private
+    problem.reset(new RankProblem(ranks, planned, make_subforest(), options, any_listens));
+  });
+  ranks.all.together([&] {
+    problem->factor_.share_memory(ranks.node, problem->subforest_->dense_device() != nullptr);
+  });
+  problem->statistics_.predicted_bytes = ranks.all.largest(problem->load_.predicted_bytes);
+  problem->statistics_.accel = combine(ranks.all, *problem->subforest_, problem->load_.flops);
+  return problem;
+}
+
+std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysis,
+                                               const Options& options) {
+  std::shared_ptr<const Planned> planned;
+  Options own;
+  std::optional<DeviceChoice> choice;
+  ranks.all.together([&] {
+    const int fair = fair_threads(ranks.node);
+    planned = std::make_shared<const Planned>(std::move(analysis));
+    const RankPart& part = planned->analysis.part;
+    own = options;
+    own.block_size = planned->analysis.statistics.block_size;
+    choice.emplace(part.subforest.tree, options.threads > 0 ? options.threads : fair, own,
+                   cooperative_work(part, planned->layout));
+  });
+  ranks.all.together([&] { share_gpus(ranks.node, *choice, options.accel_memory); });
+  return make(ranks, planned, options, [&] { return choice->make_factor(); });
+}
+
+std::unique_ptr<RankProblem> RankProblem::sibling(Ranks ranks, const Options& options) const {
+  return make(ranks, planned_, options, [&] { return subforest_->sibling(); });
+}
+
+bool RankProblem::is_on(const Communicator& communicator) const {
+  int relation = MPI_UNEQUAL;
+  MPI_Comm_compare(communicator.handle(), ranks_.all.handle(), &relation);
+  return relation == MPI_IDENT || relation == MPI_CONGRUENT;
+}
+
+void RankProblem::reserve() {
+  if (!has_memory_) {
+    Count bytes = 0;
+    ranks_.all.together(
+        [&] { bytes = subforest_->unreserved_bytes() + factor_.unreserved_bytes(); });
+    ranks_.all.together([&] { require_node_memory(ranks_.node, bytes); });
+  }
+  ranks_.all.together([&] {
+    subforest_->reserve();
+    factor_.reserve(subforest_->dense_device());
+  });
+  has_memory_ = true;
+}
+
+void RankProblem::update_statistics() {
+  if (statistics_.accel.used) statistics_.accel = combine(ranks_.all, *subforest_, load_.flops);
+}
+
+}  // namespace cholfact::mpi

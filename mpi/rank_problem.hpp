@@ -1,0 +1,77 @@
+#pragma once
+
+#include "api/problem.hpp"
+#include "cholfact/mpi.hpp"
+#include "rank_factor.hpp"
+#include "spread_pattern.hpp"
+
+namespace cholfact::mpi {
+
+/// One rank's part of a Problem. Making and destroying one are collective.
+class RankProblem final : public Problem {
+ public:
+  /// The ranks of a solver, and those among them that share this one's memory.
+  struct Ranks {
+    const Communicator& all;
+    const Communicator& node;
+  };
+
+  /// Chooses this rank's threads and device, and plans its work. The communicators must outlive it.
+  static std::unique_ptr<RankProblem> plan(Ranks ranks, RankAnalysis analysis,
+                                           const Options& options);
+
+  /// Another, on the same ranks, that shares this one's analysis and plans.
+  [[nodiscard]] std::unique_ptr<RankProblem> sibling(Ranks ranks, const Options& options) const;
+
+  /// Whether the communicator has this one's ranks, in the same order.
+  [[nodiscard]] bool is_on(const Communicator& communicator) const;
+
+  [[nodiscard]] const RankAnalysis& analysis() const { return planned_->analysis; }
+  [[nodiscard]] RankLoad load() const { return load_; }
+  [[nodiscard]] Count bytes_sent() const { return factor_.bytes_sent(); }
+
+  [[nodiscard]] const OwnRows& own_rows() const override { return analysis().own; }
+  [[nodiscard]] const AnalysedPattern& pattern() const override { return pattern_; }
+  [[nodiscard]] Factor& factor() override { return factor_; }
+  [[nodiscard]] FallbackFactor& own_factor() override { return *subforest_; }
+  [[nodiscard]] Meter& meter() override { return meter_; }
+  /// Ranks compare only the patterns of two triangles, at the analysis.
+  void check_symmetry(StagedValues& /*values*/) const override {}
+  void reserve() override;
+  void update_statistics() override;
+  [[nodiscard]] Statistics statistics() const override { return statistics_; }
+  [[nodiscard]] Count nnz_l() const override { return statistics_.nnz_l; }
+
+ private:
+  /// What siblings share.
+  struct Planned {
+    explicit Planned(RankAnalysis given) : analysis(std::move(given)), layout(analysis.part) {}
+
+    RankAnalysis analysis;
+    RankLayout layout;
+  };
+
+  RankProblem(Ranks ranks, std::shared_ptr<const Planned> planned,
+              std::unique_ptr<FallbackFactor> subforest, const Options& options, bool any_listens);
+
+  /// The steps that follow the choice of a device. make_subforest() may throw.
+  template <class MakeSubforest>
+  static std::unique_ptr<RankProblem> make(Ranks ranks,
+                                           const std::shared_ptr<const Planned>& planned,
+                                           const Options& options,
+                                           const MakeSubforest& make_subforest);
+
+  Ranks ranks_;
+  std::shared_ptr<const Planned> planned_;
+  SpreadPattern pattern_;
+  std::unique_ptr<FallbackFactor> subforest_;
+  Alarm alarm_;
+  Meter meter_;
+  RankFactor factor_;
+  Statistics statistics_;
+  RankLoad load_;
+  /// Whether a factorization has got as far as taking its memory.
+  bool has_memory_ = false;
+};
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,38 @@
+#include "rank_solver.hpp"
+
+#include "support/text.hpp"
+
+namespace cholfact::mpi {
+
+void RankSolver::analyse(const SymmetricMatrix& a) {
+  int holders = a.n != 0 ? 1 : 0;
+  all_.reduce(&holders, 1, MPI_INT, MPI_SUM);
+  all_.together([&] {
+    if (holders > 1) {
+      fail(ErrorKind::bad_input, holders,
+           " ranks passed a matrix; all but one must pass an empty one");
+    }
+    check_pattern(a);
+  });
+  analyse(a.column_start, a.rows, {});
+}
+
+void RankSolver::analyse_with(RowsView rows, std::optional<SharingCosts> costs) {
+  RankAnalysis analysis = analyse_together(all_, rows, options(), costs);
+  clear();
+  adopt(RankProblem::plan({all_, node_}, std::move(analysis), options()));
+}
+
+void RankSolver::check_can_share(const Problem& other) const {
+  const auto* const across_ranks = dynamic_cast<const RankProblem*>(&other);
+  const Count own = across_ranks != nullptr ? across_ranks->analysis().serial_number : 0;
+  const Count latest = all_.largest(own);
+  all_.together([&] {
+    if (across_ranks == nullptr || !across_ranks->is_on(all_)) {
+      fail(ErrorKind::bad_input, "the other solver is not on the same ranks in the same order");
+    }
+    if (own != latest) fail(ErrorKind::bad_input, "the ranks differ in the analysis to share");
+  });
+}
+
+}  // namespace cholfact::mpi
