@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,8 +16,19 @@ BUILD = Path(os.environ.get("CHOLFACT_BUILD", ROOT / "build")).resolve()
 SAMPLE = ROOT / "matrices" / "samples" / "solid_2x2x2.mtx.gz"
 MATRICES = Path(os.environ.get("CHOLFACT_MATRICES", ROOT.parent / "shared" / "matrices"))
 STAND_IN = BUILD / "tests" / "stand-in"
+HAS_ACCEL = (BUILD / "lib" / "libaccel.so").exists()
 HAS_MPI = (BUILD / "lib" / "libcholfact_mpi.so").exists()
 MPIRUN = shutil.which("mpirun")
+
+
+def cached(name):
+    """Return the value of a variable in the build's CMake cache, or None."""
+    found = re.search(rf"^{name}:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
+    return found and found[1]
+
+
+def has_eigen():
+    return not cached("Eigen3_DIR").endswith("NOTFOUND")
 
 
 def run(program, *arguments, **options):

@@ -4,12 +4,10 @@ import os
 import re
 import shlex
 import shutil
-import tempfile
-from pathlib import Path
 
-from harness import BUILD, HAS_MPI, MPIRUN, ROOT, SAMPLE, ProgramTest, checked
+from harness import BUILD, HAS_ACCEL, HAS_MPI, MPIRUN, ROOT, SAMPLE, checked, has_eigen
+from installation import InstalledTest
 
-HAS_ACCEL = (BUILD / "lib" / "libaccel.so").exists()
 EXAMPLES = ROOT / "examples"
 
 
@@ -17,25 +15,7 @@ def files_in(folder):
     return sorted(path.relative_to(folder) for path in folder.rglob("*"))
 
 
-class Installed(ProgramTest):
-    @classmethod
-    def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.scratch = Path(scratch.name)
-        checked("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", cls.scratch)
-        (package,) = cls.scratch.glob("*.tar.gz")
-        checked("tar", "-xf", package, "-C", cls.scratch)
-        unpacked = cls.scratch / package.name.removesuffix(".tar.gz")
-        cls.prefix = unpacked.rename(cls.scratch / "moved prefix")
-        cls.libraries = next(cls.prefix.rglob("libcholfact.so")).parent
-
-    def loaded_by(self, program):
-        """Return the project's libraries that a program loads, which must be the installed ones."""
-        found = re.findall(r"(lib(?:cholfact|accel)\w*)\S* => (.*) \(0x", checked("ldd", program))
-        self.assertEqual({Path(path).resolve().parent for _, path in found}, {self.libraries})
-        return {name for name, _ in found}
-
+class Installed(InstalledTest):
     def test_cmake_installs_what_the_package_holds_without_paths_of_the_build(self):
         checked("cmake", "--install", BUILD, "--prefix", self.folder)
         self.assertEqual(files_in(self.folder), files_in(self.prefix))
@@ -44,10 +24,7 @@ class Installed(ProgramTest):
                 self.assertNotIn(f"{path}/", file.read_text(), file)
 
     def test_the_python_component_holds_the_libraries_that_its_module_loads(self):
-        if not (BUILD / "python" / "cholfact").exists():
-            self.skipTest("the Python module was not built")
-        checked("cmake", "--install", BUILD, "--prefix", self.folder, "--component", "python")
-        self.libraries = self.folder.resolve() / "cholfact"
+        self.libraries = self.install_python_component()
         (module,) = self.libraries.glob("_core.*.so")
         self.assertEqual("libaccel" in self.loaded_by(module), HAS_ACCEL)
 
@@ -75,9 +52,7 @@ class Installed(ProgramTest):
                 self.assertIn(match and match[1], declared, symbol)
 
     def test_the_examples_build_against_the_cmake_package(self):
-        source = shutil.copytree(EXAMPLES, self.folder / "examples")
-        build = self.folder / "build"
-        checked("cmake", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        build = self.configure(EXAMPLES)
         names = ["solve", "solve-cpu", *(["distributed"] if HAS_MPI else [])]
         checked("cmake", "--build", build, "--target", *(f"example-{name}" for name in names))
         for name, has_accel in [("example-solve", HAS_ACCEL), ("example-solve-cpu", False)]:
@@ -89,10 +64,9 @@ class Installed(ProgramTest):
     def test_a_project_in_fortran_alone_calls_every_routine(self):
         if not (HAS_MPI and shutil.which("mpifort") and shutil.which("gfortran")):
             self.skipTest("Fortran with MPI is not installed")
-        source = ROOT / "tests" / "programs" / "fortran"
-        checked("cmake", "-S", source, "-B", self.folder, f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        checked("cmake", "--build", self.folder)
-        self.assertEqual(checked(MPIRUN, "-n", 2, self.folder / "ranks").split(), ["right"] * 2)
+        build = self.configure(ROOT / "tests" / "programs" / "fortran")
+        checked("cmake", "--build", build)
+        self.assertEqual(checked(MPIRUN, "-n", 2, build / "ranks").split(), ["right"] * 2)
 
     def test_a_missing_component_is_reported(self):
         lines = "cmake_minimum_required(VERSION 3.25)\nproject(p NONE)\n"
@@ -130,7 +104,7 @@ class Installed(ProgramTest):
         self.assertIn("MPI is not running", checked(program))
 
     def test_the_eigen_header_needs_only_cpp11(self):
-        if not (BUILD / "bin" / "example-eigen").exists():
+        if not has_eigen():
             self.skipTest("Eigen is not installed")
         compiler = [os.environ.get("CXX", "c++"), "-std=c++11", EXAMPLES / "eigen.cpp"]
         self.assertIn("error", checked(self.build_with_pkg_config(compiler, "cholfact", "eigen3")))
