@@ -31,6 +31,21 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-fno-semantic-interposition>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
 
+# A parent project chooses its own launcher, and so may whoever runs CMake.
+if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  find_program(CHOLFACT_CCACHE ccache DOC "The path of ccache, or OFF to compile without it")
+  if(CHOLFACT_CCACHE)
+    # ccache passes over whatever uses a precompiled header unless it has this sloppiness. With a
+    # base folder, checkouts share their results. In depend mode, a miss runs no extra preprocessor.
+    foreach(language C CXX CUDA)
+      set(CMAKE_${language}_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros
+        CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1 ${CHOLFACT_CCACHE})
+    endforeach()
+    # Clang would refuse a cached precompiled header whose source has since been written again.
+    add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  endif()
+endif()
+
 if(CHOLFACT_SANITIZE)
   # Quick to build, with the lines for reports and the standard library's checks of bounds.
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
