@@ -87,15 +87,50 @@ endif()
 
 add_subdirectory(fuzz)
 
-if(Python_FOUND)
-  foreach(name bench command_line examples from_source hard_cases install linking python ranks
-               reference_files studies)
-    add_test(NAME ${name} COMMAND Python::Interpreter -B -m unittest -v test_${name}
-      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
-    set_tests_properties(${name} PROPERTIES
-      ENVIRONMENT "CHOLFACT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER};${mpi_environment}"
-      TIMEOUT 900)
-  endforeach()
-  # The longest start first.
-  set_tests_properties(hard_cases install ranks studies PROPERTIES COST 60)
+if(NOT Python_FOUND)
+  return()
 endif()
+
+# add_python_test(NAME TARGET...) runs programs/test_NAME.py. As for a test in C++, the target
+# NAME_tests builds what it needs: those of the named targets that this build has.
+function(add_python_test name)
+  add_test(NAME ${name} COMMAND Python::Interpreter -B -m unittest -v test_${name}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "CHOLFACT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER};${mpi_environment}"
+    TIMEOUT 900)
+  add_custom_target(${name}_tests)
+  foreach(target IN LISTS ARGN)
+    if(TARGET ${target})
+      add_dependencies(${name}_tests ${target})
+    endif()
+  endforeach()
+endfunction()
+
+set(programs cholfact_program cholfact-cpu cholfact-gen)
+if(PROJECT_IS_TOP_LEVEL)
+  get_directory_property(examples DIRECTORY ../examples BUILDSYSTEM_TARGETS)
+endif()
+if(CHOLFACT_BENCH)
+  get_directory_property(benchmarks DIRECTORY ../bench BUILDSYSTEM_TARGETS)
+  get_directory_property(studies DIRECTORY ../bench/studies BUILDSYSTEM_TARGETS)
+endif()
+
+add_python_test(bench ${programs} ${benchmarks})
+add_python_test(command_line ${programs} stand_in_shared)
+add_python_test(compatibility ${programs} stand_in_shared cholfact_python)
+add_python_test(examples ${programs} stand_in_shared cholfact_python ${examples})
+add_python_test(from_source ${programs})
+add_python_test(hard_cases ${programs} stand_in_shared)
+add_python_test(install ${programs} cholfact_python)
+add_python_test(layers)
+add_python_test(linking ${programs} stand_in_shared)
+add_python_test(python ${programs} stand_in_shared cholfact_python)
+add_python_test(ranks ${programs} stand_in_shared)
+add_python_test(reference_files ${programs})
+add_python_test(studies ${programs} stand_in_shared ${benchmarks} ${studies})
+
+# The longest start first.
+set_tests_properties(compatibility hard_cases install ranks studies PROPERTIES COST 60)
+# Its builds take every core.
+set_tests_properties(from_source PROPERTIES RUN_SERIAL ON TIMEOUT 1800)
