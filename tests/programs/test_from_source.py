@@ -1,20 +1,15 @@
-"""cholfact built from a git URL, within a CMake project and by pip.
-
-Those builds take minutes, so they run only with CHOLFACT_SOURCE_BUILDS=1."""
+"""cholfact built from a git URL, within a CMake project and by pip."""
 
 import importlib.util
 import json
 import os
 import shutil
 import sys
-import unittest
+from pathlib import Path
 
-from harness import BUILD, ROOT, SAMPLE, ProgramTest, checked, why_no_gpu
+from harness import HAS_ACCEL, ROOT, SAMPLE, ProgramTest, cached, checked, why_no_gpu
 
-HAS_ACCEL = (BUILD / "lib" / "libaccel.so").exists()
-slow = unittest.skipUnless(
-    os.environ.get("CHOLFACT_SOURCE_BUILDS"), "it builds all again; set CHOLFACT_SOURCE_BUILDS=1"
-)
+JOBS = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(len(os.sched_getaffinity(0)))
 # All that such a build may need.
 SOURCES = [
     "CMakeLists.txt",
@@ -60,26 +55,36 @@ class FromSource(ProgramTest):
         return build
 
     def test_a_parent_gets_optimized_libraries_alone_and_keeps_its_own_flags(self):
-        commands = json.loads((self.configure_a_parent() / "compile_commands.json").read_text())
-        flags = {os.path.basename(item["file"]): item["command"].split() for item in commands}
-        self.assertIn("-O3", flags["multifrontal.cpp"])
-        self.assertFalse({"-O3", "-Wall"} & set(flags["solve.cpp"]))
-        self.assertNotIn("main.cpp", flags)
+        build = self.configure_a_parent()
+        commands = json.loads((build / "compile_commands.json").read_text())
+        flags = {Path(item["file"]): set(item["command"].split()) for item in commands}
+        host = [flags[file] for file in flags if "/cholfact-src/host/" in str(file)]
+        self.assertIn("-O3", set.intersection(*host))
+        self.assertFalse({"-O3", "-Wall"} & flags[self.folder / "solve.cpp"])
+        self.assertNotIn("main.cpp", [file.name for file in flags])
+        rules = "".join(file.read_text() for file in build.rglob("build.[mn]*"))
+        self.assertIn("solve.cpp", rules)
+        self.assertFalse("CCACHE_" in rules, "the parent's build runs ccache unasked")
 
-    @slow
     def test_a_parent_builds_and_solves(self):
         build = self.configure_a_parent()
-        checked("cmake", "--build", build, "--parallel", os.cpu_count())
+        checked("cmake", "--build", build, "--parallel", JOBS)
         self.assertLessEqual(float(checked(build / "user", SAMPLE).split()[2]), 1e-14)
         self.assertEqual("libaccel" in checked("ldd", build / "user"), HAS_ACCEL)
 
-    @slow
     def test_pip_installs_a_package_that_stands_alone(self):
         if not all(map(importlib.util.find_spec, ["nanobind", "scikit_build_core", "scipy"])):
             self.skipTest("nanobind, scikit-build-core or SciPy is not installed")
         site = self.folder / "site"
         pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-build-isolation"]
-        checked(*pip, "--no-deps", "--target", site, f"git+{self.url}")
+        # With the commands of the main build, ccache has most of the results.
+        alike = {
+            "SKBUILD_BUILD_DIR": "build",
+            "CMAKE_GENERATOR": cached("CMAKE_GENERATOR"),
+            "CMAKE_ARGS": f"-DCHOLFACT_WERROR={cached('CHOLFACT_WERROR')}",
+        }
+        environment = {**os.environ, **alike, "CMAKE_BUILD_PARALLEL_LEVEL": JOBS}
+        checked(*pip, "--no-deps", "--target", site, f"git+{self.url}", env=environment)
         self.assertEqual(
             [path.name for path in site.iterdir() if "-" not in path.name], ["cholfact"]
         )
