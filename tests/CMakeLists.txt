@@ -22,7 +22,8 @@ set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_m
 
 # What the solver promises on every back end. Three of the programs below run it.
 add_library(solver_tests OBJECT
-  solver/arrays_test.cpp solver/hard_cases_test.cpp solver/profile_test.cpp solver/solver_test.cpp)
+  solver/arrays_test.cpp solver/hard_cases_test.cpp solver/profile_test.cpp
+  solver/shared_analysis_test.cpp solver/solver_test.cpp)
 target_link_libraries(solver_tests PRIVATE test_support)
 
 function(add_test_program name)
@@ -37,7 +38,7 @@ add_test_program(host
           host/api_test.cpp host/c_api_test.cpp host/dissection_test.cpp host/input_test.cpp
           host/matrix_test.cpp host/memory_test.cpp
           host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/symbolic_test.cpp
-          host/workers_test.cpp matrices/generators_test.cpp solver/cpu_back_end.cpp
+          host/threads_test.cpp host/workers_test.cpp matrices/generators_test.cpp solver/cpu_back_end.cpp
   LINKS solver_tests accel_planning)
 add_test_program(files
   SOURCES files/boeing_test.cpp files/large_files_test.cpp files/matrix_market_test.cpp

@@ -7,7 +7,10 @@ function(add_study name)
   set_target_properties(study-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 endfunction()
 
+add_study(sharing SOURCES sharing.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)
+
 if(TARGET cholfact_mpi)
+  add_study(release SOURCES release.cpp LINKS cholfact_mpi $<TARGET_NAME_IF_EXISTS:accel>)
   add_library(study_problem OBJECT problem.cpp)
   target_link_libraries(study_problem PRIVATE cholfact_generators cholfact_internals)
   add_study(mapping SOURCES mapping.cpp LINKS study_problem cholfact_mpi_internals)

@@ -16,7 +16,11 @@ void fail_each_in_a_solve(const SymmetricMatrix& a, Ordering ordering) {
     solver.refactorize(a);
     DenseMatrix x = solver.solve(b);
     solver.refine(a, b, x, 1);
-    return std::tuple(x.values, solver.pivots(), solver.condition(a).estimate);
+    Solver second;
+    second.share_analysis(solver);
+    second.factorize(a.values, 1);
+    return std::tuple(x.values, solver.pivots(), solver.condition(a).estimate,
+                      second.estimate_condition(a.values).scaled);
   };
   const auto expected = [&] {
     // Analysing again starts the most threads at once, and glibc keeps their stacks.
@@ -86,6 +90,16 @@ TEST(Allocation, EachFailureWhileWritingLeavesOneWholeFile) {
   EXPECT_GT(fail_each_allocation(write), 5);
   EXPECT_EQ(read_vectors(path, x.rows).values, x.values);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.path("")), {}), 1);
+}
+
+TEST(Allocation, SharingAnAnalysisMakesAFewAndItsFactorMakesNoPlanAgain) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:16");
+  const Solver first = factored(a, {});
+  const long before = allocations;
+  Solver second;
+  second.share_analysis(first);
+  second.factorize(a.values);
+  EXPECT_LE(allocations - before, 12);
 }
 
 TEST(Allocation, ARefactorizationMakesNone) {

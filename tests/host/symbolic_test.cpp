@@ -160,10 +160,14 @@ TEST(AssemblyTree, MapsLeadToTheSameRows) {
       }
       EXPECT_EQ(mapped, std::vector(tree.rows_of(f).begin(), tree.rows_of(f).end()));
     }
-    for (Index j = 0; j < a.n; j += 7) {
-      const Count last = a.column_start[j + 1] - 1;
-      EXPECT_EQ(tree.locate_value(last), std::pair(a.rows[last], j));
-    }
+    Count entries = 0;
+    tree.for_each_entry([&](Index i, Index j, Count source) {
+      const auto [column, row] = std::minmax(tree.permutation[i], tree.permutation[j]);
+      EXPECT_EQ(a.rows[source], row);
+      EXPECT_TRUE(a.column_start[column] <= source && source < a.column_start[column + 1]);
+      ++entries;
+    });
+    EXPECT_EQ(entries, std::ssize(a.rows));
   }
 }
 

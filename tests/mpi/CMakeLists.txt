@@ -4,7 +4,8 @@ add_library(mpi_test_support OBJECT main.cpp)
 target_link_libraries(mpi_test_support PUBLIC test_support cholfact_mpi cholfact_mpi_internals)
 
 # What the solver promises across ranks on every back end.
-add_library(mpi_solver_tests OBJECT factor_parts_test.cpp hard_cases_test.cpp solver_test.cpp)
+add_library(mpi_solver_tests OBJECT
+  factor_parts_test.cpp hard_cases_test.cpp shared_analysis_test.cpp solver_test.cpp)
 target_link_libraries(mpi_solver_tests PRIVATE mpi_test_support)
 
 set(sanitizer_environment ASAN_OPTIONS=detect_leaks=0  # Open MPI leaks

@@ -35,9 +35,13 @@ TEST(Allocation, EachFailureOnOneRankIsTheSameErrorOnAll) {
           DenseMatrix x = solver.solve(b);
           const bool right = x.values == expected.values && std::ssize(solver.pivots()) == a.n &&
                              solver.refine(a, b, x, 1) == 1;
+          mpi::Solver second(ranks.handle());
+          second.share_analysis(solver);
+          second.factorize(a.values);
+          const bool shares = second.estimate_condition(a.values).scaled > 1 && second.l().n == a.n;
           reached = doomed >= 0 && allocations > doomed;
           doomed = -1;
-          EXPECT_TRUE(right);
+          EXPECT_TRUE(right && shares);
         } catch (const Error& error) {
           doomed = -1;
           failed = 1;

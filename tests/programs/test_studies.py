@@ -39,6 +39,22 @@ class Studies(ProgramTest):
         with (self.folder / f"{table or name}.csv").open() as file:
             return list(csv.DictReader(file))
 
+    def test_a_build_has_its_own_bits_in_one_process_and_on_ranks(self):
+        self.need("release")
+        script = [python_with_matplotlib(), "-B", ROOT / "bench" / "versus_release.py"]
+        options = ["--build", BUILD, "--turns", 1, "--rounds", 1, "--repeat", 1]
+        for ranks in 1, 2:
+            result = run(*script, BUILD / "lib", SAMPLE, "laplace2d:9", *options, "--ranks", ranks)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            self.assertEqual(result.stdout.count(" same "), 2)
+        self.assertIn("has no libcholfact", run(*script, self.folder, *options).stderr)
+
+    def test_solvers_that_share_an_analysis_add_no_threads(self):
+        self.need("sharing")
+        result = run(BUILD / "bench" / "study-sharing", "laplace3d:12", 20, "cpu", "shared")
+        row = json.loads(result.stdout)
+        self.assertEqual(row["threads_with_all"], row["threads_with_one"])
+
     def reading_against(self, version, answer):
         """Run reading.py with a stand-in for the interpreter that has SciPy."""
         if not (BUILD / "bench" / "time-read").exists():

@@ -23,6 +23,7 @@ class Seam : public testing::Test {
     device_.device_count = 1;
     device_.capacity = stand_in::Controls().capacity.load();
     device_.failing_call = -1;
+    device_.failure_cause = ACCEL_CAUSE_OTHER;
   }
 
   void fail_after(int calls, accel_status status) { Fault{"", status, false}.strike(calls); }
@@ -275,6 +276,49 @@ TEST_F(Seam, TheCpuChecksTheVectorsOfADeclinedSolve) {
   EXPECT_TRUE(fails_with(ErrorKind::bad_input, "row 5", [&] { solver.solve(x, x); }));
   std::fill(x.begin(), x.end(), 1e308);
   EXPECT_TRUE(fails_with(ErrorKind::other, "overflows", [&] { solver.solve(x, x); }));
+}
+
+TEST_F(Seam, ASiblingTakesOnlyAnArenaOrElseTheCpu) {
+  const Count one = factored(a_, options_).statistics().accel.device_bytes;
+  options_.accel_memory = 2 * one;
+  const Solver first = factored(a_, options_);
+  const int calls = device_.calls;
+  Solver second;
+  second.share_analysis(first);
+  EXPECT_EQ(device_.calls, calls + 1);
+  EXPECT_TRUE(second.statistics().accel.used);
+
+  Solver third;
+  third.share_analysis(first);
+  third.factorize(a_.values);
+  expect_cpu_because(third, "does not fit");
+  EXPECT_TRUE(solves(first, a_));
+  second = Solver();
+  third.share_analysis(first);
+  EXPECT_TRUE(third.statistics().accel.used);
+}
+
+TEST_F(Seam, AFailureUnderOneSiblingLeavesTheOthersFactorAndThenSendsItToTheCpu) {
+  options_.accel_cutoff = 8;
+  for (const Options& options : ways_to_use_a_gpu(options_, 560 << 10)) {
+    Solver first = factored(a_, options);
+    Solver second;
+    second.share_analysis(first);
+    fail_after(0, ACCEL_FAILED);
+    second.factorize(a_.values);
+    expect_cpu_because(second, "injected");
+    EXPECT_TRUE(solves(first, a_));
+    first.factorize(a_.values);
+    expect_cpu_because(first, "injected");
+    EXPECT_EQ(device_.open_handles, 0);
+  }
+}
+
+TEST_F(Seam, TheCauseOfAFailedSolveDecidesItsKind) {
+  const Solver solver = factored(a_, options_);
+  fail_after(0, ACCEL_FAILED);
+  device_.failure_cause = ACCEL_CAUSE_HOST_MEMORY;
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "injected", [&] { return solves(solver, a_); }));
 }
 
 TEST_F(Seam, AFailedSolveIsAnErrorAndARefactorizationRecovers) {

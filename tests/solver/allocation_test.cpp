@@ -17,7 +17,11 @@ TEST_P(AnyBackEnd, EachFailedAllocationIsClean) {
   options_.accel_cutoff = 16;
   const auto solve = [&] {
     const Solver solver = factored(a, options_);
-    return backward_error(a, solver.solve(b), b) <= 1e-14 && std::ssize(solver.pivots()) == a.n;
+    Solver second;
+    second.share_analysis(solver);
+    second.factorize(a.values);
+    return backward_error(a, second.solve(b), b) <= 1e-14 &&
+           backward_error(a, solver.solve(b), b) <= 1e-14 && std::ssize(solver.pivots()) == a.n;
   };
   EXPECT_GT(fail_each_allocation(solve), 50);
 }

@@ -42,6 +42,24 @@ TEST_P(AnyBackEnd, GpuMemoryGivesTheBitsOfHostMemory) {
   }
 }
 
+TEST_P(AnyBackEnd, GpuMemoryIsRefinedAndJudgedAsHostMemoryIs) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:7");
+  const DenseMatrix b = random_vectors(a.n, 3);
+  DenseMatrix x = random_vectors(a.n, 3, 2);
+  const GpuArray values(a.values);
+  const GpuArray given(b.values);
+  const GpuArray improved(padded(x, 2).values);
+  const Solver solver = factor(a);
+  EXPECT_EQ(
+      solver.refine_solution(values.span(), given.vectors(a.n, 3), improved.vectors(a.n, 3), 2,
+                             Memory::gpu),
+      solver.refine_solution(a.values, {b.values.data(), a.n, 3}, {x.values.data(), a.n, 3}, 2));
+  EXPECT_LE(backward_error(a, x, b), 1e-16);
+  EXPECT_EQ(improved.fetch(), padded(x, 2).values);
+  EXPECT_EQ(solver.estimate_condition(values.span(), Memory::gpu).scaled,
+            solver.estimate_condition(a.values).scaled);
+}
+
 TEST_P(AnyBackEnd, GpuMemoryDoesNotCrossTheLinkToAResidentFactor) {
   const SymmetricMatrix a = matrices::generate("laplace3d:14");
   options_.accel_mode = AccelMode::resident;

@@ -20,6 +20,10 @@ struct Elimination {
 
 /// Finds the elimination tree and the column counts in time nearly linear in the size of the graph.
 /// The result's permutation is the given one, postordered, which leaves the fill as it is.
+///
+/// J. W. H. Liu, "The role of elimination trees in sparse factorization", SIAM J. Matrix Anal.
+/// Appl. 11 (1990); J. R. Gilbert, E. G. Ng and B. W. Peyton, "An efficient algorithm to compute
+/// row and column counts for sparse Cholesky factorization", SIAM J. Matrix Anal. Appl. 15 (1994).
 Elimination eliminate(const Graph& graph, const Permutation& permutation, Workers& workers);
 
 /// The same for the rows, given an order of the vertices.
