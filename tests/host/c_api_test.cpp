@@ -1,12 +1,52 @@
+#include <numeric>
 #include <thread>
 
 #include "cholfact/cholfact.h"
 #include "generators.hpp"
 #include "support/c_handles.hpp"
 #include "support/callers_arrays.hpp"
+#include "support/reference.hpp"
 
 namespace cholfact::test {
 namespace {
+
+/// The 1-norm condition number of a positive definite matrix, by Gauss-Jordan elimination.
+double dense_condition(Square a) {
+  const auto norm = [&a] {
+    double largest = 0;
+    for (const auto& row : a) {
+      double sum = 0;
+      for (const double entry : row) sum += std::abs(entry);
+      largest = std::max(largest, sum);
+    }
+    return largest;
+  };
+  const double norm_of_a = norm();
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    const double pivot = std::exchange(a[k][k], 1);
+    for (double& entry : a[k]) entry /= pivot;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      if (i == k) continue;
+      const double multiple = std::exchange(a[i][k], 0);
+      for (std::size_t j = 0; j < a.size(); ++j) a[i][j] -= multiple * a[k][j];
+    }
+  }
+  return norm_of_a * norm();
+}
+
+/// A Laplacian with an uneven diagonal of whole numbers. Its products with whole numbers are exact,
+/// and so is its condition estimate, since its inverse has no negative entry.
+SymmetricMatrix uneven_laplacian() {
+  SymmetricMatrix a = matrices::generate("laplace2d:6");
+  for (Index row = 0; row < a.n; ++row) diagonal_of(a, row) += row % 7;
+  return a;
+}
+
+Square in_full(const SymmetricMatrix& a) {
+  Permutation natural(a.n);
+  std::iota(natural.begin(), natural.end(), 0);
+  return to_square(a, natural);
+}
 
 class CApi : public testing::Test {
  protected:
@@ -88,6 +128,173 @@ TEST_F(CApi, ResultsAreThoseOfCppInThePatternsBase) {
               CHOLFACT_OK);
     EXPECT_EQ(x.values, padded(solved(expected, system, b), 2).values);
   }
+}
+
+TEST_F(CApi, ASharedAnalysisBringsItsFormatAndOutlivesItsMaker) {
+  options_.ordering = CHOLFACT_ORDER_METIS;
+  CSolver first = factor(from_one_);
+  int calls = 0;
+  options_.ordering = CHOLFACT_ORDER_NATURAL;
+  options_.listener = &calls;
+  options_.on_progress = [](void* listener, double /*share*/) {
+    ++*static_cast<int*>(listener);
+    return 0;
+  };
+  const CSolver second = factor({uneven_laplacian(), Stored::lower});
+  ASSERT_EQ(cholfact_share_analysis(second.get(), first.get()), CHOLFACT_OK) << cholfact_message();
+  double logdet = 0;
+  EXPECT_TRUE(fails_as(CHOLFACT_FAILED, "no factor", cholfact_logdet(second.get(), &logdet)));
+
+  calls = 0;
+  EXPECT_EQ(cholfact_factorize(first.get(), from_one_.values.data(), 0, CHOLFACT_HOST),
+            CHOLFACT_OK);
+  EXPECT_EQ(calls, 0);
+  EXPECT_EQ(cholfact_factorize(second.get(), from_one_.values.data(), 3, CHOLFACT_HOST),
+            CHOLFACT_OK);
+  EXPECT_GT(calls, 0);
+  EXPECT_EQ(cholfact_logdet(first.get(), &logdet), CHOLFACT_OK);
+  EXPECT_NEAR(logdet, -62.3079801668, 1e-9);
+  Permutation order(a_.n);
+  EXPECT_EQ(cholfact_export_p(first.get(), order.data()), CHOLFACT_OK);
+  first.reset();
+
+  EXPECT_EQ(cholfact_logdet(second.get(), &logdet), CHOLFACT_OK);
+  EXPECT_NEAR(logdet, reference_logdet(shifted(a_, 3)), 1e-9);
+  Permutation shared(a_.n);
+  EXPECT_EQ(cholfact_export_p(second.get(), shared.data()), CHOLFACT_OK);
+  EXPECT_EQ(shared, order);
+  SymmetricMatrix bad = a_;
+  diagonal_of(bad, 17) = -1;
+  EXPECT_EQ(cholfact_factorize(second.get(), bad.values.data(), 0, CHOLFACT_HOST),
+            CHOLFACT_NOT_POSITIVE_DEFINITE);
+  EXPECT_EQ(cholfact_failed_row(), 18);
+}
+
+TEST_F(CApi, RefinementAddsTheShiftAndKeepsToTheLeadingDimensions) {
+  const SymmetricMatrix a = uneven_laplacian();
+  const Square full = in_full(shifted(a, 3));
+  DenseMatrix exact = random_vectors(a.n, 2);
+  for (Scalar& entry : exact.values) entry = 1000 + std::round(100 * entry);
+  DenseMatrix product = exact;
+  for (Index j = 0; j < 2; ++j) {
+    for (Index i = 0; i < a.n; ++i) {
+      product.values[j * a.n + i] =
+          std::inner_product(full[i].begin(), full[i].end(), &exact.values[j * a.n], 0.0);
+    }
+  }
+  const DenseMatrix b = padded(product, 1);
+  for (const CallersMatrix& form : every_form(a, {0, a.n})) {
+    const CSolver solver = factor(form, 3);
+    const DenseMatrix start = padded(random_vectors(a.n, 2, 2), 4);
+    DenseMatrix x = start;
+    int32_t steps = -1;
+    const auto refine = [&](int32_t most_steps, int32_t* taken) {
+      return cholfact_refine(solver.get(), form.values.data(), 2, b.values.data(), b.rows,
+                             x.values.data(), x.rows, CHOLFACT_HOST, most_steps, taken);
+    };
+    ASSERT_EQ(refine(0, &steps), CHOLFACT_OK) << cholfact_message();
+    EXPECT_EQ(steps, 0);
+    EXPECT_EQ(x.values, start.values);
+    EXPECT_EQ(refine(5, nullptr), CHOLFACT_OK);
+    EXPECT_EQ(x.values, padded(exact, 4).values);
+    EXPECT_EQ(refine(5, &steps), CHOLFACT_OK);
+    EXPECT_EQ(steps, 1);
+  }
+}
+
+TEST_F(CApi, TheConditionAndThePivotsAreThoseOfTheShiftedMatrix) {
+  const SymmetricMatrix a = uneven_laplacian();
+  const Square full = in_full(shifted(a, 0.5));
+  Square unit = full;
+  for (Index i = 0; i < a.n; ++i) {
+    for (Index j = 0; j < a.n; ++j) unit[i][j] /= std::sqrt(full[i][i] * full[j][j]);
+  }
+  const Permutation order = random_permutation(a.n, 1);
+  const Square l = reference_cholesky(to_square(shifted(a, 0.5), order));
+  std::vector<double> expected(a.n);
+  for (Index k = 0; k < a.n; ++k) expected[order[k]] = l[k][k] * l[k][k];
+  options_.ordering = CHOLFACT_ORDER_GIVEN;
+  options_.permutation = order.data();
+  options_.permutation_size = a.n;
+
+  for (const CallersMatrix& form : every_form(a, {0, a.n})) {
+    const CSolver solver = factor(form, 0.5);
+    const double* const values = form.values.data();
+    double estimate = 0;
+    double scaled = 0;
+    EXPECT_EQ(cholfact_condition(solver.get(), values, CHOLFACT_HOST, &estimate, nullptr),
+              CHOLFACT_OK);
+    EXPECT_EQ(cholfact_condition(solver.get(), values, CHOLFACT_HOST, nullptr, &scaled),
+              CHOLFACT_OK);
+    EXPECT_NEAR(estimate / dense_condition(full), 1, 1e-13);
+    EXPECT_NEAR(scaled / dense_condition(unit), 1, 1e-13);
+    std::vector<double> pivots(a.n);
+    EXPECT_EQ(cholfact_pivots(solver.get(), pivots.data()), CHOLFACT_OK);
+    EXPECT_LE(relative_difference(pivots, expected), 1e-14);
+  }
+}
+
+TEST_F(CApi, SharingAndJudgingOutOfOrderFail) {
+  const CSolver solver = create();
+  const double* const values = from_one_.values.data();
+  const std::vector<double> b(a_.n);
+  std::vector<double> x(a_.n);
+  const auto all_fail = [&](const char* words) {
+    EXPECT_TRUE(fails_as(CHOLFACT_FAILED, words,
+                         cholfact_refine(solver.get(), values, 1, b.data(), a_.n, x.data(), a_.n,
+                                         CHOLFACT_HOST, 1, nullptr)));
+    EXPECT_TRUE(
+        fails_as(CHOLFACT_FAILED, words,
+                 cholfact_condition(solver.get(), values, CHOLFACT_HOST, x.data(), nullptr)));
+    EXPECT_TRUE(fails_as(CHOLFACT_FAILED, words, cholfact_pivots(solver.get(), x.data())));
+  };
+  all_fail("analyse()");
+  const CSolver factored = factor(from_one_);
+  EXPECT_TRUE(fails_as(CHOLFACT_FAILED, "other solver has no analysis",
+                       cholfact_share_analysis(factored.get(), solver.get())));
+  EXPECT_EQ(cholfact_pivots(factored.get(), x.data()), CHOLFACT_OK);
+  EXPECT_EQ(cholfact_share_analysis(solver.get(), factored.get()), CHOLFACT_OK);
+  all_fail("no factor");
+  EXPECT_EQ(cholfact_factorize(solver.get(), values, -1e9, CHOLFACT_HOST),
+            CHOLFACT_NOT_POSITIVE_DEFINITE);
+  all_fail("no factor");
+}
+
+TEST_F(CApi, BadArgumentsToSharingAndJudgingAreRefused) {
+  const CSolver owner = factor(from_one_);
+  cholfact_solver* const solver = owner.get();
+  const auto refused = [](const char* words, cholfact_status status) {
+    EXPECT_TRUE(fails_as(CHOLFACT_BAD_INPUT, words, status));
+  };
+  const Index n = a_.n;
+  const double* const values = from_one_.values.data();
+  const std::vector<double> nans(from_one_.values.size(), NAN);
+  std::vector<double> room(2 * n);
+  double* const x = room.data();
+  const double* const b = x + n;
+  const int32_t host = CHOLFACT_HOST;
+  refused("the solver is null", cholfact_share_analysis(nullptr, solver));
+  refused("other solver is null", cholfact_share_analysis(solver, nullptr));
+  refused("solver is null", cholfact_refine(nullptr, values, 1, b, n, x, n, host, 1, nullptr));
+  refused("values are null", cholfact_refine(solver, nullptr, 1, b, n, x, n, host, 1, nullptr));
+  refused("NaN", cholfact_refine(solver, nans.data(), 1, b, n, x, n, host, 1, nullptr));
+  refused("NaN", cholfact_refine(solver, values, 1, nans.data(), n, x, n, host, 1, nullptr));
+  refused("b is null", cholfact_refine(solver, values, 1, nullptr, n, x, n, host, 1, nullptr));
+  refused("x is null", cholfact_refine(solver, values, 1, b, n, nullptr, n, host, 1, nullptr));
+  refused("must not be b", cholfact_refine(solver, values, 1, x, n, x, n, host, 1, nullptr));
+  refused("between 0 and", cholfact_refine(solver, values, -1, b, n, x, n, host, 1, nullptr));
+  refused("dimension of b", cholfact_refine(solver, values, 1, b, n - 1, x, n, host, 1, nullptr));
+  refused("dimension of x", cholfact_refine(solver, values, 1, b, n, x, n - 1, host, 1, nullptr));
+  refused("memory is unknown", cholfact_refine(solver, values, 1, b, n, x, n, 2, 1, nullptr));
+  refused("most_steps", cholfact_refine(solver, values, 1, b, n, x, n, host, -1, nullptr));
+  refused("solver is null", cholfact_condition(nullptr, values, host, x, x));
+  refused("values are null", cholfact_condition(solver, nullptr, host, x, x));
+  refused("NaN", cholfact_condition(solver, nans.data(), host, x, x));
+  refused("memory is unknown", cholfact_condition(solver, values, 2, x, x));
+  refused("solver is null", cholfact_pivots(nullptr, x));
+  refused("pivots is null", cholfact_pivots(solver, nullptr));
+  EXPECT_EQ(room, std::vector<double>(2 * n));
+  EXPECT_EQ(cholfact_pivots(solver, x), CHOLFACT_OK);
 }
 
 TEST_F(CApi, ABadPivotHasItsRowAndEachThreadItsOwnFailure) {
