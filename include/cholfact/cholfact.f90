@@ -78,6 +78,11 @@ module cholfact
       type(c_ptr), value :: solver
     end subroutine
 
+    integer(c_int) function cholfact_share_analysis(solver, other) bind(c)
+      import
+      type(c_ptr), value :: solver, other
+    end function
+
     integer(c_int) function cholfact_factorize(solver, values, shift, memory) bind(c)
       import
       type(c_ptr), value :: solver
@@ -93,6 +98,31 @@ module cholfact
       integer(c_int64_t), value :: columns, ldb, ldx
       real(c_double), intent(in) :: b(ldb, *)
       real(c_double), intent(inout) :: x(ldx, *)
+    end function
+
+    integer(c_int) function cholfact_refine(solver, values, columns, b, ldb, x, ldx, memory, &
+        most_steps, steps) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: columns, ldb, ldx
+      real(c_double), intent(in) :: values(*), b(ldb, *)
+      real(c_double), intent(inout) :: x(ldx, *)
+      integer(c_int32_t), value :: memory, most_steps
+      integer(c_int32_t), intent(out), optional :: steps
+    end function
+
+    integer(c_int) function cholfact_condition(solver, values, memory, estimate, scaled) bind(c)
+      import
+      type(c_ptr), value :: solver
+      real(c_double), intent(in) :: values(*)
+      integer(c_int32_t), value :: memory
+      real(c_double), intent(out), optional :: estimate, scaled
+    end function
+
+    integer(c_int) function cholfact_pivots(solver, pivots) bind(c)
+      import
+      type(c_ptr), value :: solver
+      real(c_double), intent(out) :: pivots(*)
     end function
 
     integer(c_int) function cholfact_logdet(solver, logdet) bind(c)

@@ -18,11 +18,11 @@ program ranks
   integer :: rank, error
   integer(c_int), target :: request = 0
   integer(c_int32_t), target :: order(2) = [1, 2]
-  integer(c_int32_t) :: rows(3), permutation(2)
+  integer(c_int32_t) :: rows(3), permutation(2), steps
   integer(c_int64_t) :: starts(3)
   integer(c_int64_t), parameter :: one = 1
-  real(c_double) :: column(2), values(3), b(1), x(1), logdet
-  type(c_ptr) :: solver
+  real(c_double) :: column(2), values(3), b(1), x(1), logdet, pivots(1), estimate, scaled
+  type(c_ptr) :: solver, sibling
   type(cholfact_options) :: options
   type(cholfact_statistics) :: statistics
 
@@ -48,6 +48,31 @@ program ranks
   call expect(abs(x(1) - (rank + 1)) < 1d-15)
   call expect(cholfact_logdet(solver, logdet) == CHOLFACT_OK)
   call expect(abs(logdet - log(36d0)) < 1d-14)
+  call expect(cholfact_pivots(solver, pivots) == CHOLFACT_OK)
+  call expect(abs(pivots(1) - merge(4, 9, rank == 0)) < 1d-14)
+
+  ! (A + I) [1 2]^T = [8 22]^T.
+  b = merge(8, 22, rank == 0)
+  x = 1.5d0
+  call expect(cholfact_refine(solver, column, one, b, one, x, one, CHOLFACT_HOST, 1, steps) == CHOLFACT_OK)
+  call expect(steps == 1 .and. abs(x(1) - (rank + 1)) < 1d-15)
+  x = 0
+  call expect(cholfact_refine(solver, column, one, b, one, x, one, CHOLFACT_HOST, 5) == CHOLFACT_OK)
+  call expect(abs(x(1) - (rank + 1)) < 1d-15)
+
+  ! A + I has the norm 12, and its inverse [10 -2; -2 4] / 36 the norm 1/3. Scaled, it is [1 r; r 1]
+  ! for r = 1 / sqrt(10), whose condition is (1 + r) / (1 - r).
+  call expect(cholfact_condition(solver, column, CHOLFACT_HOST, estimate, scaled) == CHOLFACT_OK)
+  call expect(abs(estimate - 4) < 1d-14)
+  call expect(abs(scaled - (sqrt(10d0) + 1) / (sqrt(10d0) - 1)) < 1d-14)
+  estimate = 0
+  call expect(cholfact_condition(solver, column, CHOLFACT_HOST, scaled=estimate) == CHOLFACT_OK)
+  call expect(estimate == scaled)
+
+  call expect(cholfact_mpi_create(MPI_COMM_WORLD, solver=sibling) == CHOLFACT_OK)
+  call expect(cholfact_share_analysis(sibling, solver) == CHOLFACT_OK)
+  call expect(cholfact_factorize(sibling, column, 0d0, CHOLFACT_HOST) == CHOLFACT_OK)
+
   call expect(cholfact_export_l(solver, starts, rows, values) == CHOLFACT_OK)
   call expect(cholfact_export_p(solver, permutation) == CHOLFACT_OK)
   if (rank == 0) then
@@ -59,6 +84,12 @@ program ranks
   call expect(statistics%nnz_l == 3 .and. statistics%flops == 5 .and. statistics%threads == 3)
   call expect(statistics%ordering == CHOLFACT_ORDER_GIVEN .and. statistics%gpu_reason(1) == 'l')
   call cholfact_destroy(solver)
+
+  ! The sibling has a factor of A itself, and outlives the solver. A [1 2]^T = [7 20]^T.
+  b = merge(7, 20, rank == 0)
+  call expect(cholfact_solve(sibling, CHOLFACT_A, one, b, one, x, one, CHOLFACT_HOST) == CHOLFACT_OK)
+  call expect(abs(x(1) - (rank + 1)) < 1d-15)
+  call cholfact_destroy(sibling)
   call MPI_Finalize(error)
   print *, 'right'
 
