@@ -36,6 +36,14 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
   using Permutation = Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic, StorageIndex>;
   enum { UpLo = Part, ColsAtCompileTime = Eigen::Dynamic, MaxColsAtCompileTime = Eigen::Dynamic };
 
+  /// Estimates of |A| |A^-1| in the 1-norm. They are lower bounds, and rarely under a third of the
+  /// truth. More members may follow.
+  struct Condition {
+    Scalar estimate = std::numeric_limits<Scalar>::quiet_NaN();
+    /// That of A scaled to a unit diagonal. A solution has about 16 - log10(scaled) right digits.
+    Scalar scaled = std::numeric_limits<Scalar>::quiet_NaN();
+  };
+
   static_assert(std::is_same<Scalar, double>::value, "cholfact solves in real double precision");
   static_assert(sizeof(StorageIndex) == 4 || sizeof(StorageIndex) == 8,
                 "indices have 32 or 64 bits");
@@ -62,16 +70,33 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
     analyse_compressed(a);
   }
 
+  /// Takes the place of analyzePattern(). It is quick, and the two solvers then hold the analysis
+  /// once. Each has a factor and a shift of its own, may work on a thread of its own, and may
+  /// outlive the other. The options that made the analysis govern both, except for on_progress.
+  SupernodalLLT& shareAnalysis(const SupernodalLLT& other) {
+    if (&other == this && pattern_) {
+      begin();
+      return *this;
+    }
+    begin_analysis(other.n_);
+    if (!other.pattern_) {
+      refuse("the other solver has no analysis: its analyzePattern() must succeed first");
+    } else if (create() && succeeds(cholfact_share_analysis(solver_.get(), other.solver_.get()))) {
+      p_ = other.p_;
+      p_inverse_ = other.p_inverse_;
+      pattern_ = other.pattern_;
+    }
+    return *this;
+  }
+
   /// It refuses a pattern that is not the analysed one.
   void factorize(const Matrix& a) {
-    if (a.isCompressed() && scale_ == 1) return factorize_compressed(a);
-    Matrix own = compressed(a);
-    for (Eigen::Index j = 0; j < own.outerSize(); ++j) {
-      for (typename Matrix::InnerIterator entry(own, j); entry; ++entry) {
-        if (entry.index() == j) entry.valueRef() *= scale_;
-      }
-    }
-    factorize_compressed(own);
+    if (!pattern_) return refuse_unless_failed("analyzePattern() must come first");
+    begin();
+    factored_scale_ = scale_;
+    has_factor_ = with_values(a, [this](const Scalar* values) {
+      return cholfact_factorize(solver_.get(), values, offset_, CHOLFACT_HOST);
+    });
   }
 
   /// From the next factorization on, each diagonal entry d counts as offset + scale * d.
@@ -104,6 +129,49 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
   }
   Scalar determinant() const { return std::exp(logDeterminant()); }
 
+  /// Improves solutions x of A x = b in place, by iterative refinement with residuals in extended
+  /// precision. `a` is the matrix that was factored, and gets the shift that it had then. x is any
+  /// dense matrix, block or map that can be written. Returns the steps taken, each of which is a
+  /// solve. A failure returns 0, and leaves x and the factor as they were.
+  template <class B, class X>
+  int refine(const Matrix& a, const Eigen::MatrixBase<B>& b, X&& x, int most_steps = 5) const {
+    if (!require_factor()) return 0;
+    if (b.rows() != n_ || x.rows() != n_ || x.cols() != b.cols()) {
+      refuse("b and x must have the matrix's number of rows, and the same number of columns");
+      return 0;
+    }
+    const Columns given = b;
+    Columns y = x;
+    int32_t steps = 0;
+    const bool is_refined = with_values(a, [&](const Scalar* values) {
+      return cholfact_refine(solver_.get(), values, y.cols(), given.data(), n_, y.data(), n_,
+                             CHOLFACT_HOST, most_steps, &steps);
+    });
+    if (is_refined) x = y;
+    return steps;
+  }
+
+  /// Takes `a` as refine() does, and costs about ten solves. A failure gives NaN.
+  Condition condition(const Matrix& a) const {
+    Condition result;
+    if (!require_factor()) return result;
+    with_values(a, [&](const Scalar* values) {
+      return cholfact_condition(solver_.get(), values, CHOLFACT_HOST, &result.estimate,
+                                &result.scaled);
+    });
+    return result;
+  }
+
+  /// For each row of A, its pivot: the square of its diagonal entry of L. One that is a tiny part
+  /// of A's diagonal entry shows that A is nearly singular. A failure gives NaN.
+  Eigen::Matrix<Scalar, Eigen::Dynamic, 1> pivots() const {
+    Eigen::Matrix<Scalar, Eigen::Dynamic, 1> result(n_);
+    if (!require_factor() || !succeeds(cholfact_pivots(solver_.get(), result.data()))) {
+      result.setConstant(std::numeric_limits<Scalar>::quiet_NaN());
+    }
+    return result;
+  }
+
   /// P A P^-1 = L U. The first call after a factorization copies L; it is empty if that fails.
   MatrixL matrixL() const { return MatrixL(factor()); }
   MatrixU matrixU() const { return MatrixU(factor().adjoint()); }
@@ -131,6 +199,18 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
   }
 
  private:
+  /// As the C interface takes them, whatever Eigen's default order is.
+  using Columns = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+
+  struct Pattern {
+    explicit Pattern(const Matrix& a)
+        : starts(a.outerIndexPtr(), a.outerIndexPtr() + a.outerSize() + 1),
+          indices(a.innerIndexPtr(), a.innerIndexPtr() + a.nonZeros()) {}
+
+    std::vector<StorageIndex> starts;
+    std::vector<StorageIndex> indices;
+  };
+
   static Matrix compressed(Matrix a) {
     a.makeCompressed();
     return a;
@@ -143,10 +223,28 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
     CholMatrixType().swap(l_);
   }
 
+  void begin_analysis(Eigen::Index n) {
+    begin();
+    this->m_isInitialized = true;
+    n_ = n;
+    pattern_.reset();
+    solver_.reset();
+  }
+
   void refuse(const char* message, Eigen::ComputationInfo info = Eigen::InvalidInput) const {
     const std::lock_guard<std::mutex> lock(mutex_);
     info_ = info;
     message_ = message;
+  }
+
+  /// For a call out of order. If the step before it failed, that one's message says more.
+  void refuse_unless_failed(const char* message) const {
+    if (info() == Eigen::Success) refuse(message);
+  }
+
+  bool require_factor() const {
+    if (!has_factor_) refuse_unless_failed("there is no factor: factorize() must succeed first");
+    return has_factor_;
   }
 
   bool succeeds(cholfact_status status) const {
@@ -154,6 +252,13 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
     refuse(cholfact_message(),
            status == CHOLFACT_NOT_POSITIVE_DEFINITE ? Eigen::NumericalIssue : Eigen::InvalidInput);
     return false;
+  }
+
+  bool create() {
+    cholfact_solver* solver = nullptr;
+    if (!succeeds(cholfact_create(&options_, &solver))) return false;
+    solver_.reset(solver);
+    return true;
   }
 
   cholfact_status analyse(const void* starts, const void* indices) {
@@ -170,37 +275,40 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
   }
 
   void analyse_compressed(const Matrix& a) {
-    begin();
-    this->m_isInitialized = true;
-    n_ = a.rows();
-    starts_.clear();
-    solver_.reset();
+    begin_analysis(a.rows());
     if (a.rows() != a.cols()) return refuse("the matrix is not square");
-    cholfact_solver* solver = nullptr;
-    if (!succeeds(cholfact_create(&options_, &solver))) return;
-    solver_.reset(solver);
-    if (!succeeds(analyse(a.outerIndexPtr(), a.innerIndexPtr()))) return;
+    if (!create() || !succeeds(analyse(a.outerIndexPtr(), a.innerIndexPtr()))) return;
     Eigen::Matrix<int32_t, Eigen::Dynamic, 1> order(n_);
-    if (!succeeds(cholfact_export_p(solver, order.data()))) return;
+    if (!succeeds(cholfact_export_p(solver_.get(), order.data()))) return;
     p_inverse_.indices() = order.template cast<StorageIndex>();
     p_ = p_inverse_.inverse();
-    indices_.assign(a.innerIndexPtr(), a.innerIndexPtr() + a.nonZeros());
-    starts_.assign(a.outerIndexPtr(), a.outerIndexPtr() + n_ + 1);
+    pattern_ = std::make_shared<Pattern>(a);
   }
 
-  void factorize_compressed(const Matrix& a) {
-    if (starts_.empty()) {
-      // After a failed analysis, its message says more.
-      if (info_ == Eigen::Success) refuse("analyzePattern() must come first");
-      return;
+  /// Calls routine(values) for `a` with its diagonal scaled as the factor's is, and returns whether
+  /// that succeeds. The C interface adds the offset.
+  template <class Routine>
+  bool with_values(const Matrix& a, const Routine& routine) const {
+    if (a.isCompressed() && factored_scale_ == 1) {
+      return require_pattern(a) && succeeds(routine(a.valuePtr()));
     }
-    begin();
+    Matrix own = compressed(a);
+    for (Eigen::Index j = 0; j < own.outerSize(); ++j) {
+      for (typename Matrix::InnerIterator entry(own, j); entry; ++entry) {
+        if (entry.index() == j) entry.valueRef() *= factored_scale_;
+      }
+    }
+    return require_pattern(own) && succeeds(routine(own.valuePtr()));
+  }
+
+  bool require_pattern(const Matrix& a) const {
     if (a.rows() != n_ || a.cols() != n_ ||
-        !std::equal(starts_.begin(), starts_.end(), a.outerIndexPtr()) ||
-        !std::equal(indices_.begin(), indices_.end(), a.innerIndexPtr())) {
-      return refuse("the pattern is not the analysed one");
+        !std::equal(pattern_->starts.begin(), pattern_->starts.end(), a.outerIndexPtr()) ||
+        !std::equal(pattern_->indices.begin(), pattern_->indices.end(), a.innerIndexPtr())) {
+      refuse("the pattern is not the analysed one");
+      return false;
     }
-    has_factor_ = succeeds(cholfact_factorize(solver_.get(), a.valuePtr(), offset_, CHOLFACT_HOST));
+    return true;
   }
 
   const CholMatrixType& factor() const {
@@ -226,11 +334,12 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
   cholfact_options options_{};
   Scalar offset_ = 0;
   Scalar scale_ = 1;
+  /// What scale_ was at the latest factorization.
+  Scalar factored_scale_ = 1;
   std::unique_ptr<cholfact_solver, void (*)(cholfact_solver*)> solver_{nullptr, cholfact_destroy};
   Eigen::Index n_ = 0;
-  /// The analysed pattern. Without an analysis there are no starts.
-  std::vector<StorageIndex> starts_;
-  std::vector<StorageIndex> indices_;
+  /// Null without an analysis.
+  std::shared_ptr<const Pattern> pattern_;
   Permutation p_;
   Permutation p_inverse_;
   bool has_factor_ = false;

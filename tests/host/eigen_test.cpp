@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <Eigen/Cholesky>
 #include <Eigen/SparseCholesky>
 
 #include "generators.hpp"
@@ -24,6 +25,34 @@ Sparse eigen_matrix(const char* spec) {
 
 double distance(const MatrixXd& actual, const MatrixXd& expected) {
   return (actual - expected).norm() / expected.norm();
+}
+
+/// In the 1-norm.
+double dense_condition(const MatrixXd& a) {
+  const MatrixXd inverse = a.llt().solve(MatrixXd::Identity(a.rows(), a.cols()));
+  return a.cwiseAbs().colwise().sum().maxCoeff() * inverse.cwiseAbs().colwise().sum().maxCoeff();
+}
+
+/// Checks refine, condition and pivots against `dense`, which is what the solver made of `a`. The
+/// estimator is exact if the inverse has no negative entry, as a Laplacian's has none.
+template <class Solver>
+void expect_judges(const Solver& solver, const typename Solver::MatrixType& a,
+                   const MatrixXd& dense) {
+  const MatrixXd b = MatrixXd::Random(a.rows(), 2);
+  MatrixXd x = MatrixXd::Ones(a.rows(), 2);
+  EXPECT_GE(solver.refine(a, b, x), 2);
+  EXPECT_LE(distance(x, dense.llt().solve(b)), 1e-14);
+
+  const VectorXd scales = dense.diagonal().cwiseSqrt().cwiseInverse();
+  const typename Solver::Condition condition = solver.condition(a);
+  EXPECT_NEAR(condition.estimate / dense_condition(dense), 1, 1e-13);
+  EXPECT_NEAR(condition.scaled / dense_condition(scales.asDiagonal() * dense * scales.asDiagonal()),
+              1, 1e-13);
+
+  const MatrixXd ordered = solver.permutationP() * dense * solver.permutationPinv();
+  const VectorXd pivots = ordered.llt().matrixLLT().diagonal().cwiseAbs2();
+  EXPECT_LE(distance(solver.pivots(), solver.permutationPinv() * pivots), 1e-14);
+  EXPECT_EQ(solver.info(), Eigen::Success) << solver.lastErrorMessage();
 }
 
 class EigenSolver : public testing::Test {
@@ -91,6 +120,125 @@ TEST_F(EigenSolver, ReportsFailuresThroughInfo) {
   EXPECT_EQ(solver.info(), Eigen::Success);
   EXPECT_TRUE(MatrixXd(solver.solve(b_ * NAN)).hasNaN());
   EXPECT_EQ(solver.info(), Eigen::InvalidInput);
+}
+
+TEST_F(EigenSolver, SharesAnAnalysisAndKeepsItsOwnFactorShiftAndListener) {
+  const auto count = [](void* calls, double /*share*/) {
+    ++*static_cast<int*>(calls);
+    return 0;
+  };
+  int calls = 0;
+  SupernodalLLT<Sparse> solver(eigen_matrix("laplace2d:3"));
+  solver.options().on_progress = count;
+  solver.options().listener = &calls;
+  {
+    SupernodalLLT<Sparse> first;
+    first.options().ordering = CHOLFACT_ORDER_METIS;
+    first.setShift(1).analyzePattern(a_);
+    ASSERT_EQ(solver.shareAnalysis(first).info(), Eigen::Success) << solver.lastErrorMessage();
+    EXPECT_TRUE(std::isnan(solver.logDeterminant()));
+    EXPECT_EQ(solver.statistics().ordering, CHOLFACT_ORDER_METIS);
+    EXPECT_EQ(solver.permutationP().indices(), first.permutationP().indices());
+    first.factorize(a_);
+    EXPECT_EQ(calls, 0);
+    solver.factorize(a_);
+    EXPECT_GT(calls, 0);
+    expect_judges(first, a_, MatrixXd(a_) + MatrixXd::Identity(a_.rows(), a_.cols()));
+  }
+  expect_judges(solver, a_, a_);
+  solver.factorize(eigen_matrix("laplace2d:3"));
+  EXPECT_EQ(solver.lastErrorMessage(), "the pattern is not the analysed one");
+  solver.shareAnalysis(solver).factorize(a_);
+  EXPECT_LE(distance(solver.solve(b_), peer_.solve(b_)), 1e-14);
+
+  EXPECT_EQ(solver.shareAnalysis(SupernodalLLT<Sparse>()).info(), Eigen::InvalidInput);
+  solver.factorize(a_);
+  EXPECT_NE(solver.lastErrorMessage().find("other solver has no analysis"), std::string::npos);
+}
+
+TEST_F(EigenSolver, JudgesTheTriangleThatItFactoredWithTheShiftOfThatTime) {
+  using Rows = Eigen::SparseMatrix<double, Eigen::RowMajor, long long>;
+  a_.diagonal() += VectorXd::LinSpaced(a_.rows(), 0, 9);
+  Rows upper = a_;
+  upper.coeffRef(1, 0) = 99;
+  Sparse lower = a_;
+  lower.coeffRef(0, 7) = 99;
+  ASSERT_FALSE(lower.isCompressed());
+  for (const double scale : {1.0, 1.5}) {
+    MatrixXd dense = a_;
+    dense.diagonal() = scale * dense.diagonal().array() + 0.25;
+    SupernodalLLT<Rows, Eigen::Upper> by_rows;
+    by_rows.setShift(0.25, scale).compute(upper).setShift(7, 3);
+    expect_judges(by_rows, upper, dense);
+    SupernodalLLT<Sparse> by_columns;
+    by_columns.setShift(0.25, scale).compute(lower).setShift(7, 3);
+    expect_judges(by_columns, lower, dense);
+  }
+}
+
+TEST_F(EigenSolver, RefinesVectorsOfAnyLayout) {
+  using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using Strides = Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>;
+  const SupernodalLLT<Sparse> solver(a_);
+  const MatrixXd expected = peer_.solve(b_);
+  const Eigen::Index n = a_.rows();
+
+  RowMajor by_rows = RowMajor::Zero(n, 3);
+  EXPECT_EQ(solver.refine(a_, RowMajor(b_), by_rows, 0), 0);
+  EXPECT_EQ(by_rows.norm(), 0);
+  EXPECT_EQ(solver.refine(a_, RowMajor(b_), by_rows, 1), 1);
+  EXPECT_LE(distance(by_rows, expected), 1e-14);
+  solver.refine(a_, 2 * b_.col(2), by_rows.col(1));
+  EXPECT_LE(distance(by_rows.col(1), 2 * expected.col(2)), 1e-14);
+  EXPECT_LE(distance(by_rows.col(2), expected.col(2)), 1e-14);
+
+  MatrixXd room = MatrixXd::Ones(2 * n + 1, 3);
+  Eigen::Map<MatrixXd, 0, Strides> spread(room.data(), n, 3, Strides(room.rows(), 2));
+  spread = b_;
+  solver.refine(a_, spread, spread);
+  EXPECT_LE(distance(spread, expected), 1e-14);
+  spread.setOnes();
+  EXPECT_EQ(room, MatrixXd::Ones(2 * n + 1, 3));
+}
+
+TEST_F(EigenSolver, AFailureToJudgeLeavesTheSolutionAndTheFactor) {
+  SupernodalLLT<Sparse> solver;
+  MatrixXd x = b_;
+  const auto expect_failure = [&](const char* words, Eigen::ComputationInfo info) {
+    EXPECT_EQ(solver.info(), info);
+    EXPECT_NE(solver.lastErrorMessage().find(words), std::string::npos) << words;
+    EXPECT_EQ(x, b_);
+  };
+  const auto expect_no_factor = [&](const Sparse& a, const char* words,
+                                    Eigen::ComputationInfo info) {
+    EXPECT_TRUE(solver.pivots().array().isNaN().all());
+    expect_failure(words, info);
+    EXPECT_EQ(solver.refine(a, b_, x), 0);
+    EXPECT_TRUE(std::isnan(solver.condition(a).estimate));
+    expect_failure(words, info);
+  };
+  expect_no_factor(a_, "no factor", Eigen::InvalidInput);
+  solver.analyzePattern(a_);
+  expect_no_factor(a_, "no factor", Eigen::InvalidInput);
+  solver.factorize(-a_);
+  expect_no_factor(-a_, "not positive definite", Eigen::NumericalIssue);
+
+  const auto expect_refusal = [&](const char* words, int steps) {
+    EXPECT_EQ(steps, 0);
+    expect_failure(words, Eigen::InvalidInput);
+    EXPECT_LE(distance(solver.solve(b_), peer_.solve(b_)), 1e-14);
+    solver.factorize(a_);
+  };
+  const Sparse lower = a_.triangularView<Eigen::Lower>();
+  solver.factorize(a_);
+  expect_refusal("not the analysed one", solver.refine(lower, b_, x));
+  expect_refusal("number of rows", solver.refine(a_, b_.topRows(5), x));
+  expect_refusal("number of rows", solver.refine(a_, b_, x.topRows(5)));
+  expect_refusal("number of columns", solver.refine(a_, b_.col(0), x));
+  expect_refusal("most_steps", solver.refine(a_, b_, x, -1));
+  expect_refusal("NaN", solver.refine(a_, b_ * NAN, x));
+  EXPECT_TRUE(std::isnan(solver.condition(lower).scaled));
+  expect_failure("not the analysed one", Eigen::InvalidInput);
 }
 
 }  // namespace
