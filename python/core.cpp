@@ -3,12 +3,15 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
 
-#include <atomic>
 #include <chrono>
+#include <memory>
 #include <mutex>
 #include <shared_mutex>
-#include <thread>
+#include <type_traits>
+#include <utility>
+#include <variant>
 
 #include "cholfact/cholfact.hpp"
 
@@ -44,11 +47,28 @@ BasicVectors<Item> vectors_in(const Matrix<Item>& matrix) {
 class SharedSolver {
  public:
   SharedSolver(Ordering ordering, const Input<Index>& permutation, int threads, Accel accel)
-      : solver_({.threads = threads,
-                 .ordering = ordering,
-                 .permutation = {permutation.data(), permutation.data() + permutation.size()},
-                 .accel = accel,
-                 .on_progress = [this](double /*share*/) { heed_signals(); }}) {}
+      : SharedSolver({.threads = threads,
+                      .ordering = ordering,
+                      .permutation = {permutation.data(), permutation.data() + permutation.size()},
+                      .accel = accel}) {}
+
+  void analyse(Indices starts, Indices indices, Format format) {
+    change([&](Solver& solver) {
+      solver.analyse(starts, indices, format);
+      if (solver.statistics().accel.used) gpu_analysis_ = std::make_shared<std::monostate>();
+    });
+  }
+
+  /// A solver without a factor that shares this one's analysis.
+  [[nodiscard]] std::unique_ptr<SharedSolver> sibling() const {
+    return read([this](const Solver& solver) {
+      // No other thread knows of it yet, so it needs no lock.
+      std::unique_ptr<SharedSolver> made(new SharedSolver(Options{}));
+      made->solver_.share_analysis(solver);
+      made->gpu_analysis_ = gpu_analysis_;
+      return made;
+    });
+  }
 
   template <class Work>
   void change(const Work& work) {
@@ -56,14 +76,14 @@ class SharedSolver {
     refuse_reentry();
     const std::unique_lock lock(mutex_);
     const std::unique_ptr<SharedSolver, void (*)(SharedSolver*)> on_return(
-        this, [](SharedSolver* self) { self->changer_ = std::thread::id(); });
-    changer_ = std::this_thread::get_id();
+        this, [](SharedSolver* self) { changing_ = self->interrupted_; });
+    interrupted_ = std::exchange(changing_, this);
     last_heeded_ = Clock::now();
     work(solver_);
   }
 
   template <class Work>
-  auto read(const Work& work) const {
+  std::invoke_result_t<Work, const Solver&> read(const Work& work) const {
     const nb::gil_scoped_release released;
     refuse_reentry();
     const std::shared_lock lock(mutex_);
@@ -73,6 +93,13 @@ class SharedSolver {
  private:
   using Clock = std::chrono::steady_clock;
 
+  explicit SharedSolver(Options options) : solver_(heeding_signals(std::move(options))) {}
+
+  Options heeding_signals(Options options) {
+    options.on_progress = [this](double /*share*/) { heed_signals(); };
+    return options;
+  }
+
   /// Lets Ctrl-C cancel a factorization. Taking the GIL from a busy thread costs 5 ms.
   void heed_signals() {
     if (Clock::now() - last_heeded_ < std::chrono::milliseconds(100)) return;
@@ -81,24 +108,38 @@ class SharedSolver {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
 
+  /// A signal handler would wait for ever for what the factorization beneath it holds.
   void refuse_reentry() const {
-    if (changer_ != std::this_thread::get_id()) return;
-    throw Error(ErrorKind::other, "a signal handler must not use the factor that is being made");
+    for (const SharedSolver* busy = changing_; busy != nullptr; busy = busy->interrupted_) {
+      if (busy == this) {
+        throw Error(ErrorKind::other,
+                    "a signal handler must not use the factor that is being made");
+      }
+      if (gpu_analysis_ && busy->gpu_analysis_ == gpu_analysis_) {
+        throw Error(ErrorKind::other,
+                    "a signal handler must not use a factor that shares its analysis on the GPU "
+                    "with the one that is being made");
+      }
+    }
   }
+
+  /// The solver that this thread is changing, or null.
+  static inline thread_local const SharedSolver* changing_ = nullptr;
 
   Solver solver_;
   mutable std::shared_mutex mutex_;
-  std::atomic<std::thread::id> changer_;
+  /// During a change that a signal handler makes, the solver whose change it interrupted.
+  const SharedSolver* interrupted_ = nullptr;
+  /// Identifies an analysis on the GPU, whose solvers take turns there. Null on the CPU.
+  std::shared_ptr<const void> gpu_analysis_;
   Clock::time_point last_heeded_;
 };
 
 template <class Integer>
 void analyse(SharedSolver& self, const Input<Integer>& starts, const Input<Integer>& indices,
              Compression compression, Triangle triangle) {
-  self.change([&](Solver& solver) {
-    solver.analyse(std::span(starts.data(), starts.size()),
-                   std::span(indices.data(), indices.size()), {compression, triangle});
-  });
+  self.analyse(std::span(starts.data(), starts.size()), std::span(indices.data(), indices.size()),
+               {compression, triangle});
 }
 
 void factorize(SharedSolver& self, const Input<Scalar>& values, Scalar shift) {
@@ -108,6 +149,24 @@ void factorize(SharedSolver& self, const Input<Scalar>& values, Scalar shift) {
 void solve(const SharedSolver& self, System system, const Matrix<const Scalar>& b,
            const Matrix<Scalar>& x) {
   self.read([&](const Solver& solver) { solver.solve(system, vectors_in(b), vectors_in(x)); });
+}
+
+void refine(const SharedSolver& self, const Input<Scalar>& values, const Matrix<const Scalar>& b,
+            const Matrix<Scalar>& x, int most_steps) {
+  self.read([&](const Solver& solver) {
+    solver.refine_solution({values.data(), values.size()}, vectors_in(b), vectors_in(x),
+                           most_steps);
+  });
+}
+
+nb::dict condition(const SharedSolver& self, const Input<Scalar>& values) {
+  const Condition own = self.read([&](const Solver& solver) {
+    return solver.estimate_condition({values.data(), values.size()});
+  });
+  nb::dict result;
+  result["estimate"] = own.estimate;
+  result["scaled"] = own.scaled;
+  return result;
 }
 
 nb::tuple export_l(const SharedSolver& self) {
@@ -180,8 +239,15 @@ void define(nb::module_& module) {
       .def(nb::init<Ordering, const Input<Index>&, int, Accel>())
       .def("analyse", analyse<std::int64_t>)
       .def("analyse", analyse<std::int32_t>)
+      .def("sibling", &SharedSolver::sibling)
       .def("factorize", factorize)
       .def("solve", solve)
+      .def("refine", refine)
+      .def("condition", condition)
+      .def("pivots",
+           [](const SharedSolver& self) {
+             return to_numpy(self.read(std::mem_fn(&Solver::pivots)));
+           })
       .def("export_l", export_l)
       .def("permutation",
            [](const SharedSolver& self) {

@@ -6,10 +6,11 @@ x = factor.solve(b)
 
 from ._core import version as _version
 from ._errors import NotPositiveDefiniteError, ResourceError
-from ._factor import Factor, Statistics, analyze, cholesky
+from ._factor import Condition, Factor, Statistics, analyze, cholesky
 
 __version__ = _version
 __all__ = [
+    "Condition",
     "Factor",
     "NotPositiveDefiniteError",
     "ResourceError",

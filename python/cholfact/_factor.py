@@ -1,5 +1,6 @@
 """The factorization, with the names that scikit-sparse's users know."""
 
+import operator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Literal, TypeAlias, TypeVar, overload
@@ -35,9 +36,19 @@ def _ordering(method: OrderingMethod) -> tuple[_core.Ordering, NDArray[np.int32]
     return _core.Ordering.given, rows.astype(np.int32)
 
 
-def _columns_like(A: Sparse) -> Any:
+def _columns_like(A: object) -> Any:
     """Return the CSC class for which `*` means what it does for A."""
     return sparse.csc_matrix if type(A).__name__.endswith("_matrix") else sparse.csc_array
+
+
+def _dense(b: Any) -> Any:
+    """Return a sparse b as dense columns, and any other as it is."""
+    own: Any = b
+    return _as_columns(own.toarray()) if sparse.issparse(b) else b
+
+
+def _as_columns(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    return vectors if vectors.ndim == 2 else vectors[:, np.newaxis]
 
 
 def _refuse_ldlt(use_LDLt_decomposition: bool) -> None:
@@ -58,6 +69,15 @@ class Statistics:
     gpu_name: str
     gpu_reason: str
     """Why the GPU is not used; empty if it is."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Condition:
+    """Estimates of |A| |A^-1| in the 1-norm: lower bounds, rarely under a third of the truth."""
+
+    estimate: float
+    scaled: float
+    """That of A scaled to a unit diagonal. A solution has about 16 - log10(scaled) right digits."""
 
 
 class Factor:
@@ -97,9 +117,19 @@ class Factor:
     cholesky_inplace = refactor
 
     def cholesky(self, A: Sparse, beta: float = 0) -> "Factor":
-        """Return a new factor with the same P, and leave this one as it is."""
-        factor = Factor(A, self.P(), *self._settings)
-        factor.refactor(A, beta)
+        """Return a new factor with the same P, and leave this one as it is.
+
+        The two share the analysis, and either may outlive the other. Only an A with entries outside
+        the analysed pattern, or with one triangle where that has both, is analysed afresh.
+        """
+        own, (triangle, _, _) = self._pattern.conformed(A), self._settings
+        if self._pattern.can_hold(own, triangle):
+            factor = self._sibling()
+            factor._columns = _columns_like(A)
+            factor.refactor(own, beta)
+        else:
+            factor = Factor(A, self.P(), *self._settings)
+            factor.refactor(A, beta)
         return factor
 
     @overload
@@ -109,8 +139,7 @@ class Factor:
     def solve(self, b: Any) -> Any:
         """Return (A + beta I)^-1 b, for a vector, or for a dense or sparse matrix of columns."""
         if sparse.issparse(b):
-            own: Any = b
-            return _columns_like(own)(self.solve(own.toarray().reshape(own.shape[0], -1)))
+            return _columns_like(b)(self.solve(_dense(b)))
         return self._apply(_core.System.A, b)
 
     __call__ = solve_A = solve
@@ -137,6 +166,46 @@ class Factor:
         """Return P^T b."""
         return self._apply(_core.System.Pt, b)
 
+    @overload
+    def refine(
+        self, A: Sparse, b: "Sparse | ArrayLike", x: Sparse, *, most_steps: int = 5
+    ) -> Columns: ...
+    @overload
+    def refine(
+        self, A: Sparse, b: "Sparse | ArrayLike", x: ArrayLike, *, most_steps: int = 5
+    ) -> NDArray[np.float64]: ...
+    def refine(self, A: Sparse, b: Any, x: Any, *, most_steps: int = 5) -> Any:
+        """Return a copy of the solution x of (A + beta I) x = b, improved by iterative refinement.
+
+        A is the matrix that was factored, without beta. The residuals are in extended precision.
+        Each step is a solve, and a column is done when its correction is within rounding or stops
+        shrinking.
+        """
+        steps = operator.index(most_steps)
+        if steps < 0:
+            raise ValueError(f"most_steps must be at least 0, not {steps}")
+        given = np.asfortranarray(_as_columns(self._vectors(_dense(b), "b")))
+        improved = np.array(self._vectors(_dense(x), "x"), order="F")
+        columns = _as_columns(improved)
+        if columns.shape != given.shape:
+            raise ValueError(f"x has {columns.shape[1]} columns, but b has {given.shape[1]}")
+        self._solver.refine(self._pattern.values_of(A), given, columns, min(steps, 2**31 - 1))
+        return _columns_like(x)(improved) if sparse.issparse(x) else improved
+
+    def condition(self, A: Sparse) -> Condition:
+        """Estimate the condition number of A + beta I, at the cost of about ten solves.
+
+        A is the matrix that was factored, without beta.
+        """
+        return Condition(**self._solver.condition(self._pattern.values_of(A)))
+
+    def pivots(self) -> NDArray[np.float64]:
+        """Return the pivot of each row of A: the square of its diagonal entry of L.
+
+        One that is a tiny part of the row's diagonal entry shows that A is nearly singular.
+        """
+        return self._solver.pivots()
+
     def logdet(self) -> float:
         """Return the natural logarithm of det(A + beta I)."""
         return self._solver.logdet()
@@ -156,11 +225,24 @@ class Factor:
     def statistics(self) -> Statistics:
         return Statistics(**self._solver.statistics())
 
-    def _apply(self, system: _core.System, b: ArrayLike) -> NDArray[np.float64]:
-        given, n = as_real(b, "b"), self._pattern.n
+    def _sibling(self) -> "Factor":
+        """Return a factor that shares this one's analysis, and awaits `refactor`."""
+        sibling = Factor.__new__(Factor)
+        sibling._settings = self._settings
+        sibling._pattern = self._pattern
+        sibling._columns = self._columns
+        sibling._solver = self._solver.sibling()
+        return sibling
+
+    def _vectors(self, vectors: ArrayLike, name: str) -> NDArray[np.float64]:
+        given, n = as_real(vectors, name), self._pattern.n
         if given.ndim not in (1, 2) or given.shape[0] != n:
-            raise ValueError(f"b must have the shape ({n},) or ({n}, k), not {given.shape}")
-        columns = np.asfortranarray(given if given.ndim == 2 else given[:, np.newaxis])
+            raise ValueError(f"{name} must have the shape ({n},) or ({n}, k), not {given.shape}")
+        return given
+
+    def _apply(self, system: _core.System, b: ArrayLike) -> NDArray[np.float64]:
+        given = self._vectors(b, "b")
+        columns = np.asfortranarray(_as_columns(given))
         x = np.empty(columns.shape, order="F")
         self._solver.solve(system, columns, x)
         return x if given.ndim == 2 else x[:, 0]

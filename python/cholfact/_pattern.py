@@ -30,8 +30,14 @@ def compressed(A: Any, form: str | None = None) -> Any:
     return own
 
 
+def _sides(starts: NDArray[Any], indices: NDArray[Any]) -> int:
+    """Return how many of the two sides of the diagonal have entries."""
+    lines = np.repeat(np.arange(starts.size - 1), np.diff(starts))
+    return int(np.any(indices < lines)) + int(np.any(indices > lines))
+
+
 class Pattern:
-    """A copy of the pattern of a matrix."""
+    """A copy of the pattern of a matrix. It never changes, so factors may share it."""
 
     def __init__(self, A: Sparse) -> None:
         own = compressed(A)
@@ -40,25 +46,51 @@ class Pattern:
         self.starts: NDArray[np.integer[Any]] = own.indptr.copy()
         self.indices: NDArray[np.integer[Any]] = own.indices[: own.nnz].copy()
 
-    def values_of(self, A: Sparse) -> NDArray[np.float64]:
-        """Return a value for each entry. A may lack some, since SciPy drops those that cancel."""
+    def conformed(self, A: Sparse) -> Any:
+        """Return A compressed as this pattern is. It must have the same order."""
         own = compressed(A, self.form)
         if own.shape[0] != self.n:
             raise ValueError(f"A has {own.shape[0]} rows, but the analysed matrix has {self.n}")
-        indices, values = own.indices[: own.nnz], as_real(own.data[: own.nnz], "A")
-        if np.array_equal(own.indptr, self.starts) and np.array_equal(indices, self.indices):
+        return own
+
+    def can_hold(self, A: Sparse, triangle: str) -> bool:
+        """Return whether `values_of(A)` is the matrix that an analysis of A itself would read."""
+        own = self.conformed(A)
+        if self._is_that_of(own):
+            return True
+        _, strays = self._locate(own)
+        if strays.size > 0:
+            return False
+        # A lone triangle stands for both, but among two it would face zeros.
+        is_lone = triangle == "auto" and _sides(own.indptr, own.indices[: own.nnz]) == 1
+        return not is_lone or _sides(self.starts, self.indices) == 1
+
+    def values_of(self, A: Sparse) -> NDArray[np.float64]:
+        """Return a value for each entry. A may lack some, since SciPy drops those that cancel."""
+        own = self.conformed(A)
+        values = as_real(own.data[: own.nnz], "A")
+        if self._is_that_of(own):
             return np.ascontiguousarray(values)
 
-        known, given = self._keys(self.starts, self.indices), self._keys(own.indptr, indices)
-        places = np.searchsorted(known, given)
-        strays = given[np.append(known, -1)[places] != given]
+        places, strays = self._locate(own)
         if strays.size > 0:
             line, index = divmod(int(strays[0]), self.n)
             entry = (line, index) if self.form == "csr" else (index, line)
             raise ValueError(f"A has the entry {entry}, which the analysed pattern lacks")
-        spread = np.zeros(known.size)
+        spread = np.zeros(self.indices.size)
         spread[places] = values
         return spread
+
+    def _is_that_of(self, own: Any) -> bool:
+        indices = own.indices[: own.nnz]
+        return np.array_equal(own.indptr, self.starts) and np.array_equal(indices, self.indices)
+
+    def _locate(self, own: Any) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+        """Return the places of a matrix's entries here, and the keys of those that have none."""
+        known = self._keys(self.starts, self.indices)
+        given = self._keys(own.indptr, own.indices[: own.nnz])
+        places = np.searchsorted(known, given)
+        return places, given[np.append(known, -1)[places] != given]
 
     def _keys(self, starts: NDArray[Any], indices: NDArray[Any]) -> NDArray[np.int64]:
         """Number the entries so that they increase."""

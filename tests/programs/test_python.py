@@ -5,8 +5,11 @@ import pickle
 import signal
 import sys
 import threading
+import tracemalloc
 import unittest
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 from harness import BUILD, ROOT, SAMPLE, STAND_IN, ProgramTest, WithGpu, checked, preloading
 
@@ -22,6 +25,10 @@ if (PACKAGE / "cholfact").exists():
 def laplacian(side):
     line = sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(side, side))
     return sparse.csc_array(sparse.kronsum(sparse.kronsum(line, line), line))
+
+
+def no_analysis():
+    return mock.patch.object(cholfact._core.Solver, "analyse", side_effect=AssertionError)
 
 
 @unittest.skipUnless("cholfact" in sys.modules, "the Python module was not built")
@@ -144,6 +151,103 @@ class Factoring(PackageTest):
             for result in pool.map(work, range(100)):
                 assert_array_equal(result, x)
 
+    def test_a_new_factor_shares_the_analysis_and_outlives_its_source(self):
+        source = cholfact.analyze(self.A, ordering_method="amd", accel=self.accel)
+        thinned = sparse.csr_matrix(self.A.multiply(abs(self.A) > 0.1))
+        identity = sparse.identity(self.n)
+        with no_analysis():
+            first = source.cholesky(self.A)
+            second = first.cholesky(thinned, 9)
+            with self.assertRaises(cholfact.NotPositiveDefiniteError):
+                first.cholesky(-self.A)
+        with self.assertRaisesRegex(RuntimeError, "no factor"):
+            source.logdet()
+        self.assertEqual(second.statistics().ordering, "amd")
+        self.assertEqual(second.statistics().gpu_used, self.accel == "on")
+        self.assertIs(type(second.L()), sparse.csc_matrix)
+        self.assert_solves(first(self.b), self.A, self.b)
+        freed = weakref.ref(source), weakref.ref(first)
+        del source, first
+        self.assertEqual([factor() for factor in freed], [None, None])
+        self.assert_solves(second(self.b), thinned + 9 * identity, self.b)
+        second.refactor(self.A)
+        self.assert_solves(second(self.b), self.A, self.b)
+
+    def test_a_new_factor_reads_its_matrix_as_cholesky_does(self):
+        A = self.A + 9 * sparse.identity(self.n)
+        diagonal, thinned = sparse.diags(A.diagonal()), A.multiply(abs(A) > 0.1)
+        lower, upper = sparse.tril(A), sparse.triu(A)
+        for analysed, triangle, given, meant, shares in [
+            (A, "auto", diagonal, diagonal, True),
+            (A, "lower", lower, A, True),
+            (A, "lower", upper, diagonal, True),
+            (lower, "auto", sparse.tril(thinned), thinned, True),
+            (A, "auto", lower, A, False),
+            (lower, "auto", upper, A, False),
+            (lower, "lower", A, A, False),
+            (thinned, "auto", A, A, False),
+        ]:
+            source = self.factor(analysed, triangle=triangle)
+            factor = source.cholesky(given)
+            self.assert_solves(factor(self.b), sparse.csr_array(meant), self.b)
+            assert_array_equal(factor.P(), source.P())
+            self.assertEqual(factor.statistics().ordering != "given", shares)
+
+    def test_threads_may_make_factors_while_the_source_is_in_use(self):
+        source = self.factor(self.A)
+
+        def work(beta):
+            source.refactor(self.A)
+            return source.cholesky(self.A, beta)(self.b), source(self.b)
+
+        with ThreadPoolExecutor(4) as pool:
+            for beta, (own, sources) in enumerate(pool.map(work, range(40))):
+                self.assert_solves(own, self.A + beta * sparse.identity(self.n), self.b)
+                self.assert_solves(sources, self.A, self.b)
+
+    def test_refinement_recovers_the_digits_that_a_solve_loses(self):
+        # Whole numbers make b exact. The condition is about 10^6.
+        line = sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(50, 50))
+        A = sparse.csc_array(line @ line)
+        exact = np.random.default_rng(3).integers(1, 1000, 50).astype(float)
+        factor = self.factor(A)
+        x = factor(A @ exact)
+        refined = factor.refine(A, A @ exact, x)
+        self.assertLess(abs(refined - exact).max(), abs(x - exact).max() / 100)
+
+    def test_refinement_adds_beta_and_takes_any_layout(self):
+        factor = self.factor(sparse.tril(self.A), 0.5)
+        given, A = sparse.tril(self.A, format="csr"), self.A + 0.5 * sparse.identity(self.n)
+        frozen = np.asfortranarray(self.b)
+        frozen.flags.writeable = False
+        b = self.b
+        for vectors in b, frozen, b[::-1, ::2], b[:, 0], b[:, :1], list(b[:, 0]), b > 0:
+            before = np.array(vectors)
+            self.assert_solves(factor.refine(given, vectors, vectors), A, vectors)
+            assert_array_equal(vectors, before)
+        unchanged = factor.refine(given, b, frozen, most_steps=0)
+        assert_array_equal(unchanged, b)
+        self.assertFalse(np.shares_memory(unchanged, frozen))
+        self.assertEqual(factor.refine(given, b[:, :0], b[:, :0]).shape, (self.n, 0))
+        x = factor.refine(given, sparse.csr_array(b), sparse.csr_matrix(b), most_steps=2**40)
+        self.assertIs(type(x), sparse.csc_matrix)
+        self.assert_solves(x.toarray(), A, b)
+
+    def test_the_condition_and_the_pivots_are_those_of_the_shifted_matrix(self):
+        # The estimator is exact for a matrix whose inverse has no negative entry.
+        A = laplacian(4) + sparse.diags(np.arange(64.0) % 7)
+        dense = A.toarray() + 0.5 * np.identity(64)
+        roots = np.sqrt(dense.diagonal())
+        for given in A, sparse.triu(A):
+            factor = self.factor(given, 0.5)
+            condition, p = factor.condition(sparse.coo_array(given)), factor.P()
+            self.assertIsInstance(condition, cholfact.Condition)
+            assert_allclose(condition.estimate, np.linalg.cond(dense, 1), rtol=1e-13)
+            unit = dense / np.outer(roots, roots)
+            assert_allclose(condition.scaled, np.linalg.cond(unit, 1), rtol=1e-13)
+            pivots = np.linalg.cholesky(dense[p][:, p]).diagonal() ** 2
+            assert_allclose(factor.pivots()[p], pivots, rtol=1e-14)
+
 
 class FactoringOnGpu(WithGpu, Factoring):
     accel = "on"
@@ -153,6 +257,8 @@ class Package(PackageTest):
     def test_bad_input_is_named(self):
         A, factor = self.A, cholfact.cholesky(sparse.identity(2))
         lopsided = sparse.csr_array([[4.0, 1.0], [2.0, 10.0]])
+        eye, b = sparse.identity(2), [1, 2]
+        unfactored = cholfact.analyze(eye)
         for error, words, call in [
             (TypeError, "not ndarray", lambda: cholfact.cholesky(A.toarray())),
             (TypeError, "A must be real", lambda: cholfact.cholesky(A * 1j)),
@@ -170,6 +276,20 @@ class Package(PackageTest):
             (ValueError, "row 2 of", lambda: factor([1, np.inf])),
             (TypeError, "b must be real", lambda: factor([1, 1j])),
             (ValueError, "no LDL", lambda: factor.solve_L([1, 1], True)),
+            (ValueError, "300 rows", lambda: factor.cholesky(A)),
+            (ValueError, "300 rows", lambda: factor.condition(A)),
+            (ValueError, "NaN", lambda: factor.condition(eye * np.nan)),
+            (ValueError, "pattern lacks", lambda: factor.refine(lopsided, b, b)),
+            (ValueError, "b must have the shape", lambda: factor.refine(eye, [1], b)),
+            (ValueError, "x must have the shape", lambda: factor.refine(eye, b, [1])),
+            (ValueError, "x has 2 columns", lambda: factor.refine(eye, b, [b, b])),
+            (ValueError, "x has NaN", lambda: factor.refine(eye, b, [1, np.nan])),
+            (TypeError, "x must be real", lambda: factor.refine(eye, b, [1, 1j])),
+            (ValueError, "at least 0", lambda: factor.refine(eye, b, b, most_steps=-1)),
+            (TypeError, "integer", lambda: factor.refine(eye, b, b, most_steps=1.5)),
+            (RuntimeError, "no factor", lambda: unfactored.refine(eye, b, b)),
+            (RuntimeError, "no factor", lambda: unfactored.condition(eye)),
+            (RuntimeError, "no factor", unfactored.pivots),
         ]:
             with self.subTest(words), self.assertRaisesRegex(error, words):
                 call()
@@ -179,6 +299,26 @@ class Package(PackageTest):
     def test_an_empty_matrix(self):
         factor = cholfact.cholesky(sparse.csc_array((0, 0)))
         self.assertEqual((factor.logdet(), factor.L().shape, factor([]).size), (0, (0, 0), 0))
+        A = sparse.csc_array((0, 0))
+        other = factor.cholesky(A)
+        self.assertEqual((other.pivots().size, other.refine(A, [], []).size), (0, 0))
+        self.assertEqual(other.condition(A), cholfact.Condition(estimate=1, scaled=1))
+
+    def test_a_hundred_factors_add_no_threads_and_no_copy_of_the_pattern(self):
+        A = laplacian(16)
+        b = np.ones((A.shape[0], 8))
+        source = cholfact.cholesky(A, accel="off", threads=4)
+        source(b)
+        threads = set(os.listdir("/proc/self/task"))
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        factors = [source.cholesky(A, beta) for beta in range(100)]
+        held, _ = tracemalloc.get_traced_memory()
+        self.assertLess(held, A.indices.nbytes)
+        for beta, factor in enumerate(factors):
+            self.assertEqual(factor.statistics().threads, 4)
+            self.assert_solves(factor(b), A + beta * sparse.identity(A.shape[0]), b)
+        self.assertEqual(set(os.listdir("/proc/self/task")) - threads, set())
 
     def test_other_threads_run_meanwhile(self):
         A = laplacian(30)
@@ -196,7 +336,13 @@ class Package(PackageTest):
         threading.Thread(target=count).start()
         self.addCleanup(done.set)
         solver, system = factor._solver, cholfact._core.System.A
-        for call in lambda: solver.factorize(values, 0), lambda: solver.solve(system, b, b):
+        x = b.copy(order="F")
+        for call in (
+            lambda: solver.factorize(values, 0),
+            lambda: solver.solve(system, b, b),
+            lambda: solver.refine(values, b, x, 1),
+            lambda: solver.condition(values),
+        ):
             ticks.clear()
             call()
             self.assertGreater(len(ticks), 0)
@@ -217,6 +363,36 @@ class Package(PackageTest):
         with self.assertRaisesRegex(RuntimeError, "no factor"):
             factor.logdet()
 
+    def test_a_factor_that_shares_an_analysis_heeds_signals_itself(self):
+        A = laplacian(32)
+        source = cholfact.analyze(A, ordering_method="natural", accel="off", threads=1)
+        other, factor = source._sibling(), source._sibling()
+        del source
+
+        def interrupt(*_):
+            assert_array_equal(other.P(), np.arange(A.shape[0]))
+            with self.assertRaisesRegex(RuntimeError, "signal handler must not"):
+                factor.logdet()
+            raise KeyboardInterrupt
+
+        self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, interrupt))
+        with self.assertRaises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.05)
+            factor._solver.factorize(A.data, 0)
+        with self.assertRaisesRegex(RuntimeError, "no factor"):
+            factor.logdet()
+
+    def test_a_signal_handler_does_not_wait_for_its_turn_on_the_gpu(self):
+        script = (
+            "import cholfact, signal; from test_python import laplacian; A = laplacian(22);"
+            "f = cholfact.analyze(A, ordering_method='natural', accel='on'); g = f._sibling();"
+            "signal.signal(signal.SIGALRM, lambda *_: g.refactor(A));"
+            "signal.setitimer(signal.ITIMER_REAL, 0.05); f._solver.factorize(A.data, 0)"
+        )
+        environment = {**preloading(STAND_IN), "PYTHONPATH": f"{PACKAGE}:{ROOT}/tests/programs"}
+        with self.assertRaisesRegex(AssertionError, "RuntimeError: .* shares its analysis"):
+            checked(sys.executable, "-B", "-c", script, env=environment)
+
     def test_it_uses_the_libaccel_that_is_loaded(self):
         script = (
             "import cholfact, scipy.sparse as s;"
@@ -233,7 +409,8 @@ class Package(PackageTest):
 
     def test_the_stub_has_the_modules_names(self):
         stub = {}
-        exec((ROOT / "python" / "cholfact" / "_core.pyi").read_text(), stub)
+        source = (ROOT / "python" / "cholfact" / "_core.pyi").read_text()
+        exec("from __future__ import annotations\n" + source, stub)
         for name, real in vars(cholfact._core).items():
             if hasattr(real, "__members__"):
                 members = [{m.name: m.value for m in enum} for enum in (real, stub[name])]
