@@ -64,13 +64,12 @@ std::unique_ptr<RankProblem> RankProblem::make(Ranks ranks,
 std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysis,
                                                const Options& options) {
   std::shared_ptr<const Planned> planned;
-  Options own;
   std::optional<DeviceChoice> choice;
   ranks.all.together([&] {
     const int fair = fair_threads(ranks.node);
     planned = std::make_shared<const Planned>(std::move(analysis));
     const RankPart& part = planned->analysis.part;
-    own = options;
+    Options own = options;
     own.block_size = planned->analysis.statistics.block_size;
     choice.emplace(part.subforest.tree, options.threads > 0 ? options.threads : fair, own,
                    cooperative_work(part, planned->layout));
@@ -80,7 +79,7 @@ std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysi
 }
 
 std::unique_ptr<RankProblem> RankProblem::sibling(Ranks ranks, const Options& options) const {
-  return make(ranks, planned_, options, [&] { return subforest_->sibling(); });
+  return make(ranks, planned_, options, [&] { return DeviceChoice::sibling_of(*subforest_); });
 }
 
 bool RankProblem::is_on(const Communicator& communicator) const {

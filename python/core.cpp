@@ -5,13 +5,14 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
+#include <thread>
 #include <type_traits>
 #include <utility>
-#include <variant>
 
 #include "cholfact/cholfact.hpp"
 
@@ -52,20 +53,12 @@ class SharedSolver {
                       .permutation = {permutation.data(), permutation.data() + permutation.size()},
                       .accel = accel}) {}
 
-  void analyse(Indices starts, Indices indices, Format format) {
-    change([&](Solver& solver) {
-      solver.analyse(starts, indices, format);
-      if (solver.statistics().accel.used) gpu_analysis_ = std::make_shared<std::monostate>();
-    });
-  }
-
   /// A solver without a factor that shares this one's analysis.
   [[nodiscard]] std::unique_ptr<SharedSolver> sibling() const {
-    return read([this](const Solver& solver) {
+    return read([](const Solver& solver) {
       // No other thread knows of it yet, so it needs no lock.
       std::unique_ptr<SharedSolver> made(new SharedSolver(Options{}));
       made->solver_.share_analysis(solver);
-      made->gpu_analysis_ = gpu_analysis_;
       return made;
     });
   }
@@ -76,8 +69,8 @@ class SharedSolver {
     refuse_reentry();
     const std::unique_lock lock(mutex_);
     const std::unique_ptr<SharedSolver, void (*)(SharedSolver*)> on_return(
-        this, [](SharedSolver* self) { changing_ = self->interrupted_; });
-    interrupted_ = std::exchange(changing_, this);
+        this, [](SharedSolver* self) { self->changer_ = std::thread::id(); });
+    changer_ = std::this_thread::get_id();
     last_heeded_ = Clock::now();
     work(solver_);
   }
@@ -108,38 +101,24 @@ class SharedSolver {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
 
-  /// A signal handler would wait for ever for what the factorization beneath it holds.
   void refuse_reentry() const {
-    for (const SharedSolver* busy = changing_; busy != nullptr; busy = busy->interrupted_) {
-      if (busy == this) {
-        throw Error(ErrorKind::other,
-                    "a signal handler must not use the factor that is being made");
-      }
-      if (gpu_analysis_ && busy->gpu_analysis_ == gpu_analysis_) {
-        throw Error(ErrorKind::other,
-                    "a signal handler must not use a factor that shares its analysis on the GPU "
-                    "with the one that is being made");
-      }
-    }
+    if (changer_ != std::this_thread::get_id()) return;
+    throw Error(ErrorKind::other, "a signal handler must not use the factor that is being made");
   }
-
-  /// The solver that this thread is changing, or null.
-  static inline thread_local const SharedSolver* changing_ = nullptr;
 
   Solver solver_;
   mutable std::shared_mutex mutex_;
-  /// During a change that a signal handler makes, the solver whose change it interrupted.
-  const SharedSolver* interrupted_ = nullptr;
-  /// Identifies an analysis on the GPU, whose solvers take turns there. Null on the CPU.
-  std::shared_ptr<const void> gpu_analysis_;
+  std::atomic<std::thread::id> changer_;
   Clock::time_point last_heeded_;
 };
 
 template <class Integer>
 void analyse(SharedSolver& self, const Input<Integer>& starts, const Input<Integer>& indices,
              Compression compression, Triangle triangle) {
-  self.analyse(std::span(starts.data(), starts.size()), std::span(indices.data(), indices.size()),
-               {compression, triangle});
+  self.change([&](Solver& solver) {
+    solver.analyse(std::span(starts.data(), starts.size()),
+                   std::span(indices.data(), indices.size()), {compression, triangle});
+  });
 }
 
 void factorize(SharedSolver& self, const Input<Scalar>& values, Scalar shift) {

@@ -12,14 +12,16 @@ namespace {
 /// In less room the dense routines move so much that the CPU is quicker.
 constexpr Count least_room = Count{32} << 20;
 
-/// More threads copy no faster than the link carries.
-constexpr int most_copying_threads = 16;
-
 /// Copies come in bursts of loops that are each about as short as waking a thread. So the threads
 /// stay awake through the sweeps of all but the longest solves of a whole resident factor.
 /// Otherwise other work wants their cores.
 constexpr Patience resident_patience{20'000};
 constexpr Patience shared_patience{2'000};
+
+/// More threads than these copy no faster than the link carries.
+ThreadTeam copying_team(int threads, Patience patience) {
+  return ThreadTeam(std::min(threads, 16), patience);
+}
 
 /// The dense memory that leaves this much for matrices, beside the pieces that pass through.
 Count dense_memory_for(Count bytes) {
@@ -36,35 +38,34 @@ Count most_of(Count limit) {
 
 DeviceChoice::DeviceChoice(const AssemblyTree& tree, int threads, const Options& options,
                            FurtherWork further)
-    : tree_(tree),
-      options_(options),
-      further_(further),
-      placement_{.tree = &tree,
+    : placement_{.tree = &tree,
                  .threads = threads,
-                 .flops = total_flops(tree.fronts) + further.flops,
-                 .block_size = options.block_size,
-                 .is_profiled = options.profile} {
+                 .options = options,
+                 .further = further,
+                 .flops = total_flops(tree.fronts) + further.flops} {
+  placement_.options.permutation = Permutation();
+  placement_.options.on_progress = nullptr;
   placement_.reason = reason_against_gpu(placement_.flops, tree.fronts, options);
 }
 
 bool DeviceChoice::connect(Connection::Settings settings) {
-  settings.graph_batch = options_.graph_batch;
-  settings.cutoff = options_.accel_cutoff;
+  settings.graph_batch = options().graph_batch;
+  settings.cutoff = options().accel_cutoff;
   leave_gpu({});
   try {
     placement_.gpu = std::make_shared<SharedGpu>(settings);
     return true;
   } catch (const Declined& declined) {
-    require_gpu_is_optional(options_, declined.what());
+    require_gpu_is_optional(options(), declined.what());
     leave_gpu(declined.what());
     return false;
   }
 }
 
 bool DeviceChoice::has_dense_work() const {
-  return cutoff_.is_passed_by(further_.width, further_.flops) ||
-         std::ranges::any_of(tree_.fronts, [&](const Supernode& front) {
-           return cutoff_.is_passed_by(front.width, front.flops());
+  return placement_.cutoff.is_passed_by(placement_.further.width, placement_.further.flops) ||
+         std::ranges::any_of(tree().fronts, [&](const Supernode& front) {
+           return placement_.cutoff.is_passed_by(front.width, front.flops());
          });
 }
 
@@ -75,11 +76,11 @@ std::optional<Device> DeviceChoice::claim_gpu(int turn) {
   const accel_counters found = placement_.gpu->connection.counters();
   std::copy_n(found.device_id, device.id.size(), device.id.begin());
   device.memory = found.device_memory;
-  cutoff_ = {found.cutoff};
+  placement_.cutoff = {found.cutoff};
 
-  const AccelMode mode = options_.accel_mode;
+  const AccelMode mode = options().accel_mode;
   // An empty matrix is trivially resident.
-  const bool has_subtrees = tree_.n() > 0 || further_.flops == 0;
+  const bool has_subtrees = tree().n() > 0 || placement_.further.flops == 0;
   if (mode != AccelMode::offload && has_subtrees) return device;
   if (mode != AccelMode::resident && has_dense_work()) return device;
   leave_gpu(mode == AccelMode::resident ? "no subtree lies on one rank"
@@ -88,11 +89,13 @@ std::optional<Device> DeviceChoice::claim_gpu(int turn) {
 }
 
 void DeviceChoice::open_gpu(int device, Count memory_limit) {
+  placement_.device = device;
+  placement_.memory_limit = memory_limit;
   const Connection::Settings settings{.device = device, .memory = memory_limit};
   placement_.setup_seconds = seconds_of([&] {
     try {
-      options_.accel_mode == AccelMode::offload ? open_offloaded(settings)
-                                                : open_resident(settings);
+      options().accel_mode == AccelMode::offload ? open_offloaded(settings)
+                                                 : open_resident(settings);
     } catch (const Declined& declined) {
       leave_gpu(declined.what());
     }
@@ -101,23 +104,24 @@ void DeviceChoice::open_gpu(int device, Count memory_limit) {
 }
 
 void DeviceChoice::open_resident(Connection::Settings settings) {
-  const bool is_only_way = options_.accel_mode == AccelMode::resident;
+  const bool is_only_way = options().accel_mode == AccelMode::resident;
   Connection::Settings own = settings;
-  if (!is_only_way && cutoff_.is_passed_by(further_.width, further_.flops)) {
-    own.dense_memory = dense_memory_for(further_.bytes);
+  if (!is_only_way &&
+      placement_.cutoff.is_passed_by(placement_.further.width, placement_.further.flops)) {
+    own.dense_memory = dense_memory_for(placement_.further.bytes);
   }
-  own.is_profiled = options_.profile;
-  own.team =
-      ThreadTeam(std::min(placement_.threads, most_copying_threads),
-                 further_.flops == 0 && tree_.boundary == 0 ? resident_patience : shared_patience);
+  own.is_profiled = options().profile;
+  own.team = copying_team(placement_.threads, placement_.further.flops == 0 && tree().boundary == 0
+                                                  ? resident_patience
+                                                  : shared_patience);
   if (!connect(own)) return;
   SharedGpu& gpu = *placement_.gpu;
   try {
-    if (own.dense_memory > 0) gpu.dense.emplace(gpu.connection, 1, options_.u_cache);
+    if (own.dense_memory > 0) gpu.dense.emplace(gpu.connection, 1, options().u_cache);
   } catch (const Declined&) {  // NOLINT(bugprone-empty-catch): the CPU does the further work
   }
   try {
-    resident_ = std::make_unique<GpuFactor>(tree_, gpu.connection);
+    resident_ = std::make_unique<GpuFactor>(tree(), gpu.connection);
   } catch (const Declined&) {
     if (is_only_way) throw;
     open_streamed(settings);
@@ -126,28 +130,49 @@ void DeviceChoice::open_resident(Connection::Settings settings) {
 
 void DeviceChoice::open_streamed(Connection::Settings settings) {
   settings.dense_memory = most_of(settings.memory);
-  settings.team = ThreadTeam(std::min(placement_.threads, most_copying_threads), shared_patience);
+  settings.team = copying_team(placement_.threads, shared_patience);
   if (!connect(settings)) return;
   SharedGpu& gpu = *placement_.gpu;
-  const Count room = gpu.dense.emplace(gpu.connection, placement_.threads, options_.u_cache).room();
-  if (room < least_room && options_.accel != Accel::on) {
+  const Count room =
+      gpu.dense.emplace(gpu.connection, placement_.threads, options().u_cache).room();
+  if (room < least_room && options().accel != Accel::on) {
     return leave_gpu(
         "the problem does not fit the GPU, which has too little memory to take it in parts");
   }
-  gpu.streamed.emplace(tree_, gpu.connection, room, least_streamed_flops(options_));
+  gpu.streamed.emplace(tree(), gpu.connection, room, least_streamed_flops(options()));
 }
 
 void DeviceChoice::open_offloaded(Connection::Settings settings) {
-  Count bytes = further_.bytes;
-  for (const Supernode& front : tree_.fronts) {
+  Count bytes = placement_.further.bytes;
+  for (const Supernode& front : tree().fronts) {
     bytes = std::max(bytes, Count{front.height()} * front.width * scalar_bytes);
   }
   // The threads' own subtrees get as much again.
   settings.dense_memory = std::min(2 * dense_memory_for(bytes), most_of(settings.memory));
   settings.callers = placement_.cpu_plan().workers;
-  settings.team = ThreadTeam(std::min(placement_.threads, most_copying_threads), shared_patience);
+  settings.team = copying_team(placement_.threads, shared_patience);
   if (!connect(settings)) return;
-  placement_.gpu->dense.emplace(placement_.gpu->connection, settings.callers, options_.u_cache);
+  placement_.gpu->dense.emplace(placement_.gpu->connection, settings.callers, options().u_cache);
+}
+
+void DeviceChoice::open_overflow(const std::string& reason) {
+  const std::shared_ptr<SharedGpu> full = placement_.gpu;
+  const std::lock_guard lock(full->overflow_mutex);
+  if (std::shared_ptr<SharedGpu> open = full->overflow.lock()) {
+    placement_.gpu = std::move(open);
+    return;
+  }
+  const Count limit = placement_.memory_limit;
+  const Count left = limit == 0 ? 0 : limit - full->connection.counters().device_bytes;
+  if (options().accel_mode == AccelMode::resident || (limit > 0 && left <= 0))
+    return leave_gpu(reason);
+  try {
+    open_streamed({.device = placement_.device, .memory = left});
+  } catch (const Declined&) {
+    return leave_gpu(reason);
+  }
+  if (placement_.gpu) plan_host_part();
+  full->overflow = placement_.gpu;
 }
 
 void DeviceChoice::plan_host_part() {
@@ -158,15 +183,25 @@ void DeviceChoice::plan_host_part() {
     return leave_gpu("no subtree fits the GPU, and no front is large enough for the cutoff");
   }
   share.offloads = [&](const Supernode& front) {
-    return cutoff_.is_passed_by(front.width, front.flops());
+    return placement_.cutoff.is_passed_by(front.width, front.flops());
   };
-  gpu.host_plan.emplace(tree_, placement_.threads, share);
+  gpu.host_plan.emplace(tree(), placement_.threads, share);
 }
 
 std::unique_ptr<FallbackFactor> DeviceChoice::make_factor() {
   // Planning is part of the analysis, and not of the first factorization.
   if (!resident_) static_cast<void>(placement_.host_plan());
   return std::make_unique<FallbackFactor>(placement_, std::move(resident_));
+}
+
+std::unique_ptr<FallbackFactor> DeviceChoice::sibling_of(const FallbackFactor& first) {
+  DeviceChoice choice(first.placement());
+  try {
+    if (first.resident() != nullptr) choice.resident_ = first.resident()->sibling();
+  } catch (const Declined& declined) {
+    choice.open_overflow(declined.what());
+  }
+  return choice.make_factor();
 }
 
 }  // namespace cholfact

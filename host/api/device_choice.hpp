@@ -14,15 +14,6 @@ struct Device {
   Count memory = 0;
 };
 
-/// What a process computes besides its tree, with the same GPU: its shares of the fronts that MPI
-/// ranks have in common.
-struct FurtherWork {
-  double flops = 0;
-  /// The most pivots in one of those fronts, and the most bytes that one keeps on the GPU.
-  Index width = 0;
-  Count bytes = 0;
-};
-
 /// Chooses where a process factors its tree, and makes the plans. The first of these that the
 /// options allow and the GPU has room for wins:
 ///
@@ -35,7 +26,7 @@ struct FurtherWork {
 /// The choice has two steps, so that the ranks of a node can divide its GPUs in between.
 class DeviceChoice {
  public:
-  /// The tree must outlive the factor, and the options this object.
+  /// The tree must outlive the factor.
   DeviceChoice(const AssemblyTree& tree, int threads, const Options& options,
                FurtherWork further = {});
 
@@ -51,20 +42,27 @@ class DeviceChoice {
   /// Ends the choice.
   [[nodiscard]] std::unique_ptr<FallbackFactor> make_factor();
 
+  /// Another factor, without numbers yet, that shares the first one's plans. If the first is
+  /// resident and the GPU has no room for a second arena, the choice goes on down the list with the
+  /// memory that is left.
+  [[nodiscard]] static std::unique_ptr<FallbackFactor> sibling_of(const FallbackFactor& first);
+
  private:
+  explicit DeviceChoice(Placement placement) : placement_(std::move(placement)) {}
+
+  [[nodiscard]] const AssemblyTree& tree() const { return *placement_.tree; }
+  [[nodiscard]] const Options& options() const { return placement_.options; }
+
   /// Replaces any earlier connection. Returns false, having left the GPU, if it is not there.
   bool connect(Connection::Settings settings);
   void open_resident(Connection::Settings settings);
   void open_streamed(Connection::Settings settings);
   void open_offloaded(Connection::Settings settings);
+  void open_overflow(const std::string& reason);
   void plan_host_part();
 
   [[nodiscard]] bool has_dense_work() const;
 
-  const AssemblyTree& tree_;
-  const Options& options_;
-  FurtherWork further_;
-  Cutoff cutoff_;
   Placement placement_;
   std::unique_ptr<GpuFactor> resident_;
 };

@@ -1,5 +1,7 @@
 #include "api/fallback_factor.hpp"
 
+#include "support/text.hpp"
+
 namespace cholfact {
 
 struct FallbackFactor::Fetched {
@@ -15,22 +17,11 @@ FallbackFactor::FallbackFactor(Placement placement, std::unique_ptr<GpuFactor> r
     : TreeFactor(*placement.tree, placement.threads),
       placement_(std::move(placement)),
       resident_(std::move(resident)) {
-  if (placement_.is_profiled) profile_.emplace(tree());
+  if (placement_.options.profile) profile_.emplace(tree());
   if (profile_ && resident_) resident_->report_to(*profile_);
 }
 
 FallbackFactor::~FallbackFactor() = default;
-
-std::unique_ptr<FallbackFactor> FallbackFactor::sibling() const {
-  Placement placement = placement_;
-  std::unique_ptr<GpuFactor> resident;
-  try {
-    if (resident_) resident = resident_->sibling();
-  } catch (const Declined& declined) {
-    placement.leave_gpu(declined.what());
-  }
-  return std::make_unique<FallbackFactor>(std::move(placement), std::move(resident));
-}
 
 TreeFactor& FallbackFactor::chosen() const {
   return resident_ ? static_cast<TreeFactor&>(*resident_) : *on_host_;
@@ -57,7 +48,7 @@ void FallbackFactor::reserve() {
   SharedGpu* const gpu = placement_.gpu.get();
   const Offloading offloading{
       .dense = dense_device(),
-      .block_size = placement_.block_size,
+      .block_size = placement_.options.block_size,
       .subtrees = gpu != nullptr && gpu->streamed ? &*gpu->streamed : nullptr};
   on_host_ = std::make_unique<CpuFactor>(tree(), placement_.host_plan(), offloading,
                                          profile_ && gpu == nullptr ? &*profile_ : nullptr);
@@ -72,23 +63,33 @@ Pivots FallbackFactor::factor_until_done(const Processes& processes, Factor& who
                                          Meter& meter) {
   while (true) {
     processes.together([&] {
+      if (placement_.gpu && placement_.gpu->dense_user == std::this_thread::get_id()) {
+        fail(ErrorKind::other,
+             "this factorization was started within another that shares its analysis, and would "
+             "wait for ever for its turn on the GPU");
+      }
       leave_failed_gpu();
       if (!whole.takes_gpu_memory()) values.on_host();
     });
     reserve();
-
-    SharedGpu* const gpu = dense_device() != nullptr ? placement_.gpu.get() : nullptr;
-    std::unique_lock<std::mutex> turn;
-    if (gpu != nullptr) {
-      turn = std::unique_lock(gpu->dense_turn);
-      gpu->connection.take_flops();
-    }
     const Pivots pivots =
-        whole.factor(whole.takes_gpu_memory() ? values.given() : values.on_host(), meter);
-    flops_on_gpu_ =
-        (resident_ ? resident_->flops() : 0) + (gpu != nullptr ? gpu->connection.take_flops() : 0);
+        factor_in_turn(whole, whole.takes_gpu_memory() ? values.given() : values.on_host(), meter);
     if (!processes.any(has_gpu_failed())) return pivots;
   }
+}
+
+Pivots FallbackFactor::factor_in_turn(Factor& whole, const Values& values, Meter& meter) {
+  flops_on_gpu_ = resident_ ? resident_->flops() : 0;
+  if (dense_device() == nullptr) return whole.factor(values, meter);
+  SharedGpu& gpu = *placement_.gpu;
+  const std::lock_guard turn(gpu.dense_turn);
+  gpu.dense_user = std::this_thread::get_id();
+  Pivots pivots;
+  const std::exception_ptr failure = attempt([&] { pivots = whole.factor(values, meter); });
+  gpu.dense_user = std::thread::id();
+  flops_on_gpu_ += gpu.connection.take_flops();
+  if (failure) std::rethrow_exception(failure);
+  return pivots;
 }
 
 Pivots FallbackFactor::factor(const Values& values, Meter& meter) {

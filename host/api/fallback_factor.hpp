@@ -15,15 +15,14 @@ namespace cholfact {
 ///
 /// - If the GPU fails in a factorization, that starts again without it, and so do all later ones.
 /// - If it declines a solve, the factor is fetched and the CPU solves.
-/// - If it has no room for a sibling, that one works on the CPU.
 class FallbackFactor final : public TreeFactor {
  public:
   /// Without a resident factor, the factor lies in host memory.
   FallbackFactor(Placement placement, std::unique_ptr<GpuFactor> resident);
   ~FallbackFactor() override;
 
-  /// Another one, without numbers yet, that shares all of this one's plans.
-  [[nodiscard]] std::unique_ptr<FallbackFactor> sibling() const;
+  [[nodiscard]] const Placement& placement() const { return placement_; }
+  [[nodiscard]] const GpuFactor* resident() const { return resident_.get(); }
 
   /// Collective. Factors `whole`, which is this factor or one across ranks that contains it, until
   /// no process's GPU fails. Each new start has at least one GPU fewer. `reserve` is called before
@@ -70,6 +69,8 @@ class FallbackFactor final : public TreeFactor {
   [[nodiscard]] TreeFactor& chosen() const;
   [[nodiscard]] bool has_gpu_failed() const;
   void leave_failed_gpu();
+  /// One attempt at `whole`, with the dense routines to itself.
+  Pivots factor_in_turn(Factor& whole, const Values& values, Meter& meter);
 
   /// Solves with the resident factor. Returns what the CPU must solve with if that is declined.
   template <class Solve>

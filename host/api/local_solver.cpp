@@ -27,7 +27,7 @@ class LocalSolver::LocalProblem final : public Problem {
         meter_(factor_->flops(), options.on_progress) {}
 
   [[nodiscard]] std::unique_ptr<Problem> sibling(const Options& options) const {
-    return std::make_unique<LocalProblem>(analysed_, factor_->sibling(), options);
+    return std::make_unique<LocalProblem>(analysed_, DeviceChoice::sibling_of(*factor_), options);
   }
 
   [[nodiscard]] const OwnRows& own_rows() const override { return analysed_->own; }

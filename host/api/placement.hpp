@@ -3,12 +3,22 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "cpu/cpu_plan.hpp"
 #include "gpu/dense_routines.hpp"
 #include "gpu/streamed_parts.hpp"
 
 namespace cholfact {
+
+/// What a process computes besides its tree, with the same GPU: its shares of the fronts that MPI
+/// ranks have in common.
+struct FurtherWork {
+  double flops = 0;
+  /// The most pivots in one of those fronts, and the most bytes that one keeps on the GPU.
+  Index width = 0;
+  Count bytes = 0;
+};
 
 /// A GPU that is in use, with what the factors of one analysis share there.
 struct SharedGpu {
@@ -18,9 +28,14 @@ struct SharedGpu {
   /// For fronts that the host assembles. They serve one factorization at a time, which holds this.
   std::optional<DenseRoutines> dense;
   std::mutex dense_turn;
+  std::atomic<std::thread::id> dense_user;
   std::optional<StreamedParts> streamed;
   /// Unless the tree is resident: the host's part, planned around what the GPU takes.
   std::optional<CpuPlan> host_plan;
+
+  /// If it is resident: where the factors for which there was no room are streamed instead.
+  std::weak_ptr<SharedGpu> overflow;
+  std::mutex overflow_mutex;
 };
 
 /// Where a tree is to be factored, and the plans for that. Copies share the plans and the GPU.
@@ -39,12 +54,17 @@ struct Placement {
 
   const AssemblyTree* tree = nullptr;
   int threads = 1;
-  /// The tree's, and those of any further work of the process.
+  /// Those of the analysis, without its permutation and its listener.
+  Options options{};
+  FurtherWork further{};
+  /// The tree's and the further work's.
   double flops = 0;
-  Index block_size = 0;
-  bool is_profiled = false;
   std::shared_ptr<const Lazy<CpuPlan>> lazy_cpu_plan = std::make_shared<const Lazy<CpuPlan>>();
 
+  /// The GPU that was found, and the most bytes to take there, or 0.
+  int device = 0;
+  Count memory_limit = 0;
+  Cutoff cutoff{};
   std::shared_ptr<SharedGpu> gpu{};
   /// Why there is no GPU, and the counters of the last that was looked at.
   std::string reason{};

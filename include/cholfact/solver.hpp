@@ -119,7 +119,7 @@ struct AccelStatistics {
   /// The GPU's part of the factorization's flops, from 0 to 1.
   double flop_share = 0;
   /// GPU memory held for this matrix. This and the totals below cover all solvers that share the
-  /// analysis.
+  /// analysis and use the GPU in the same way.
   Count device_bytes = 0;
   /// Totals since the analysis.
   Count bytes_to_device = 0;

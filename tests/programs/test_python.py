@@ -382,17 +382,6 @@ class Package(PackageTest):
         with self.assertRaisesRegex(RuntimeError, "no factor"):
             factor.logdet()
 
-    def test_a_signal_handler_does_not_wait_for_its_turn_on_the_gpu(self):
-        script = (
-            "import cholfact, signal; from test_python import laplacian; A = laplacian(22);"
-            "f = cholfact.analyze(A, ordering_method='natural', accel='on'); g = f._sibling();"
-            "signal.signal(signal.SIGALRM, lambda *_: g.refactor(A));"
-            "signal.setitimer(signal.ITIMER_REAL, 0.05); f._solver.factorize(A.data, 0)"
-        )
-        environment = {**preloading(STAND_IN), "PYTHONPATH": f"{PACKAGE}:{ROOT}/tests/programs"}
-        with self.assertRaisesRegex(AssertionError, "RuntimeError: .* shares its analysis"):
-            checked(sys.executable, "-B", "-c", script, env=environment)
-
     def test_it_uses_the_libaccel_that_is_loaded(self):
         script = (
             "import cholfact, scipy.sparse as s;"

@@ -298,6 +298,47 @@ TEST_F(Seam, ASiblingTakesOnlyAnArenaOrElseTheCpu) {
   EXPECT_TRUE(third.statistics().accel.used);
 }
 
+TEST_F(Seam, SiblingsWithoutRoomForAnArenaAreStreamedTogetherWithinTheLimit) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:18");
+  const Count one = factored(a, options_).statistics().accel.device_bytes;
+  options_.accel_memory = one + one / 2;
+  const Solver first = factored(a, options_);
+  std::array<Solver, 2> others;
+  others[0].share_analysis(first);
+  const int plans = device_.transient_plans;
+  EXPECT_GT(plans, 1);
+  others[1].share_analysis(first);
+  EXPECT_EQ(device_.transient_plans, plans);
+  for (Solver& other : others) {
+    other.factorize(a.values);
+    EXPECT_TRUE(solves(other, a));
+    const AccelStatistics accel = other.statistics().accel;
+    EXPECT_GT(accel.flop_share, 0.5);
+    EXPECT_LE(one + accel.device_bytes, options_.accel_memory);
+  }
+  EXPECT_TRUE(solves(first, a));
+}
+
+TEST_F(Seam, AListenerThatFactorsASiblingNeverWaitsForItsOwnTurn) {
+  Solver inner;
+  options_.accel_cutoff = 8;
+  options_.on_progress = [&](double /*share*/) { inner.factorize(a_.values); };
+  for (const AccelMode mode : {AccelMode::resident, AccelMode::offload}) {
+    options_.accel_mode = mode;
+    Solver outer(options_);
+    outer.analyse(a_);
+    inner.share_analysis(outer);
+    if (mode == AccelMode::offload) {
+      EXPECT_TRUE(
+          fails_with(ErrorKind::other, "wait for ever", [&] { outer.factorize(a_.values); }));
+      inner.factorize(a_.values);
+    } else {
+      outer.factorize(a_.values);
+    }
+    EXPECT_TRUE(solves(inner, a_));
+  }
+}
+
 TEST_F(Seam, AFailureUnderOneSiblingLeavesTheOthersFactorAndThenSendsItToTheCpu) {
   options_.accel_cutoff = 8;
   for (const Options& options : ways_to_use_a_gpu(options_, 560 << 10)) {
