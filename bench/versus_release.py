@@ -34,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--turns", type=int, default=2, help="processes for each library")
     parser.add_argument("--rounds", type=int, default=2, help="analyses in a process")
     parser.add_argument("--repeat", type=int, default=3, help="refactorizations of an analysis")
-    return parser.parse_args()
+    return parser.parse_intermixed_args()
 
 
 def job_of(arguments: argparse.Namespace) -> dict[str, Any]:
