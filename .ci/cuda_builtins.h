@@ -16,7 +16,8 @@ __device__ void __syncwarp();
 __device__ void __threadfence();
 template <class Value>
 __device__ Value __shfl_sync(unsigned, Value, int);
-__device__ double __shfl_xor_sync(unsigned, double, int);
+template <class Value>
+__device__ Value __shfl_xor_sync(unsigned, Value, int);
 __device__ int __reduce_min_sync(unsigned, int);
 __device__ unsigned __ballot_sync(unsigned, int);
 __device__ int __any_sync(unsigned, int);

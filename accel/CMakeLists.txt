@@ -10,7 +10,7 @@ target_include_directories(accel_planning PUBLIC .)
 target_link_libraries(accel_planning PUBLIC cholfact_headers Threads::Threads)
 
 # The routines of accel.h that libaccel and the tests' stand-in have in common.
-add_library(accel_interface OBJECT interface/earlier_forms.cpp interface/outcome.cpp)
+add_library(accel_interface OBJECT interface/earlier_forms.cpp interface/forks.cpp interface/outcome.cpp)
 target_link_libraries(accel_interface PUBLIC accel_planning)
 
 if(NOT CHOLFACT_HAS_CUDA)
@@ -33,7 +33,9 @@ add_library(accel_device STATIC
   runtime/callers_memory.cpp
   runtime/cuda.cpp
   runtime/cuda_channel.cpp
+  runtime/graph_builder.cpp
   runtime/job_queue.cpp
+  runtime/launch.cpp
   runtime/profiler.cpp
   runtime/replay.cpp
   runtime/staging.cpp

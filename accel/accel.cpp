@@ -7,6 +7,7 @@
 
 #include "interface/arguments.hpp"
 #include "interface/earlier_forms.hpp"
+#include "interface/forks.hpp"
 #include "interface/outcome.hpp"
 #include "plan/validate.hpp"
 #include "resident.hpp"
@@ -22,6 +23,7 @@ struct accel_resident : accel::Resident {
 
 namespace {
 
+using accel::claim_device;
 using accel::CurrentDevice;
 using accel::Dense;
 using accel::guarded;
@@ -34,6 +36,7 @@ accel_status with_plan(const accel_resident* plan, const Body& body,
                        accel_status on_fault = ACCEL_FAILED) noexcept {
   return guarded(on_fault, [&] {
     require(plan != nullptr, "the plan is null");
+    claim_device();
     const std::lock_guard lock(plan->context().plan_mutex());
     const CurrentDevice current(plan->device());
     body();
@@ -44,6 +47,7 @@ template <class Body>
 accel_status with_dense(accel_context* context, const Body& body) noexcept {
   return guarded(ACCEL_FAILED, [&] {
     require(context != nullptr, "the context is null");
+    claim_device();
     std::optional<CurrentDevice> current;
     try {
       current.emplace(context->device());
@@ -72,11 +76,13 @@ accel_status accel_init(const accel_options* options, accel_context** context) {
   return guarded(ACCEL_DECLINED, [&] {
     require(context != nullptr, "the place for the context is null");
     *context = nullptr;
+    claim_device();
     *context = new accel_context(accel::read_options(options));
   });
 }
 
 void accel_finalize(accel_context* context) {
+  if (accel::is_forked()) return;
   if (context != nullptr && context->is_open()) {
     delete_on(context->device(), context);
   } else {
@@ -93,7 +99,10 @@ accel_status accel_statistics(const accel_context* context, accel_counters* coun
 }
 
 accel_status accel_copy(const accel_matrix* from, const accel_matrix* to) {
-  return guarded(ACCEL_FAILED, [&] { accel::copy_matrix(from, to); });
+  return guarded(ACCEL_FAILED, [&] {
+    claim_device();
+    accel::copy_matrix(from, to);
+  });
 }
 
 accel_status accel_reserve(accel_context* context) {
@@ -148,6 +157,7 @@ accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_re
   return guarded(ACCEL_DECLINED, [&] {
     require(context != nullptr && plan != nullptr, "a pointer is null");
     *plan = nullptr;
+    claim_device();
     const accel::ProfilerRange range("plan");
     const accel_tree whole = widened(tree);
     accel::validate(whole, context->threads());
@@ -202,7 +212,7 @@ int64_t accel::implementation::order_of(const accel_resident& plan) {
 }
 
 void accel_release(accel_resident* plan) {
-  if (plan == nullptr) return;
+  if (plan == nullptr || accel::is_forked()) return;
   const std::lock_guard lock(plan->context().plan_mutex());
   delete_on(plan->device(), plan);
 }

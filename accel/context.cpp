@@ -26,6 +26,20 @@ Offset free_bytes() {
   return static_cast<Offset>(available);
 }
 
+int attribute_of(int device, cudaDeviceAttr attribute) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, attribute, device), "describe itself");
+  return value;
+}
+
+double nominal_flop_rate(int device, const cudaDeviceProp& properties) {
+  // The lanes for single precision in a multiprocessor, each of which does two flops in a cycle.
+  const int lanes = properties.major == 8 && properties.minor == 0 ? 64 : 128;
+  const double hertz = 1e3 * attribute_of(device, cudaDevAttrClockRate);
+  return 2 * hertz * lanes * properties.multiProcessorCount /
+         std::max(attribute_of(device, cudaDevAttrSingleToDoublePrecisionPerfRatio), 1);
+}
+
 }  // namespace
 
 std::string mebibytes(Offset bytes) {
@@ -54,6 +68,8 @@ Context::Context(const accel_options& options) : options_(options), dense_(*this
   std::snprintf(description_.device_name, sizeof description_.device_name, "%s", properties.name);
   std::memcpy(description_.device_id, properties.uuid.bytes, sizeof description_.device_id);
   description_.device_memory = static_cast<std::int64_t>(properties.totalGlobalMem);
+  description_.nominal_flop_rate = nominal_flop_rate(options.device, properties);
+  description_.has_watchdog = attribute_of(options.device, cudaDevAttrKernelExecTimeout);
 }
 
 int Context::graph_batch() const {

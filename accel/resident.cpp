@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #include "runtime/callers_memory.hpp"
@@ -137,6 +138,7 @@ Offset Resident::place_tables(const accel_tree& tree, const Tables& tables) {
   tree_.row_maps = copy_all(tables.row_maps);
   tree_.bucket_start = copy_all(tables.bucket_start);
   tree_.entries = copy_all(tables.entries);
+  tree_.diagonal_sources = copy_all(tables.diagonal_sources);
   tree_.tasks = copy_all(shared.schedule.tasks);
   tree_.rows = copy(tree.rows, tables.row_count);
   tree_.parent_positions = copy(tree.parent_positions, tables.row_count);
@@ -203,14 +205,13 @@ accel_pivots Resident::factor(const Scalar* values, Scalar shift) {
 }
 
 void Resident::queue_waves() {
-  const Launcher launcher = [this](const Step& step) { launch(step); };
   if (!profiler_.enabled()) {
-    context_.tally().graph_launches += factor_replay_.run(streams_, launcher);
+    context_.tally().graph_launches += factor_replay_.run(streams_, launches());
     return;
   }
   for (std::span<const Step> steps = shared_->schedule.factor_steps; !steps.empty();) {
     const std::span<const Step> wave = first_wave(steps);
-    streams_.queue(wave, launcher);
+    streams_.queue(wave, launches());
     profiler_.charge_wave(streams_.main(), wave.front().wave);
     steps = steps.subspan(wave.size());
   }
@@ -248,13 +249,15 @@ accel_pivots Resident::run_factorization(const Scalar* values, Scalar shift) {
   context_.tally().flops += shared_->flops;
   profiler_.report(clocks_);
 
-  DiagonalSummary whole{0, tree_.n};
-  for (const DiagonalSummary& part : summaries) {
-    whole = {whole.log_sum + part.log_sum, std::min(whole.first_bad, part.first_bad)};
-  }
+  DiagonalSummary whole{0, HUGE_VAL, -1, tree_.n};
+  for (const DiagonalSummary& part : summaries) whole.add(part);
   has_factor_ = whole.first_bad == tree_.n;
-  return {sizeof(accel_pivots), has_factor_ ? -1 : static_cast<int>(whole.first_bad),
-          2 * whole.log_sum, shift};
+  return {.size = sizeof(accel_pivots),
+          .failed_column = has_factor_ ? -1 : whole.first_bad,
+          .logdet = 2 * whole.log_sum,
+          .shift = shift,
+          .smallest_ratio = whole.smallest_ratio,
+          .smallest_column = whole.smallest_column};
 }
 
 template <class Download>
@@ -301,17 +304,17 @@ void Resident::queue_arena_download(Offset offset, Offset count, Scalar* destina
   copy_up_to(offset + count);
 }
 
-void Resident::launch(const Step& step) {
-  cudaStream_t stream = streams_[step.stream];
-  std::visit(
-      [&](const auto& kernel) {
-        if constexpr (requires { kernel.direction; }) {
-          (kernel.light ? launch_by_warps : launch_by_blocks)(kernel, tree_, vectors_, stream);
-        } else {
-          accel::launch(kernel, tree_, clocks_ == nullptr ? nullptr : clocks_ + step.wave, stream);
-        }
-      },
-      step.operation);
+LaunchOf Resident::launches() const {
+  return [this](const Step& step) {
+    const auto of_kernel = [&](const auto& kernel) {
+      if constexpr (requires { kernel.direction; }) {
+        return (kernel.light ? launch_by_warps : launch_by_blocks)(kernel, tree_, vectors_);
+      } else {
+        return launch_of(kernel, tree_, clocks_ == nullptr ? nullptr : clocks_ + step.wave);
+      }
+    };
+    return std::visit(of_kernel, step.operation);
+  };
 }
 
 bool Resident::adopt(const Scalar* array) {

@@ -122,7 +122,7 @@ class Resident {
   template <class Download>
   void download(const Download& queue);
   void queue_arena_download(Offset offset, Offset count, Scalar* destination);
-  void launch(const Step& step);
+  [[nodiscard]] LaunchOf launches() const;
 
   /// Whether one of the caller's arrays lies on the device. If so, the staging's stream waits for
   /// the caller's work.

@@ -157,8 +157,7 @@ void Resident::run_solve_steps(std::span<const Step> steps) {
   profiler_.charge(streams_.main(), ACCEL_COPYING_VECTORS);
   const std::tuple key(steps.data(), steps.size(), vectors_.columns, vectors_.outer);
   Replay& replay = solve_replays_.try_emplace(key, steps, graph_batch()).first->second;
-  context_.tally().graph_launches +=
-      replay.run(streams_, [this](const Step& step) { launch(step); });
+  context_.tally().graph_launches += replay.run(streams_, launches());
   profiler_.charge(streams_.main(), ACCEL_SWEEPING);
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time CUDA Graphs of S launches, and fit T_C = k_c S + b_c to building and T_E = a/S + b to
-running. A workload named `update N/W/K` takes a panel of width K from a front of order N, in block columns
-of width W."""
+running. A workload named `update N/W/K` takes a panel of width K from a front of order N, in block
+columns of width W."""
 
 import math
 from collections.abc import Sequence

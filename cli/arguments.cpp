@@ -8,6 +8,7 @@
 #include <map>
 #include <sstream>
 
+#include "launcher.hpp"
 #include "ordering_names.hpp"
 
 namespace cholfact::cli {
@@ -78,7 +79,7 @@ void declare(CLI::App& app, Arguments& arguments) {
   auto* output = add_path(app, "-o,--output", arguments.output, "Where to write the solution");
   app.add_flag("--json", arguments.json, "Print one JSON object in place of the report");
   app.add_option("--threads", solver.threads,
-                 "For each rank; the default is its share of the cores")
+                 "For each rank; by default CHOLFACT_NUM_THREADS, OMP_NUM_THREADS or its cores")
       ->transform(whole_number(1, most_threads));
   auto* ordering =
       add_choice(app, "--ordering", solver.ordering, ordering_names(), "Fill-reducing ordering");
@@ -124,10 +125,19 @@ void declare(CLI::App& app, Arguments& arguments) {
   app.add_option("--plan-ranks", arguments.plan_ranks, "Predict the load on this many MPI ranks")
       ->transform(whole_number(1, most_planned_ranks))
       ->needs(analyse_only);
+  app.add_flag("--no-mpi", arguments.no_mpi, "Run alone, even under mpirun or srun")
+      ->disable_flag_override();
   app.add_flag("--mirror", arguments.mirror, "Take a general file with one triangle as symmetric");
 }
 
 }  // namespace
+
+bool joins_ranks(int argc, const char* const* argv) {
+  const std::vector<std::string_view> words(argv, argv + argc);
+  const auto end_of_options = std::ranges::find(words, "--");
+  return launched_rank() >= 0 &&
+         std::find(words.begin(), end_of_options, "--no-mpi") == end_of_options;
+}
 
 std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv) {
   CLI::App app("Solves A x = b for a sparse symmetric positive definite A.", "cholfact");

@@ -19,12 +19,16 @@ struct Arguments {
   bool mirror = false;
   bool condition = false;
   bool progress = false;
+  bool no_mpi = false;
   int repeat = 0;
   int refine = 0;
   /// 0 unless the analysis is for another number of ranks.
   int plan_ranks = 0;
   Options solver;
 };
+
+/// Whether to start MPI. That comes before the arguments are parsed, so that only one rank prints.
+bool joins_ranks(int argc, const char* const* argv);
 
 /// After printing help, the version or a usage error, returns the status to exit with.
 std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv);

@@ -6,9 +6,7 @@
 namespace cholfact::cli {
 namespace {
 
-/// Rounding seldom leaves more than the first of a pivot that should be 0, though a long thin
-/// structure can raise that to the second.
-constexpr double least_trusted_ratio = 1e-10;
+/// In a long thin structure, rounding can leave this much of a pivot that should be 0.
 constexpr double least_unsuspected_ratio = 1e-6;
 
 /// Beyond this, fewer than three digits may be right.
@@ -26,24 +24,13 @@ std::string doubt(const Parts&... parts) {
 
 }  // namespace
 
-std::optional<Report::Pivot> smallest_pivot(const SymmetricMatrix& a,
-                                            std::span<const Scalar> pivots) {
-  std::optional<Report::Pivot> smallest;
-  for (Index row = 0; row < a.n; ++row) {
-    // A matrix that was factored has its whole diagonal.
-    const double ratio = pivots[row] / a.values[a.column_start[row]];
-    if (!smallest || ratio < smallest->ratio) smallest = {row, ratio};
-  }
-  return smallest;
-}
-
 bool calls_for_condition(const Report& report) {
   return report.smallest_pivot && report.smallest_pivot->ratio < least_unsuspected_ratio;
 }
 
 std::vector<std::string> doubts_about(const Report& report) {
   std::vector<std::string> doubts;
-  if (const auto pivot = report.smallest_pivot; pivot && pivot->ratio < least_trusted_ratio) {
+  if (const auto pivot = report.smallest_pivot; pivot && pivot->nearly_singular) {
     doubts.push_back(doubt("the pivot of row ", pivot->row + 1, " is only ", pivot->ratio,
                            " of its diagonal entry, so the matrix is singular or nearly so"));
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -8,10 +7,6 @@
 
 // A singular matrix often passes on rounding, with a pivot that should have been 0.
 namespace cholfact::cli {
-
-/// The row whose pivot is the smallest part of its diagonal entry; nothing for an empty matrix.
-std::optional<Report::Pivot> smallest_pivot(const SymmetricMatrix& a,
-                                            std::span<const Scalar> pivots);
 
 /// Whether the smallest pivot is small enough that the condition should be estimated unasked.
 bool calls_for_condition(const Report& report);

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "cholfact/cholfact.hpp"
-#include "process.hpp"
+#include "launcher.hpp"
 
 namespace cholfact::cli {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 bool may_start_gpu(const Arguments& arguments, Index n, Count entries) {
   std::error_code unknown;
   const auto bytes = static_cast<Count>(std::filesystem::file_size(arguments.matrix, unknown));
-  return !launched_as_rank() && arguments.plan_ranks == 0 && !unknown &&
+  return (arguments.no_mpi || launched_rank() < 0) && arguments.plan_ranks == 0 && !unknown &&
          bytes >= std::max<Count>(n, entries);
 }
 
@@ -50,8 +50,8 @@ Inputs read_inputs(const Arguments& arguments, Console& console, std::future<voi
   return inputs;
 }
 
-DenseMatrix default_right_hand_side(const SymmetricMatrix& a) {
-  DenseMatrix b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)});
+DenseMatrix default_right_hand_side(const SymmetricMatrix& a, int threads) {
+  DenseMatrix b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)}, threads);
   const auto overflow = std::ranges::find_if(b.values, [](Scalar sum) { return std::isinf(sum); });
   if (overflow == b.values.end()) return b;
   throw Error(ErrorKind::bad_input, "the sum of row " +

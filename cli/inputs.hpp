@@ -21,6 +21,6 @@ struct Inputs {
 Inputs read_inputs(const Arguments& arguments, Console& console, std::future<void>& gpu_starting);
 
 /// A * ones. It throws if that overflows.
-DenseMatrix default_right_hand_side(const SymmetricMatrix& a);
+DenseMatrix default_right_hand_side(const SymmetricMatrix& a, int threads);
 
 }  // namespace cholfact::cli

@@ -4,6 +4,7 @@
 #include "cholfact/cholfact.hpp"
 #include "doubts.hpp"
 #include "inputs.hpp"
+#include "launcher.hpp"
 #include "output.hpp"
 #include "process.hpp"
 #include "stopwatch.hpp"
@@ -25,6 +26,11 @@ class Run {
   }
 
   void run() {
+    if (!arguments_.no_mpi && launched_rank() < 0 && launched_processes() > 1) {
+      console_.warn("srun has started " + std::to_string(launched_processes()) +
+                    " tasks without MPI, so each solves its own problem; give srun --mpi=pmix, or "
+                    "cholfact --no-mpi");
+    }
     read();
     analyse();
     if (!arguments_.analyse_only) {
@@ -68,7 +74,8 @@ class Run {
 
   void factor() {
     report_.seconds.factor = stage("factoring", [&] { team_.factorize(inputs_.a.values); });
-    report_.smallest_pivot = smallest_pivot(inputs_.a, team_.pivots());
+    if (const SmallestPivot pivot = team_.smallest_pivot(); pivot.row >= 0)
+      report_.smallest_pivot = pivot;
     if (!team_.any_has(arguments_.condition || calls_for_condition(report_))) return;
     // Its solves come before the user's, which a profile is to show.
     report_.seconds.condition =
@@ -78,7 +85,7 @@ class Run {
   void solve() {
     DenseMatrix& b = inputs_.b;
     team_.on_leader([&] {
-      if (b.columns == 0) b = default_right_hand_side(inputs_.a);
+      if (b.columns == 0) b = default_right_hand_side(inputs_.a, arguments_.solver.threads);
       x_ = b;
     });
     const auto solve_once = [&] {
@@ -110,7 +117,7 @@ class Run {
     console_.begin("checking");
     team_.on_leader([&] {
       report_.logdet = team_.logdet();
-      report_.backward_error = backward_error(inputs_.a, x_, inputs_.b);
+      report_.backward_error = backward_error(inputs_.a, x_, inputs_.b, arguments_.solver.threads);
       for (const std::string& doubt : doubts_about(report_)) console_.warn(doubt);
     });
   }
@@ -151,7 +158,7 @@ int main(int argc, char** argv) {
   // It outlives the message of a failure.
   std::unique_ptr<Team> team;
   return run_program("cholfact", [&] {
-    team = launched_as_rank() ? join_ranks() : work_alone();
+    team = joins_ranks(argc, argv) ? join_ranks() : work_alone();
     std::variant<Arguments, ExitStatus> parsed;
     std::size_t own_job = 0;
     team->together([&] {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdlib>
 #include <fstream>
 #include <string>
 
@@ -16,13 +15,6 @@ inline Count peak_bytes() {
     if (word == "VmHWM:" && status >> kibibytes) return kibibytes * 1024;
   }
   return 0;
-}
-
-/// Whether mpirun, srun or the like started this process. Asking MPI would take a third of a
-/// second.
-inline bool launched_as_rank() {
-  return std::getenv("OMPI_COMM_WORLD_RANK") != nullptr || std::getenv("PMIX_RANK") != nullptr ||
-         std::getenv("PMI_RANK") != nullptr;
 }
 
 }  // namespace cholfact::cli

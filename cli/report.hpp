@@ -17,14 +17,7 @@ struct Report {
   std::optional<double> backward_error;
   std::optional<Condition> condition;
   std::optional<int> refinement_steps;
-
-  struct Pivot {
-    /// From 0.
-    Index row = 0;
-    /// To its diagonal entry of A.
-    double ratio = 1;
-  };
-  std::optional<Pivot> smallest_pivot;
+  std::optional<SmallestPivot> smallest_pivot;
   std::vector<std::string> warnings;
 
   struct Seconds {

@@ -35,7 +35,7 @@ class Team {
   virtual void solve(std::span<const Scalar> b, std::span<Scalar> x) = 0;
   virtual int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int steps) = 0;
   [[nodiscard]] virtual Condition condition(const SymmetricMatrix& a) = 0;
-  [[nodiscard]] virtual std::vector<Scalar> pivots() = 0;
+  [[nodiscard]] virtual SmallestPivot smallest_pivot() const = 0;
   [[nodiscard]] virtual double logdet() const = 0;
 
   /// Fills in the leader's report with the statistics and the memory.
@@ -54,7 +54,7 @@ class TeamWith : public Team {
   [[nodiscard]] Condition condition(const SymmetricMatrix& a) override {
     return solver_->condition(a);
   }
-  [[nodiscard]] std::vector<Scalar> pivots() override { return solver_->pivots(); }
+  [[nodiscard]] SmallestPivot smallest_pivot() const override { return solver_->smallest_pivot(); }
   [[nodiscard]] double logdet() const override { return solver_->logdet(); }
 
  protected:
@@ -65,7 +65,8 @@ std::unique_ptr<Team> work_alone();
 
 // A build with MPI and one without each define these two.
 
-/// Starts MPI.
+/// Starts MPI. Throws a resource error if that does not join the processes that were launched,
+/// since each would then solve the whole problem, and all would write the same output.
 std::unique_ptr<Team> join_ranks();
 
 /// Fills in the report with the prediction for this many ranks.

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "cholfact/mpi.hpp"
+#include "launcher.hpp"
 #include "mpi_session.hpp"
 #include "process.hpp"
 #include "team.hpp"
@@ -16,6 +17,14 @@ Report::Rank figures_of(const mpi::RankLoad& load) {
 
 class Ranks : public TeamWith<mpi::Solver> {
  public:
+  Ranks() {
+    if (session_.size() > 1 || launched_ <= 1) return;
+    throw Error(
+        ErrorKind::resource,
+        "the launcher has started several processes, but MPI finds this one alone; use the "
+        "launcher of the MPI that cholfact was built with, or --no-mpi to run each by itself");
+  }
+
   // The solver must end before MPI does.
   ~Ranks() override { solver_.reset(); }
 
@@ -47,6 +56,8 @@ class Ranks : public TeamWith<mpi::Solver> {
   }
 
  private:
+  /// Starting MPI changes the environment.
+  long launched_ = launched_processes();
   MpiSession session_;
 };
 

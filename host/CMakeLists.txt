@@ -60,6 +60,7 @@ cholfact_add_solver_library(cholfact cholfact
   factor/tree_factor.cpp
   files/boeing.cpp
   files/cards.cpp
+  files/descriptor.cpp
   files/encoding.cpp
   files/entries.cpp
   files/fields.cpp
@@ -85,10 +86,15 @@ cholfact_add_solver_library(cholfact cholfact
   gpu/streamed_parts.cpp
   gpu/streamed_plan.cpp
   support/allocator.cpp
+  support/asymmetry.cpp
   support/buffer.cpp
   support/cgroups.cpp
   support/checks.cpp
+  support/cores.cpp
+  support/float_environment.cpp
   support/memory.cpp
+  support/mutex.cpp
+  support/numbering.cpp
   support/thread_pool.cpp
   support/thread_team.cpp
   support/workers.cpp)

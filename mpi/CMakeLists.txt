@@ -22,6 +22,7 @@ cholfact_add_solver_library(cholfact_mpi mpi
   parts/divide.cpp
   parts/input.cpp
   parts/shares.cpp
+  parts/spread_mirrors.cpp
   parts/spread_front.cpp
   parts/subforests.cpp
   predict.cpp

@@ -19,9 +19,7 @@ int fair_threads(std::span<const cpu_set_t> allowed, int rank) {
 }
 
 int fair_threads(const Communicator& node) {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) != 0) CPU_ZERO(&cores);
-  return std::min(fair_threads(node.all_gather(cores), node.rank()), available_cores());
+  return std::min(fair_threads(node.all_gather(job_cores()), node.rank()), available_cores());
 }
 
 void require_shared_memory(std::span<const MemoryLimit> limits,
@@ -67,7 +65,7 @@ void share_gpus(const Communicator& node, DeviceChoice& choice, Count memory_lim
   // A tenth is left for the contexts and the libraries' own memory.
   Count memory = sharers == 1 ? own->memory : own->memory / 10 * 9;
   if (memory_limit > 0) memory = std::min(memory, memory_limit);
-  choice.open_gpu(own->number, std::max<Count>(memory / sharers, 1));
+  choice.open_gpu(own->number, std::max<Count>(memory / sharers, 1), static_cast<int>(sharers));
 }
 
 }  // namespace cholfact::mpi

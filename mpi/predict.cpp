@@ -4,11 +4,13 @@
 #include "layout/load.hpp"
 #include "parts/analysis.hpp"
 #include "support/checks.hpp"
+#include "support/float_environment.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {
 
 Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) {
+  const FloatEnvironment environment;
   if (ranks < 1) fail(ErrorKind::bad_input, "a prediction needs at least one rank");
   check_options(options);
   check_pattern(a);

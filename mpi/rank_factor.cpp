@@ -11,17 +11,22 @@ namespace {
 /// Right-hand sides that share one pass over the factor and one set of messages.
 constexpr Index columns_per_pass = 32;
 
-using ShareSummary = PivotSummary<long double>;
-
-/// Laid out as MPI_2INT, so that MPI_MINLOC finds the first.
-struct BadPivot {
-  int global_column = ShareSummary::all_good;
-  int row_of_a = none;
-
-  void note(Index column, Index row) {
-    if (column < global_column) *this = {column, row};
+/// The same pivots, with their places in the whole matrix.
+Pivots in_whole_matrix(Pivots pivots, const Subforest& subforest) {
+  for (PivotPlace* place : {&pivots.first_bad, &pivots.smallest}) {
+    if (place->row == none) continue;
+    *place = {subforest.global_columns[place->column], subforest.rows_of_a[place->column]};
   }
-};
+  return pivots;
+}
+
+void add_pivots(const LocalFront& front, const Values& values, Pivots& pivots) {
+  const Share& share = front.share;
+  front.for_each_on_diagonal([&](Index i, Index j, Scalar l_jj) {
+    pivots.add({share.columns[j], share.rows_of_a[j]}, l_jj,
+               share.entries().diagonal_entry(values, j, i));
+  });
+}
 
 }  // namespace
 
@@ -39,7 +44,8 @@ RankFactor::Workspace::Workspace(RankFactor& owner)
       team(owner.part_.shares.empty() ? 1 : owner.subforest_.threads()),
       updates(owner.communicator_, owner.layout_.extend_add, {&*owner.node_memory_, team}),
       pipeline(owner.communicator_, owner.layout_.pipeline, owner.layout_.strips, team,
-               *owner.node_memory_) {
+               *owner.node_memory_),
+      pivots_by_rank(owner.communicator_.size()) {
   if (!owner.part_.shares.empty()) require_blas_buffers(team.size());
 }
 
@@ -69,33 +75,24 @@ Pivots RankFactor::factor(const Values& values, Meter& meter) {
     outcome =
         subforest_.factor({own.entries.first(subforest_.tree().value_count()), own.shift}, meter);
   });
-  const Pivots individual = outcome.value_or(Pivots());
-  BadPivot bad;
-  if (const Index j = individual.failed_row; j != none) {
-    bad.note(part_.subforest.global_columns[j], part_.subforest.rows_of_a[j]);
-  }
+  Pivots pivots = in_whole_matrix(outcome.value_or(Pivots()), part_.subforest);
 
-  long double logdet = individual.logdet;
   const Updates updates{failure ? nullptr : &subforest_, layout_.shares, work.arena.data()};
   Scalar* const scratch = node_memory_->exists() ? node_memory_->own() : work.own_scratch.data();
   for (std::size_t s = 0; s < part_.shares.size(); ++s) {
     assemble(front(s), own, updates, scratch, work.updates, work.team);
     work.pipeline.factor(front(s), scratch, offload(s), meter);
-    ShareSummary summary;
-    front(s).for_each_on_diagonal([&](Index /*i*/, Index j, Scalar l_jj) { summary.add(j, l_jj); });
-    if (const Index j = summary.first_bad; j != ShareSummary::all_good) {
-      bad.note(part_.shares[s].columns[j], part_.shares[s].rows_of_a[j]);
-    }
-    logdet += summary.logdet;
+    add_pivots(front(s), own, pivots);
   }
   bytes_sent_ = work.updates.take_bytes_sent() + work.pipeline.take_bytes_sent();
 
   if (!failure) failure = attempt([&] { meter.throw_if_stopped(); });
   // The rank that raised the alarm knows the cause.
   communicator_.agree(alarm_.settle() ? nullptr : failure);
-  communicator_.reduce(&bad, 1, MPI_2INT, MPI_MINLOC);
-  communicator_.reduce(&logdet, 1, MPI_LONG_DOUBLE, MPI_SUM);
-  return {bad.row_of_a, static_cast<double>(logdet)};
+  communicator_.all_gather(pivots, work.pivots_by_rank.data());
+  Pivots all;
+  for (const Pivots& of_rank : work.pivots_by_rank) all.add(of_rank);
+  return all;
 }
 
 DenseDevice* RankFactor::offload(std::size_t s) {

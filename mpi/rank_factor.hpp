@@ -59,6 +59,7 @@ class RankFactor final : public Factor {
     ThreadTeam team;
     Messages updates;
     Pipeline pipeline;
+    std::vector<Pivots> pivots_by_rank;
   };
 
   /// What solves for up to `columns` vectors at a time need. It is kept for the next.

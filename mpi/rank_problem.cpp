@@ -38,6 +38,7 @@ RankProblem::RankProblem(Ranks ranks, std::shared_ptr<const Planned> planned,
       statistics_(analysis().statistics),
       load_(load_of(analysis().part, planned_->layout)) {
   statistics_.threads = subforest_->threads();
+  if (analysis().mirrors) load_.predicted_bytes += analysis().mirrors->bytes();
   load_.predicted_bytes =
       std::max(load_.predicted_bytes + subforest_->bytes(), statistics_.predicted_bytes);
 }
@@ -71,8 +72,10 @@ std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysi
     const RankPart& part = planned->analysis.part;
     Options own = options;
     own.block_size = planned->analysis.statistics.block_size;
-    choice.emplace(part.subforest.tree, options.threads > 0 ? options.threads : fair, own,
-                   cooperative_work(part, planned->layout));
+    choice.emplace(
+        part.subforest.tree,
+        options.threads > 0 ? options.threads : threads_from_environment().value_or(fair), own,
+        cooperative_work(part, planned->layout));
   });
   ranks.all.together([&] { share_gpus(ranks.node, *choice, options.accel_memory); });
   return make(ranks, planned, options, [&] { return choice->make_factor(); });
@@ -86,6 +89,12 @@ bool RankProblem::is_on(const Communicator& communicator) const {
   int relation = MPI_UNEQUAL;
   MPI_Comm_compare(communicator.handle(), ranks_.all.handle(), &relation);
   return relation == MPI_IDENT || relation == MPI_CONGRUENT;
+}
+
+double RankProblem::check_symmetry(StagedValues& values) const {
+  if (!analysis().mirrors) return 0;
+  ranks_.all.together([&] { values.on_host(); });
+  return analysis().mirrors->check(ranks_.all, values.on_host(), subforest_->threads());
 }
 
 void RankProblem::reserve() {

@@ -35,8 +35,7 @@ class RankProblem final : public Problem {
   [[nodiscard]] Factor& factor() override { return factor_; }
   [[nodiscard]] FallbackFactor& own_factor() override { return *subforest_; }
   [[nodiscard]] Meter& meter() override { return meter_; }
-  /// Ranks compare only the patterns of two triangles, at the analysis.
-  void check_symmetry(StagedValues& /*values*/) const override {}
+  [[nodiscard]] double check_symmetry(StagedValues& values) const override;
   void reserve() override;
   void update_statistics() override;
   [[nodiscard]] Statistics statistics() const override { return statistics_; }

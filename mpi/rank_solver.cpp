@@ -5,6 +5,7 @@
 namespace cholfact::mpi {
 
 void RankSolver::analyse(const SymmetricMatrix& a) {
+  const Numbering numbering(1);
   int holders = a.n != 0 ? 1 : 0;
   all_.reduce(&holders, 1, MPI_INT, MPI_SUM);
   all_.together([&] {
@@ -14,10 +15,11 @@ void RankSolver::analyse(const SymmetricMatrix& a) {
     }
     check_pattern(a);
   });
-  analyse(a.column_start, a.rows, {});
+  analyse_with({.starts = a.column_start, .indices = a.rows, .format = {}, .numbering = 1}, {});
 }
 
 void RankSolver::analyse_with(RowsView rows, std::optional<SharingCosts> costs) {
+  const Numbering numbering(rows.numbering);
   RankAnalysis analysis = analyse_together(all_, rows, options(), costs);
   clear();
   adopt(RankProblem::plan({all_, node_}, std::move(analysis), options()));

@@ -35,7 +35,7 @@ class RankSolver : public SolverCore {
 
   void analyse(const SymmetricMatrix& a) override;
   void analyse(Indices starts, Indices indices, Format format) override {
-    analyse_with({starts, indices, format}, {});
+    analyse_with({starts, indices, format, format.base}, {});
   }
   /// The costs are as for analyse_and_divide.
   void analyse_with(RowsView rows, std::optional<SharingCosts> costs);

@@ -22,80 +22,85 @@ Solver::State& Solver::state() const {
 }
 
 void Solver::analyse(const SymmetricMatrix& a) {
-  state().analyse(a);
+  Entered(state())->analyse(a);
 }
 
 void Solver::analyse_rows(const Rows& rows) {
-  analyse(rows.row_start, rows.columns, {.compression = Compression::rows});
+  Entered(state())->analyse_with(
+      {.starts = rows.row_start, .indices = rows.columns, .may_differ = true}, {});
 }
 
 void Solver::analyse(Indices starts, Indices indices, Format format) {
-  state().analyse(starts, indices, format);
+  Entered(state())->analyse(starts, indices, format);
 }
 
 void Solver::share_analysis(const Solver& other) {
-  state().share_analysis(other.state_.get());
+  Entered(state())->share_analysis(other.state_.get());
 }
 
 void Solver::factorize(std::span<const Scalar> values, Scalar shift, Memory memory) {
-  state().factorize({values, shift, memory});
+  Entered(state())->factorize({values, shift, memory});
 }
 
 void Solver::refactorize(const SymmetricMatrix& a) {
-  state().refactorize(a.column_start, a.rows, a.values);
+  Entered(state())->refactorize(a.column_start, a.rows, a.values);
 }
 
 void Solver::refactorize_rows(const Rows& rows) {
-  state().refactorize(rows.row_start, rows.columns, rows.values);
+  Entered(state())->refactorize(rows.row_start, rows.columns, rows.values);
 }
 
 void Solver::solve(std::span<const Scalar> b, std::span<Scalar> x) {
-  state().solve(b, x);
+  Entered(state())->solve(b, x);
 }
 
 DenseMatrix Solver::solve(const DenseMatrix& b) {
-  return state().solve(b);
+  return Entered(state())->solve(b);
 }
 
 void Solver::solve(System system, ConstVectors b, Vectors x) {
-  state().solve(system, b, x);
+  Entered(state())->solve(system, b, x);
 }
 
 TriangularMatrix Solver::l() {
-  return state().l();
+  return Entered(state())->l();
 }
 
 std::vector<Index> Solver::permutation() {
-  return state().permutation();
+  return Entered(state())->permutation();
 }
 
 int Solver::refine_solution(std::span<const Scalar> values, ConstVectors b, Vectors x,
                             int most_steps, Memory memory) {
-  return state().refine(values, memory, b, x, most_steps);
+  return Entered(state())->refine(values, memory, b, x, most_steps);
 }
 
 int Solver::refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) {
-  return state().refine(a, b, x, most_steps);
+  return Entered(state())->refine(a, b, x, most_steps);
 }
 
 Condition Solver::estimate_condition(std::span<const Scalar> values, Memory memory) {
-  return state().condition(values, memory);
+  return Entered(state())->condition(values, memory);
 }
 
 Condition Solver::condition(const SymmetricMatrix& a) {
-  return state().condition(a);
+  return Entered(state())->condition(a);
 }
 
 std::vector<Scalar> Solver::pivots() {
-  return state().pivots();
+  return Entered(state())->pivots();
 }
 
 double Solver::logdet() const {
-  return state().logdet();
+  return Entered(state())->logdet();
+}
+
+SmallestPivot Solver::smallest_pivot() const {
+  return Entered(state())->smallest_pivot();
 }
 
 Statistics Solver::statistics() const {
-  return state().statistics();
+  return Entered(state())->statistics();
 }
 
 RankLoad Solver::load() const {

@@ -17,42 +17,46 @@ Traffic traffic_of_product(const RankPart& part) {
 /// It works in the places of the rank's vector, as a solve does.
 class SpreadOperator final : public SymmetricOperator {
  public:
-  SpreadOperator(const Communicator& communicator, const RankPart& part, Scalar shift)
-      : SymmetricOperator(shift),
+  SpreadOperator(const Communicator& communicator, const RankPart& part, Index rows, Scalar shift,
+                 int threads)
+      : SymmetricOperator(communicator, rows, part.value_count, shift, threads),
         part_(part),
         values_(part.value_count, "this rank's values of A"),
         x_(part.vector_rows),
         sums_(part.vector_rows),
-        mover_(communicator, traffic_of_product(part), sizeof(Wide) / sizeof(Scalar)) {}
+        mover_(communicator, traffic_of_product(part), sizeof(DoubleDouble) / sizeof(Scalar)) {}
 
   [[nodiscard]] Scalar* values() const { return values_.data(); }
 
  private:
-  void sum_rows(Term term, const Scalar* x, std::span<Wide> sums) override {
-    if (term != Term::diagonal) {
+  void sum_rows(Term term, const Scalar* x, std::span<DoubleDouble> sums) override {
+    if (term.kind != Term::Kind::diagonal) {
       mover_.forth(part_.vectors, {x}, {x_.data()}, 1);
       mover_.forth(part_.halo, {x}, {x_.data()}, 1);
     }
-    std::ranges::fill(sums_, 0);
-    add_terms(term, x_.data(), sums_.data(), [&](const auto& visit) {
-      part_.subforest.tree.for_each_entry(
-          [&](Index i, Index j, Count source) { visit(i, j, values()[source]); });
+    add_terms(term, x_.data(), sums_, [&](Range slots, const auto& visit) {
+      part_.subforest.tree.for_each_entry_near(
+          slots, [&](Index i, Index j, Count source) { visit(i, j, values()[source]); });
       for (const Share& share : part_.shares) {
+        if (share.row_slot(0) >= slots.end ||
+            share.column_slot(share.pivot_columns()) <= slots.begin)
+          continue;
         share.for_each_entry([&](Index i, Index j, Count source) {
           const bool is_diagonal = share.rows[i] == share.columns[j];
-          visit(share.row_slot(i), is_diagonal ? share.row_slot(i) : share.column_slot(j),
+          visit(static_cast<Index>(share.row_slot(i)),
+                static_cast<Index>(is_diagonal ? share.row_slot(i) : share.column_slot(j)),
                 values()[source]);
         });
       }
     });
-    mover_.back<Wide>(part_.vectors, {sums_.data()}, {sums.data()}, 1);
-    mover_.back<Wide>(part_.halo, {sums_.data()}, {sums.data()}, 1, Arrival::adds);
+    mover_.back<DoubleDouble>(part_.vectors, {sums_.data()}, {sums.data()}, 1);
+    mover_.back<DoubleDouble>(part_.halo, {sums_.data()}, {sums.data()}, 1, Arrival::adds);
   }
 
   const RankPart& part_;
   Buffer values_;
   std::vector<Scalar> x_;
-  std::vector<Wide> sums_;
+  std::vector<DoubleDouble> sums_;
   Mover mover_;
 };
 
@@ -104,16 +108,18 @@ void SpreadPattern::check_finite(std::span<const Scalar> values) const {
   }
   if (bad == std::ssize(values)) return;
   const auto start = std::ranges::upper_bound(analysis_.starts, bad) - 1;
-  fail(ErrorKind::bad_input, "stored entry ", bad - *start + 1, " of ", analysis_.own.line, " ",
-       analysis_.own.rows.begin + (start - analysis_.starts.begin()) + 1, " is NaN or infinite");
+  fail(ErrorKind::bad_input, "stored entry ", numbered(bad - *start), " of ", analysis_.own.line,
+       " ", numbered(analysis_.own.rows.begin + (start - analysis_.starts.begin())),
+       " is NaN or infinite");
 }
 
-std::unique_ptr<SymmetricOperator> SpreadPattern::with(const Values& values) const {
+std::unique_ptr<SymmetricOperator> SpreadPattern::with(const Values& values, int threads) const {
   const RankPart& part = analysis_.part;
   std::unique_ptr<SpreadOperator> matrix;
   std::optional<Mover> mover;
   communicator_.together([&] {
-    matrix = std::make_unique<SpreadOperator>(communicator_, part, values.shift);
+    matrix = std::make_unique<SpreadOperator>(communicator_, part, analysis_.own.rows.size(),
+                                              values.shift, threads);
     mover.emplace(communicator_, part.values.traffic(), 1);
   });
   mover->forth(part.values, {values.entries.data()}, {matrix->values()}, 1);

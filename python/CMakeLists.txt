@@ -1,4 +1,4 @@
-nanobind_add_module(cholfact_python NB_SUPPRESS_WARNINGS core.cpp)
+nanobind_add_module(cholfact_python NB_SUPPRESS_WARNINGS core.cpp shared_solver.cpp)
 # nanobind's own sources are not held to this project's checks.
 get_target_property(runtime cholfact_python LINK_LIBRARIES)
 list(FILTER runtime INCLUDE REGEX "^nanobind")

@@ -5,16 +5,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
 
-#include <atomic>
-#include <chrono>
 #include <memory>
-#include <mutex>
-#include <shared_mutex>
-#include <thread>
-#include <type_traits>
 #include <utility>
 
 #include "cholfact/cholfact.hpp"
+#include "shared_solver.hpp"
 
 namespace nb = nanobind;
 
@@ -44,73 +39,14 @@ BasicVectors<Item> vectors_in(const Matrix<Item>& matrix) {
   return {matrix.data(), static_cast<Index>(matrix.shape(0)), static_cast<Index>(matrix.shape(1))};
 }
 
-/// A solver that works without the GIL, and that any of Python's threads may call at any time.
-class SharedSolver {
- public:
-  SharedSolver(Ordering ordering, const Input<Index>& permutation, int threads, Accel accel)
-      : SharedSolver({.threads = threads,
-                      .ordering = ordering,
-                      .permutation = {permutation.data(), permutation.data() + permutation.size()},
-                      .accel = accel}) {}
-
-  /// A solver without a factor that shares this one's analysis.
-  [[nodiscard]] std::unique_ptr<SharedSolver> sibling() const {
-    return read([](const Solver& solver) {
-      // No other thread knows of it yet, so it needs no lock.
-      std::unique_ptr<SharedSolver> made(new SharedSolver(Options{}));
-      made->solver_.share_analysis(solver);
-      return made;
-    });
-  }
-
-  template <class Work>
-  void change(const Work& work) {
-    const nb::gil_scoped_release released;
-    refuse_reentry();
-    const std::unique_lock lock(mutex_);
-    const std::unique_ptr<SharedSolver, void (*)(SharedSolver*)> on_return(
-        this, [](SharedSolver* self) { self->changer_ = std::thread::id(); });
-    changer_ = std::this_thread::get_id();
-    last_heeded_ = Clock::now();
-    work(solver_);
-  }
-
-  template <class Work>
-  std::invoke_result_t<Work, const Solver&> read(const Work& work) const {
-    const nb::gil_scoped_release released;
-    refuse_reentry();
-    const std::shared_lock lock(mutex_);
-    return work(solver_);
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  explicit SharedSolver(Options options) : solver_(heeding_signals(std::move(options))) {}
-
-  Options heeding_signals(Options options) {
-    options.on_progress = [this](double /*share*/) { heed_signals(); };
-    return options;
-  }
-
-  /// Lets Ctrl-C cancel a factorization. Taking the GIL from a busy thread costs 5 ms.
-  void heed_signals() {
-    if (Clock::now() - last_heeded_ < std::chrono::milliseconds(100)) return;
-    const nb::gil_scoped_acquire held;
-    last_heeded_ = Clock::now();
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  }
-
-  void refuse_reentry() const {
-    if (changer_ != std::this_thread::get_id()) return;
-    throw Error(ErrorKind::other, "a signal handler must not use the factor that is being made");
-  }
-
-  Solver solver_;
-  mutable std::shared_mutex mutex_;
-  std::atomic<std::thread::id> changer_;
-  Clock::time_point last_heeded_;
-};
+void construct(SharedSolver* self, Ordering ordering, const Input<Index>& permutation, int threads,
+               Accel accel) {
+  new (self)
+      SharedSolver({.threads = threads,
+                    .ordering = ordering,
+                    .permutation = {permutation.data(), permutation.data() + permutation.size()},
+                    .accel = accel});
+}
 
 template <class Integer>
 void analyse(SharedSolver& self, const Input<Integer>& starts, const Input<Integer>& indices,
@@ -121,16 +57,22 @@ void analyse(SharedSolver& self, const Input<Integer>& starts, const Input<Integ
   });
 }
 
-void factorize(SharedSolver& self, const Input<Scalar>& values, Scalar shift) {
-  self.change([&](Solver& solver) { solver.factorize({values.data(), values.size()}, shift); });
+nb::tuple factorize(SharedSolver& self, const Input<Scalar>& values, Scalar shift,
+                    bool is_main_thread) {
+  const auto work = [&](Solver& solver) {
+    solver.factorize({values.data(), values.size()}, shift);
+    return solver.smallest_pivot();
+  };
+  const SmallestPivot pivot = self.change(work, is_main_thread);
+  return nb::make_tuple(pivot.row, pivot.ratio, pivot.nearly_singular);
 }
 
-void solve(const SharedSolver& self, System system, const Matrix<const Scalar>& b,
+void solve(SharedSolver& self, System system, const Matrix<const Scalar>& b,
            const Matrix<Scalar>& x) {
   self.read([&](const Solver& solver) { solver.solve(system, vectors_in(b), vectors_in(x)); });
 }
 
-void refine(const SharedSolver& self, const Input<Scalar>& values, const Matrix<const Scalar>& b,
+void refine(SharedSolver& self, const Input<Scalar>& values, const Matrix<const Scalar>& b,
             const Matrix<Scalar>& x, int most_steps) {
   self.read([&](const Solver& solver) {
     solver.refine_solution({values.data(), values.size()}, vectors_in(b), vectors_in(x),
@@ -138,7 +80,7 @@ void refine(const SharedSolver& self, const Input<Scalar>& values, const Matrix<
   });
 }
 
-nb::dict condition(const SharedSolver& self, const Input<Scalar>& values) {
+nb::dict condition(SharedSolver& self, const Input<Scalar>& values) {
   const Condition own = self.read([&](const Solver& solver) {
     return solver.estimate_condition({values.data(), values.size()});
   });
@@ -148,13 +90,13 @@ nb::dict condition(const SharedSolver& self, const Input<Scalar>& values) {
   return result;
 }
 
-nb::tuple export_l(const SharedSolver& self) {
+nb::tuple export_l(SharedSolver& self) {
   TriangularMatrix l = self.read(std::mem_fn(&Solver::l));
   return nb::make_tuple(to_numpy(std::move(l.values)), to_numpy(std::move(l.rows)),
                         to_numpy(std::move(l.column_start)));
 }
 
-nb::dict statistics(const SharedSolver& self) {
+nb::dict statistics(SharedSolver& self) {
   const Statistics own = self.read(std::mem_fn(&Solver::statistics));
   nb::dict result;
   result["nnz_l"] = own.nnz_l;
@@ -165,6 +107,11 @@ nb::dict statistics(const SharedSolver& self) {
   result["gpu_used"] = own.accel.used;
   result["gpu_name"] = own.accel.device;
   result["gpu_reason"] = own.accel.reason;
+  result["smallest_pivot_row"] =
+      own.smallest_pivot.row < 0 ? nb::none() : nb::cast(own.smallest_pivot.row);
+  result["smallest_pivot_ratio"] = own.smallest_pivot.ratio;
+  result["nearly_singular"] = own.smallest_pivot.nearly_singular;
+  result["asymmetry"] = own.asymmetry;
   return result;
 }
 
@@ -212,10 +159,11 @@ void define_enums(nb::module_& module) {
 
 void define(nb::module_& module) {
   module.attr("version") = CHOLFACT_VERSION;
+  WithoutGil::install();
   define_enums(module);
   nb::register_exception_translator(translate);
   nb::class_<SharedSolver>(module, "Solver")
-      .def(nb::init<Ordering, const Input<Index>&, int, Accel>())
+      .def("__init__", construct)
       .def("analyse", analyse<std::int64_t>)
       .def("analyse", analyse<std::int32_t>)
       .def("sibling", &SharedSolver::sibling)
@@ -224,16 +172,12 @@ void define(nb::module_& module) {
       .def("refine", refine)
       .def("condition", condition)
       .def("pivots",
-           [](const SharedSolver& self) {
-             return to_numpy(self.read(std::mem_fn(&Solver::pivots)));
-           })
+           [](SharedSolver& self) { return to_numpy(self.read(std::mem_fn(&Solver::pivots))); })
       .def("export_l", export_l)
-      .def("permutation",
-           [](const SharedSolver& self) {
-             return to_numpy(self.read(std::mem_fn(&Solver::permutation)));
-           })
-      .def("logdet",
-           [](const SharedSolver& self) { return self.read(std::mem_fn(&Solver::logdet)); })
+      .def(
+          "permutation",
+          [](SharedSolver& self) { return to_numpy(self.read(std::mem_fn(&Solver::permutation))); })
+      .def("logdet", [](SharedSolver& self) { return self.read(std::mem_fn(&Solver::logdet)); })
       .def("statistics", statistics);
 }
 

@@ -22,8 +22,8 @@ set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_m
 
 # What the solver promises on every back end. Three of the programs below run it.
 add_library(solver_tests OBJECT
-  solver/arrays_test.cpp solver/hard_cases_test.cpp solver/profile_test.cpp
-  solver/shared_analysis_test.cpp solver/solver_test.cpp)
+  solver/arrays_test.cpp solver/hard_cases_test.cpp solver/larger_program_test.cpp
+  solver/profile_test.cpp solver/shared_analysis_test.cpp solver/solver_test.cpp)
 target_link_libraries(solver_tests PRIVATE test_support)
 
 function(add_test_program name)
@@ -36,14 +36,14 @@ endfunction()
 add_test_program(host
   SOURCES accel/finite_test.cpp accel/host_copy_test.cpp accel/planning_test.cpp
           host/api_test.cpp host/c_api_test.cpp host/dissection_test.cpp host/input_test.cpp
-          host/matrix_test.cpp host/memory_test.cpp
+          host/larger_program_test.cpp host/matrix_test.cpp host/memory_test.cpp
           host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/symbolic_test.cpp
           host/threads_test.cpp host/workers_test.cpp matrices/generators_test.cpp solver/cpu_back_end.cpp
   LINKS solver_tests accel_planning)
 add_test_program(files
   SOURCES files/boeing_test.cpp files/large_files_test.cpp files/matrix_market_test.cpp
           files/packed_files_test.cpp files/saved_files_test.cpp files/spelling_test.cpp
-          files/table_test.cpp)
+          files/signals_test.cpp files/table_test.cpp)
 add_library(counted_allocations OBJECT support/allocations.cpp)
 add_test_program(allocation SOURCES host/allocation_test.cpp support/failing_malloc.cpp)
 
@@ -54,6 +54,7 @@ endif()
 
 if(TARGET Eigen3::Eigen)
   add_test_program(eigen SOURCES host/eigen_test.cpp LINKS Eigen3::Eigen)
+  add_test_program(eigen_row_major SOURCES host/eigen_row_major_test.cpp LINKS Eigen3::Eigen)
 endif()
 
 add_library(plain_device OBJECT seam/plain_device.cpp)
@@ -78,7 +79,8 @@ add_test_program(seam_allocation LINKS back_end_allocation_tests counted_allocat
 
 if(TARGET accel)
   add_test_program(gpu
-    SOURCES accel/abi_test.cpp accel/gpu_array.cpp accel/kernels_test.cpp solver/accel_back_end.cpp
+    SOURCES accel/abi_test.cpp accel/cuda_neighbours_test.cpp accel/gpu_array.cpp
+            accel/kernels_test.cpp solver/accel_back_end.cpp
     LINKS solver_tests device_tests accel_device accel)
   add_test_program(gpu_allocation LINKS back_end_allocation_tests counted_allocations accel)
 endif()
@@ -125,6 +127,7 @@ add_python_test(examples ${programs} stand_in_shared cholfact_python ${examples}
 add_python_test(from_source ${programs})
 add_python_test(hard_cases ${programs} stand_in_shared)
 add_python_test(install ${programs} cholfact_python)
+add_python_test(larger_program ${programs} cholfact_python)
 add_python_test(layers)
 add_python_test(linking ${programs} stand_in_shared)
 add_python_test(python ${programs} stand_in_shared cholfact_python)

@@ -44,10 +44,14 @@ void fill(Struct* target, Struct result) {
   std::memcpy(target, &result, std::min(target->size, sizeof result));
 }
 
-/// Writes the results, which every version has, and leaves the caller's shift alone.
+/// Writes the results that the caller's version has, and leaves its shift alone.
 inline void fill_pivots(accel_pivots* target, const accel_pivots& result) {
   target->failed_column = result.failed_column;
   target->logdet = result.logdet;
+  if (target->size < offsetof(accel_pivots, smallest_column) + sizeof result.smallest_column)
+    return;
+  target->smallest_ratio = result.smallest_ratio;
+  target->smallest_column = result.smallest_column;
 }
 
 /// Refuses the options of an ABI version that is later than this library's.

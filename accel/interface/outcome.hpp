@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfenv>
 #include <new>
 
 #include "failure.hpp"
@@ -12,10 +13,27 @@ namespace accel {
 /// the status. It allocates nothing.
 accel_status report(accel_status status, accel_cause cause, const char* text) noexcept;
 
+/// While this lives, the calling thread has the default floating-point environment. A bad pivot is
+/// found as a NaN, on which the caller's may trap.
+class DefaultFloats {
+ public:
+  DefaultFloats() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloats(const DefaultFloats&) = delete;
+  DefaultFloats& operator=(const DefaultFloats&) = delete;
+  ~DefaultFloats() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_{};
+};
+
 /// Runs a routine's body. A fault of the device or a lack of host memory gives `on_fault`: a
 /// routine that makes something new has changed nothing by then, and so can decline.
 template <class Body>
 accel_status guarded(accel_status on_fault, const Body& body) noexcept {
+  const DefaultFloats floats;
   try {
     body();
     return ACCEL_OK;

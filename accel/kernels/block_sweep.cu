@@ -185,11 +185,14 @@ cudaError_t prepare_block_sweeps() {
   });
 }
 
-void launch_by_blocks(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors,
-                      cudaStream_t stream) {
+Launch launch_by_blocks(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors) {
   const auto kernel = kernel_for(step.direction, vectors.columns);
-  launch_kernel(kernel, {step.tasks.count, block_threads, shared_bytes_for(vectors.columns)},
-                step.overlaps && can_overlap(kernel), stream, tree, vectors, step);
+  return {kernel,
+          {step.tasks.count, block_threads, shared_bytes_for(vectors.columns)},
+          step.overlaps && can_overlap(kernel),
+          tree,
+          vectors,
+          step};
 }
 
 }  // namespace accel

@@ -10,29 +10,31 @@ constexpr int block_size = 256;
 
 /// The shares and the order of each sum are fixed, so the log-determinant repeats exactly.
 __global__ void summarize_diagonal(DeviceTree tree, DiagonalSummary* summaries) {
-  __shared__ double warp_sums[block_size / warp_size];
-  __shared__ int warp_firsts[block_size / warp_size];
-  double sum = 0;
-  int first_bad = tree.n;
+  __shared__ DiagonalSummary of_warps[block_size / warp_size];
+  const Scalar shift = *tree.shift;
+  DiagonalSummary own{0, HUGE_VAL, -1, tree.n};
+#pragma unroll 4
   for (Offset j = blockIdx.x * block_size + thread(); j < tree.n;
        j += Offset{summary_count} * block_size) {
-    const double term = log(tree.diagonal[j]);
-    sum += term;
-    if (!isfinite(term)) first_bad = min(first_bad, static_cast<int>(j));
+    const Offset source = tree.diagonal_sources[j];
+    const Scalar a_jj = (source < 0 ? 0 : tree.values[source]) + shift;
+    const Scalar l_jj = tree.diagonal[j];
+    const double term = log(l_jj);
+    const auto column = static_cast<int>(j);
+    own.add({term, l_jj * l_jj / a_jj, column, isfinite(term) ? tree.n : column});
   }
-  sum = warp_sum(sum);
-  first_bad = __reduce_min_sync(whole_warp, first_bad);
-  if (lane() == 0) {
-    warp_sums[warp()] = sum;
-    warp_firsts[warp()] = first_bad;
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    const auto across = [distance](auto value) {
+      return __shfl_xor_sync(whole_warp, value, distance);
+    };
+    own.add({across(own.log_sum), across(own.smallest_ratio), across(own.smallest_column),
+             across(own.first_bad)});
   }
+  if (lane() == 0) of_warps[warp()] = own;
   __syncthreads();
   if (thread() != 0) return;
-  for (int w = 1; w < block_size / warp_size; ++w) {
-    sum += warp_sums[w];
-    first_bad = min(first_bad, warp_firsts[w]);
-  }
-  summaries[blockIdx.x] = {sum, first_bad};
+  for (int w = 1; w < block_size / warp_size; ++w) own.add(of_warps[w]);
+  summaries[blockIdx.x] = own;
 }
 
 }  // namespace

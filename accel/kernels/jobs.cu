@@ -90,12 +90,6 @@ __global__ void __launch_bounds__(tile_threads, blocks_per_multiprocessor) run_j
   if (job.independent && blockIdx.x == 0) wait_for_previous_kernel();
 }
 
-template <class Source>
-cudaError_t launch_from(Source source, int blocks, bool overlaps, cudaStream_t stream) {
-  return launch_kernel(run_job<Source>, {blocks, tile_threads, shared_bytes}, overlaps, stream,
-                       source);
-}
-
 }  // namespace
 
 cudaError_t JobKernel::prepare() {
@@ -112,12 +106,12 @@ cudaError_t JobKernel::prepare() {
   return cudaSuccess;
 }
 
-cudaError_t JobKernel::launch(const Job& job, int blocks, cudaStream_t stream) const {
-  return launch_from(job, blocks, overlaps, stream);
+Launch JobKernel::launch_of(const Job& job, int blocks) const {
+  return {run_job<Job>, {blocks, tile_threads, shared_bytes}, overlaps, job};
 }
 
-cudaError_t JobKernel::launch(const Job* place, int blocks, cudaStream_t stream) const {
-  return launch_from(place, blocks, overlaps, stream);
+Launch JobKernel::launch_of(const Job* place, int blocks) const {
+  return {run_job<const Job*>, {blocks, tile_threads, shared_bytes}, overlaps, place};
 }
 
 }  // namespace accel

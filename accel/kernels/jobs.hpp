@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include "dense/job.hpp"
+#include "runtime/launch.hpp"
 
 // The kernel of the dense routines.
 namespace accel {
@@ -17,9 +16,9 @@ struct JobKernel {
   /// Grants the kernel its shared memory, and fills in the members.
   cudaError_t prepare();
 
-  cudaError_t launch(const Job& job, int blocks, cudaStream_t stream) const;
+  Launch launch_of(const Job& job, int blocks) const;
   /// Runs whatever job the place in device memory holds by then.
-  cudaError_t launch(const Job* place, int blocks, cudaStream_t stream) const;
+  Launch launch_of(const Job* place, int blocks) const;
 };
 
 }  // namespace accel

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include "plan/steps.hpp"
+#include "runtime/launch.hpp"
 
-// The launchers of our kernels. Each queues one kernel and leaves its status to cudaGetLastError.
+// The host's view of the kernels of a plan.
 namespace accel {
 
 /// What a thread block is doing, in the order of accel_work.
@@ -25,6 +24,7 @@ struct DeviceTree {
   const RowMap* row_maps;
   const Offset* bucket_start;
   const Entry* entries;
+  const Offset* diagonal_sources;
   const Task* tasks;
   const int* rows;
   const int* parent_positions;
@@ -67,8 +67,21 @@ struct DeviceVectors {
 /// What one thread block found in its share of the diagonal.
 struct DiagonalSummary {
   double log_sum;
-  /// n if no pivot is bad. As wide as the sum, so that no unwritten padding goes to the host.
-  Offset first_bad;
+  /// The least ratio of a pivot to its diagonal entry of A, and the first column that has it.
+  double smallest_ratio;
+  int smallest_column;
+  /// n if no pivot is bad.
+  int first_bad;
+
+  ACCEL_SHARED void add(const DiagonalSummary& other) {
+    log_sum += other.log_sum;
+    if (other.first_bad < first_bad) first_bad = other.first_bad;
+    if (other.smallest_ratio < smallest_ratio ||
+        (other.smallest_ratio == smallest_ratio && other.smallest_column < smallest_column)) {
+      smallest_ratio = other.smallest_ratio;
+      smallest_column = other.smallest_column;
+    }
+  }
 };
 constexpr int summary_count = 128;
 
@@ -80,12 +93,12 @@ cudaError_t prepare_warp_sweeps();
 cudaError_t prepare_block_sweeps();
 
 /// The clock is null unless the factorization is profiled.
-void launch(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock, cudaStream_t stream);
-void launch(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock, cudaStream_t stream);
-void launch_by_warps(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors,
-                     cudaStream_t stream);
-void launch_by_blocks(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors,
-                      cudaStream_t stream);
+Launch launch_of(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock);
+Launch launch_of(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock);
+Launch launch_by_warps(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors);
+Launch launch_by_blocks(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors);
+
+// The kernels below are in no graph. These queue them, and leave the status to cudaGetLastError.
 
 void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
                                cudaStream_t stream);

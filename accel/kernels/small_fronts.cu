@@ -87,12 +87,11 @@ cudaError_t prepare_small_fronts() {
   return grant_shared(factor_small, shared_bytes_for(tallest_small_front));
 }
 
-void launch(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock,
-            cudaStream_t stream) {
+Launch launch_of(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock) {
   // The less shared memory a block takes, the more blocks share a multiprocessor's registers.
   const int block = step.height <= 32 ? 32 : step.height <= 48 ? 64 : step.height <= 64 ? 128 : 256;
   const int bytes = shared_bytes_for(step.height);
-  factor_small<<<step.tasks.count, block, bytes, stream>>>(tree, step, clock);
+  return {factor_small, {step.tasks.count, block, bytes}, false, tree, step, clock};
 }
 
 }  // namespace accel

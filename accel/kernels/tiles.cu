@@ -252,11 +252,10 @@ cudaError_t prepare_tiles() {
                                : grant_shared(factor_tiles<2>, TileProduct<2>::shared_bytes);
 }
 
-void launch(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock,
-            cudaStream_t stream) {
+Launch launch_of(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock) {
   const auto kernel = step.paired ? factor_tiles<2> : factor_tiles<1>;
   const int bytes = step.paired ? TileProduct<2>::shared_bytes : TileProduct<1>::shared_bytes;
-  kernel<<<step.tasks.count, tile_threads, bytes, stream>>>(tree, step, clock);
+  return {kernel, {step.tasks.count, tile_threads, bytes}, false, tree, step, clock};
 }
 
 }  // namespace accel

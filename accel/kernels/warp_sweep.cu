@@ -158,13 +158,16 @@ cudaError_t prepare_warp_sweeps() {
   });
 }
 
-void launch_by_warps(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors,
-                     cudaStream_t stream) {
+Launch launch_by_warps(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors) {
   const auto kernel = kernel_for(step.direction, vectors.columns);
   const Offset items = Offset{step.tasks.count} * groups_of(vectors.columns);
   const auto blocks = static_cast<int>(divide_up(items, block_warps));
-  launch_kernel(kernel, {blocks, block_warps * warp_size, 0}, step.overlaps && can_overlap(kernel),
-                stream, tree, vectors, step);
+  return {kernel,
+          {blocks, block_warps * warp_size, 0},
+          step.overlaps && can_overlap(kernel),
+          tree,
+          vectors,
+          step};
 }
 
 }  // namespace accel

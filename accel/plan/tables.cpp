@@ -74,6 +74,15 @@ void for_each_entry(const accel_tree& tree, const Front& front, const Visit& vis
   }
 }
 
+void find_diagonal(const accel_tree& tree, const Front& front, Offset* sources) {
+  const Offset* const start = tree.entry_start + front.first_column;
+  for (int j = 0; j < front.width; ++j) {
+    const int* const end = tree.entry_positions + start[j + 1];
+    const int* const found = std::find(tree.entry_positions + start[j], end, j);
+    sources[j] = found == end ? -1 : tree.entry_sources[found - tree.entry_positions];
+  }
+}
+
 /// A counting sort. The front's entries stay where its columns' were.
 void bucket_entries(const accel_tree tree, const Front front, bool small, Tables& tables) {
   Entry* const entries = tables.entries.data();
@@ -115,7 +124,7 @@ Layout update_layout(const accel_tree& tree, const accel_front& front) {
 }
 
 Tables::Tables(const accel_tree& tree, const FrontClasses& classes, const CallerThreads& threads)
-    : fronts(tree.front_count), entries(tree.entry_start[tree.n]) {
+    : fronts(tree.front_count), entries(tree.entry_start[tree.n]), diagonal_sources(tree.n) {
   threads.for_each(tree.front_count, [&](int f) {
     const accel_front& given = tree.fronts[f];
     Front& front = fronts[f] = {};
@@ -134,6 +143,7 @@ Tables::Tables(const accel_tree& tree, const FrontClasses& classes, const Caller
       describe_child(tree, fronts[child_list[front.first_child + c]], front, c, *this);
     }
     bucket_entries(tree, front, classes.is_small(front), *this);
+    find_diagonal(tree, front, diagonal_sources.data() + front.first_column);
   });
 }
 

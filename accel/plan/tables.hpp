@@ -22,6 +22,8 @@ struct Tables {
   /// The entries of A in buckets: one for each small front, and one for each tile of other panels.
   Table<Offset> bucket_start;
   Table<Entry> entries;
+  /// For each column, where the value of its diagonal entry of A is, or -1.
+  Table<Offset> diagonal_sources;
   /// The length of the tree's `rows` and `parent_positions`.
   Offset row_count = 0;
   /// The rows of tiles in all fronts.

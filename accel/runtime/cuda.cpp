@@ -40,30 +40,15 @@ Event make_event(unsigned flags) {
   return Event(event);
 }
 
-RunnableGraph record_graph(cudaStream_t stream, const std::function<void()>& queue) {
-  // Thread-local, so that the program's other threads may go on using CUDA.
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "start a graph");
-  cudaGraph_t captured = nullptr;
-  try {
-    queue();
-  } catch (...) {
-    if (cudaStreamEndCapture(stream, &captured) == cudaSuccess) cudaGraphDestroy(captured);
-    throw;
-  }
-  check(cudaStreamEndCapture(stream, &captured), "record a graph");
-  const Graph graph(captured);
-  cudaGraphExec_t runnable = nullptr;
-  check(cudaGraphInstantiate(&runnable, graph.get(), 0), "build a graph");
-  return RunnableGraph(runnable);
-}
-
 CurrentDevice::CurrentDevice(int device) {
   static auto* const get_context = from_driver<int(void**)>("cuCtxGetCurrent");
   if (get_context != nullptr) get_context(&callers_context_);
   check(cudaSetDevice(device), "be selected");
+  cudaThreadExchangeStreamCaptureMode(&capture_mode_);
 }
 
 CurrentDevice::~CurrentDevice() {
+  cudaThreadExchangeStreamCaptureMode(&capture_mode_);
   static auto* const set_context = from_driver<int(void*)>("cuCtxSetCurrent");
   if (set_context != nullptr) set_context(callers_context_);
 }

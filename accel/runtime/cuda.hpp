@@ -3,7 +3,6 @@
 #include <cuda_runtime_api.h>
 #include <nvtx3/nvToolsExt.h>
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -56,12 +55,12 @@ inline void follow(cudaStream_t stream, const Event& event) {
   check(cudaStreamWaitEvent(stream, event.get()), "order two streams");
 }
 
-/// Builds a graph of what `queue` puts on the stream, without running it.
-RunnableGraph record_graph(cudaStream_t stream, const std::function<void()>& queue);
-
 /// Makes a device current while it lives, and then restores the caller's CUDA context, or the lack
 /// of one. Selecting the caller's device again would open it, and so every process would open
 /// device 0.
+///
+/// Meanwhile this thread may allocate and wait although another is capturing a graph. By default
+/// that fails, and spoils the capture.
 class CurrentDevice {
  public:
   explicit CurrentDevice(int device);
@@ -71,6 +70,7 @@ class CurrentDevice {
 
  private:
   void* callers_context_ = nullptr;
+  cudaStreamCaptureMode capture_mode_ = cudaStreamCaptureModeRelaxed;
 };
 
 /// Names a stretch of the calling thread's time in a profiler.

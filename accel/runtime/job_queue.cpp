@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/graph_builder.hpp"
+
 namespace accel {
 namespace {
 
@@ -35,8 +37,7 @@ void JobQueue::push(const Job& job) {
 
 void JobQueue::peel() {
   for (const Job& job : jobs_) {
-    check(kernel_.launch(job, std::min(job.tile_count(), kernel_.most_blocks), stream_),
-          "launch a kernel");
+    kernel_.launch_of(job, std::min(job.tile_count(), kernel_.most_blocks)).queue(stream_);
   }
   jobs_.clear();
 }
@@ -50,11 +51,8 @@ void JobQueue::launch_batch() {
 
   if (!variant->graph) {
     if (variant->batches++ < batches_before_building) return peel();
-    variant->graph = record_graph(stream_, [&] {
-      for (int j = 0; j < batch_; ++j) {
-        check(kernel_.launch(table_ + j, blocks, stream_), "launch a kernel");
-      }
-    });
+    variant->graph =
+        build_chain(batch_, [&](int j) { return kernel_.launch_of(table_ + j, blocks); });
   }
   for_each_piece({0, batch_}, jobs_per_copy, [&](Span some) {
     check(cudaMemcpyAsync(table_ + some.begin, &jobs_[some.begin], bytes_of<Job>(some.size()),

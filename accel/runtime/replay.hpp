@@ -14,9 +14,9 @@ class Replay {
   /// The steps must outlive this object.
   Replay(std::span<const Step> steps, int batch) : steps_(steps), batch_(batch) {}
 
-  /// Queues the steps and returns the number of graphs that it launched. Every call's launcher must
-  /// do the same.
-  int run(const WaveStreams& streams, const Launcher& launch);
+  /// Queues the steps and returns the number of graphs that it launched. A step's launch must be
+  /// the same in every call.
+  int run(const WaveStreams& streams, const LaunchOf& launch_of);
 
  private:
   std::span<const Step> steps_;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bitset>
+#include <vector>
+
+#include "runtime/graph_builder.hpp"
 
 namespace accel {
 
@@ -11,6 +14,23 @@ std::span<const Step> first_wave(std::span<const Step> steps) {
                                       [&](const Step& step) { return step.wave != wave; })};
 }
 
+RunnableGraph build_graph(std::span<const Step> steps, const LaunchOf& launch_of) {
+  GraphBuilder builder;
+  std::vector<cudaGraphNode_t> ends_of_last_wave;
+  while (!steps.empty()) {
+    const std::span<const Step> wave = first_wave(steps);
+    std::array<cudaGraphNode_t, stream_count> ends{};
+    for (const Step& step : wave) {
+      cudaGraphNode_t& end = ends[step.stream];
+      end = builder.add(launch_of(step),
+                        end == nullptr ? std::span(ends_of_last_wave) : std::span(&end, 1));
+    }
+    ends_of_last_wave.assign(ends.begin(), std::remove(ends.begin(), ends.end(), nullptr));
+    steps = steps.subspan(wave.size());
+  }
+  return builder.finish();
+}
+
 WaveStreams::WaveStreams() {
   for (int stream = 0; stream < stream_count; ++stream) {
     streams_[stream] = make_stream();
@@ -18,15 +38,15 @@ WaveStreams::WaveStreams() {
   }
 }
 
-void WaveStreams::queue(std::span<const Step> steps, const Launcher& launch) const {
+void WaveStreams::queue(std::span<const Step> steps, const LaunchOf& launch_of) const {
   while (!steps.empty()) {
     const std::span<const Step> wave = first_wave(steps);
-    queue_wave(wave, launch);
+    queue_wave(wave, launch_of);
     steps = steps.subspan(wave.size());
   }
 }
 
-void WaveStreams::queue_wave(std::span<const Step> steps, const Launcher& launch) const {
+void WaveStreams::queue_wave(std::span<const Step> steps, const LaunchOf& launch_of) const {
   const ProfilerRange range("wave", steps.front().wave);
   std::bitset<stream_count> side_streams;
   for (const Step& step : steps) side_streams[step.stream] = step.stream != 0;
@@ -35,10 +55,7 @@ void WaveStreams::queue_wave(std::span<const Step> steps, const Launcher& launch
   for (int stream = 1; stream < stream_count; ++stream) {
     if (side_streams[stream]) follow((*this)[stream], marks_[0]);
   }
-  for (const Step& step : steps) {
-    launch(step);
-    check(cudaGetLastError(), "launch a kernel");
-  }
+  for (const Step& step : steps) launch_of(step).queue((*this)[step.stream]);
   for (int stream = 1; stream < stream_count; ++stream) {
     if (!side_streams[stream]) continue;
     record(marks_[stream], (*this)[stream]);

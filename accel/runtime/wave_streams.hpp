@@ -6,14 +6,17 @@
 
 #include "plan/steps.hpp"
 #include "runtime/cuda.hpp"
+#include "runtime/launch.hpp"
 
 namespace accel {
 
 /// The steps that share the wave of the first, which must exist.
 std::span<const Step> first_wave(std::span<const Step> steps);
 
-/// Queues one step on its stream.
-using Launcher = std::function<void(const Step&)>;
+using LaunchOf = std::function<Launch(const Step&)>;
+
+/// The graph that runs the steps as WaveStreams::queue does.
+RunnableGraph build_graph(std::span<const Step> steps, const LaunchOf& launch_of);
 
 /// The CUDA streams on which the steps of a wave run side by side. Work on the others forks from
 /// the main one and joins it again before the next wave, so callers wait only for the main one.
@@ -25,10 +28,10 @@ class WaveStreams {
   [[nodiscard]] cudaStream_t main() const { return (*this)[0]; }
 
   /// Queues the steps, wave after wave.
-  void queue(std::span<const Step> steps, const Launcher& launch) const;
+  void queue(std::span<const Step> steps, const LaunchOf& launch_of) const;
 
  private:
-  void queue_wave(std::span<const Step> steps, const Launcher& launch) const;
+  void queue_wave(std::span<const Step> steps, const LaunchOf& launch_of) const;
 
   std::array<Stream, stream_count> streams_;
   /// Marks how far each stream has been queued.

@@ -8,7 +8,7 @@
 #include "dense_calls.hpp"
 #include "exit_status.hpp"
 #include "kernels/jobs.hpp"
-#include "runtime/cuda.hpp"
+#include "runtime/graph_builder.hpp"
 #include "skeleton.hpp"
 
 namespace cholfact::bench {
@@ -34,13 +34,14 @@ constexpr std::array<Update, 5> updates_to_time{
 class Study {
  public:
   void skeleton(int size, int batch) {
-    const auto launch = [&](int /*node*/) { launch_skeleton(vector_.get(), size, stream_.get()); };
+    const auto launch = [&](int /*node*/) { return skeleton_launch(vector_.get(), size); };
     Json row = build(text("skeleton ", size), batch, launch);
     row["run_seconds"] = typical_seconds([&] {
       for (int g = 0; batch > 0 && g < launches / batch; ++g) {
         check(cudaGraphLaunch(graphs_.back().get(), stream_.get()), "launch a graph");
       }
-      for (int rest = batch > 0 ? launches % batch : launches; rest > 0; --rest) launch(0);
+      for (int rest = batch > 0 ? launches % batch : launches; rest > 0; --rest)
+        launch(0).queue(stream_.get());
       wait();
     });
     std::cout << row << std::endl;
@@ -53,10 +54,7 @@ class Study {
     check(kernel.prepare(), "load the kernels");
     const auto* const table = reinterpret_cast<const accel::Job*>(vector_.get());
     Json row = build(text("update ", shape.order, "/", shape.block_width, "/", shape.width), batch,
-                     [&](int node) {
-                       check(kernel.launch(table + node, kernel.most_blocks, stream_.get()),
-                             "launch a kernel");
-                     });
+                     [&](int node) { return kernel.launch_of(table + node, kernel.most_blocks); });
 
     const Context context = open_context(Count{1} << 30, nullptr, batch);
     const Matrix t(shape.order, shape.width);
@@ -91,9 +89,7 @@ class Study {
     std::vector<double> seconds(std::max(copies, 1));
     for (int copy = 0; copy < copies; ++copy) {
       seconds[copy] = cli::seconds_of([&] {
-        graphs_.push_back(accel::record_graph(stream_.get(), [&] {
-          for (int node = 0; node < batch; ++node) launch(node);
-        }));
+        graphs_.push_back(accel::build_chain(batch, launch));
         check(cudaGraphUpload(graphs_.back().get(), stream_.get()), "receive a graph");
         wait();
       });

@@ -12,8 +12,8 @@ __global__ void scale(double* vector, int size) {
 
 }  // namespace
 
-void launch_skeleton(double* vector, int size, cudaStream_t stream) {
-  scale<<<(size + block_size - 1) / block_size, block_size, 0, stream>>>(vector, size);
+accel::Launch skeleton_launch(double* vector, int size) {
+  return {scale, {(size + block_size - 1) / block_size, block_size, 0}, false, vector, size};
 }
 
 }  // namespace cholfact::bench

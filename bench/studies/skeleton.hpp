@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
+#include "runtime/launch.hpp"
 
 namespace cholfact::bench {
 
-/// Queues a kernel that scales a vector, with a thread for each item.
-void launch_skeleton(double* vector, int size, cudaStream_t stream);
+/// A kernel that scales a vector, with a thread for each item.
+accel::Launch skeleton_launch(double* vector, int size);
 
 }  // namespace cholfact::bench

@@ -9,17 +9,19 @@ namespace {
 
 class TreeOperator final : public SymmetricOperator {
  public:
-  TreeOperator(const AssemblyTree& tree, const Values& values)
-      : SymmetricOperator(values.shift), tree_(tree), values_(values.entries) {}
+  TreeOperator(const AssemblyTree& tree, const Values& values, int threads)
+      : SymmetricOperator(one_process, tree.n(), std::ssize(tree.entry_sources), values.shift,
+                          threads),
+        tree_(tree),
+        values_(values.entries) {}
 
  private:
-  void sum_rows(Term term, const Scalar* x, std::span<Wide> sums) override {
-    std::ranges::fill(sums, 0);
-    add_terms(term, x, sums.data(), [&](const auto& visit) {
-      tree_.for_each_entry([&](Index i, Index j, Count source) {
-        visit(tree_.permutation[i], tree_.permutation[j], values_[source]);
-      });
-    });
+  void sum_rows(Term term, const Scalar* x, std::span<DoubleDouble> sums) override {
+    const auto for_each_entry = [&](Range rows, const auto& visit) {
+      tree_.for_each_entry_near(
+          rows, [&](Index i, Index j, Count source) { visit(i, j, values_[source]); });
+    };
+    add_terms(term, x, sums, for_each_entry, [&](Index i) { return tree_.permutation[i]; });
   }
 
   const AssemblyTree& tree_;
@@ -44,12 +46,12 @@ void TreePattern::check_finite(std::span<const Scalar> values) const {
     std::tie(place.column, place.row) = std::minmax(tree_.permutation[i], tree_.permutation[j]);
   });
   if (bad == std::ssize(values)) return;
-  fail(ErrorKind::bad_input, "the entry (", place.row + 1, ", ", place.column + 1,
+  fail(ErrorKind::bad_input, "the entry (", numbered(place.row), ", ", numbered(place.column),
        ") is NaN or infinite");
 }
 
-std::unique_ptr<SymmetricOperator> TreePattern::with(const Values& values) const {
-  return std::make_unique<TreeOperator>(tree_, values);
+std::unique_ptr<SymmetricOperator> TreePattern::with(const Values& values, int threads) const {
+  return std::make_unique<TreeOperator>(tree_, values, threads);
 }
 
 }  // namespace cholfact

@@ -32,7 +32,8 @@ class AnalysedPattern {
   virtual void check_finite(std::span<const Scalar> values) const = 0;
 
   /// Collective. The matrix with these values, which lie in host memory and must outlive it.
-  [[nodiscard]] virtual std::unique_ptr<SymmetricOperator> with(const Values& values) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<SymmetricOperator> with(const Values& values,
+                                                                int threads) const = 0;
 
  protected:
   ~AnalysedPattern() = default;
@@ -47,7 +48,8 @@ class TreePattern final : public AnalysedPattern {
   [[nodiscard]] const Permutation& dictated() const override { return tree_.dictated; }
   [[nodiscard]] std::vector<RowAndColumn> entries() const override;
   void check_finite(std::span<const Scalar> values) const override;
-  [[nodiscard]] std::unique_ptr<SymmetricOperator> with(const Values& values) const override;
+  [[nodiscard]] std::unique_ptr<SymmetricOperator> with(const Values& values,
+                                                        int threads) const override;
 
  private:
   const AssemblyTree& tree_;

@@ -67,8 +67,8 @@ Condition estimate_condition(const FactoredMatrix& matrix) {
   if (matrix.own.n == 0) return {};
   const Processes& processes = matrix.processes;
   const Range rows = matrix.own.rows;
-  std::vector<Wide> diagonal;
-  std::vector<Wide> row_sums;
+  std::vector<Scalar> diagonal;
+  std::vector<Scalar> row_sums;
   std::vector<Scalar> roots;
   std::vector<Scalar> uniform;
   processes.together([&] {
@@ -82,21 +82,21 @@ Condition estimate_condition(const FactoredMatrix& matrix) {
     for (Index i = 0; i < rows.size(); ++i) {
       if (diagonal[i] <= 0) {
         fail(ErrorKind::bad_input, "this is not the matrix that was factored: the diagonal of row ",
-             rows.begin + i + 1, " is not positive");
+             numbered(rows.begin + i), " is not positive");
       }
-      roots[i] = std::sqrt(static_cast<Scalar>(diagonal[i]));
+      roots[i] = std::sqrt(diagonal[i]);
     }
   });
   // One scale for all rows leaves the condition as it is, and keeps the vectors within range.
-  auto largest_root = static_cast<double>(infinity_norm(roots));
+  double largest_root = infinity_norm(roots);
   processes.keep_largest({&largest_root, 1});
   std::ranges::fill(uniform, largest_root);
 
   // That of S^-1 A S^-1, from this process's rows.
   const auto condition_under = [&](std::span<const Scalar> scales) {
     matrix.a.sum_magnitudes(scales.data(), diagonal, row_sums);
-    const Wide condition = infinity_norm(row_sums) * norm_of_inverse(matrix, scales);
-    return static_cast<double>(std::clamp<Wide>(condition, 1, largest));
+    const double of_inverse = norm_of_inverse(matrix, scales);
+    return std::clamp(infinity_norm(row_sums) * of_inverse, 1.0, largest);
   };
   std::array conditions{condition_under(uniform), condition_under(roots)};
   processes.keep_largest(conditions);

@@ -30,12 +30,10 @@ int refine_solution(const FactoredMatrix& matrix, ConstView b, View x, int most_
   if (matrix.own.n == 0 || most_steps == 0) return 0;
   const Index rows = x.rows;
   std::vector<OpenColumn> open;
-  std::vector<Wide> product;
   std::vector<double> norms;
   Buffer storage;
   matrix.processes.together([&] {
     for (Index j = 0; j < x.columns; ++j) open.push_back({j});
-    product.resize(rows);
     norms.resize(norms_per_column * x.columns);
     storage = Buffer(Count{rows} * x.columns, "the corrections of a refinement");
   });
@@ -46,8 +44,7 @@ int refine_solution(const FactoredMatrix& matrix, ConstView b, View x, int most_
     const View d = view_of(in_place);
     for (Index k = 0; k < d.columns; ++k) {
       const Index j = open[k].column;
-      matrix.a.multiply(x.column(j), product);
-      for (Index i = 0; i < rows; ++i) d(i, k) = static_cast<Scalar>(b(i, j) - product[i]);
+      matrix.a.residual(b.column(j), x.column(j), d.column(k));
     }
     matrix.factor.solve(System::a, in_place, in_place);
     for (Index k = 0; k < d.columns; ++k) {

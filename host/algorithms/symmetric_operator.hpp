@@ -2,93 +2,124 @@
 
 #include <cmath>
 #include <span>
+#include <vector>
 
 #include "cholfact/matrix.hpp"
+#include "support/double_double.hpp"
+#include "support/processes.hpp"
+#include "support/thread_team.hpp"
 
-// Products with A that judge or correct a solution.
+// Products with A that judge or correct a solution. Their sums are in double-double, since a long
+// row would otherwise carry more rounding than the error being measured.
 namespace cholfact {
 
-/// Sums over a long row would otherwise carry more rounding than the error being measured, and
-/// products of extreme values would overflow.
-using Wide = long double;
-
 /// A + shift I, as the sums over its rows that the algorithms need. Its vectors have this process's
-/// rows. Across ranks the calls are collective, and they allocate nothing.
+/// rows. Across ranks the calls are collective, and they allocate nothing. The bits do not depend
+/// on the threads.
 class SymmetricOperator {
  public:
-  explicit SymmetricOperator(Scalar shift) : shift_(shift) {}
+  /// For a process with this many rows and entries, and at most this many threads.
+  SymmetricOperator(const Processes& processes, Index rows, Count entries, Scalar shift,
+                    int threads);
   SymmetricOperator(const SymmetricOperator&) = delete;
   SymmetricOperator& operator=(const SymmetricOperator&) = delete;
   virtual ~SymmetricOperator() = default;
 
-  /// y = (A + shift I) x.
-  void multiply(const Scalar* x, std::span<Wide> y);
+  /// Powers of two by which the entries of A and of x are multiplied as they are read.
+  struct Scaling {
+    int of_a;
+    int of_x;
+  };
 
-  void copy_diagonal(std::span<Wide> diagonal);
+  /// r = b - (A + shift I) x, rounded once, and scaled as the product is. b may be null, for zeros.
+  /// r overlaps neither. A row overflows only if its result does.
+  void residual(const Scalar* b, const Scalar* x, Scalar* r, Scaling scaling = {});
+
+  void copy_diagonal(std::span<Scalar> diagonal);
 
   /// For each row i, the sum of |a_ij| / (scale_i scale_j). `diagonal` is that of `copy_diagonal`,
   /// and is read only if there is a shift.
-  void sum_magnitudes(const Scalar* scales, std::span<const Wide> diagonal, std::span<Wide> sums);
+  void sum_magnitudes(const Scalar* scales, std::span<const Scalar> diagonal,
+                      std::span<Scalar> sums);
 
  protected:
   /// What the entry a_ij adds to the sum of row i, given a vector x.
-  enum class Term {
-    /// a_ij x_j.
-    product,
-    /// |a_ij| / (x_i x_j).
-    magnitude,
-    /// a_ij if i = j. x is null.
-    diagonal
+  struct Term {
+    enum class Kind {
+      /// a_ij x_j, after scaling.
+      product,
+      /// |a_ij| / (x_i x_j).
+      magnitude,
+      /// a_ij if i = j. x is null.
+      diagonal
+    };
+    Kind kind;
+    Scaling scaling{};
   };
 
   /// Sets each row's sum to that of its terms, without the shift.
-  virtual void sum_rows(Term term, const Scalar* x, std::span<Wide> sums) = 0;
+  virtual void sum_rows(Term term, const Scalar* x, std::span<DoubleDouble> sums) = 0;
 
-  /// Adds the terms of some entries of one triangle, and of their images in the other.
-  /// for_each_entry(visit) must call visit(i, j, value) for each, with places in x and in the sums.
-  template <class ForEachEntry>
-  static void add_terms(Term term, const Scalar* x, Wide* sums,
-                        const ForEachEntry& for_each_entry) {
-    const auto add = [&](const auto& term_of) {
-      for_each_entry([&](Count i, Count j, Scalar value) {
-        sums[i] += term_of(i, j, value);
-        if (i != j) sums[j] += term_of(j, i, value);
+  /// Does that for the entries of one triangle and their images in the other. Each thread owns a
+  /// range of the rows, which count as `for_each_entry` does: for_each_entry(rows, visit) must call
+  /// visit(i, j, value) for at least the entries with i or j among those, always in one order.
+  /// place(i) is where x and the sums have row i.
+  template <class ForEachEntry, class Place = std::identity>
+  void add_terms(Term term, const Scalar* x, std::span<DoubleDouble> sums,
+                 const ForEachEntry& for_each_entry, const Place& place = {}) const {
+    const auto add = [&](const auto& add_term) {
+      const Range all{0, static_cast<Index>(sums.size())};
+      team_.for_each_piece(all, std::max(divide_up(all.size(), team_.size()), 1), [&](Range rows) {
+        for (Index i = rows.begin; i < rows.end; ++i) sums[place(i)] = {};
+        for_each_entry(rows, [&](Index i, Index j, Scalar value) {
+          if (rows.contains(i)) add_term(place(i), place(j), value);
+          if (rows.contains(j) && i != j) add_term(place(j), place(i), value);
+        });
       });
     };
-    switch (term) {
-      case Term::product:
-        return add([x](Count /*i*/, Count j, Wide value) { return value * x[j]; });
-      case Term::magnitude:
-        return add([x](Count i, Count j, Scalar value) { return std::abs(value) / x[i] / x[j]; });
-      case Term::diagonal:
-        return add([](Count i, Count j, Scalar value) { return i == j ? value : 0; });
+    const Scalar of_a = std::ldexp(1.0, term.scaling.of_a);
+    const Scalar of_x = std::ldexp(1.0, term.scaling.of_x);
+    switch (term.kind) {
+      case Term::Kind::product:
+        return add([&](Index i, Index j, Scalar a) { sums[i].add_product(a * of_a, x[j] * of_x); });
+      case Term::Kind::magnitude:
+        return add([&](Index i, Index j, Scalar a) { sums[i].high += std::abs(a) / x[i] / x[j]; });
+      case Term::Kind::diagonal:
+        return add([&](Index i, Index j, Scalar a) { sums[i].high += i == j ? a : 0; });
     }
   }
 
  private:
+  /// Calls visit(i, r_i) for each row of `residual`, whether it has overflowed or not.
+  template <class Visit>
+  void for_each_residual(const Scalar* b, const Scalar* x, Scaling scaling, const Visit& visit);
+
+  const Processes& processes_;
   Scalar shift_;
+  ThreadTeam team_;
+  std::vector<DoubleDouble> sums_;
 };
 
-/// A valid matrix that one process holds whole, and that must outlive this object.
+/// A valid matrix that one process holds whole. It and the processes must outlive this object.
 class MatrixOperator final : public SymmetricOperator {
  public:
-  explicit MatrixOperator(const SymmetricMatrix& a) : SymmetricOperator(0), a_(a) {}
+  MatrixOperator(const Processes& processes, const SymmetricMatrix& a, int threads)
+      : SymmetricOperator(processes, a.n, std::ssize(a.rows), 0, threads), a_(a) {}
 
  private:
-  void sum_rows(Term term, const Scalar* x, std::span<Wide> sums) override;
+  void sum_rows(Term term, const Scalar* x, std::span<DoubleDouble> sums) override;
 
   const SymmetricMatrix& a_;
 };
 
 /// The larger of the two, or NaN if either is.
-inline Wide worse(Wide a, Wide b) {
+inline double worse(double a, double b) {
   return std::isnan(b) || b > a ? b : a;
 }
 
-template <class Vector>
-Wide infinity_norm(const Vector& vector) {
-  Wide norm = 0;
-  for (const Wide value : vector) norm = worse(norm, std::abs(value));
+inline double infinity_norm(std::span<const Scalar> vector) {
+  double norm = 0;
+  for (const Scalar value : vector) norm = worse(norm, std::abs(value));
   return norm;
 }
 

@@ -11,6 +11,7 @@
 #include "api/c_handle.hpp"
 #include "api/local_solver.hpp"
 #include "support/arithmetic.hpp"
+#include "support/checks.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::c {
@@ -33,6 +34,7 @@ template <class Body>
 cholfact_status with(const cholfact_solver* solver, const Body& body) noexcept {
   return guarded(solver != nullptr ? solver->base : 0, [&] {
     require(solver != nullptr, "the solver is null");
+    const Entered entered(*solver->core);
     body(*solver->core);
   });
 }
@@ -160,6 +162,8 @@ Options c::begin_creation(const cholfact_options* given, cholfact_solver** solve
           "the permutation is null, or its size is negative");
   options.permutation.assign(own.permutation, own.permutation + own.permutation_size);
   if (std::ranges::all_of(options.permutation, [](Index row) { return row > 0; })) {
+    // Later messages could not show the numbers as they were given.
+    check_permutation(options.permutation, static_cast<Index>(own.permutation_size), 1);
     for (Index& row : options.permutation) --row;
   }
   if (own.on_progress != nullptr) {
@@ -289,24 +293,32 @@ cholfact_status cholfact_export_p(const cholfact_solver* solver, int32_t* permut
 cholfact_status cholfact_get_statistics(const cholfact_solver* solver,
                                         cholfact_statistics* statistics) {
   return with(solver, [&](SolverCore& core) {
-    require(statistics != nullptr && statistics->size >= sizeof *statistics,
+    constexpr std::size_t shortest_version = offsetof(cholfact_statistics, smallest_pivot_row);
+    require(statistics != nullptr && statistics->size >= shortest_version,
             "the statistics are null, or lack their size");
     const Statistics own = core.statistics();
-    *statistics = {.size = statistics->size,
-                   .nnz_l = own.nnz_l,
-                   .flops = own.flops,
-                   .predicted_bytes = own.predicted_bytes,
-                   .ordering = static_cast<int32_t>(own.ordering),
-                   .threads = own.threads,
-                   .gpu_used = own.accel.used ? 1 : 0,
-                   .gpu_flop_share = own.accel.flop_share,
-                   .gpu_bytes = own.accel.device_bytes,
-                   .bytes_to_gpu = own.accel.bytes_to_device,
-                   .bytes_from_gpu = own.accel.bytes_from_device,
-                   .graph_launches = own.accel.graph_launches,
-                   .gpu_name = {},
-                   .gpu_reason = {}};
-    own.accel.device.copy(statistics->gpu_name, sizeof statistics->gpu_name - 1);
-    own.accel.reason.copy(statistics->gpu_reason, sizeof statistics->gpu_reason - 1);
+    const SmallestPivot pivot = own.smallest_pivot;
+    cholfact_statistics whole{
+        .size = statistics->size,
+        .nnz_l = own.nnz_l,
+        .flops = own.flops,
+        .predicted_bytes = own.predicted_bytes,
+        .ordering = static_cast<int32_t>(own.ordering),
+        .threads = own.threads,
+        .gpu_used = own.accel.used ? 1 : 0,
+        .gpu_flop_share = own.accel.flop_share,
+        .gpu_bytes = own.accel.device_bytes,
+        .bytes_to_gpu = own.accel.bytes_to_device,
+        .bytes_from_gpu = own.accel.bytes_from_device,
+        .graph_launches = own.accel.graph_launches,
+        .gpu_name = {},
+        .gpu_reason = {},
+        .smallest_pivot_row = pivot.row == none ? none : pivot.row + solver->base,
+        .smallest_pivot_ratio = pivot.ratio,
+        .nearly_singular = pivot.nearly_singular ? 1 : 0,
+        .asymmetry = own.asymmetry};
+    own.accel.device.copy(whole.gpu_name, sizeof whole.gpu_name - 1);
+    own.accel.reason.copy(whole.gpu_reason, sizeof whole.gpu_reason - 1);
+    std::memcpy(statistics, &whole, std::min(whole.size, sizeof whole));
   });
 }

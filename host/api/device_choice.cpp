@@ -78,7 +78,14 @@ std::optional<Device> DeviceChoice::claim_gpu(int turn) {
   device.memory = found.device_memory;
   placement_.cutoff = {found.cutoff};
 
-  const AccelMode mode = options().accel_mode;
+  AccelMode& mode = placement_.options.accel_mode;
+  if (mode != AccelMode::offload && may_trip_watchdog(found, tree().fronts)) {
+    if (mode == AccelMode::automatic) mode = AccelMode::offload;
+    if (mode == AccelMode::resident && options().accel != Accel::on) {
+      leave_gpu("it drives a display, whose watchdog would end this problem's longest launches");
+      return std::nullopt;
+    }
+  }
   // An empty matrix is trivially resident.
   const bool has_subtrees = tree().n() > 0 || placement_.further.flops == 0;
   if (mode != AccelMode::offload && has_subtrees) return device;
@@ -88,7 +95,10 @@ std::optional<Device> DeviceChoice::claim_gpu(int turn) {
   return std::nullopt;
 }
 
-void DeviceChoice::open_gpu(int device, Count memory_limit) {
+void DeviceChoice::open_gpu(int device, Count memory_limit, int sharers) {
+  const accel_counters card = placement_.gpu->connection.counters();
+  std::string against = reason_against_card(card, sharers * placement_.threads, options());
+  if (!against.empty()) return leave_gpu(std::move(against));
   placement_.device = device;
   placement_.memory_limit = memory_limit;
   const Connection::Settings settings{.device = device, .memory = memory_limit};

@@ -34,9 +34,10 @@ class DeviceChoice {
   /// without opening it. Call `open_gpu` or `leave_gpu` then.
   std::optional<Device> claim_gpu(int turn);
 
-  /// A memory limit of 0 is no limit. This and `claim_gpu` throw a resource error if the options
+  /// It leaves a GPU that is too slow for the threads of this many processes like this one. A
+  /// memory limit of 0 is no limit. This and `claim_gpu` throw a resource error if the options
   /// demand a GPU and there is none.
-  void open_gpu(int device, Count memory_limit);
+  void open_gpu(int device, Count memory_limit, int sharers);
   void leave_gpu(std::string reason) { placement_.leave_gpu(std::move(reason)); }
 
   /// Ends the choice.

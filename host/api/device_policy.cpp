@@ -1,9 +1,13 @@
 #include "api/device_policy.hpp"
 
+#include <cmath>
+#include <optional>
+
 #include "analysis/symbolic/amalgamation.hpp"
 #include "gpu/connection.hpp"
 #include "gpu/library.hpp"
 #include "gpu/resident_plan.hpp"
+#include "support/float_environment.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
@@ -18,6 +22,12 @@ constexpr double least_flops_per_wave = 4e6;
 
 /// A turn on the GPU costs about a millisecond, in which a core does this much.
 constexpr double least_flops_per_turn = 2e7;
+
+/// A core factors a mesh at about three quarters of this, as a card does of its nominal rate.
+constexpr double flop_rate_of_core = 4e10;
+
+/// A watchdog allows a launch two seconds at the least.
+constexpr double longest_watched_seconds = 1;
 
 /// Whether a matrix of this size will use a GPU, and takes long enough to analyse for that to be
 /// worth knowing early. A mesh with so many entries has the flops; a chain or a diagonal has not.
@@ -38,8 +48,12 @@ bool try_gpu(const Work& work) {
   }
 }
 
-bool has_gpu() {
-  return try_gpu([](Connection& /*connection*/) {});
+/// The first GPU, if there is one and it is worth using.
+std::optional<accel_counters> worthy_card(const Options& options) {
+  accel_counters card{};
+  if (!try_gpu([&](Connection& connection) { card = connection.counters(); })) return {};
+  if (!reason_against_card(card, thread_count(options.threads), options).empty()) return {};
+  return card;
 }
 
 bool would_be_resident(double flops, const Options& options) {
@@ -54,6 +68,7 @@ std::future<void> start_gpu(Index n, Count entries, const Options& options) {
   // A plan opens the device and loads the kernels, and both outlast it. A failure here is dropped,
   // since it will happen again where it matters.
   return std::async([] {
+    const FloatEnvironment environment;
     const Count no_entries = 0;
     accel_tree empty{};
     empty.size = sizeof empty;
@@ -83,8 +98,28 @@ std::string reason_against_gpu(double flops, const std::vector<Supernode>& front
   return reason;
 }
 
+std::string reason_against_card(const accel_counters& card, int threads, const Options& options) {
+  // An earlier libaccel does not tell the rate.
+  if (options.accel == Accel::on || card.nominal_flop_rate == 0 ||
+      card.nominal_flop_rate >= threads * flop_rate_of_core) {
+    return {};
+  }
+  return text("its ", std::round(card.nominal_flop_rate / 1e9),
+              " Gflop/s in double precision are less than ", threads, " threads give");
+}
+
+bool may_trip_watchdog(const accel_counters& card, const std::vector<Supernode>& fronts) {
+  if (card.has_watchdog == 0) return false;
+  const std::vector<Index> depths = depths_of(fronts);
+  std::vector<double> waves(level_count(depths));
+  for (std::size_t f = 0; f < fronts.size(); ++f) waves[depths[f]] += fronts[f].flops();
+  return std::ranges::any_of(waves, [&](double flops) {
+    return flops > longest_watched_seconds * card.nominal_flop_rate;
+  });
+}
+
 bool expects_resident(double flops, const Options& options) {
-  return would_be_resident(flops, options) && has_gpu();
+  return would_be_resident(flops, options) && worthy_card(options);
 }
 
 double least_streamed_flops(const Options& options) {
@@ -101,8 +136,10 @@ Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options) {
     const auto flops = static_cast<double>(elimination.flops);
     if (would_be_resident(flops, options)) {
       SupernodePartition for_gpu = find_supernodes(elimination, gpu_costs, workers);
-      if (reason_against_gpu(flops, for_gpu.supernodes, options).empty() && has_gpu())
-        return for_gpu;
+      if (reason_against_gpu(flops, for_gpu.supernodes, options).empty()) {
+        const std::optional<accel_counters> card = worthy_card(options);
+        if (card && !may_trip_watchdog(*card, for_gpu.supernodes)) return for_gpu;
+      }
     }
     return supernodes_for_cpu(elimination, workers);
   });

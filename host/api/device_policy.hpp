@@ -2,9 +2,11 @@
 
 #include <string>
 
+#include "accel/accel.h"
 #include "analysis/analysis.hpp"
 
-// When a GPU is worth using. These rules go by the pattern and the options, never by a clock.
+// When a GPU is worth using. These rules go by the pattern, the options and the card, never by a
+// clock.
 namespace cholfact {
 
 /// Why a process with this many flops should leave them to the CPU; empty if it should look for a
@@ -14,6 +16,13 @@ std::string reason_against_gpu(double flops, const Options& options);
 /// The same, where the flops include those of these fronts, which may be too thin for a GPU.
 std::string reason_against_gpu(double flops, const std::vector<Supernode>& fronts,
                                const Options& options);
+
+/// Why this many threads should not hand their work to this card; empty if they should.
+std::string reason_against_card(const accel_counters& card, int threads, const Options& options);
+
+/// Whether the card drives a display whose watchdog might end the launch for one wave of these
+/// fronts. The dense routines' launches are short.
+bool may_trip_watchdog(const accel_counters& card, const std::vector<Supernode>& fronts);
 
 /// Whether a process with this many flops would use a GPU that is there, and keep its subtrees on
 /// it. The GPU is not opened.

@@ -61,20 +61,24 @@ Count FallbackFactor::unreserved_bytes() const {
 Pivots FallbackFactor::factor_until_done(const Processes& processes, Factor& whole,
                                          const std::function<void()>& reserve, StagedValues& values,
                                          Meter& meter) {
+  Underflow underflow = Underflow::flushed;
   while (true) {
     processes.together([&] {
+      leave_failed_gpu();
       if (placement_.gpu && placement_.gpu->dense_user == std::this_thread::get_id()) {
         fail(ErrorKind::other,
              "this factorization was started within another that shares its analysis, and would "
              "wait for ever for its turn on the GPU");
       }
-      leave_failed_gpu();
       if (!whole.takes_gpu_memory()) values.on_host();
     });
     reserve();
+    const UnderflowScope scope(underflow);
     const Pivots pivots =
         factor_in_turn(whole, whole.takes_gpu_memory() ? values.given() : values.on_host(), meter);
-    if (!processes.any(has_gpu_failed())) return pivots;
+    if (processes.any(has_gpu_failed())) continue;
+    if (underflow == Underflow::gradual || pivots.allows_flushing()) return pivots;
+    underflow = Underflow::gradual;
   }
 }
 

@@ -25,8 +25,9 @@ class FallbackFactor final : public TreeFactor {
   [[nodiscard]] const GpuFactor* resident() const { return resident_.get(); }
 
   /// Collective. Factors `whole`, which is this factor or one across ranks that contains it, until
-  /// no process's GPU fails. Each new start has at least one GPU fewer. `reserve` is called before
-  /// each, and must call this factor's.
+  /// the result stands. It starts again without any process's GPU that fails, and with gradual
+  /// underflow if A's diagonal proves too small for flushing. `reserve` is called before each
+  /// start, and must call this factor's.
   Pivots factor_until_done(const Processes& processes, Factor& whole,
                            const std::function<void()>& reserve, StagedValues& values,
                            Meter& meter);
@@ -86,7 +87,7 @@ class FallbackFactor final : public TreeFactor {
 
   /// A host copy of the resident factor, once a solve has needed one.
   std::unique_ptr<Fetched> fetched_;
-  std::mutex fetching_;
+  Mutex fetching_;
 };
 
 }  // namespace cholfact

@@ -36,10 +36,10 @@ class LocalSolver::LocalProblem final : public Problem {
   [[nodiscard]] FallbackFactor& own_factor() override { return *factor_; }
   [[nodiscard]] Meter& meter() override { return meter_; }
 
-  void check_symmetry(StagedValues& values) const override {
-    if (analysed_->mirrors.empty()) return;
+  [[nodiscard]] double check_symmetry(StagedValues& values) const override {
+    if (analysed_->mirrors.empty()) return 0;
     const Values on_host = values.on_host();
-    analysed_->mirrors.check_values(on_host.entries, on_host.shift, factor_->threads());
+    return analysed_->mirrors.check_values(on_host.entries, on_host.shift, factor_->threads());
   }
 
   void reserve() override { factor_->reserve(); }
@@ -69,6 +69,7 @@ LocalSolver::LocalSolver(Options options) : SolverCore(std::move(options)) {
 }
 
 void LocalSolver::analyse(const SymmetricMatrix& a) {
+  const Numbering numbering(1);
   const int threads = options().threads;
   check_pattern(a, threads);
   plan({analyse_for_device(a, options()),
@@ -77,11 +78,13 @@ void LocalSolver::analyse(const SymmetricMatrix& a) {
 }
 
 void LocalSolver::analyse(Indices starts, Indices indices, Format format) {
+  const Numbering numbering(format.base);
   Workers workers(options().threads);
   Compressed lines =
       copy_lines(starts, indices, format, 0, count_lines(starts, indices, format), workers);
   const Index n = lines.line_count();
   OwnRows own{n, {0, n}, indices.size(), {lines.start, lines.indices, options().threads}};
+  own.base = format.base;
   ReadTriangle read = read_triangle(std::move(lines), format, workers);
   Analysis analysis = analyse_for_device(std::exchange(read.pattern, {}), options());
   analysis.tree.read_values_from(std::exchange(read.sources, {}), indices.size());
@@ -94,7 +97,7 @@ void LocalSolver::plan(Analysed analysed) {
   const auto shared = std::make_shared<const Analysed>(std::move(analysed));
   clear();
   DeviceChoice choice(shared->analysis.tree, thread_count(options().threads), options());
-  if (const auto gpu = choice.claim_gpu(0)) choice.open_gpu(gpu->number, options().accel_memory);
+  if (const auto gpu = choice.claim_gpu(0)) choice.open_gpu(gpu->number, options().accel_memory, 1);
   adopt(std::make_unique<LocalProblem>(shared, choice.make_factor(), options()));
 }
 

@@ -10,7 +10,7 @@ class LocalSolver : public SolverCore {
   /// Throws a bad-input error if the options cannot be used.
   explicit LocalSolver(Options options);
 
-  [[nodiscard]] const Processes& processes() const override { return process_; }
+  [[nodiscard]] const Processes& processes() const override { return one_process; }
 
   void analyse(const SymmetricMatrix& a) override;
   void analyse(Indices starts, Indices indices, Format format) override;
@@ -22,8 +22,6 @@ class LocalSolver : public SolverCore {
   void plan(Analysed analysed);
   void check_can_share(const Problem& other) const override;
   [[nodiscard]] std::unique_ptr<Problem> sibling_of(const Problem& other) const override;
-
-  OneProcess process_;
 };
 
 }  // namespace cholfact

@@ -27,7 +27,7 @@ struct SharedGpu {
   Connection connection;
   /// For fronts that the host assembles. They serve one factorization at a time, which holds this.
   std::optional<DenseRoutines> dense;
-  std::mutex dense_turn;
+  Mutex dense_turn;
   std::atomic<std::thread::id> dense_user;
   std::optional<StreamedParts> streamed;
   /// Unless the tree is resident: the host's part, planned around what the GPU takes.
@@ -35,7 +35,7 @@ struct SharedGpu {
 
   /// If it is resident: where the factors for which there was no room are streamed instead.
   std::weak_ptr<SharedGpu> overflow;
-  std::mutex overflow_mutex;
+  Mutex overflow_mutex;
 };
 
 /// Where a tree is to be factored, and the plans for that. Copies share the plans and the GPU.

@@ -24,8 +24,8 @@ class Problem {
   /// It tells this solver's listener.
   [[nodiscard]] virtual Meter& meter() = 0;
 
-  /// Throws a bad-input error if two stored triangles are to be compared, and differ.
-  virtual void check_symmetry(StagedValues& values) const = 0;
+  /// Collective. Returns Statistics::asymmetry, or throws a bad-input error if that is refused.
+  [[nodiscard]] virtual double check_symmetry(StagedValues& values) const = 0;
 
   /// Collective. Takes what memory a factorization still needs.
   virtual void reserve() = 0;

@@ -30,73 +30,77 @@ Solver::State& Solver::analysed() const {
 }
 
 void Solver::analyse(const SymmetricMatrix& a) {
-  started().analyse(a);
+  Entered(started())->analyse(a);
 }
 
 void Solver::analyse(Indices starts, Indices indices, Format format) {
-  started().analyse(starts, indices, format);
+  Entered(started())->analyse(starts, indices, format);
 }
 
 void Solver::share_analysis(const Solver& other) {
-  started().share_analysis(other.state_.get());
+  Entered(started())->share_analysis(other.state_.get());
 }
 
 void Solver::factorize(std::span<const Scalar> values, Scalar shift, Memory memory) {
-  analysed().factorize({values, shift, memory});
+  Entered(analysed())->factorize({values, shift, memory});
 }
 
 void Solver::refactorize(const SymmetricMatrix& a) {
-  analysed().refactorize(a.column_start, a.rows, a.values);
+  Entered(analysed())->refactorize(a.column_start, a.rows, a.values);
 }
 
 void Solver::solve(std::span<const Scalar> b, std::span<Scalar> x) const {
-  analysed().solve(b, x);
+  Entered(analysed())->solve(b, x);
 }
 
 DenseMatrix Solver::solve(const DenseMatrix& b) const {
-  return analysed().solve(b);
+  return Entered(analysed())->solve(b);
 }
 
 void Solver::solve(System system, ConstVectors b, Vectors x) const {
-  analysed().solve(system, b, x);
+  Entered(analysed())->solve(system, b, x);
 }
 
 TriangularMatrix Solver::l() const {
-  return analysed().l();
+  return Entered(analysed())->l();
 }
 
 std::vector<Index> Solver::permutation() const {
-  return analysed().permutation();
+  return Entered(analysed())->permutation();
 }
 
 int Solver::refine_solution(std::span<const Scalar> values, ConstVectors b, Vectors x,
                             int most_steps, Memory memory) const {
-  return analysed().refine(values, memory, b, x, most_steps);
+  return Entered(analysed())->refine(values, memory, b, x, most_steps);
 }
 
 int Solver::refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x,
                    int most_steps) const {
-  return analysed().refine(a, b, x, most_steps);
+  return Entered(analysed())->refine(a, b, x, most_steps);
 }
 
 Condition Solver::estimate_condition(std::span<const Scalar> values, Memory memory) const {
-  return analysed().condition(values, memory);
+  return Entered(analysed())->condition(values, memory);
 }
 
 Condition Solver::condition(const SymmetricMatrix& a) const {
-  return analysed().condition(a);
+  return Entered(analysed())->condition(a);
 }
 
 std::vector<Scalar> Solver::pivots() const {
-  return analysed().pivots();
+  return Entered(analysed())->pivots();
 }
 
 double Solver::logdet() const {
-  return analysed().logdet();
+  return Entered(analysed())->logdet();
+}
+
+SmallestPivot Solver::smallest_pivot() const {
+  return Entered(analysed())->smallest_pivot();
 }
 
 Statistics Solver::statistics() const {
-  return analysed().statistics();
+  return Entered(analysed())->statistics();
 }
 
 }  // namespace cholfact

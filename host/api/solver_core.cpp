@@ -23,7 +23,7 @@ Problem& SolverCore::analysed() const {
 
 Problem& SolverCore::factored() const {
   Problem& problem = analysed();
-  if (!factored_) fail(ErrorKind::other, "there is no factor: factorize() must succeed first");
+  if (!factored_) fail(ErrorKind::other, "there is no factor: a factorization must succeed first");
   return problem;
 }
 
@@ -35,7 +35,7 @@ void SolverCore::clear() {
 void SolverCore::share_analysis(const SolverCore* other) {
   processes().together([&] {
     if (other != nullptr && other->problem_) return;
-    fail(ErrorKind::other, "the other solver has no analysis: its analyse() must succeed first");
+    fail(ErrorKind::other, "the other solver has no analysis: a pattern must be analysed first");
   });
   check_can_share(*other->problem_);
   factored_.reset();
@@ -46,29 +46,29 @@ void SolverCore::share_analysis(const SolverCore* other) {
 
 void SolverCore::factorize(const Values& values) {
   Problem& problem = analysed();
-  factored_.reset();
-  StagedValues staged(values);
   Scalar largest_shift = values.shift;
   processes().keep_largest({&largest_shift, 1});
+  factored_.reset();
+  StagedValues staged(values);
   processes().together([&] {
     check_values(values, problem.own_rows().value_count);
     if (values.shift < largest_shift) fail(ErrorKind::bad_input, "the ranks differ in their shift");
-    problem.check_symmetry(staged);
   });
+  const double asymmetry = problem.check_symmetry(staged);
 
   const Pivots pivots = problem.own_factor().factor_until_done(
       processes(), problem.factor(), [&problem] { problem.reserve(); }, staged, problem.meter());
   problem.update_statistics();
-  if (pivots.failed_row != none) {
+  if (pivots.has_failed()) {
     // A NaN or an infinity in A always spoils a pivot, so the values are searched only now.
     processes().together([&] { problem.pattern().check_finite(staged.on_host().entries); });
     throw Error(ErrorKind::not_positive_definite,
                 text("the matrix is not positive definite: the pivot of row ",
-                     pivots.failed_row + 1, " is not positive"),
-                pivots.failed_row);
+                     numbered(pivots.first_bad.row), " is not positive"),
+                pivots.first_bad.row);
   }
   processes().together([&] { problem.meter().finish(); });
-  factored_ = {values.shift, pivots.logdet};
+  factored_ = {values.shift, pivots, asymmetry};
 }
 
 void SolverCore::refactorize(std::span<const Count> starts, std::span<const Index> indices,
@@ -100,6 +100,23 @@ void SolverCore::agree_on_vectors(System system, ConstVectors& b, Vectors& x) co
   if (rows == 0) b = x = {nullptr, 0, columns};
 }
 
+Underflow SolverCore::underflow_for(ConstView b) const {
+  const Pivots& pivots = factored_->pivots;
+  if (!pivots.allows_flushing()) return Underflow::gradual;
+  // Each column's norm, as far as it matters. The first entry of most is large enough.
+  const Scalar enough = pivots.least_flushable_norm();
+  std::vector<double> norms;
+  processes().together([&] { norms.resize(b.columns); });
+  for (Index j = 0; j < b.columns; ++j) {
+    for (Index i = 0; i < b.rows && norms[j] < enough; ++i) {
+      norms[j] = std::max(norms[j], std::abs(b(i, j)));
+    }
+  }
+  processes().keep_largest(norms);
+  const auto is_safe = [enough](double norm) { return norm == 0 || norm >= enough; };
+  return std::ranges::all_of(norms, is_safe) ? Underflow::flushed : Underflow::gradual;
+}
+
 Index SolverCore::solve(System system, ConstVectors b, Vectors x) const {
   Problem& problem = factored();
   agree_on_vectors(system, b, x);
@@ -109,6 +126,7 @@ Index SolverCore::solve(System system, ConstVectors b, Vectors x) const {
   } else {
     std::optional<HostVectors> host;
     processes().together([&] { host.emplace(b, x); });
+    const UnderflowScope scope(underflow_for(host->b));
     problem.factor().solve(system, in_host_memory(host->b), in_host_memory(host->x));
     processes().together([&] { host->deliver(); });
   }
@@ -150,30 +168,30 @@ auto SolverCore::with_values(std::span<const Scalar> values, Memory memory,
     check_values(staged.given(), own_rows().value_count);
     pattern.check_finite(staged.on_host().entries);
   });
-  return with_operator(*pattern.with(staged.on_host()), work);
+  return with_operator(*pattern.with(staged.on_host(), threads()), work);
 }
 
 template <class Work>
 auto SolverCore::with_matrix(const SymmetricMatrix& a, const Work& work) const {
   const OwnRows& own = factored().own_rows();
   std::optional<SymmetricMatrix> no_rows;
+  std::optional<MatrixOperator> whole;
   processes().together([&] {
-    no_rows.emplace();
-    if (!has_say()) return;
+    if (!has_say()) return void(whole.emplace(processes(), no_rows.emplace(), 1));
     if (own.rows.size() < own.n) {
       fail(ErrorKind::bad_input,
            "this needs the whole matrix on one rank, as analyse() takes it; for rows that are "
            "spread, use refine_solution() or estimate_condition()");
     }
-    check_matrix(a);
+    check_matrix(a, threads());
     if (a.n != own.n) {
       fail(ErrorKind::bad_input, "the matrix has ", a.n, " rows but the factored one has ", own.n);
     }
     if (find_non_finite(a.values) >= 0)
       fail(ErrorKind::bad_input, "the matrix has NaN or infinity");
+    whole.emplace(processes(), a, threads());
   });
-  MatrixOperator whole(has_say() ? a : *no_rows);
-  return with_operator(whole, work);
+  return with_operator(*whole, work);
 }
 
 int SolverCore::refine(const FactoredMatrix& matrix, ConstVectors b, Vectors x,
@@ -231,8 +249,7 @@ Condition SolverCore::condition(const SymmetricMatrix& a) const {
 
 TriangularMatrix SolverCore::l() const {
   Problem& problem = factored();
-  return export_l(processes(), problem.pattern(), problem.factor(), problem.nnz_l(),
-                  problem.own_factor().threads());
+  return export_l(processes(), problem.pattern(), problem.factor(), problem.nnz_l(), threads());
 }
 
 Permutation SolverCore::permutation() const {
@@ -250,12 +267,21 @@ std::vector<Scalar> SolverCore::pivots() const {
 
 double SolverCore::logdet() const {
   static_cast<void>(factored());
-  return factored_->logdet;
+  return factored_->pivots.logdet.rounded();
+}
+
+SmallestPivot SolverCore::smallest_pivot() const {
+  static_cast<void>(analysed());
+  if (!factored_ || factored_->pivots.smallest.row == none) return {};
+  const double ratio = factored_->pivots.smallest_ratio;
+  return {factored_->pivots.smallest.row, ratio, ratio < least_trusted_ratio};
 }
 
 Statistics SolverCore::statistics() const {
   Statistics result = analysed().statistics();
   result.profile = problem_->own_factor().profile();
+  result.smallest_pivot = smallest_pivot();
+  result.asymmetry = factored_ ? factored_->asymmetry : 0;
   return result;
 }
 

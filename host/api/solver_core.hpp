@@ -5,6 +5,8 @@
 
 #include "algorithms/accuracy.hpp"
 #include "api/problem.hpp"
+#include "support/float_environment.hpp"
+#include "support/numbering.hpp"
 
 namespace cholfact {
 
@@ -53,10 +55,13 @@ class SolverCore {
   [[nodiscard]] Permutation permutation() const;
   [[nodiscard]] std::vector<Scalar> pivots() const;
   [[nodiscard]] double logdet() const;
+  [[nodiscard]] SmallestPivot smallest_pivot() const;
   [[nodiscard]] Statistics statistics() const;
 
   /// What this process gave to the analysis.
   [[nodiscard]] const OwnRows& own_rows() const { return analysed().own_rows(); }
+  /// From which messages count.
+  [[nodiscard]] int base() const { return problem_ ? problem_->own_rows().base : 1; }
 
  protected:
   explicit SolverCore(Options options) noexcept : options_(std::move(options)) {}
@@ -80,14 +85,20 @@ class SolverCore {
   /// What is known of a factor that stands.
   struct Factored {
     Scalar shift;
-    double logdet;
+    Pivots pivots;
+    double asymmetry;
   };
 
   /// Throws unless there is a factor.
   [[nodiscard]] Problem& factored() const;
 
+  [[nodiscard]] int threads() const { return analysed().own_factor().threads(); }
+
   /// Checks the vectors of a solve, and gives those of a process without rows the others' columns.
   void agree_on_vectors(System system, ConstVectors& b, Vectors& x) const;
+
+  /// Collective. Whether a solve for these right-hand sides, in host memory, may flush underflows.
+  [[nodiscard]] Underflow underflow_for(ConstView b) const;
 
   /// These call work(matrix) with the factor, and return its result.
   template <class Work>
@@ -104,6 +115,22 @@ class SolverCore {
   Options options_;
   std::unique_ptr<Problem> problem_;
   std::optional<Factored> factored_;
+};
+
+/// The way from a public function into a core. While it lives, the calling thread has the library's
+/// floating-point environment, and the solver's numbering for its messages. So `Entered(core)->f()`
+/// holds those for the length of the call.
+template <class Core>
+class Entered {
+ public:
+  explicit Entered(Core& core) : core_(core), numbering_(core.base()) {}
+
+  Core* operator->() const { return &core_; }
+
+ private:
+  Core& core_;
+  FloatEnvironment environment_;
+  Numbering numbering_;
 };
 
 }  // namespace cholfact

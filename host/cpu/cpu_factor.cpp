@@ -25,7 +25,7 @@ CpuFactor::CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading o
       blocks_(plan.block_tasks(tree)),
       team_(plan.workers, patience),
       progress_(blocks_.counter_count),
-      pivots_(tree),
+      pivots_(tree, plan.workers),
       substitution_(panels(), plan.solve_plan(tree), team_, kernels),
       profile_(profile) {
   if (offloading_.dense != nullptr) require_blas_buffers(team_.size());
@@ -35,7 +35,7 @@ CpuFactor::CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading o
 Pivots CpuFactor::factor(const Values& values, Meter& meter) {
   std::optional<SerialBlas> serial_blas;
   if (offloading_.dense != nullptr) serial_blas.emplace();
-  pivots_.reset();
+  pivots_.reset(values);
   progress_.reset();
   meter.start();
   const double seconds = seconds_of([&] {
@@ -44,7 +44,7 @@ Pivots CpuFactor::factor(const Values& values, Meter& meter) {
   });
   if (clocks_) clocks_->report(*profile_, seconds, team_.size());
   meter.throw_if_stopped();
-  return outcome(pivots_.first_bad(), pivots_.logdet());
+  return pivots_.outcome();
 }
 
 void CpuFactor::copy_diagonal(Scalar* diagonal) {
@@ -82,7 +82,6 @@ void CpuFactor::factor_subtrees(const Values& values, Meter& meter) {
 }
 
 void CpuFactor::factor_top(const Values& values, Meter& meter) {
-  const FrontContext together = context(values, 0);
   const auto follows_bad = [&](Index f) { return pivots_.follows_bad(f); };
   Index part = 0;
   for (std::size_t s = 0; s < plan_.steps.size() && !is_abandoned(meter); ++s) {
@@ -93,7 +92,8 @@ void CpuFactor::factor_top(const Values& values, Meter& meter) {
     } else if (std::ranges::all_of(fronts, follows_bad)) {
       continue;
     } else if (step.kind == CpuPlan::Step::Kind::offloaded) {
-      offload_front(together, fronts.front(), *offloading_.dense, offloading_.block_size, team_);
+      offload_front(context(values, 0), fronts.front(), *offloading_.dense, offloading_.block_size,
+                    team_);
       meter.add(tree().fronts[fronts.front()].flops());
     } else {
       const Range tasks = blocks_.of_step[s];
@@ -101,9 +101,9 @@ void CpuFactor::factor_top(const Values& values, Meter& meter) {
       for (const Index f : fronts) flops += tree().fronts[f].flops();
       // A task waits for earlier ones, so those that are left out must be the last.
       std::atomic<Index> next = tasks.begin;
-      team_.for_each(tasks.size(), [&](Index /*turn*/, int /*worker*/) {
+      team_.for_each(tasks.size(), [&](Index /*turn*/, int worker) {
         if (is_abandoned(meter)) return;
-        factor_block(together, blocks_.tasks[next++], progress_);
+        factor_block(context(values, worker), blocks_.tasks[next++], progress_);
         meter.add(flops / tasks.size());
       });
     }
@@ -121,10 +121,11 @@ void CpuFactor::receive_part(Index part, const Values& values, Meter& meter) {
   for (const StreamedLayout::Root& root : layout.roots) {
     streamed.fetch_update(part, root, arena_.data() + plan_.update_offset(root.front, 0));
   }
-  team_.for_each_piece(layout.fronts, fronts_per_task, [&](Range fronts) {
+  team_.for_each(layout.fronts.piece_count(fronts_per_task), [&](Index task, int worker) {
+    const Range fronts = layout.fronts.piece(task, fronts_per_task);
     for (Index f = fronts.begin; f < fronts.end; ++f) {
       const View diagonal = plan_.panels.places[f].in(arena_.data(), tree().fronts[f]).diagonal;
-      pivots_.note(f, {0, diagonal.columns}, [&](Index j) { return diagonal(j, j); });
+      pivots_.note(worker, f, {0, diagonal.columns}, [&](Index j) { return diagonal(j, j); });
     }
   });
 }

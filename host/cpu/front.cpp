@@ -113,7 +113,7 @@ class Front {
     const Index square = round_up(columns.size(), sliver);
     time(ACCEL_POTRF, [&] {
       kernels_.cholesky(block.row_block({0, square}));
-      context_.pivots->note(number_, columns, [&](Index j) {
+      context_.pivots->note(context_.worker, number_, columns, [&](Index j) {
         return *block.at(j - columns.begin, j - columns.begin);
       });
     });

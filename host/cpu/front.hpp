@@ -16,7 +16,7 @@ struct FrontContext {
   const Kernels* kernels = nullptr;
   Values values;
   Scalar* arena = nullptr;
-  /// Whose stack holds the update matrices of a subtree.
+  /// Within a subtree, its stack holds the update matrices.
   int worker = 0;
   PivotLog* pivots = nullptr;
   /// May be null.

@@ -121,7 +121,8 @@ void offload_front(const FrontContext& context, Index f, DenseDevice& device, In
 
   device.count_flops(shape.flops());
   factor_diagonal_block(panel.block(pivots, pivots), device, block_size, team);
-  const bool is_good = context.pivots->note(f, pivots, [&](Index j) { return panel(j, j); });
+  const bool is_good =
+      context.pivots->note(context.worker, f, pivots, [&](Index j) { return panel(j, j); });
   if (!is_good || below.size() == 0) return;
 
   // The children's part comes second, so that the update matrix need not go to the device.

@@ -1,34 +1,42 @@
 #pragma once
 
 #include <atomic>
-#include <numeric>
 #include <vector>
 
-#include "analysis/symbolic/assembly_tree.hpp"
-#include "factor/pivots.hpp"
+#include "factor/assembly.hpp"
+#include "factor/tree_factor.hpp"
 
 namespace cholfact {
 
-/// Takes note of the diagonal of L as threads finish its parts. The outcome does not depend on the
-/// order of the fronts.
+/// Takes note of the diagonal of L as workers finish its parts. The outcome depends neither on the
+/// order of the fronts nor on who had them.
 class PivotLog {
  public:
   /// The tree must outlive this object.
-  explicit PivotLog(const AssemblyTree& tree) : tree_(tree), logdets_(tree.front_count()) {}
+  PivotLog(const AssemblyTree& tree, int workers)
+      : tree_(tree), logdets_(tree.front_count()), by_worker_(workers) {}
 
-  void reset() { first_bad_ = tree_.n(); }
+  /// Starts on the factor of these values.
+  void reset(const Values& values) {
+    values_ = values;
+    first_bad_ = tree_.n();
+    std::ranges::fill(by_worker_, Seen());
+  }
 
   /// diagonal_at(j) is the entry at position j. A front's columns must come in order. Returns
   /// whether all of these are good.
   template <class DiagonalAt>
-  bool note(Index f, Range columns, const DiagonalAt& diagonal_at) {
-    PivotSummary<double> summary;
+  bool note(int worker, Index f, Range columns, const DiagonalAt& diagonal_at) {
+    const auto entries = FrontEntries::of(tree_, f);
+    Pivots pivots;
     for (Index j = columns.begin; j < columns.end; ++j) {
-      summary.add(tree_.fronts[f].first_column + j, diagonal_at(j));
+      pivots.add({tree_.fronts[f].first_column + j}, diagonal_at(j),
+                 entries.diagonal_entry(values_, j, j));
     }
-    logdets_[f] = summary.logdet + (columns.begin == 0 ? 0 : logdets_[f]);
-    note_bad(summary.first_bad);
-    return summary.first_bad == summary.all_good;
+    logdets_[f] = pivots.logdet.rounded() + (columns.begin == 0 ? 0 : logdets_[f]);
+    by_worker_[worker].pivots.add(pivots);
+    note_bad(pivots.first_bad.column);
+    return pivots.first_bad.column >= tree_.n();
   }
 
   void note_bad(Index column) {
@@ -43,19 +51,27 @@ class PivotLog {
     return tree_.fronts[f].first_column > first_bad_.load(std::memory_order_relaxed);
   }
 
-  /// A column of L, or `none`.
-  [[nodiscard]] Index first_bad() const {
-    return first_bad_ < tree_.n() ? first_bad_.load() : none;
-  }
-
-  [[nodiscard]] double logdet() const {
-    return static_cast<double>(std::accumulate(logdets_.begin(), logdets_.end(), 0.0L));
+  [[nodiscard]] Pivots outcome() const {
+    Pivots all;
+    for (const Seen& seen : by_worker_) all.add(seen.pivots);
+    all.first_bad = pivot_place(tree_, first_bad_);
+    all.smallest = pivot_place(tree_, all.smallest.column);
+    all.logdet = {};
+    for (const double part : logdets_) all.logdet += part;
+    return all;
   }
 
  private:
+  /// Its places have only their columns.
+  struct alignas(64) Seen {
+    Pivots pivots;
+  };
+
   const AssemblyTree& tree_;
+  Values values_;
   /// Each front's part.
   std::vector<double> logdets_;
+  std::vector<Seen> by_worker_;
   std::atomic<Index> first_bad_ = 0;
 };
 

@@ -113,7 +113,7 @@ class Substitution::Call {
   Substitution& owner_;
   const AssemblyTree& tree_;
   const SolvePlan& plan_;
-  std::unique_lock<std::mutex> turn_;
+  std::unique_lock<Mutex> turn_;
   ThreadTeam team_;
   Progress progress_;
   Buffer own_workspace_;

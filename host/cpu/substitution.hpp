@@ -4,6 +4,7 @@
 
 #include "cpu/front_sweep.hpp"
 #include "support/buffer.hpp"
+#include "support/mutex.hpp"
 #include "support/thread_team.hpp"
 
 namespace cholfact {
@@ -33,7 +34,7 @@ class Substitution {
   /// Whether a GPU made some of the panels.
   bool needs_tiling_;
   /// Guards the workspace.
-  std::mutex mutex_;
+  Mutex mutex_;
   Buffer workspace_;
   Count workspace_size_ = 0;
 };

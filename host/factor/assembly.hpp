@@ -28,6 +28,14 @@ struct FrontEntries {
     }
     if (wanted.contains(diagonal)) at(diagonal) += values.shift;
   }
+
+  /// The diagonal entry of A + shift I in column j, which lies in the row `diagonal`.
+  [[nodiscard]] Scalar diagonal_entry(const Values& values, Index j, Index diagonal) const {
+    Scalar entry = 0;
+    add_column(values, j, diagonal, {diagonal, diagonal + 1},
+               [&](Index /*i*/) -> Scalar& { return entry; });
+    return entry;
+  }
 };
 
 }  // namespace cholfact

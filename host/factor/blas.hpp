@@ -27,14 +27,28 @@ namespace cholfact {
 /// Throws a resource error if ulimit leaves too little for this many.
 void require_blas_buffers(int threads);
 
-/// Keeps OpenBLAS on the calling thread while it lives, so that its threads do not compete with
-/// ours. The setting is the whole process's; the last of these objects to end restores it.
+// OpenBLAS's threads must not compete with ours. Its two threaded builds are told so differently.
+
+/// For the build with threads of its own. The setting is the whole process's, so the last of these
+/// objects to end restores it.
 class SerialBlas {
  public:
   SerialBlas();
   SerialBlas(const SerialBlas&) = delete;
   SerialBlas& operator=(const SerialBlas&) = delete;
   ~SerialBlas();
+};
+
+/// For the build with OpenMP, whose setting is each thread's own. Hold one around each call.
+class SerialBlasCall {
+ public:
+  SerialBlasCall();
+  SerialBlasCall(const SerialBlasCall&) = delete;
+  SerialBlasCall& operator=(const SerialBlasCall&) = delete;
+  ~SerialBlasCall();
+
+ private:
+  int callers_threads_ = 1;
 };
 
 }  // namespace cholfact

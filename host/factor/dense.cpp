@@ -102,6 +102,7 @@ void cholesky(View a) {
     return;
   }
   int info = 0;
+  const SerialBlasCall serial;
   dpotrf_("L", &n, a.data, &a.stride, &info, 1);
   // LAPACK does not say what a failure leaves there.
   if (info > 0) a(info - 1, info - 1) = 0;
@@ -115,6 +116,7 @@ void solve_right(ConstView l, View b) {
     }
     return;
   }
+  const SerialBlasCall serial;
   dtrsm_("R", "L", "T", "N", &b.rows, &b.columns, &one, l.data, &l.stride, b.data, &b.stride, 1, 1,
          1, 1);
 }
@@ -125,6 +127,7 @@ void solve_left(ConstView l, Transpose transpose, View b) {
     for (Index j = 0; j < b.columns; ++j) substitute(l, b.column(j));
     return;
   }
+  const SerialBlasCall serial;
   dtrsm_("L", "L", letter(transpose), "N", &b.rows, &b.columns, &one, l.data, &l.stride, b.data,
          &b.stride, 1, 1, 1, 1);
 }
@@ -134,6 +137,7 @@ void subtract_outer(ConstView a, ConstView b, View c, Output output) {
     for (Index j = 0; j < c.columns; ++j) subtract_outer_column(a, b, c, j, 0, output);
     return;
   }
+  const SerialBlasCall serial;
   dgemm_("N", "T", &c.rows, &c.columns, &a.columns, &minus_one, a.data, &a.stride, b.data,
          &b.stride, beta(output), c.data, &c.stride, 1, 1);
 }
@@ -143,6 +147,7 @@ void subtract_outer_lower(ConstView a, View c, Output output) {
     for (Index j = 0; j < c.columns; ++j) subtract_outer_column(a, a, c, j, j, output);
     return;
   }
+  const SerialBlasCall serial;
   dsyrk_("L", "N", &c.rows, &a.columns, &minus_one, a.data, &a.stride, beta(output), c.data,
          &c.stride, 1, 1);
 }
@@ -158,6 +163,7 @@ void subtract_product(ConstView a, Transpose transpose, ConstView b, View c) {
     }
     return;
   }
+  const SerialBlasCall serial;
   // GEMM packs its operands, which a single vector never pays for.
   if (b.columns == 1) {
     const int step = 1;

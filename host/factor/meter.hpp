@@ -6,6 +6,8 @@
 #include <functional>
 #include <thread>
 
+#include "support/call_back.hpp"
+
 namespace cholfact {
 
 /// Counts the flops that threads have done, for Options::on_progress. It stops if that throws.
@@ -56,7 +58,7 @@ class Meter {
   void tell(double share) noexcept {
     if (!is_heard() || stopped_) return;
     try {
-      listener_(share);
+      call_back(listener_, share);
     } catch (...) {
       cause_ = std::current_exception();
       stopped_ = true;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "support/arithmetic.hpp"
+#include "support/double_double.hpp"
 
 namespace cholfact {
 
@@ -15,30 +17,76 @@ inline bool is_good_pivot(Scalar pivot) {
   return pivot > 0 && std::isfinite(pivot);
 }
 
-/// What some of the diagonal entries of L amount to. The bits of `logdet` depend on the order in
-/// which they are added, so callers keep to a fixed one.
-template <class Sum>
-struct PivotSummary {
-  static constexpr Index all_good = std::numeric_limits<Index>::max();
+/// A pivot under this part of its diagonal entry shows that A is singular or nearly so. Rounding
+/// seldom leaves more of one that should be 0.
+constexpr double least_trusted_ratio = 1e-10;
 
-  void add(Index column, Scalar l_jj) {
-    if (is_good_pivot(l_jj)) {
-      logdet += 2 * std::log(l_jj);
-    } else {
-      first_bad = std::min(first_bad, column);
-    }
-  }
-
-  Index first_bad = all_good;
-  Sum logdet = 0;
+/// Where a pivot lies. The default is nowhere, which comes after every column.
+struct PivotPlace {
+  Index column = std::numeric_limits<Index>::max();
+  /// Of A.
+  Index row = none;
 };
 
-/// How a factorization ended.
+/// What some of the pivots amount to; for all of them, how a factorization ended. Only the bits of
+/// `logdet` depend on the order in which they are added, so callers keep to a fixed one.
 struct Pivots {
-  /// The row of A whose pivot is the first bad one in the order of elimination, or `none`.
-  Index failed_row = none;
-  /// Of A, if no row failed.
-  double logdet = 0;
+  /// a_jj includes the shift.
+  void add(PivotPlace place, Scalar l_jj, Scalar a_jj) {
+    add_diagonal(std::abs(a_jj), std::abs(a_jj));
+    if (!is_good_pivot(l_jj)) return add_bad(place);
+    logdet += 2 * std::log(l_jj);
+    add_ratio(place, l_jj * l_jj / a_jj);
+  }
+
+  void add(const Pivots& others) {
+    add_diagonal(others.least_diagonal, others.largest_diagonal);
+    add_bad(others.first_bad);
+    logdet += others.logdet;
+    add_ratio(others.smallest, others.smallest_ratio);
+  }
+
+  [[nodiscard]] bool has_failed() const { return first_bad.row != none; }
+
+  /// Flushing an underflow changes an entry by under 2^-1022. That is far below rounding, and so
+  /// harmless, if the terms that matter in a sum are over this.
+  static constexpr Scalar far_from_underflow = 0x1p-900;
+
+  /// Whether that held in the factorization, where those terms are as large as A's diagonal.
+  [[nodiscard]] bool allows_flushing() const { return least_diagonal >= far_from_underflow; }
+
+  /// The same for a solve, whose right-hand side must have an entry of this size. The solution is
+  /// smaller than that by at most about the largest diagonal entry.
+  [[nodiscard]] Scalar least_flushable_norm() const {
+    return far_from_underflow * std::max(largest_diagonal, 1.0);
+  }
+
+  /// The first in the order of elimination. If there is one, only the diagonal's range means more.
+  PivotPlace first_bad{};
+  /// Of A.
+  DoubleDouble logdet{};
+  /// The pivot that is the smallest part of its diagonal entry, and the first of equals.
+  PivotPlace smallest{};
+  double smallest_ratio = std::numeric_limits<double>::infinity();
+  /// The magnitudes on A's diagonal, in the columns that a CPU has worked on.
+  Scalar least_diagonal = std::numeric_limits<Scalar>::infinity();
+  Scalar largest_diagonal = 0;
+
+ private:
+  void add_bad(PivotPlace place) {
+    if (place.column < first_bad.column) first_bad = place;
+  }
+
+  void add_ratio(PivotPlace place, double ratio) {
+    if (std::pair(ratio, place.column) >= std::pair(smallest_ratio, smallest.column)) return;
+    smallest = place;
+    smallest_ratio = ratio;
+  }
+
+  void add_diagonal(Scalar least, Scalar largest) {
+    least_diagonal = std::min(least_diagonal, least);
+    largest_diagonal = std::max(largest_diagonal, largest);
+  }
 };
 
 }  // namespace cholfact

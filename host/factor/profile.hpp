@@ -7,6 +7,7 @@
 #include "accel/accel.h"
 #include "analysis/symbolic/assembly_tree.hpp"
 #include "cholfact/solver.hpp"
+#include "support/mutex.hpp"
 
 namespace cholfact {
 
@@ -39,7 +40,7 @@ class Profile {
 
   const AssemblyTree& tree_;
   std::vector<Index> depths_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::vector<Times> levels_;
   Times others_{};
   bool has_factorization_ = false;

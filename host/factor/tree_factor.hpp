@@ -8,6 +8,12 @@ namespace cholfact {
 
 enum class Direction { forward, backward };
 
+/// That of a column of the tree, and nowhere for any other number.
+inline PivotPlace pivot_place(const AssemblyTree& tree, Index column) {
+  if (column < 0 || column >= tree.n()) return {};
+  return {column, tree.permutation[column]};
+}
+
 /// The factor of an assembly tree within one process. The tree is a whole matrix's or, with a
 /// boundary, the subtrees that an MPI rank has to itself.
 class TreeFactor : public Factor {
@@ -34,12 +40,6 @@ class TreeFactor : public Factor {
 
   /// In host memory. Its lower triangle is what a root leaves for the boundary.
   [[nodiscard]] virtual UpdateMatrix update_of(Index root) const = 0;
-
- protected:
-  /// The outcome of a factorization whose first bad pivot is in this column of L, or `none`.
-  [[nodiscard]] Pivots outcome(Index failed_column, double logdet) const {
-    return {failed_column == none ? none : tree_.permutation[failed_column], logdet};
-  }
 
  private:
   void solve_l(ConstView b, View x);

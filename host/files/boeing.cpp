@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "files/fields.hpp"
+#include "support/call_back.hpp"
 #include "support/memory.hpp"
 
 namespace cholfact {
@@ -195,11 +196,12 @@ void BoeingParser::finish() {
     reader_.place().refuse("the file goes on after the ", header_.entry_count,
                            " entries that it declares");
   }
-  if (warn_ && cards_.first_implied_point() > 0) {
-    warn_(text(
-        header_.name, ", line ", cards_.first_implied_point(),
-        ": a value has no decimal point, so its last ", cards_.format().notation.implied_decimals,
-        " digits count as decimals, as the format ", quote(cards_.format().source), " says"));
+  if (cards_.first_implied_point() > 0) {
+    call_back(warn_, text(header_.name, ", line ", cards_.first_implied_point(),
+                          ": a value has no decimal point, so its last ",
+                          cards_.format().notation.implied_decimals,
+                          " digits count as decimals, as the format ",
+                          quote(cards_.format().source), " says"));
   }
 }
 

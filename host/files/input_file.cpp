@@ -18,41 +18,59 @@ TextFault system_fault(const char* what) {
 
 }  // namespace
 
+InputFile::Raw::Raw(const std::string& path)
+    : descriptor(path == "-" ? Descriptor::copy_of(STDIN_FILENO) : Descriptor(path, O_RDONLY)) {
+  if (!descriptor.is_open()) throw system_fault("cannot be opened: ");
+}
+
+Count InputFile::Raw::fetch(char* to, Count size) {
+  const Count count = descriptor.read(to, size);
+  if (count < 0) throw system_fault("cannot be read: ");
+  return count;
+}
+
+InputFile::Inflater::Inflater() {
+  constexpr int gzip_wrapper = 16;
+  if (inflateInit2(&state, MAX_WBITS + gzip_wrapper) != Z_OK) throw std::bad_alloc();
+}
+
 InputFile::InputFile(const std::string& path)
-    : descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-  if (descriptor_ < 0) throw system_fault("cannot be opened: ");
-  stream_.reset(gzdopen(descriptor_, "rb"));
-  if (!stream_) {
-    close(descriptor_);
-    throw std::bad_alloc();
-  }
-  gzbuffer(stream_.get(), 1 << 16);
-  start_ = lseek(descriptor_, 0, SEEK_CUR);
-  // zlib looks at the file when it is first read.
-  peek(1);
+    : raw_(path), start_(lseek(raw_.descriptor.number(), 0, SEEK_CUR)) {
   struct stat status {};
-  if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && gzdirect(stream_.get()) != 0) {
+  if (is_at_gzip_member()) {
+    inflater_ = std::make_unique<Inflater>();
+  } else if (fstat(raw_.descriptor.number(), &status) == 0 && S_ISREG(status.st_mode)) {
     plain_size_ = status.st_size - start_;
   }
 }
 
 Count InputFile::fetch(char* to, Count size) {
-  const int count = gzread(stream_.get(), to, size);
-  int status = Z_OK;
-  gzerror(stream_.get(), &status);
-  if (status == Z_ERRNO) throw system_fault("cannot be read: ");
-  if (status == Z_MEM_ERROR) throw std::bad_alloc();
-  if (status != Z_OK) throw TextFault{"the gzip data is damaged or cut short"};
-  return count;
+  if (!inflater_) return raw_.read(to, size);
+  z_stream& state = inflater_->state;
+  state.next_out = reinterpret_cast<Bytef*>(to);
+  state.avail_out = size;
+  while (state.avail_out > 0 && !inflater_->has_ended) {
+    const std::string_view packed = raw_.peek(1 << 16);
+    state.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data()));
+    state.avail_in = packed.size();
+    const int status = inflate(&state, Z_NO_FLUSH);
+    raw_.drop(std::ssize(packed) - state.avail_in);
+    if (status == Z_MEM_ERROR) throw std::bad_alloc();
+    if (status == Z_STREAM_END) {
+      // A file may have several members, and then padding.
+      inflater_->has_ended = !is_at_gzip_member();
+      inflateReset(&state);
+    } else if (status != Z_OK) {
+      throw TextFault{"the gzip data is damaged or cut short"};
+    }
+  }
+  return size - state.avail_out;
 }
 
 std::string_view InputFile::read_at(Count offset, Count size, char* buffer) const {
-  for (Count done = 0; done < size;) {
-    const Count count = pread(descriptor_, buffer + done, size - done, start_ + offset + done);
-    if (count == 0) throw TextFault{"the file shrank while it was read"};
-    if (count < 0 && errno != EINTR) throw system_fault("cannot be read: ");
-    if (count > 0) done += count;
-  }
+  const Count count = raw_.descriptor.read_at(start_ + offset, buffer, size);
+  if (count < 0) throw system_fault("cannot be read: ");
+  if (count < size) throw TextFault{"the file shrank while it was read"};
   return {buffer, buffer + size};
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "files/byte_stream.hpp"
+#include "files/descriptor.hpp"
 
 namespace cholfact {
 
@@ -21,15 +22,34 @@ class InputFile : public ByteStream {
   std::string_view read_at(Count offset, Count size, char* buffer) const;
 
  private:
-  Count fetch(char* to, Count size) override;
+  /// The file's own bytes.
+  class Raw : public ByteStream {
+   public:
+    explicit Raw(const std::string& path);
 
-  struct Close {
-    void operator()(gzFile file) const { gzclose(file); }
+    Descriptor descriptor;
+
+   private:
+    Count fetch(char* to, Count size) override;
   };
 
-  int descriptor_;
-  /// Owns the descriptor.
-  std::unique_ptr<gzFile_s, Close> stream_;
+  /// zlib's own reader loses data if a signal interrupts it.
+  struct Inflater {
+    Inflater();
+    Inflater(const Inflater&) = delete;
+    Inflater& operator=(const Inflater&) = delete;
+    ~Inflater() { inflateEnd(&state); }
+
+    z_stream state{};
+    bool has_ended = false;
+  };
+
+  Count fetch(char* to, Count size) override;
+  [[nodiscard]] bool is_at_gzip_member() { return raw_.peek(2) == "\x1f\x8b"; }
+
+  Raw raw_;
+  /// Null unless the file is gzipped.
+  std::unique_ptr<Inflater> inflater_;
   /// Standard input may stand in the middle of a file.
   Count start_ = 0;
   Count plain_size_ = 0;

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cstdio>
 #include <string>
 #include <string_view>
+
+#include "files/descriptor.hpp"
 
 namespace cholfact {
 
@@ -21,6 +22,7 @@ class OutputFile {
   void commit();
 
  private:
+  void flush();
   [[noreturn]] void refuse() const;
 
   std::string name_;
@@ -30,7 +32,9 @@ class OutputFile {
   std::string temporary_;
   /// Whether a file of that name is ours to remove.
   bool has_name_ = false;
-  std::FILE* stream_ = nullptr;
+  Descriptor descriptor_;
+  /// What has yet to be written.
+  std::string pending_;
 };
 
 }  // namespace cholfact

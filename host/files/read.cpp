@@ -6,6 +6,7 @@
 #include "files/matrix_market.hpp"
 #include "files/stored_matrix.hpp"
 #include "files/table.hpp"
+#include "support/call_back.hpp"
 #include "support/checks.hpp"
 #include "support/memory.hpp"
 
@@ -28,10 +29,6 @@ FileFormat find_format(LineReader& reader) {
   place.refuse(place.number() == 0 ? "the file is empty" : "the file has only blanks and comments");
 }
 
-void check_threads(int threads) {
-  if (threads < 0) fail(ErrorKind::bad_input, "threads must be at least 0");
-}
-
 /// Returns convert(stored, workers) for the matrix that the file stores.
 template <class Convert>
 auto read_as(LineReader& reader, MatrixParser& parser, const ReadOptions& options,
@@ -43,7 +40,7 @@ auto read_as(LineReader& reader, MatrixParser& parser, const ReadOptions& option
                    text("the ", header.entry_count, " entries that ", header.name, " declares"));
   }
   reader.expect_entries(header.entry_count);
-  if (options.on_size) options.on_size(header.rows, header.entry_count);
+  call_back(options.on_size, header.rows, header.entry_count);
 
   Workers workers(reader.is_short() ? 1 : options.threads);
   StoredMatrix stored(header, workers);
@@ -54,6 +51,7 @@ auto read_as(LineReader& reader, MatrixParser& parser, const ReadOptions& option
 }  // namespace
 
 SymmetricMatrix read_matrix(const std::string& path, const ReadOptions& options) {
+  const FloatEnvironment environment;
   check_threads(options.threads);
   LineReader reader(path, Wanted::matrix);
   const auto read = [&](MatrixParser&& parser) {
@@ -71,6 +69,7 @@ SymmetricMatrix read_matrix(const std::string& path, const ReadOptions& options)
 }
 
 DenseMatrix read_vectors(const std::string& path, Index n, int threads, const Warn& warn) {
+  const FloatEnvironment environment;
   check_threads(threads);
   LineReader reader(path, Wanted::vectors);
   const auto read = [&](MatrixParser&& parser) {
@@ -90,6 +89,7 @@ DenseMatrix read_vectors(const std::string& path, Index n, int threads, const Wa
 }
 
 std::vector<Index> read_permutation(const std::string& path, Index n) {
+  const FloatEnvironment environment;
   LineReader reader(path, Wanted::matrix);
   // A Matrix Market array reads as a table: a comment, and a line that gives its shape.
   std::vector<Index> permutation = read_table_of_rows(reader, n);

@@ -6,7 +6,8 @@
 #include <numeric>
 
 #include "support/arithmetic.hpp"
-#include "support/checks.hpp"
+#include "support/asymmetry.hpp"
+#include "support/call_back.hpp"
 #include "support/memory.hpp"
 #include "support/pages.hpp"
 #include "support/text.hpp"
@@ -89,9 +90,10 @@ class Folder {
 
     allocate(stripe_start_.back());
     workers_.for_each(stripes, [&](Index stripe) { write(stripe); });
-    if (stored_twice_ > 0 && options_.warn) {
-      options_.warn(text(stored_.name, ": the file says symmetric but stores ",
-                         stored_twice_.load(), " entries in both triangles; each counts once"));
+    if (stored_twice_ > 0) {
+      call_back(options_.warn,
+                text(stored_.name, ": the file says symmetric but stores ", stored_twice_.load(),
+                     " entries in both triangles; each counts once"));
     }
     return std::move(a_);
   }
@@ -168,9 +170,23 @@ class Folder {
 
   [[noreturn, gnu::noinline]] void refuse_pair(Pair pair) const {
     if (!pair.is_finite()) stored_.refuse_overflow(pair.row, pair.column);
-    stored_.refuse(
-        "the matrix is not symmetric: ", describe(stored_, pair),
-        one_triangle_ ? "; the file stores one triangle, which --mirror would accept" : "");
+    stored_.refuse("the matrix is not symmetric: ", describe(stored_, pair), advice_on(pair));
+  }
+
+  [[nodiscard]] std::string advice_on(const Pair& mismatch) const {
+    if (one_triangle_) return "; the file stores one triangle, which --mirror would accept";
+    if (mirrored_) return {};
+    MismatchSurvey survey(mismatch.row, mismatch.column);
+    const auto counts = [&](Sum sum) {
+      return stored_.has_values ? sum.value != 0 : sum.is_stored;
+    };
+    for (Index stripe = 0; stripe < stored_.entries.stripe_count(); ++stripe) {
+      for_each_pair(stored_.entries, stripe, [&](const Pair& pair) {
+        if (counts(pair.lower)) survey.note(pair.row, pair.column);
+        if (counts(pair.upper)) survey.note(pair.column, pair.row);
+      });
+    }
+    return survey.zeroed_line();
   }
 
   StoredMatrix& stored_;

@@ -4,6 +4,7 @@
 #include "cholfact/files.hpp"
 #include "files/output_file.hpp"
 #include "support/checks.hpp"
+#include "support/float_environment.hpp"
 
 namespace cholfact {
 namespace {
@@ -23,6 +24,7 @@ void write_line(OutputFile& file, Numbers... numbers) {
 
 void write_matrix(const std::string& path, const SymmetricMatrix& a) {
   check_matrix(a);
+  const FloatEnvironment environment;
   OutputFile file(path);
   file.write("%%MatrixMarket matrix coordinate real symmetric\n");
   write_line(file, a.n, a.n, a.rows.size());
@@ -36,6 +38,7 @@ void write_matrix(const std::string& path, const SymmetricMatrix& a) {
 
 void write_vectors(const std::string& path, const DenseMatrix& x) {
   check_vectors(x, x.rows);
+  const FloatEnvironment environment;
   OutputFile file(path);
   file.write("%%MatrixMarket matrix array real general\n");
   write_line(file, x.rows, x.columns);

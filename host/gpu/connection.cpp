@@ -41,7 +41,7 @@ accel_counters Connection::counters() const {
   return result;
 }
 
-std::unique_lock<std::mutex> Connection::take_turn(Profile* profile) {
+std::unique_lock<Mutex> Connection::take_turn(Profile* profile) {
   std::unique_lock turn(turn_);
   profile_ = profile;
   return turn;
@@ -68,7 +68,7 @@ accel_pivots factor_tree(Connection& connection, const AccelPlan& plan, const Va
   const accel_values given{sizeof given, values.entries.data(), values.shift};
   accel_pivots pivots{};
   pivots.size = sizeof pivots;
-  pivots.failed_column = none;
+  pivots.failed_column = pivots.smallest_column = none;
   connection.insist([&] { return accel_factorize(plan.get(), &given, &pivots); });
   return pivots;
 }

@@ -50,7 +50,7 @@ class Connection {
 
   /// The plans of a context serve one thread at a time, so a factor holds this while it uses its
   /// own. Meanwhile libaccel's times go to the profile, which may be null.
-  [[nodiscard]] std::unique_lock<std::mutex> take_turn(Profile* profile);
+  [[nodiscard]] std::unique_lock<Mutex> take_turn(Profile* profile);
 
   // The calls of a factorization. Once one has failed, the others do nothing but claim to succeed.
   // Several threads may make them at once, and they throw nothing.
@@ -71,8 +71,11 @@ class Connection {
 
   /// Takes this thread's latest call as the failure, unless there was one before.
   void note_failure();
-  [[nodiscard]] bool has_failed() const { return has_failed_; }
-  [[nodiscard]] const char* failure() const { return failure_.data(); }
+  /// In the child of a fork, an inherited connection counts as failed.
+  [[nodiscard]] bool has_failed() const { return has_failed_ || is_inherited(); }
+  [[nodiscard]] const char* failure() const {
+    return is_inherited() ? "CUDA was started before this process was forked" : failure_.data();
+  }
 
   /// Counts what the GPU does of a factorization in host memory.
   void count_flops(double flops) { flops_ += flops; }
@@ -80,9 +83,12 @@ class Connection {
   double take_flops() { return flops_.exchange(0); }
 
  private:
+  [[nodiscard]] bool is_inherited() const { return generation_ != process_generation(); }
+
   ThreadTeam team_;
+  std::uint32_t generation_ = process_generation();
   accel_context* context_ = nullptr;
-  std::mutex turn_;
+  Mutex turn_;
   Profile* profile_ = nullptr;
   std::atomic<double> flops_ = 0;
   /// The first is set before the text is written, and the second after.

@@ -67,7 +67,10 @@ Pivots GpuFactor::factor(const Values& values, Meter& meter) {
   turn.unlock();
   meter.add(flops_);
   meter.throw_if_stopped();
-  return outcome(pivots.failed_column, pivots.logdet);
+  return {.first_bad = pivot_place(tree(), pivots.failed_column),
+          .logdet = {pivots.logdet},
+          .smallest = pivot_place(tree(), pivots.smallest_column),
+          .smallest_ratio = pivots.smallest_ratio};
 }
 
 void GpuFactor::substitute(ConstVectors b, Vectors x) {

@@ -15,7 +15,8 @@ namespace {
 void check_finite(ConstView vectors, Index first_row, ErrorKind kind, const char* fault) {
   for (Index j = 0; j < vectors.columns; ++j) {
     const Count bad = find_non_finite({vectors.column(j), vectors.column(j) + vectors.rows});
-    if (bad >= 0) fail(kind, fault, " at row ", first_row + bad + 1, " of column ", j + 1);
+    if (bad >= 0)
+      fail(kind, fault, " at row ", numbered(first_row + bad), " of column ", numbered(j));
   }
 }
 
@@ -32,7 +33,7 @@ void check_rows(const SymmetricMatrix& a, Range columns) {
         fault = "is repeated or out of order; rows must increase within a column";
       }
       if (fault != nullptr) {
-        fail(ErrorKind::bad_input, "the entry (", Count{i} + 1, ", ", j + 1, ") ", fault);
+        fail(ErrorKind::bad_input, "the entry (", numbered(i), ", ", numbered(j), ") ", fault);
       }
     }
   }
@@ -40,20 +41,23 @@ void check_rows(const SymmetricMatrix& a, Range columns) {
 
 }  // namespace
 
+void check_threads(int threads) {
+  if (threads < 0) fail(ErrorKind::bad_input, "threads must be at least 0");
+}
+
 void check_options(const Options& options) {
-  if (options.threads < 0 || options.accel_memory < 0 || options.graph_batch < -1 ||
-      options.accel_cutoff < -1) {
-    fail(ErrorKind::bad_input,
-         "threads and accel_memory must be at least 0, and graph_batch and accel_cutoff at least "
-         "-1");
-  }
-  if (options.accel < Accel::automatic || options.accel > Accel::off) {
-    fail(ErrorKind::bad_input, "accel must be automatic, on or off");
-  }
-  if (options.block_size < 1) fail(ErrorKind::bad_input, "block_size must be at least 1");
-  if (!options.permutation.empty() && options.ordering != Ordering::given) {
-    fail(ErrorKind::bad_input, "a permutation needs Ordering::given");
-  }
+  const auto require = [](bool condition, const char* rule) {
+    if (!condition) fail(ErrorKind::bad_input, rule);
+  };
+  check_threads(options.threads);
+  require(options.accel_memory >= 0, "accel_memory must be at least 0");
+  require(options.graph_batch >= -1, "graph_batch must be at least -1");
+  require(options.accel_cutoff >= -1, "accel_cutoff must be at least -1");
+  require(options.accel >= Accel::automatic && options.accel <= Accel::off,
+          "accel must be automatic, on or off");
+  require(options.block_size >= 1, "block_size must be at least 1");
+  require(options.permutation.empty() || options.ordering == Ordering::given,
+          "a permutation needs the ordering 'given'");
 }
 
 void check_starts(const char* name, Indices starts, Count entries, int base) {
@@ -77,8 +81,9 @@ void check_pattern(const SymmetricMatrix& a, int threads) {
   workers.for_each(static_cast<Index>(ranges.size()), [&](Index r) { check_rows(a, ranges[r]); });
 }
 
-void check_matrix(const SymmetricMatrix& a) {
-  check_pattern(a);
+void check_matrix(const SymmetricMatrix& a, int threads) {
+  check_threads(threads);
+  check_pattern(a, threads);
   if (a.values.size() != a.rows.size()) {
     fail(ErrorKind::bad_input, "the matrix has ", a.rows.size(), " entries but ", a.values.size(),
          " values");

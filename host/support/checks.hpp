@@ -9,19 +9,17 @@
 // Checks of what callers hand in. Each throws a bad-input error that names the first fault.
 namespace cholfact {
 
-/// How far a_ij and a_ji may differ where both are stored, relative to sqrt(|a_ii a_jj|).
-constexpr Scalar symmetry_tolerance = 1e-10;
-
+void check_threads(int threads);
 void check_options(const Options& options);
 
 /// Checks the offsets of compressed columns or rows. `name` is the array's, for the message.
 void check_starts(const char* name, Indices starts, Count entries, int base = 0);
 
-/// 0 threads is one for each core.
+/// The threads are as Options::threads counts them.
 void check_pattern(const SymmetricMatrix& a, int threads = 1);
 
 /// Checks the pattern, and that every entry has a value.
-void check_matrix(const SymmetricMatrix& a);
+void check_matrix(const SymmetricMatrix& a, int threads = 1);
 
 /// Checks that there is a value for each of the analysed pattern's entries, and a finite shift.
 void check_values(const Values& values, Count entries);

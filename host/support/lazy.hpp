@@ -3,6 +3,8 @@
 #include <memory>
 #include <mutex>
 
+#include "support/mutex.hpp"
+
 namespace cholfact {
 
 /// A constant that is made when it is first needed. Any number of threads may ask at once.
@@ -18,7 +20,7 @@ class Lazy {
   }
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   /// Unlike a unique_ptr, it can be destroyed where the type is incomplete.
   mutable std::shared_ptr<const Value> value_;
 };

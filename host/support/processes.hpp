@@ -101,4 +101,6 @@ class OneProcess final : public Processes {
   }
 };
 
+inline constexpr OneProcess one_process{};
+
 }  // namespace cholfact

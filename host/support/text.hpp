@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cholfact/error.hpp"
+#include "support/numbering.hpp"
 
 namespace cholfact {
 
@@ -20,13 +21,15 @@ std::string text(const Parts&... parts) {
   return stream.str();
 }
 
+/// Every language shows these messages, so they name no function or option as one of them spells
+/// it.
 template <class... Parts>
 [[noreturn]] void fail(ErrorKind kind, const Parts&... parts) {
   throw Error(kind, text(parts...));
 }
 
 [[noreturn]] inline void fail_without_analysis() {
-  fail(ErrorKind::other, "there is no analysis: analyse() must succeed first");
+  fail(ErrorKind::other, "there is no analysis: a pattern must be analysed first");
 }
 
 }  // namespace cholfact

@@ -1,7 +1,7 @@
 #include "support/thread_pool.hpp"
 
 #include <pthread.h>
-#include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -11,20 +11,12 @@
 #include <thread>
 #include <type_traits>
 
-#include "support/cgroups.hpp"
+#include "support/float_environment.hpp"
+#include "support/numbering.hpp"
+#include "support/signals.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
-
-int available_cores() {
-  // Threads beyond a container's quota would only make the others wait.
-  static const std::optional<int> quota = cgroup_cores();
-  cpu_set_t allowed;
-  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                        ? CPU_COUNT(&allowed)
-                        : static_cast<int>(std::thread::hardware_concurrency());
-  return std::max(1, std::min(cores, quota.value_or(cores)));
-}
 
 std::uint32_t await_change(const Signal& signal, std::uint32_t old, Patience patience) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
@@ -44,6 +36,9 @@ struct alignas(cache_line) Slot {
   /// A thread counts itself before it reads `job`, so the job that it finds outlives its visit.
   Signal visitors = 0;
   bool is_taken = false;
+  /// The settings of the thread that made the offer. They are written before `job`.
+  Underflow underflow = Underflow::gradual;
+  int base = 1;
 };
 
 struct Pool {
@@ -67,16 +62,29 @@ struct Pool {
 static_assert(std::is_trivially_destructible_v<Pool>);
 constinit Pool pool;
 
+/// The child of a fork has none of the threads, and starts its own.
+[[gnu::constructor]] void empty_after_forks() {
+  pthread_atfork(nullptr, nullptr, [] { std::construct_at(&pool); });
+}
+
+bool help(const Slot& slot, Job& job, int thread) {
+  const UnderflowScope underflow(slot.underflow);
+  const Numbering numbering(slot.base);
+  return job.help(thread);
+}
+
 bool visit(Slot& slot, int thread) {
   if (slot.job == nullptr) return false;
   ++slot.visitors;
   Job* const job = slot.job;
-  const bool has_worked = job != nullptr && job->help(thread);
+  const bool has_worked = job != nullptr && help(slot, *job, thread);
   if (--slot.visitors == 0) slot.visitors.notify_one();
   return has_worked;
 }
 
-[[noreturn]] void serve(int thread) {
+[[noreturn]] void serve(int thread, const cpu_set_t& cores) {
+  sched_setaffinity(0, sizeof cores, &cores);
+  const FloatEnvironment environment;
   while (true) {
     for (int invited = pool.invited; thread > invited; invited = pool.invited) {
       pool.invited.wait(invited);
@@ -88,12 +96,23 @@ bool visit(Slot& slot, int thread) {
   }
 }
 
+/// The threads serve later callers too, so they are not kept to the cores of one that is pinned.
+cpu_set_t cores_of_pool() {
+  cpu_set_t cores = job_cores();
+  if (cpu_set_t of_main; sched_getaffinity(getpid(), sizeof of_main, &of_main) == 0) {
+    CPU_OR(&cores, &cores, &of_main);
+  }
+  return cores;
+}
+
 /// The caller holds the mutex.
 void grow_to(int helpers) {
-  // The child of a fork has none of the threads, and starts its own.
-  [[maybe_unused]] static const int status =
-      pthread_atfork(nullptr, nullptr, [] { std::construct_at(&pool); });
-  for (; pool.started < helpers; ++pool.started) std::thread(serve, pool.started + 1).detach();
+  if (pool.started >= helpers) return;
+  const cpu_set_t cores = cores_of_pool();
+  const BlockedSignals blocked;
+  for (; pool.started < helpers; ++pool.started) {
+    std::thread(serve, pool.started + 1, cores).detach();
+  }
 }
 
 }  // namespace
@@ -115,6 +134,8 @@ Offer::Offer(Job& job, int threads, Patience patience) noexcept
   if (slot == pool.slots.end()) return;
   slot_ = static_cast<int>(slot - pool.slots.begin());
   slot->is_taken = true;
+  slot->underflow = current_underflow();
+  slot->base = Numbering::base();
   slot->job = &job;
   if (slot_ == pool.slots_used) ++pool.slots_used;
 

@@ -4,22 +4,16 @@
 #include <chrono>
 #include <cstdint>
 
+#include "support/cores.hpp"
+
 // The one owner of the process's threads. Every solver's reading, analysis, factorizations and
 // solves borrow them, a loop at a time, through a ThreadTeam or through Workers.
 //
 // The pool has the threads that the widest loop so far asked for. For loops that run at the same
 // time it grows further, up to one thread for each core, and beyond that they share. The caller of
 // a loop always works on it too, so no loop depends on getting help. Idle threads sleep, and end
-// with the process.
+// with the process. They run on any of the job's cores, and leave signals to the program's threads.
 namespace cholfact {
-
-/// The number of cores that this process may run on, and has the quota for.
-int available_cores();
-
-/// What Options::threads means: 0 is one for each core.
-inline int thread_count(int asked) {
-  return asked > 0 ? asked : available_cores();
-}
 
 /// How long a thread with nothing to do keeps looking before it sleeps. Loops come in bursts, and
 /// many are as short as waking a thread.

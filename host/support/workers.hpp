@@ -16,7 +16,7 @@ constexpr Index items_per_task = 1 << 13;
 /// Unlike a ThreadTeam's, these loops may nest and throw. One thread starts the outermost ones.
 class Workers final : private thread_pool::Job {
  public:
-  /// With the calling thread. 0 is one for each core that the process may use.
+  /// With the calling thread. 0 is as for Options::threads.
   explicit Workers(int count);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;

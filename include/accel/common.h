@@ -2,7 +2,12 @@
  *
  * A struct that starts with `size` may grow at its end: clear it, and set `size` to its sizeof. No
  * routine prints, exits or throws. None keeps a pointer that it was given, except to flagged
- * matrices and to what the options lend. */
+ * matrices and to what the options lend. The caller's floating-point traps and rounding do not
+ * apply within a routine.
+ *
+ * CUDA does not survive a fork. In the child of a process that has called accel_init or accel_copy,
+ * whatever needs the device declines or fails. accel_release and accel_finalize free nothing there.
+ */
 #ifndef ACCEL_COMMON_H
 #define ACCEL_COMMON_H
 
@@ -49,6 +54,10 @@ typedef struct accel_pivots {
   int32_t failed_column; /* the first whose pivot is not positive and finite, or -1 */
   double logdet;         /* of A, if no column failed */
   double shift;          /* only for accel_factor, an earlier form: see accel.h */
+  /* From a plan's factorization, if no column failed: the least ratio of a pivot to its diagonal
+   * entry of A, and the first column that has it. For an empty tree, infinity and -1. */
+  double smallest_ratio;
+  int32_t smallest_column;
 } accel_pivots;
 
 #ifdef __cplusplus

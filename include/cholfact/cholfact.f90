@@ -18,9 +18,9 @@ module cholfact
   integer(c_int32_t), parameter :: CHOLFACT_A = 0, CHOLFACT_L = 1, CHOLFACT_LT = 2, &
     CHOLFACT_P = 3, CHOLFACT_PT = 4
 
-  ! In both types, set `size` to the variable's c_sizeof.
+  ! In both types, `size` starts as the type's c_sizeof.
   type, bind(c) :: cholfact_options
-    integer(c_size_t) :: size = 0
+    integer(c_size_t) :: size = 64
     integer(c_int32_t) :: threads = 0, accel = 0
     integer(c_int64_t) :: accel_memory = 0
     integer(c_int32_t) :: block_size = 0, ordering = 0
@@ -31,13 +31,17 @@ module cholfact
   end type
 
   type, bind(c) :: cholfact_statistics
-    integer(c_size_t) :: size = 0
+    integer(c_size_t) :: size = 632
     integer(c_int64_t) :: nnz_l = 0, flops = 0, predicted_bytes = 0
     integer(c_int32_t) :: ordering = 0, threads = 0
     integer(c_int64_t) :: gpu_used = 0
     real(c_double) :: gpu_flop_share = 0
     integer(c_int64_t) :: gpu_bytes = 0, bytes_to_gpu = 0, bytes_from_gpu = 0, graph_launches = 0
     character(kind=c_char) :: gpu_name(256) = c_null_char, gpu_reason(256) = c_null_char
+    integer(c_int64_t) :: smallest_pivot_row = -1
+    real(c_double) :: smallest_pivot_ratio = 1
+    integer(c_int64_t) :: nearly_singular = 0
+    real(c_double) :: asymmetry = 0
   end type
 
   interface cholfact_analyse

@@ -30,7 +30,7 @@ typedef enum cholfact_status {
   CHOLFACT_FAILED = 5
 } cholfact_status;
 
-/* Why this thread's latest failed call failed. It counts rows from 1. */
+/* Why this thread's latest failed call failed. It counts from the pattern's base. */
 const char* cholfact_message(void);
 
 /* The row of A whose pivot was not positive in that call, counted from the pattern's base; or -1.
@@ -58,7 +58,7 @@ typedef int (*cholfact_progress)(void* listener, double share);
 /* Every member has its default at 0. */
 typedef struct cholfact_options {
   size_t size;
-  int32_t threads; /* 0 for every core that the process may use */
+  int32_t threads; /* 0 for CHOLFACT_NUM_THREADS, OMP_NUM_THREADS, or else every core */
   int32_t accel;
   int64_t accel_memory; /* the most GPU memory to take, in bytes; 0 for whatever is free */
   int32_t block_size;   /* of the fronts that ranks share or offload; 0 for 128 */
@@ -165,6 +165,14 @@ typedef struct cholfact_statistics {
   int64_t graph_launches;
   char gpu_name[256];
   char gpu_reason[256]; /* why the GPU is not used; empty if it is */
+  /* The pivot that is the smallest part of its diagonal entry. Its row counts from the pattern's
+   * base, and is -1 without a factor. */
+  int64_t smallest_pivot_row;
+  double smallest_pivot_ratio;
+  /* 1 if that is under 1e-10. A has then passed only on rounding, and solutions may mean nothing.
+   */
+  int64_t nearly_singular;
+  double asymmetry; /* of two stored triangles: the largest |a_ij - a_ji| / sqrt(|a_ii a_jj|) */
 } cholfact_statistics;
 
 /* It needs only the analysis. */

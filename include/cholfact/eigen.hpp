@@ -109,8 +109,9 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
   Eigen::Index rows() const { return n_; }
   Eigen::Index cols() const { return n_; }
 
-  /// NumericalIssue if A is not positive definite, and InvalidInput after any other failure. A
-  /// solve that fails also fills its result with NaN.
+  /// The outcome of the latest call: NumericalIssue if A is not positive definite, and InvalidInput
+  /// after any other failure. A solve that fails also fills its result with NaN. A singular A may
+  /// pass on rounding, which statistics().nearly_singular shows.
   Eigen::ComputationInfo info() const {
     const std::lock_guard<std::mutex> lock(mutex_);
     return info_;
@@ -185,17 +186,28 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
     return result;
   }
 
-  using Base::_solve_impl;
   template <class B, class X>
   void _solve_impl(const Eigen::MatrixBase<B>& b, Eigen::MatrixBase<X>& x) const {
-    Eigen::MatrixXd y = b;
-    const bool can_solve = has_factor_ && y.rows() == n_;
-    if (has_factor_ && !can_solve) refuse("the right-hand side has the wrong number of rows");
-    if (!can_solve || !succeeds(cholfact_solve(solver_.get(), CHOLFACT_A, y.cols(), y.data(), n_,
-                                               y.data(), n_, CHOLFACT_HOST))) {
-      y.setConstant(n_, b.cols(), std::numeric_limits<Scalar>::quiet_NaN());
-    }
+    Columns y = b;
+    solve_in_place(y);
     x = y;
+  }
+
+  /// Eigen's own goes on after a failure, which the next columns' success would hide.
+  template <class B, class X>
+  void _solve_impl(const Eigen::SparseMatrixBase<B>& b, Eigen::SparseMatrixBase<X>& x) const {
+    const Eigen::Index columns_at_once = 32;
+    const CholMatrixType given = b;
+    CholMatrixType result(n_, b.cols());
+    bool is_solved = true;
+    for (Eigen::Index first = 0; first < b.cols(); first += columns_at_once) {
+      const Eigen::Index count = std::min(columns_at_once, b.cols() - first);
+      Columns y = given.middleCols(first, count);
+      is_solved = is_solved && solve_in_place(y);
+      if (!is_solved) y.setConstant(n_, count, std::numeric_limits<Scalar>::quiet_NaN());
+      result.middleCols(first, count) = y.sparseView();
+    }
+    x.derived() = result;
   }
 
  private:
@@ -231,11 +243,13 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
     solver_.reset();
   }
 
-  void refuse(const char* message, Eigen::ComputationInfo info = Eigen::InvalidInput) const {
+  void report(Eigen::ComputationInfo info, const char* message) const {
     const std::lock_guard<std::mutex> lock(mutex_);
     info_ = info;
     message_ = message;
   }
+
+  void refuse(const char* message) const { report(Eigen::InvalidInput, message); }
 
   /// For a call out of order. If the step before it failed, that one's message says more.
   void refuse_unless_failed(const char* message) const {
@@ -247,10 +261,26 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
     return has_factor_;
   }
 
+  /// Makes the status that of info().
   bool succeeds(cholfact_status status) const {
-    if (status == CHOLFACT_OK) return true;
-    refuse(cholfact_message(),
-           status == CHOLFACT_NOT_POSITIVE_DEFINITE ? Eigen::NumericalIssue : Eigen::InvalidInput);
+    if (status == CHOLFACT_OK) {
+      report(Eigen::Success, "");
+    } else {
+      report(status == CHOLFACT_NOT_POSITIVE_DEFINITE ? Eigen::NumericalIssue : Eigen::InvalidInput,
+             cholfact_message());
+    }
+    return status == CHOLFACT_OK;
+  }
+
+  /// A failure fills y with NaN.
+  bool solve_in_place(Columns& y) const {
+    const bool can_solve = require_factor() && y.rows() == n_;
+    if (has_factor_ && !can_solve) refuse("the right-hand side has the wrong number of rows");
+    if (can_solve && succeeds(cholfact_solve(solver_.get(), CHOLFACT_A, y.cols(), y.data(), n_,
+                                             y.data(), n_, CHOLFACT_HOST))) {
+      return true;
+    }
+    y.setConstant(n_, y.cols(), std::numeric_limits<Scalar>::quiet_NaN());
     return false;
   }
 

@@ -19,7 +19,8 @@ enum class ErrorKind {
   cancelled,
 };
 
-/// What the library throws, apart from std::bad_alloc. Messages count rows from 1, as files do.
+/// What the library throws, apart from std::bad_alloc. Messages count rows and columns from the
+/// base of the caller's arrays. For a file or a SymmetricMatrix they count from 1, as files do.
 class CHOLFACT_API Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message, Index row = -1)

@@ -41,4 +41,9 @@ CHOLFACT_API DenseMatrix multiply(const SymmetricMatrix& a, const DenseMatrix& x
 CHOLFACT_API double backward_error(const SymmetricMatrix& a, const DenseMatrix& x,
                                    const DenseMatrix& b);
 
+/// The same two on at most this many threads, as Options::threads counts them.
+CHOLFACT_API DenseMatrix multiply(const SymmetricMatrix& a, const DenseMatrix& x, int threads);
+CHOLFACT_API double backward_error(const SymmetricMatrix& a, const DenseMatrix& x,
+                                   const DenseMatrix& b, int threads);
+
 }  // namespace cholfact

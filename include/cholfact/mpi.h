@@ -6,7 +6,7 @@
  * - Each rank gives n consecutive rows or columns, which follow those of the ranks before it, and
  *   may give none. Its offsets start afresh, and its indices count over the whole matrix. It then
  *   passes their values and those rows of b and x, and gets those rows' pivots.
- * - Where both triangles are stored their patterns must agree, but their values are not compared.
+ * - Where both triangles are stored, the analysis refuses an entry without an image.
  * - Solvers that share an analysis must be on the same ranks, and together serve one thread at a
  *   time.
  * - Rank 0's options choose the ordering and the block size.

@@ -19,7 +19,8 @@ namespace cholfact::mpi {
 
 /// One rank's rows of a symmetric matrix, in compressed rows. They follow the rows of the ranks
 /// before it, and there may be none. The ranks together give the lower triangle, the upper, or
-/// both; of both, only the upper one's values are read.
+/// both. Of both, the upper one is factored, and Statistics::asymmetry says how far the other
+/// differs.
 struct Rows {
   /// Row i owns entries row_start[i] up to, but without, row_start[i + 1].
   std::vector<Count> row_start{0};
@@ -50,7 +51,7 @@ class CHOLFACT_API Solver {
   Solver& operator=(Solver&& other) noexcept;
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
-  /// Collective, unless MPI has been finalized.
+  /// Collective, unless MPI has been finalized. After that, the collective members throw.
   ~Solver();
 
   /// Collective. Any one rank passes the matrix, and the others pass an empty one. A matrix that is
@@ -61,8 +62,8 @@ class CHOLFACT_API Solver {
   void analyse_rows(const Rows& rows);
 
   /// Collective. The same for consecutive rows or columns in the caller's arrays, as Rows describes
-  /// them. The offsets start afresh on each rank. Where both triangles are stored their patterns
-  /// must agree, but their values are not compared.
+  /// them. The offsets start afresh on each rank. Two stored triangles must agree, in their
+  /// patterns too, unless the format names one.
   void analyse(Indices starts, Indices indices, Format format = {});
 
   /// Collective. The other solver must be on the same ranks, in the same order. Solvers that share
@@ -110,6 +111,9 @@ class CHOLFACT_API Solver {
 
   /// The natural logarithm of det A.
   [[nodiscard]] double logdet() const;
+
+  /// That of the statistics, without the cost of completing a profile.
+  [[nodiscard]] SmallestPivot smallest_pivot() const;
 
   /// For all ranks together, except that `predicted_bytes` is the largest rank's, and `threads`,
   /// `profile` and the GPU's `setup_seconds` are this rank's. The profile covers the subtrees that

@@ -44,7 +44,8 @@ enum class AccelMode {
 };
 
 struct Options {
-  /// 0 means every core that the process may use; a node's MPI ranks share theirs.
+  /// 0 means CHOLFACT_NUM_THREADS, or else OMP_NUM_THREADS, or else every core of the job; a node's
+  /// MPI ranks share theirs.
   int threads = 0;
   Ordering ordering = Ordering::automatic;
   /// With Ordering::given, the rows of A in their order of elimination.
@@ -133,6 +134,16 @@ struct AccelStatistics {
   double setup_seconds = 0;
 };
 
+/// The pivot that is the smallest part of its diagonal entry of A. Every factorization finds it.
+struct SmallestPivot {
+  /// Of A, counted from 0. It is -1 without a factor, and for an empty matrix.
+  Index row = -1;
+  double ratio = 1;
+  /// Whether the ratio is under 1e-10. A is then singular or nearly so, and has passed only on
+  /// rounding: its solutions may be huge and mean nothing.
+  bool nearly_singular = false;
+};
+
 struct Statistics {
   /// Entries of L, without the zeros that pad supernodes.
   Count nnz_l = 0;
@@ -149,6 +160,10 @@ struct Statistics {
   /// With Options::profile: the latest factorization and solve, in the order of the work. It is
   /// empty if the CPU and a GPU shared the factorization.
   std::vector<ProfileEntry> profile;
+  SmallestPivot smallest_pivot;
+  /// If the factor is of two stored triangles: the largest |a_ij - a_ji| / sqrt(|a_ii a_jj|).
+  /// Otherwise 0. Over 1e-10 the values are refused, unless they are those of mpi::Rows.
+  double asymmetry = 0;
 };
 
 /// Starts CUDA on another thread, if a matrix of order n with this many entries is likely to use a
@@ -231,6 +246,9 @@ class CHOLFACT_API Solver {
 
   /// The natural logarithm of det A.
   [[nodiscard]] double logdet() const;
+
+  /// That of the statistics, without the cost of completing a profile.
+  [[nodiscard]] SmallestPivot smallest_pivot() const;
 
   /// Available from the analysis on.
   [[nodiscard]] Statistics statistics() const;

@@ -64,4 +64,27 @@ Bytes scatter(const Communicator& communicator, std::vector<Bytes> all) {
   return own;
 }
 
+void exchange(const Communicator& communicator, std::span<const std::byte> sent,
+              std::span<const Count> sizes, const Processes::Room& room) {
+  std::vector<Count> arriving;
+  communicator.together([&] { arriving.resize(communicator.size()); });
+  MPI_Alltoall(sizes.data(), 1, MPI_INT64_T, arriving.data(), 1, MPI_INT64_T,
+               communicator.handle());
+
+  std::span<std::byte> received;
+  std::optional<Messages> messages;
+  communicator.together([&] {
+    received = room(std::reduce(arriving.begin(), arriving.end()));
+    messages.emplace(communicator, Traffic{2 * Count{communicator.size()},
+                                           std::ssize(sent) + std::ssize(received)});
+  });
+  for (int peer = 0; peer < communicator.size(); ++peer) {
+    messages->receive(received.data(), arriving[peer], peer, Tag::setup);
+    messages->send(sent.data(), sizes[peer], peer, Tag::setup);
+    received = received.subspan(arriving[peer]);
+    sent = sent.subspan(sizes[peer]);
+  }
+  messages->wait();
+}
+
 }  // namespace cholfact::mpi

@@ -24,10 +24,13 @@ void wait_quietly(MPI_Request& request) {
   }
 }
 
+void require_running() {
+  if (is_running()) return;
+  fail(ErrorKind::other, "MPI is not running: call MPI_Init_thread first, and MPI_Finalize last");
+}
+
 MPI_Comm duplicate(MPI_Comm callers) {
-  if (!is_running()) {
-    fail(ErrorKind::other, "MPI is not running: call MPI_Init_thread first, and MPI_Finalize last");
-  }
+  require_running();
   int joins_two_groups = 0;
   if (callers != MPI_COMM_NULL) MPI_Comm_test_inter(callers, &joins_two_groups);
   if (callers == MPI_COMM_NULL || joins_two_groups != 0) {
@@ -103,6 +106,7 @@ Communicator Communicator::node() const {
 }
 
 void Communicator::reduce(void* items, int count, MPI_Datatype type, MPI_Op operation) const {
+  require_running();
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, items, count, type, operation, handle_, &request);
   wait_quietly(request);

@@ -52,7 +52,8 @@ class Communicator final : public Processes {
   void gather_bytes(std::span<const std::byte> own, const Room& room) const override;
   void scatter_bytes(std::span<const std::byte> all, std::span<std::byte> own) const override;
 
-  /// Combines every rank's items, in place.
+  /// Combines every rank's items, in place. Every collective call of a solver starts with this, so
+  /// it throws once MPI has been finalized, where MPI itself would abort.
   void reduce(void* items, int count, MPI_Datatype type, MPI_Op operation) const;
 
   [[nodiscard]] Count largest(Count value) const {
@@ -69,11 +70,17 @@ class Communicator final : public Processes {
   /// Every rank's item, on every rank.
   template <class Item>
   [[nodiscard]] std::vector<Item> all_gather(const Item& item) const {
-    static_assert(std::is_trivially_copyable_v<Item>);
     std::vector<Item> all;
     together([&] { all.resize(size_); });
-    MPI_Allgather(&item, sizeof item, MPI_BYTE, all.data(), sizeof item, MPI_BYTE, handle_);
+    all_gather(item, all.data());
     return all;
+  }
+
+  /// The same into memory that has room for them.
+  template <class Item>
+  void all_gather(const Item& item, Item* all) const {
+    static_assert(std::is_trivially_copyable_v<Item>);
+    MPI_Allgather(&item, sizeof item, MPI_BYTE, all, sizeof item, MPI_BYTE, handle_);
   }
 
  private:

@@ -3,7 +3,12 @@
 #include <sys/statvfs.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <exception>
+#include <limits>
+#include <memory>
+#include <thread>
 
 namespace cholfact::mpi {
 namespace {
@@ -16,19 +21,37 @@ bool has_room_for(Count bytes) {
          static_cast<Count>(space.f_bavail * space.f_frsize) / 2 >= bytes;
 }
 
-/// A rank that unwinds may be the only one that has thrown, and on its way to MPI_Abort. It waits
-/// for the others only this many seconds.
-constexpr double patience = 3;
-
-bool all_arrive(MPI_Comm node) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibarrier(node, &request);
-  const double start = MPI_Wtime();
-  int done = 0;
-  while (done == 0 && (std::uncaught_exceptions() == 0 || MPI_Wtime() - start < patience)) {
-    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+/// Counts the ranks that are ready to free the window, which takes all of them. A rank that unwinds
+/// may be the only one that has thrown, and on its way to MPI_Abort. So it waits only for a while,
+/// and then calls the meeting off for the others too. They all leave the window to MPI_Finalize.
+class Meeting {
+ public:
+  /// Returns whether all have come.
+  bool attend(MPI_Comm node, int ranks) {
+    using namespace std::chrono_literals;
+    const auto deadline = std::chrono::steady_clock::now() + 3s;
+    for (int seen = ++count_; seen >= 0 && seen < ranks; seen = count_) {
+      if (std::uncaught_exceptions() > 0 && std::chrono::steady_clock::now() > deadline) {
+        count_.compare_exchange_strong(seen, called_off);
+      }
+      // The others may need this rank's part in the program's own messages.
+      int ignored = 0;
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, node, &ignored, MPI_STATUS_IGNORE);
+      std::this_thread::yield();
+    }
+    return count_ == ranks;
   }
-  return done != 0;
+
+ private:
+  static constexpr int called_off = std::numeric_limits<int>::min();
+  static_assert(std::atomic<int>::is_always_lock_free, "processes share it");
+
+  std::atomic<int> count_ = 0;
+};
+
+/// It lies at the end of the first rank's memory.
+Meeting* meeting_in(Scalar* memory, Count bytes) {
+  return reinterpret_cast<Meeting*>(memory + bytes / scalar_bytes - 1);
 }
 
 }  // namespace
@@ -36,7 +59,7 @@ bool all_arrive(MPI_Comm node) {
 NodeMemory::NodeMemory(const Communicator& node, int rank, Count scalars, bool wanted)
     : node_(node.handle()) {
   constexpr Count page = 4096;
-  const Count bytes = round_up(scalars * scalar_bytes + 1, page);
+  const Count bytes = round_up((scalars + 1) * scalar_bytes, page);
   members_ = node.all_gather(Member{rank, wanted, bytes, nullptr});
   Count total = 0;
   for (const Member& member : members_) {
@@ -62,12 +85,17 @@ NodeMemory::NodeMemory(const Communicator& node, int rank, Count scalars, bool w
     int unit = 0;
     MPI_Win_shared_query(window_, m, &size, &unit, &members_[m].memory);
   }
+  if (node.leads()) std::construct_at(meeting_in(own_, bytes));
+  synchronize();
+  MPI_Barrier(node_);
+  synchronize();
 }
 
 NodeMemory::~NodeMemory() {
-  if (!exists() || !is_running() || !all_arrive(node_)) return;
+  if (!exists() || !is_running()) return;
   MPI_Win_unlock_all(window_);
-  MPI_Win_free(&window_);
+  Meeting& meeting = *meeting_in(members_.front().memory, members_.front().bytes);
+  if (meeting.attend(node_, static_cast<int>(members_.size()))) MPI_Win_free(&window_);
 }
 
 const Scalar* NodeMemory::of(int rank) const {

@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "support/double_double.hpp"
+
 namespace cholfact::mpi {
 namespace {
 
@@ -97,7 +99,7 @@ void Mover::move(const std::vector<Transfer>& out, const std::vector<Transfer>& 
 using Transfers = const std::vector<Transfer>&;
 template void Mover::move(Transfers, Transfers, Columns<const Scalar>, Columns<Scalar>, Index,
                           Arrival);
-template void Mover::move(Transfers, Transfers, Columns<const long double>, Columns<long double>,
+template void Mover::move(Transfers, Transfers, Columns<const DoubleDouble>, Columns<DoubleDouble>,
                           Index, Arrival);
 
 }  // namespace cholfact::mpi

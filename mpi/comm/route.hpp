@@ -70,10 +70,10 @@ struct Columns {
 
 enum class Arrival { replaces, adds };
 
-/// Moves numbers along routes, a group of columns at a time. They are scalars or long doubles.
+/// Moves numbers along routes, a group of columns at a time. They are scalars or double-doubles.
 class Mover {
  public:
-  /// Takes all the memory for routes within this bound. A column of long doubles counts as two.
+  /// Takes all the memory for routes within this bound. A column of double-doubles counts as two.
   Mover(const Communicator& communicator, Traffic most, Index columns);
 
   /// Every rank with a transfer must take part. Sums are formed in a fixed order.

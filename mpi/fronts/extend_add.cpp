@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "factor/assembly.hpp"
-
 namespace cholfact::mpi {
 namespace {
 
@@ -93,12 +91,10 @@ void start_columns(const LocalFront& front, const Values& values, const Updates&
     }
   }
   const Share& share = front.share;
-  const FrontEntries entries{share.entry_start.data(), share.entry_rows.data(),
-                             share.entry_sources.data()};
   for (Index j = columns.begin; j < std::min(columns.end, share.pivot_columns()); ++j) {
     const Count origin = front.layout.origin(j);
-    entries.add_column(values, j, front.diagonal_row(j), front.extent().rows,
-                       [&](Index i) -> Scalar& { return front.arena[origin + i]; });
+    share.entries().add_column(values, j, front.diagonal_row(j), front.extent().rows,
+                               [&](Index i) -> Scalar& { return front.arena[origin + i]; });
   }
 }
 

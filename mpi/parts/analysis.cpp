@@ -31,7 +31,8 @@ DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLa
 RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
                               const Options& options, std::optional<SharingCosts> costs) {
   Input input = gather_pattern(communicator, rows, options.threads);
-  RankAnalysis own{{}, {}, std::move(input.own), std::move(input.starts), {}};
+  RankAnalysis own{{}, {}, std::move(input.own), std::move(input.starts), std::move(input.mirrors),
+                   {}};
   std::vector<Bytes> archives;
   communicator.together([&] {
     if (communicator.rank() != 0) return;

@@ -29,6 +29,7 @@ struct RankAnalysis {
   OwnRows own;
   /// The offsets of those rows, from 0.
   std::vector<Count> starts;
+  std::optional<SpreadMirrors> mirrors;
   /// On rank 0, as AssemblyTree::dictated.
   Permutation dictated;
   /// The same on all ranks, and different for each analysis that their rank 0 has made.

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "analysis/input/own_rows.hpp"
 #include "cholfact/solver.hpp"
-#include "comm/communicator.hpp"
+#include "parts/spread_mirrors.hpp"
 
 namespace cholfact::mpi {
 
@@ -13,6 +14,10 @@ struct RowsView {
   Indices starts;
   Indices indices;
   Format format{.compression = Compression::rows};
+  /// From which messages count.
+  int numbering = 0;
+  /// Whether two stored triangles are factored even if their values differ.
+  bool may_differ = false;
 };
 
 /// Where the callers hold the matrix. Rows and values are numbered through the ranks in turn.
@@ -34,6 +39,8 @@ struct Input {
   OwnRows own;
   /// The offsets of this rank's rows, from 0.
   std::vector<Count> starts;
+  /// Only if two triangles are stored, and the format names neither.
+  std::optional<SpreadMirrors> mirrors;
 };
 
 /// Collective. Checks every rank's rows, and joins their patterns on rank 0.

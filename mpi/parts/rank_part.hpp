@@ -4,6 +4,7 @@
 
 #include "analysis/symbolic/assembly_tree.hpp"
 #include "comm/route.hpp"
+#include "factor/assembly.hpp"
 #include "mapping/grid.hpp"
 
 // What one rank is told of the symbolic factor. *Global* rows and columns are those of L; *local*
@@ -98,6 +99,10 @@ struct Share {
   Route from_children;
 
   [[nodiscard]] Index pivot_columns() const { return static_cast<Index>(rows_of_a.size()); }
+
+  [[nodiscard]] FrontEntries entries() const {
+    return {entry_start.data(), entry_rows.data(), entry_sources.data()};
+  }
 
   /// Where the rank's vector has a local row, and a local pivot column.
   [[nodiscard]] Count row_slot(Index i) const { return vector_offset + i; }

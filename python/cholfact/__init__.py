@@ -5,13 +5,14 @@ x = factor.solve(b)
 """
 
 from ._core import version as _version
-from ._errors import NotPositiveDefiniteError, ResourceError
+from ._errors import NearlySingularWarning, NotPositiveDefiniteError, ResourceError
 from ._factor import Condition, Factor, Statistics, analyze, cholesky
 
 __version__ = _version
 __all__ = [
     "Condition",
     "Factor",
+    "NearlySingularWarning",
     "NotPositiveDefiniteError",
     "ResourceError",
     "Statistics",

@@ -1,6 +1,4 @@
-"""The exceptions that stand for the library's errors."""
-
-import re
+"""The exceptions that stand for the library's errors, and its warning."""
 
 from numpy.linalg import LinAlgError
 
@@ -18,6 +16,10 @@ class NotPositiveDefiniteError(LinAlgError):
         return f"the matrix is not positive definite: the pivot of row {self.row} is not positive"
 
 
+class NearlySingularWarning(RuntimeWarning):
+    """A pivot is under 1e-10 of its diagonal entry, so solutions may be huge and mean nothing."""
+
+
 class ResourceError(RuntimeError):
     """Memory or a required GPU is missing, or a limit is passed."""
 
@@ -27,6 +29,4 @@ def error_for(kind: ErrorKind, message: str, row: int) -> Exception:
         return NotPositiveDefiniteError(row)
     if kind is ErrorKind.resource:
         return ResourceError(message)
-    if re.search(r"entry \(|at row \d", message):
-        message += " (rows and columns count from 1 here)"
     return ValueError(message) if kind is ErrorKind.bad_input else RuntimeError(message)

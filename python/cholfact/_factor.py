@@ -1,6 +1,8 @@
 """The factorization, with the names that scikit-sparse's users know."""
 
 import operator
+import threading
+import warnings
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Literal, TypeAlias, TypeVar, overload
@@ -10,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from . import _core
+from ._errors import NearlySingularWarning
 from ._pattern import Pattern, Sparse, as_real, compressed
 
 OrderingMethod: TypeAlias = Literal["default", "nd", "metis", "amd", "natural"] | NDArray[Any]
@@ -34,6 +37,14 @@ def _ordering(method: OrderingMethod) -> tuple[_core.Ordering, NDArray[np.int32]
     if rows.ndim != 1 or rows.dtype.kind not in "iu" or np.any(rows != rows.astype(np.int32)):
         raise ValueError("ordering_method must be a name, or a permutation of A's row numbers")
     return _core.Ordering.given, rows.astype(np.int32)
+
+
+def _thread_count(threads: int | None) -> int:
+    """Return it as the library counts, for which 0 is the default."""
+    count = 0 if threads is None else operator.index(threads)
+    if not -1 <= count < 2**31:
+        raise ValueError(f"threads must be positive, or None, 0 or -1 for the default, not {count}")
+    return max(count, 0)
 
 
 def _columns_like(A: object) -> Any:
@@ -69,6 +80,13 @@ class Statistics:
     gpu_name: str
     gpu_reason: str
     """Why the GPU is not used; empty if it is."""
+    smallest_pivot_row: int | None = None
+    """The row whose pivot is the smallest part of its diagonal entry; None without a factor."""
+    smallest_pivot_ratio: float = 1.0
+    nearly_singular: bool = False
+    """Whether that ratio is under 1e-10, for which a NearlySingularWarning is given."""
+    asymmetry: float = 0.0
+    """Of two stored triangles: the largest |a_ij - a_ji| / sqrt(|a_ii a_jj|)."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +102,7 @@ class Factor:
     """P (A + beta I) P^T = L L^T. Get one from `cholesky` or `analyze`.
 
     Its work releases the GIL. Threads may solve at the same time, and `refactor` waits for them.
+    A copy is independent, and takes no memory of its own until either is refactored.
     """
 
     def __init__(
@@ -91,15 +110,18 @@ class Factor:
         A: Sparse,
         ordering_method: OrderingMethod,
         triangle: Triangle,
-        threads: int,
+        threads: int | None,
         accel: Accel,
     ) -> None:
         self._settings = (triangle, threads, accel)
-        self._pattern = Pattern(A)
+        self._pattern = Pattern(A, triangle)
         self._columns = _columns_like(A)
         self._solver = _core.Solver(
-            *_ordering(ordering_method), threads, _choose(_core.Accel, accel, "accel")
+            *_ordering(ordering_method),
+            _thread_count(threads),
+            _choose(_core.Accel, accel, "accel"),
         )
+        self._is_copied = False
         self._solver.analyse(
             self._pattern.starts,
             self._pattern.indices,
@@ -112,7 +134,7 @@ class Factor:
 
         If its values are refused there is no factor, but others may be tried.
         """
-        self._solver.factorize(self._pattern.values_of(A), float(beta))
+        self._refactor(A, beta)
 
     cholesky_inplace = refactor
 
@@ -122,14 +144,14 @@ class Factor:
         The two share the analysis, and either may outlive the other. Only an A with entries outside
         the analysed pattern, or with one triangle where that has both, is analysed afresh.
         """
-        own, (triangle, _, _) = self._pattern.conformed(A), self._settings
-        if self._pattern.can_hold(own, triangle):
-            factor = self._sibling()
+        own = self._pattern.conformed(A)
+        if self._pattern.can_hold(own):
+            factor = self._with(self._solver.sibling())
             factor._columns = _columns_like(A)
-            factor.refactor(own, beta)
+            factor._refactor(own, beta)
         else:
             factor = Factor(A, self.P(), *self._settings)
-            factor.refactor(A, beta)
+            factor._refactor(A, beta)
         return factor
 
     @overload
@@ -225,14 +247,39 @@ class Factor:
     def statistics(self) -> Statistics:
         return Statistics(**self._solver.statistics())
 
-    def _sibling(self) -> "Factor":
-        """Return a factor that shares this one's analysis, and awaits `refactor`."""
-        sibling = Factor.__new__(Factor)
-        sibling._settings = self._settings
-        sibling._pattern = self._pattern
-        sibling._columns = self._columns
-        sibling._solver = self._solver.sibling()
-        return sibling
+    def __copy__(self) -> "Factor":
+        copy = self._with(self._solver)
+        self._is_copied = copy._is_copied = True
+        return copy
+
+    def __deepcopy__(self, memo: object) -> "Factor":
+        return self.__copy__()
+
+    def _with(self, solver: _core.Solver) -> "Factor":
+        """Return a factor like this one, around a solver that has the same analysis."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _solver=solver, _is_copied=False)
+        return other
+
+    def _refactor(self, A: Sparse, beta: float) -> None:
+        """Call from a public function, whose caller the warning then names."""
+        values, shift = self._pattern.values_of(A), float(beta)
+        is_main_thread = threading.current_thread() is threading.main_thread()
+        # The copies keep the solver that they share.
+        is_copied = self._is_copied
+        solver = self._solver.sibling() if is_copied else self._solver
+        try:
+            row, ratio, is_nearly_singular = solver.factorize(values, shift, is_main_thread)
+        finally:
+            if is_copied:
+                self._solver, self._is_copied = solver, False
+        if is_nearly_singular:
+            warnings.warn(
+                f"the pivot of row {row} is only {ratio:.1e} of its diagonal entry, so the matrix "
+                "is singular or nearly so, and solutions may mean nothing",
+                NearlySingularWarning,
+                stacklevel=3,
+            )
 
     def _vectors(self, vectors: ArrayLike, name: str) -> NDArray[np.float64]:
         given, n = as_real(vectors, name), self._pattern.n
@@ -253,7 +300,7 @@ def analyze(
     *,
     ordering_method: OrderingMethod = "default",
     triangle: Triangle = "auto",
-    threads: int = 0,
+    threads: int | None = None,
     accel: Accel = "auto",
 ) -> Factor:
     """Order the pattern of A and plan its factorization. Call `refactor` on the result.
@@ -261,7 +308,7 @@ def analyze(
     ordering_method: a name, or the rows of A in their order of elimination.
     triangle: with "auto", A stores the lower triangle, the upper, or both, which must then agree.
         With "lower" or "upper", the other's entries are passed over.
-    threads: 0 is every core that the process may use.
+    threads: None, 0 or -1 is CHOLFACT_NUM_THREADS, or else OMP_NUM_THREADS, or else every core.
     accel: "auto" uses a GPU where that pays, and "on" fails without one.
     """
     return Factor(A, ordering_method, triangle, threads, accel)
@@ -273,14 +320,15 @@ def cholesky(
     *,
     ordering_method: OrderingMethod = "default",
     triangle: Triangle = "auto",
-    threads: int = 0,
+    threads: int | None = None,
     accel: Accel = "auto",
 ) -> Factor:
     """Factor A + beta I, for a symmetric sparse A. `analyze` describes the other arguments.
 
-    Raises NotPositiveDefiniteError, with the row at which the factorization failed.
+    Raises NotPositiveDefiniteError, with the row at which the factorization failed. A singular A
+    may pass on rounding instead, which gives a NearlySingularWarning.
     """
     A = compressed(A)  # once for both
     factor = Factor(A, ordering_method, triangle, threads, accel)
-    factor.refactor(A, beta)
+    factor._refactor(A, beta)
     return factor

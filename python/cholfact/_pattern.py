@@ -30,17 +30,20 @@ def compressed(A: Any, form: str | None = None) -> Any:
     return own
 
 
-def _sides(starts: NDArray[Any], indices: NDArray[Any]) -> int:
-    """Return how many of the two sides of the diagonal have entries."""
+def _stored_triangles(form: str, starts: NDArray[Any], indices: NDArray[Any]) -> set[str]:
+    """Return those of "lower" and "upper" that have entries off the diagonal."""
     lines = np.repeat(np.arange(starts.size - 1), np.diff(starts))
-    return int(np.any(indices < lines)) + int(np.any(indices > lines))
+    rows, columns = (lines, indices) if form == "csr" else (indices, lines)
+    sides = {"lower": rows > columns, "upper": rows < columns}
+    return {name for name, entries in sides.items() if np.any(entries)}
 
 
 class Pattern:
-    """A copy of the pattern of a matrix. It never changes, so factors may share it."""
+    """A copy of a matrix's pattern, and the triangle to read. Factors share it, unchanged."""
 
-    def __init__(self, A: Sparse) -> None:
+    def __init__(self, A: Sparse, triangle: str) -> None:
         own = compressed(A)
+        self.triangle = triangle
         self.n: int = own.shape[0]
         self.form: str = own.format
         self.starts: NDArray[np.integer[Any]] = own.indptr.copy()
@@ -53,7 +56,7 @@ class Pattern:
             raise ValueError(f"A has {own.shape[0]} rows, but the analysed matrix has {self.n}")
         return own
 
-    def can_hold(self, A: Sparse, triangle: str) -> bool:
+    def can_hold(self, A: Sparse) -> bool:
         """Return whether `values_of(A)` is the matrix that an analysis of A itself would read."""
         own = self.conformed(A)
         if self._is_that_of(own):
@@ -62,8 +65,8 @@ class Pattern:
         if strays.size > 0:
             return False
         # A lone triangle stands for both, but among two it would face zeros.
-        is_lone = triangle == "auto" and _sides(own.indptr, own.indices[: own.nnz]) == 1
-        return not is_lone or _sides(self.starts, self.indices) == 1
+        is_lone = self.triangle == "auto" and len(self._triangles_of(own)) == 1
+        return not is_lone or len(_stored_triangles(self.form, self.starts, self.indices)) == 1
 
     def values_of(self, A: Sparse) -> NDArray[np.float64]:
         """Return a value for each entry. A may lack some, since SciPy drops those that cancel."""
@@ -72,6 +75,12 @@ class Pattern:
         if self._is_that_of(own):
             return np.ascontiguousarray(values)
 
+        # The triangle that is read would get zeros, and leave the diagonal to be factored alone.
+        stored = self._triangles_of(own)
+        if self.triangle != "auto" and stored and self.triangle not in stored:
+            raise ValueError(
+                f"the {self.triangle} triangle is to be read, but the matrix stores only the other"
+            )
         places, strays = self._locate(own)
         if strays.size > 0:
             line, index = divmod(int(strays[0]), self.n)
@@ -80,6 +89,9 @@ class Pattern:
         spread = np.zeros(self.indices.size)
         spread[places] = values
         return spread
+
+    def _triangles_of(self, own: Any) -> set[str]:
+        return _stored_triangles(self.form, own.indptr, own.indices[: own.nnz])
 
     def _is_that_of(self, own: Any) -> bool:
         indices = own.indices[: own.nnz]

@@ -29,7 +29,8 @@ TEST_F(Plans, ACloneStartsWithoutAFactorAndKeepsItsBadPivotToItself) {
   EXPECT_EQ(accel_fetch_diagonal(second.get(), x.data()), ACCEL_INVALID);
 
   const accel_values indefinite{sizeof(accel_values), a_.values.data(), -100};
-  accel_pivots pivots{sizeof(accel_pivots), none, 0, 0};
+  accel_pivots pivots = blank_pivots();
+  pivots.failed_column = none;
   ASSERT_EQ(accel_factorize(second.get(), &indefinite, &pivots), ACCEL_OK);
   EXPECT_EQ(pivots.failed_column, 0);
   EXPECT_EQ(results_of(first), fresh_results(0));
@@ -86,7 +87,7 @@ TEST_F(Plans, ACloneOfATreeWithABoundarySweepsAsItsOriginalDoes) {
   const std::vector<Scalar> b = random_vectors(rows, 2).values;
   const auto swept_by = [&](const Plan& plan) {
     const accel_values values{sizeof(accel_values), made.a.values.data(), 0};
-    accel_pivots pivots{sizeof(accel_pivots), 0, 0, 0};
+    accel_pivots pivots = blank_pivots();
     EXPECT_EQ(accel_factorize(plan.get(), &values, &pivots), ACCEL_OK);
     std::vector<Scalar> y = b;
     for (const accel_direction direction : {ACCEL_FORWARD, ACCEL_BACKWARD}) {
@@ -131,7 +132,7 @@ TEST_F(Plans, BadArgumentsOfCloneAndFactorizeAreRefused) {
   EXPECT_EQ(accel_clone(lasting.get(), nullptr), ACCEL_INVALID);
 
   accel_values values{sizeof(accel_values), a_.values.data(), 0};
-  accel_pivots pivots{sizeof(accel_pivots), 0, 0, 0};
+  accel_pivots pivots = blank_pivots();
   EXPECT_EQ(accel_factorize(lasting.get(), nullptr, &pivots), ACCEL_INVALID);
   EXPECT_EQ(accel_factorize(lasting.get(), &values, nullptr), ACCEL_INVALID);
   values.size = 0;

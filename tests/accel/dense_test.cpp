@@ -19,7 +19,7 @@ TEST_F(DenseRoutines, PotrfFactorsTheLowerTriangleInAnyMemory) {
       double logdet = 0;
       for (Index j = 0; j < n; ++j) logdet += 2 * std::log(expected.view()(j, j));
 
-      accel_pivots pivots{sizeof pivots, 0, 0, 0};
+      accel_pivots pivots = blank_pivots();
       ASSERT_EQ(potrf(a, &pivots), ACCEL_OK) << accel_message();
       EXPECT_TRUE(agree(a, expected));
       EXPECT_EQ(pivots.failed_column, none);
@@ -35,7 +35,7 @@ TEST_F(DenseRoutines, PotrfNamesTheFirstBadPivot) {
       for (const Scalar pivot : {0.0, -1.0, double{NAN}, double{INFINITY}}) {
         Matrix a = Matrix::dominant(200);
         a.view()(column, column) = pivot;
-        accel_pivots pivots{sizeof pivots, 0, 0, 0};
+        accel_pivots pivots = blank_pivots();
         ASSERT_EQ(potrf(a, &pivots), ACCEL_OK);
         EXPECT_EQ(pivots.failed_column, column) << pivot;
       }

@@ -76,12 +76,15 @@ TEST_F(EarlierForms, FactorTakesItsShiftFromThePivotsIfTheyHaveOne) {
   const Plan earlier = plan();
   for (const int variant : {2, 0}) {
     // The shortest version of the struct ends before the shift.
-    accel_pivots pivots{variant == 0 ? offsetof(accel_pivots, shift) : sizeof(accel_pivots), 0, 0,
-                        shift_of(2)};
+    accel_pivots pivots{};
+    pivots.size =
+        variant == 0 ? offsetof(accel_pivots, shift) : offsetof(accel_pivots, smallest_ratio);
+    pivots.shift = shift_of(2);
     ASSERT_EQ(accel_factor(earlier.get(), entries_of(variant).data(), &pivots), ACCEL_OK);
     EXPECT_EQ(pivots.failed_column, none);
     EXPECT_EQ(pivots.logdet, factorize(plan(), variant));
     EXPECT_EQ(pivots.shift, shift_of(2));
+    EXPECT_EQ(pivots.smallest_ratio, 0);
     EXPECT_EQ(results_of(earlier), fresh_results(variant));
   }
   EXPECT_EQ(accel_factor(earlier.get(), a_.values.data(), nullptr), ACCEL_INVALID);

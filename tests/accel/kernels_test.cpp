@@ -40,7 +40,7 @@ class Kernels : public testing::Test {
                         const accel::FrontClasses& classes) {
     const CpuPlan cpu_plan(tree, 1);
     CpuFactor cpu(tree, cpu_plan);
-    const double logdet = factor_unheard(cpu, {a.values}).logdet;
+    const double logdet = factor_unheard(cpu, {a.values}).logdet.rounded();
 
     const ResidentPlan plan(tree);
     accel::Resident gpu(*context_, plan.describe(tree), classes);
@@ -167,7 +167,7 @@ TEST_F(Kernels, TreesWithABoundaryLeaveUpdatesAndSweep) {
     const AssemblyTree& tree = made.tree;
     const CpuPlan cpu_plan(tree, 1);
     CpuFactor cpu(tree, cpu_plan);
-    ASSERT_EQ(factor_unheard(cpu, {made.a.values}).failed_row, none);
+    ASSERT_EQ(factor_unheard(cpu, {made.a.values}).first_bad.row, none);
     const ResidentPlan plan(tree);
     accel::Resident gpu(*context_, plan.describe(tree), classes);
     ASSERT_EQ(gpu.factor(made.a.values.data()).failed_column, none);

@@ -39,7 +39,7 @@ class Plans : public DenseRoutines {
   double factorize(const Plan& plan, int variant) const {
     const std::vector<Scalar> entries = entries_of(variant);
     const accel_values values{sizeof(accel_values), entries.data(), shift_of(variant)};
-    accel_pivots pivots{sizeof(accel_pivots), 0, 0, 0};
+    accel_pivots pivots = blank_pivots();
     EXPECT_EQ(accel_factorize(plan.get(), &values, &pivots), ACCEL_OK) << accel_message();
     EXPECT_EQ(pivots.failed_column, none);
     return pivots.logdet;

@@ -20,10 +20,10 @@ TEST(Api, WithoutLibaccelTheCpuWorksAndSaysWhy) {
 TEST(Api, CallsOutOfOrderAreRefused) {
   const SymmetricMatrix a = matrices::generate("laplace2d:3");
   Solver solver;
-  EXPECT_TRUE(fails_with(ErrorKind::other, "analyse()", [&] { solver.factorize(a.values); }));
+  EXPECT_TRUE(fails_with(ErrorKind::other, "no analysis", [&] { solver.factorize(a.values); }));
   solver.analyse(a);
-  EXPECT_TRUE(fails_with(ErrorKind::other, "factorize()", [&] { return solver.logdet(); }));
-  EXPECT_TRUE(fails_with(ErrorKind::other, "factorize()",
+  EXPECT_TRUE(fails_with(ErrorKind::other, "no factor", [&] { return solver.logdet(); }));
+  EXPECT_TRUE(fails_with(ErrorKind::other, "no factor",
                          [&] { return solver.solve(random_vectors(a.n, 1)); }));
 }
 
@@ -46,7 +46,8 @@ TEST(Api, AGivenPermutationIsCheckedAndUsed) {
   options.permutation = {0, 1, 1, 3};
   EXPECT_TRUE(fails_with(ErrorKind::bad_input, "1 twice", [&] { factored(a, options); }));
   options.ordering = Ordering::amd;
-  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "Ordering::given", [&] { factored(a, options); }));
+  EXPECT_TRUE(
+      fails_with(ErrorKind::bad_input, "the ordering 'given'", [&] { factored(a, options); }));
 }
 
 TEST(Api, ARefusedPatternLeavesTheFactorInPlace) {
@@ -62,8 +63,8 @@ TEST(Api, JudgingNeedsAFactorAndItsMatrix) {
   DenseMatrix x = random_vectors(a.n, 2);
   Solver solver;
   solver.analyse(a);
-  EXPECT_TRUE(fails_with(ErrorKind::other, "factorize()", [&] { return solver.pivots(); }));
-  EXPECT_TRUE(fails_with(ErrorKind::other, "factorize()", [&] { return solver.condition(a); }));
+  EXPECT_TRUE(fails_with(ErrorKind::other, "no factor", [&] { return solver.pivots(); }));
+  EXPECT_TRUE(fails_with(ErrorKind::other, "no factor", [&] { return solver.condition(a); }));
   solver.factorize(a.values);
   const auto refuses = [](const char* words, const auto& call) {
     return fails_with(ErrorKind::bad_input, words, call);

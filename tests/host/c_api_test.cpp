@@ -248,7 +248,7 @@ TEST_F(CApi, SharingAndJudgingOutOfOrderFail) {
                  cholfact_condition(solver.get(), values, CHOLFACT_HOST, x.data(), nullptr)));
     EXPECT_TRUE(fails_as(CHOLFACT_FAILED, words, cholfact_pivots(solver.get(), x.data())));
   };
-  all_fail("analyse()");
+  all_fail("no analysis");
   const CSolver factored = factor(from_one_);
   EXPECT_TRUE(fails_as(CHOLFACT_FAILED, "other solver has no analysis",
                        cholfact_share_analysis(factored.get(), solver.get())));

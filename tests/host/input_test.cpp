@@ -34,18 +34,18 @@ TEST(CallersArrays, ABadPatternIsNamedAndLeavesTheFactorInPlace) {
     EXPECT_TRUE(solves(solver, a));
   };
   const Format by_rows{.compression = Compression::rows};
-  refuses("column_start must rise from 0", Ints{1, 2, 3}, Ints{1, 2});
-  refuses("row_start must rise from 1", Ints{0, 1, 2}, Ints{0, 1}, {Compression::rows, {}, 1});
+  refuses("columns' offsets must rise from 0", Ints{1, 2, 3}, Ints{1, 2});
+  refuses("rows' offsets must rise from 1", Ints{0, 1, 2}, Ints{0, 1}, {Compression::rows, {}, 1});
   refuses("must rise", Ints{0, 3, 2}, Ints{0, 1});
   refuses("the base must be", Ints{2, 3}, Ints{2}, {.base = 2});
   refuses("is null", Ints{0, 1}, {static_cast<const int*>(nullptr), 1});
-  refuses("(3, 1) is outside", Ints{0, 1, 2}, Ints{2, 1});
-  refuses("(1, 3) is outside", Ints{0, 1, 2}, Ints{2, 1}, by_rows);
+  refuses("(2, 0) is outside", Ints{0, 1, 2}, Ints{2, 1});
+  refuses("(0, 2) is outside", Ints{0, 1, 2}, Ints{2, 1}, by_rows);
   refuses("(0, 1) is outside", Ints{1, 2}, Ints{0}, {.base = 1});
-  refuses("(4294967297, 1) is outside", Ints{0, 1}, std::vector{Count{1} << 32});
+  refuses("(4294967296, 0) is outside", Ints{0, 1}, std::vector{Count{1} << 32});
   refuses("is outside", Ints{1, 2}, std::vector{std::numeric_limits<Count>::min()}, {.base = 1});
-  refuses("(2, 1) is repeated", Ints{0, 3, 4}, Ints{1, 0, 1, 1});
-  refuses("(2, 1) is repeated", Ints{0, 1, 4}, Ints{0, 0, 1, 0}, by_rows);
+  refuses("(1, 0) is repeated", Ints{0, 3, 4}, Ints{1, 0, 1, 1});
+  refuses("(1, 0) is repeated", Ints{0, 1, 4}, Ints{0, 0, 1, 0}, by_rows);
   refuses("stores only the other", Ints{0, 2, 3}, Ints{0, 1, 1}, {.triangle = Triangle::upper});
   refuses("stores only the other", Ints{0, 1, 3}, Ints{0, 0, 1}, {.triangle = Triangle::lower});
 }
@@ -62,9 +62,9 @@ TEST(CallersArrays, TwoTrianglesMustAgreeWithinRounding) {
   const auto refuses = [&](const char* words, Scalar below, Scalar lone) {
     return fails_with(ErrorKind::bad_input, words, [&] { with(below, lone); });
   };
-  EXPECT_TRUE(refuses("(1, 2) is 1 but (2, 1) is 1.0000000007", 1 + 7e-10, 0));
-  EXPECT_TRUE(refuses("(1, 3) is 0 but (3, 1) is 0.5", 1, 0.5));
-  EXPECT_TRUE(refuses("(2, 1) is nan", NAN, 0));
+  EXPECT_TRUE(refuses("(0, 1) is 1 but (1, 0) is 1.0000000007", 1 + 7e-10, 0));
+  EXPECT_TRUE(refuses("(0, 2) is 0 but (2, 0) is 0.5", 1, 0.5));
+  EXPECT_TRUE(refuses("(1, 0) is nan", NAN, 0));
 }
 
 TEST(CallersArrays, ThreadsReadALargeMatrixAsOneDoes) {
@@ -88,10 +88,10 @@ TEST(CallersArrays, AValueThatIsNotReadIsNotBlamed) {
   EXPECT_TRUE(fails_with(ErrorKind::not_positive_definite, "pivot", [&] {
     solver.factorize(std::array<Scalar, 4>{1, 2, NAN, 1});
   }));
-  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "(2, 2) is NaN", [&] {
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "(1, 1) is NaN", [&] {
     solver.factorize(std::array<Scalar, 4>{1, 0, NAN, NAN});
   }));
-  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "column 2 differs", [&] {
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "column 1 differs", [&] {
     solver.refactorize({2, {0, 2, 3}, {0, 1, 1}, {1, 0, 1}});
   }));
 }

@@ -26,7 +26,7 @@ void expect_dense_factor_and_solution(const SymmetricMatrix& a, const AssemblyTr
     CpuFactor numeric(tree, plan, {}, nullptr, *kernels);
     // Whatever is read before it is written then shows.
     std::fill_n(numeric.panels().data, plan.arena_size, NAN);
-    ASSERT_EQ(factor_unheard(numeric, {a.values}).failed_row, none);
+    ASSERT_EQ(factor_unheard(numeric, {a.values}).first_bad.row, none);
     EXPECT_LE(relative_difference(to_square(numeric.panels()), expected), 1e-13);
     for (const Index columns : {1, 5, 19}) {
       const DenseMatrix known = random_vectors(a.n, columns);
@@ -78,12 +78,12 @@ TEST(CpuFactor, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
   const auto [a, tree] = tree_with_a_shared_top();
   const CpuPlan serial_plan(tree, 1);
   CpuFactor serial(tree, serial_plan);
-  const double logdet = factor_unheard(serial, {a.values}).logdet;
+  const double logdet = factor_unheard(serial, {a.values}).logdet.rounded();
   for (const int threads : {2, 7}) {
     const CpuPlan plan(tree, threads);
     ASSERT_GT(BlockTasks(tree, plan).tasks.size(), 30);
     CpuFactor shared(tree, plan);
-    EXPECT_EQ(factor_unheard(shared, {a.values}).logdet, logdet);
+    EXPECT_EQ(factor_unheard(shared, {a.values}).logdet.rounded(), logdet);
     for (const Index columns : {1, 33}) {
       const DenseMatrix b = random_vectors(a.n, columns);
       EXPECT_EQ(solved(shared, b), solved(serial, b));
@@ -100,7 +100,7 @@ TEST(CpuFactor, EveryVariantReportsTheFirstOfSeveralBadPivots) {
     // The front of column 505 starts before that of 499.
     for (const Index column : {1370, 1100, 505, 499, 229, 0}) {
       diagonal_of(a, column) = column % 2 == 0 ? -1 : INFINITY;
-      EXPECT_EQ(factor_unheard(numeric, {a.values}).failed_row, column);
+      EXPECT_EQ(factor_unheard(numeric, {a.values}).first_bad.row, column);
     }
   }
 }
@@ -111,7 +111,7 @@ TEST(Substitution, SweepsLeaveAndReadTheBoundary) {
   const Square l = reference_cholesky(to_square(open.a, identity_permutation(n)));
   const CpuPlan plan(open.tree, 3);
   CpuFactor numeric(open.tree, plan);
-  ASSERT_EQ(factor_unheard(numeric, {open.a.values}).failed_row, none);
+  ASSERT_EQ(factor_unheard(numeric, {open.a.values}).first_bad.row, none);
   for (const Index columns : {1, 3}) {
     std::vector<Scalar> y = random_vectors(n, columns).values;
     std::vector<Scalar> expected = y;

@@ -1,9 +1,7 @@
-#include <dlfcn.h>
 #include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <future>
 #include <latch>
@@ -12,6 +10,10 @@
 
 #include "generators.hpp"
 #include "support/expectations.hpp"
+#include "support/float_environment.hpp"
+#include "support/forks.hpp"
+#include "support/mutex.hpp"
+#include "support/numbering.hpp"
 #include "support/thread_team.hpp"
 
 namespace cholfact::test {
@@ -121,20 +123,38 @@ TEST(ThreadPool, AHundredFactorsHaveNoMoreThreadsThanOne) {
 }
 
 TEST(ThreadPool, TheChildOfAForkGetsThreadsOfItsOwn) {
-  if (dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr) {
-    GTEST_SKIP() << "ThreadSanitizer cannot follow threads that start after a fork";
-  }
+  if (has_sanitizer("__tsan_init")) GTEST_SKIP() << "ThreadSanitizer cannot follow a fork";
   const ThreadTeam team(3);
   meet(team);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    meet(team);
-    _exit(0);
+  EXPECT_TRUE(holds_in_child([&] { meet(team); }));
+}
+
+TEST(ThreadPool, HelpersTakeOverTheCallersSettingsAndNoSignals) {
+  const ThreadTeam team(3);
+  for (const Underflow underflow : {Underflow::flushed, Underflow::gradual}) {
+    const UnderflowScope scope(underflow);
+    const int base = underflow == Underflow::flushed ? 0 : 1;
+    const Numbering numbering(base);
+    std::latch all_here(team.size());
+    team.for_each(team.size(), [&](Index /*task*/, int worker) {
+      all_here.arrive_and_wait();
+      EXPECT_EQ(current_underflow(), underflow);
+      EXPECT_EQ(numbered(0), base);
+      sigset_t blocked;
+      pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+      EXPECT_EQ(sigismember(&blocked, SIGTERM), worker == 0 ? 0 : 1);
+    });
   }
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
+}
+
+TEST(Mutex, IsFreeInTheChildOfAFork) {
+  Mutex mutex;
+  const std::lock_guard lock(mutex);
+  EXPECT_FALSE(mutex.try_lock());
+  EXPECT_TRUE(holds_in_child([&] {
+    EXPECT_TRUE(mutex.try_lock());
+    EXPECT_FALSE(mutex.try_lock());
+  }));
 }
 
 }  // namespace

@@ -128,7 +128,7 @@ TEST_F(Api, SpreadRowsGetTheirPivotsAndKeepTheirPattern) {
     EXPECT_TRUE(
         fails_with(ErrorKind::bad_input, "on one rank", [&] { return solver.condition({}); }));
     if (own.begin == 500 && own.size() == 1) std::swap(rows.columns[0], rows.columns[1]);
-    EXPECT_TRUE(fails_with(ErrorKind::bad_input, "row 501 differs",
+    EXPECT_TRUE(fails_with(ErrorKind::bad_input, "row 500 differs",
                            [&] { solver.refactorize_rows(rows); }));
   });
 }
@@ -180,11 +180,11 @@ TEST_F(Api, BadRowsOnOneRankAreRefusedOnAllAndLoseNothing) {
       EXPECT_TRUE(fails_with(ErrorKind::bad_input, words, [&] { solver.analyse_rows(rows); }));
       expect_solves(ranks, solver, a_);
     };
-    refuses("row_start must rise", [](mpi::Rows& rows) { rows.row_start.clear(); });
+    refuses("offsets must rise", [](mpi::Rows& rows) { rows.row_start.clear(); });
     refuses("(on rank 2)", [](mpi::Rows& rows) { ++rows.row_start.back(); });
-    refuses("(501, 0) is outside", [](mpi::Rows& rows) { rows.columns.front() = -1; });
+    refuses("(500, -1) is outside", [](mpi::Rows& rows) { rows.columns.front() = -1; });
     refuses("is outside", [&](mpi::Rows& rows) { rows.columns.back() = a_.n; });
-    refuses("(501, 501) is repeated", [](mpi::Rows& rows) { rows.columns[1] = 500; });
+    refuses("(500, 500) is repeated", [](mpi::Rows& rows) { rows.columns[1] = 500; });
     refuses("give one triangle", [](mpi::Rows& rows) { rows.columns.front() = 0; });
     EXPECT_TRUE(fails_with(ErrorKind::bad_input, "5 ranks passed", [&] { solver.analyse(a_); }));
   });
@@ -209,7 +209,7 @@ TEST_F(Api, BadValuesAndVectorsOnOneRankAreRefusedOnAllAndLoseNothing) {
     };
     refuses(ErrorKind::bad_input, "1 columns here and 2", {1, 1, {1}});
     refuses(ErrorKind::bad_input, "have 2 rows", {2, 1, {1, 1}});
-    refuses(ErrorKind::bad_input, "row 501 of column 2", {1, 2, {1, NAN}});
+    refuses(ErrorKind::bad_input, "row 500 of column 1", {1, 2, {1, NAN}});
     refuses(ErrorKind::other, "overflows", {1, 2, {1, std::numeric_limits<Scalar>::max()}});
     EXPECT_EQ(solver.solve(b).values, x.values);
   });

@@ -6,6 +6,27 @@
 namespace cholfact::test {
 namespace {
 
+TEST_F(AcrossRanks, AllFindTheSmallestPivotAndSolveNearUnderflow) {
+  const SymmetricMatrix plain = matrices::generate("laplace3d:9");
+  on_ranks(4, [&](const mpi::Communicator& ranks) {
+    for (const Scalar scale : {1.0, 1e-308}) {
+      SymmetricMatrix a = plain;
+      for (Scalar& value : a.values) value *= scale;
+      mpi::Solver solver = factored(ranks, a, options_);
+      const SmallestPivot found = solver.statistics().smallest_pivot;
+      EXPECT_EQ(ranks.largest(found.row), found.row);
+      const std::vector<Scalar> pivots = solver.pivots();
+      if (ranks.rank() == 0) {
+        EXPECT_NEAR(found.ratio, std::ranges::min(pivots) / a.values[0], 1e-14);
+        EXPECT_NEAR(found.ratio, pivots.at(found.row) / a.values[0], 1e-14);
+      }
+      const SymmetricMatrix& own = held_by(0, ranks, a);
+      const DenseMatrix b = multiply(own, {own.n, 1, std::vector<Scalar>(own.n, 1e-308 / scale)});
+      EXPECT_LE(backward_error(own, solver.solve(b), b), 1e-14);
+    }
+  });
+}
+
 TEST_F(AcrossRanks, RankZeroGetsExactlyLAndAllSolveWithItsParts) {
   const SymmetricMatrix a = matrices::generate("solid:3,3,2");
   const DenseMatrix x = random_vectors(a.n, 34);

@@ -1,5 +1,6 @@
 """The Python package, as the build made it."""
 
+import copy
 import os
 import pickle
 import signal
@@ -7,6 +8,7 @@ import sys
 import threading
 import tracemalloc
 import unittest
+import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
@@ -52,6 +54,59 @@ class Factoring(PackageTest):
         factor = cholfact.cholesky(A, *arguments, accel=self.accel, **options)
         self.assertEqual(factor.statistics().gpu_used, self.accel == "on")
         return factor
+
+    def test_refuses_the_triangle_that_is_not_read(self):
+        for name, other in ("lower", sparse.triu), ("upper", sparse.tril):
+            for A in self.A, self.A.tocsr():
+                factor = self.factor(A, triangle=name)
+                for call in factor.refactor, factor.cholesky, factor.condition:
+                    with self.assertRaisesRegex(ValueError, "stores only the other"):
+                        call(other(A))
+                self.assert_solves(factor(self.b), A, self.b)
+                diagonal = sparse.diags(A.diagonal())
+                self.assert_solves(factor.cholesky(diagonal)(self.b), diagonal.tocsc(), self.b)
+
+    def test_a_copy_is_independent(self):
+        for copied in copy.copy, copy.deepcopy:
+            factor = self.factor(self.A)
+            first, second = copied(factor), copied(factor)
+            first.refactor(2 * self.A)
+            self.assert_solves(factor(self.b), self.A, self.b)
+            with self.assertRaises(cholfact.NotPositiveDefiniteError):
+                factor.refactor(-self.A)
+            with self.assertRaisesRegex(RuntimeError, "no factor"):
+                factor(self.b)
+            self.assert_solves(first(self.b), 2 * self.A, self.b)
+            self.assert_solves(second(self.b), self.A, self.b)
+
+    def test_warns_of_a_singular_matrix_that_passes(self):
+        A = sparse.csc_array([[1.0, -1.0], [-1.0, 1 + 1e-15]])
+        factor = cholfact.analyze(A, ordering_method="natural", accel=self.accel)
+        self.assertIsNone(factor.statistics().smallest_pivot_row)
+        for call in factor.refactor, factor.cholesky, cholfact.cholesky:
+            with self.assertWarnsRegex(cholfact.NearlySingularWarning, "singular") as caught:
+                call(A)
+            self.assertEqual(caught.filename, __file__)
+        statistics = factor.statistics()
+        self.assertEqual((statistics.smallest_pivot_row, statistics.nearly_singular), (1, True))
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            factor.refactor(A, beta=1)
+
+    def test_messages_count_from_zero(self):
+        fixed = sparse.csr_array([[2.0, -1, 0], [-1, 2, -1], [0, 0, 1]])
+        for A in fixed, fixed.tocsc():
+            with self.assertRaisesRegex(ValueError, "; row 2 is zero off the diagonal"):
+                self.factor(A)
+        with self.assertRaisesRegex(ValueError, r"row 1 of column 0$"):
+            self.factor(sparse.eye(3))([0, np.nan, 0])
+
+    def test_the_default_threads_have_three_names(self):
+        with mock.patch.dict(os.environ, CHOLFACT_NUM_THREADS="3"):
+            for threads in None, 0, -1:
+                self.assertEqual(self.factor(self.A, threads=threads).statistics().threads, 3)
+        with self.assertRaisesRegex(ValueError, "^threads must be positive"):
+            self.factor(self.A, threads=-2)
 
     def test_every_format_and_triangle(self):
         for A in self.A, sparse.tril(self.A), sparse.triu(self.A):
@@ -180,7 +235,6 @@ class Factoring(PackageTest):
         for analysed, triangle, given, meant, shares in [
             (A, "auto", diagonal, diagonal, True),
             (A, "lower", lower, A, True),
-            (A, "lower", upper, diagonal, True),
             (lower, "auto", sparse.tril(thinned), thinned, True),
             (A, "auto", lower, A, False),
             (lower, "auto", upper, A, False),
@@ -263,17 +317,17 @@ class Package(PackageTest):
             (TypeError, "not ndarray", lambda: cholfact.cholesky(A.toarray())),
             (TypeError, "A must be real", lambda: cholfact.cholesky(A * 1j)),
             (ValueError, "square", lambda: cholfact.cholesky(A[:, :5])),
-            (ValueError, "not symmetric.*count from 1", lambda: cholfact.cholesky(lopsided)),
+            (ValueError, r"symmetric: the entry \(0, 1\)", lambda: cholfact.cholesky(lopsided)),
             (ValueError, "NaN", lambda: cholfact.cholesky(sparse.identity(2) * np.nan)),
             (ValueError, "'nd', 'metis'", lambda: cholfact.cholesky(A, ordering_method="given")),
             (ValueError, "0 twice", lambda: cholfact.cholesky(lopsided, ordering_method=[0, 0])),
             (ValueError, "row numbers", lambda: cholfact.cholesky(A, ordering_method=[2**32])),
             (ValueError, "accel must be", lambda: cholfact.cholesky(A, accel=True)),
-            (ValueError, "threads", lambda: cholfact.cholesky(A, threads=-1)),
+            (ValueError, "threads", lambda: cholfact.cholesky(A, threads=-2)),
             (ValueError, r"\(1, 0\), which", lambda: factor.refactor(sparse.tril(lopsided))),
             (ValueError, "300 rows", lambda: factor.refactor(A)),
             (ValueError, r"\(2,\) or", lambda: factor([1, 2, 3])),
-            (ValueError, "row 2 of", lambda: factor([1, np.inf])),
+            (ValueError, "row 1 of", lambda: factor([1, np.inf])),
             (TypeError, "b must be real", lambda: factor([1, 1j])),
             (ValueError, "no LDL", lambda: factor.solve_L([1, 1], True)),
             (ValueError, "300 rows", lambda: factor.cholesky(A)),
@@ -338,7 +392,7 @@ class Package(PackageTest):
         solver, system = factor._solver, cholfact._core.System.A
         x = b.copy(order="F")
         for call in (
-            lambda: solver.factorize(values, 0),
+            lambda: solver.factorize(values, 0, True),
             lambda: solver.solve(system, b, b),
             lambda: solver.refine(values, b, x, 1),
             lambda: solver.condition(values),
@@ -359,14 +413,14 @@ class Package(PackageTest):
         self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, interrupt))
         with self.assertRaises(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_REAL, 0.05)
-            factor._solver.factorize(A.data, 0)
+            factor._solver.factorize(A.data, 0, True)
         with self.assertRaisesRegex(RuntimeError, "no factor"):
             factor.logdet()
 
     def test_a_factor_that_shares_an_analysis_heeds_signals_itself(self):
         A = laplacian(32)
         source = cholfact.analyze(A, ordering_method="natural", accel="off", threads=1)
-        other, factor = source._sibling(), source._sibling()
+        other, factor = (source._with(source._solver.sibling()) for _ in range(2))
         del source
 
         def interrupt(*_):
@@ -378,7 +432,7 @@ class Package(PackageTest):
         self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, interrupt))
         with self.assertRaises(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_REAL, 0.05)
-            factor._solver.factorize(A.data, 0)
+            factor._solver.factorize(A.data, 0, True)
         with self.assertRaisesRegex(RuntimeError, "no factor"):
             factor.logdet()
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 from harness import (
     BUILD,
@@ -155,6 +156,11 @@ class Studies(ProgramTest):
         for ordering in ["auto", "nd", "amd", "metis"]:
             self.assertRegex(output, rf"800 +{ordering} ")
         self.assertIn("Fill over that of full rows: ", output)
+
+    def test_subnormals_sets_each_matrix_beside_a_plain_one(self):
+        output = self.script("subnormals", "--side", 4).stdout
+        self.assertEqual(len(re.findall(r"(?m)^ *\w.*(I|matrix)( +[\d.e+-]+){4}$", output)), 3)
+        self.assertIn("(at most 1.2:", output)
 
     def test_fusion_times_every_variant(self):
         self.need("fusion")

@@ -124,11 +124,20 @@ accel_pivots PlainTree::factor(const double* values, double shift) {
     for (const int f : wave) assemble(f, values, shift);
     for (const int f : wave) eliminate(tables_->fronts[f]);
   }
-  accel_pivots pivots{sizeof(accel_pivots), -1, 0, shift};
+  accel_pivots pivots{sizeof(accel_pivots), -1, 0, shift, INFINITY, -1};
   for (const accel_front& front : tables_->fronts) {
     for (int j = 0; j < front.width; ++j) {
+      const int column = front.first_column + j;
       pivots.logdet += 2 * std::log(at(front, j, j));
-      if (!std::isfinite(pivots.logdet)) return {pivots.size, front.first_column + j, 0, shift};
+      if (!std::isfinite(pivots.logdet)) return {pivots.size, column, 0, shift, 0, -1};
+      double entry = shift;
+      for (auto p = tables_->entry_start[column]; p < tables_->entry_start[column + 1]; ++p) {
+        if (tables_->entry_positions[p] == j) entry += values[tables_->entry_sources[p]];
+      }
+      const double ratio = at(front, j, j) * at(front, j, j) / entry;
+      if (ratio >= pivots.smallest_ratio) continue;
+      pivots.smallest_ratio = ratio;
+      pivots.smallest_column = column;
     }
   }
   return pivots;

@@ -22,6 +22,8 @@ class Seam : public testing::Test {
     EXPECT_EQ(device_.invalid_calls, 0);
     device_.device_count = 1;
     device_.capacity = stand_in::Controls().capacity.load();
+    device_.nominal_flop_rate = stand_in::Controls().nominal_flop_rate.load();
+    device_.has_watchdog = false;
     device_.failing_call = -1;
     device_.failure_cause = ACCEL_CAUSE_OTHER;
   }
@@ -41,6 +43,46 @@ class Seam : public testing::Test {
   const SymmetricMatrix a_ = matrices::generate("laplace3d:8");
   Options options_;
 };
+
+TEST_F(Seam, AutoWeighsTheCardsRateAgainstTheThreads) {
+  const SymmetricMatrix large = matrices::generate("laplace3d:38");
+  const auto accel_for = [&](int threads, Accel accel) {
+    Solver solver({.threads = threads, .permutation = {}, .accel = accel});
+    solver.analyse(large);
+    return solver.statistics().accel;
+  };
+  device_.nominal_flop_rate = 2e11;
+  EXPECT_TRUE(accel_for(2, Accel::automatic).used);
+  EXPECT_EQ(accel_for(8, Accel::automatic).reason,
+            "its 200 Gflop/s in double precision are less than 8 threads give");
+  EXPECT_TRUE(accel_for(8, Accel::on).used);
+}
+
+TEST_F(Seam, AWatchdogGetsOnlyShortLaunches) {
+  const auto is_resident = [](const Solver& solver) {
+    return solver.statistics().accel.used && solver.statistics().accel.cache_misses == 0;
+  };
+  options_.accel_cutoff = 8;
+  device_.has_watchdog = true;
+  EXPECT_TRUE(is_resident(factored(a_, options_)));
+  device_.nominal_flop_rate = 1e4;
+  const Solver offloaded = factored(a_, options_);
+  EXPECT_TRUE(offloaded.statistics().accel.used && !is_resident(offloaded));
+  EXPECT_TRUE(solves(offloaded, a_));
+  options_.accel_mode = AccelMode::resident;
+  EXPECT_TRUE(is_resident(factored(a_, options_)));
+
+  device_.nominal_flop_rate = 5e10;
+  Solver solver({.threads = 1, .permutation = {}, .accel_mode = AccelMode::resident});
+  solver.analyse(matrix_with(6000, arrow_edges(6000, 0)));
+  EXPECT_FALSE(solver.statistics().accel.reason.ends_with("longest launches"));
+  Solver dense({.threads = 1,
+                .ordering = Ordering::natural,
+                .permutation = {},
+                .accel_mode = AccelMode::resident});
+  dense.analyse(matrix_with(6000, arrow_edges(6000, 0)));
+  EXPECT_TRUE(dense.statistics().accel.reason.ends_with("longest launches"));
+}
 
 TEST_F(Seam, OnlyValuesAndVectorsCross) {
   const Solver solver = factored(a_, options_);

@@ -8,6 +8,7 @@
 #include "dense/dense.hpp"
 #include "interface/arguments.hpp"
 #include "interface/earlier_forms.hpp"
+#include "interface/forks.hpp"
 #include "interface/outcome.hpp"
 #include "plan/validate.hpp"
 #include "runtime/finite.hpp"
@@ -55,6 +56,7 @@ constexpr std::int64_t scalar_bytes = sizeof(double);
 
 /// Counts a call, and returns the status that the controls want for it.
 accel_status next_status() {
+  accel::claim_device();
   const int call = controls().calls++;
   const int failing = controls().failing_call;
   const bool fails =
@@ -175,6 +177,7 @@ accel_status accel_init(const accel_options* options, accel_context** context) {
 }
 
 void accel_finalize(accel_context* context) {
+  if (accel::is_forked()) return;
   // A matrix that is still flagged counts as a handle that was not given back.
   if (context != nullptr) controls().open_handles += context->flags - 1;
   delete context;
@@ -191,6 +194,8 @@ accel_status accel_statistics(const accel_context* context, accel_counters* coun
     whole.cutoff = context->dense.cutoff();
     context->tally.copy_to(whole);
     whole.flop_rate = whole.byte_rate = 1e6;
+    whole.nominal_flop_rate = controls().nominal_flop_rate;
+    whole.has_watchdog = controls().has_watchdog ? 1 : 0;
     accel::fill(counters, whole);
   });
 }
@@ -359,7 +364,7 @@ int64_t accel::implementation::order_of(const accel_resident& plan) {
 }
 
 void accel_release(accel_resident* plan) {
-  if (plan == nullptr) return;
+  if (plan == nullptr || accel::is_forked()) return;
   plan->context->dense.forget(plan);
   plan->context->tally.device_bytes -= plan->bytes;
   --controls().open_handles;

@@ -17,6 +17,8 @@ struct Controls {
   std::atomic<int> opened_device = -1;
   std::atomic<std::int64_t> memory_limit = 0;
   std::atomic<std::int64_t> capacity = std::int64_t{1} << 40;
+  std::atomic<double> nominal_flop_rate = 3e13;
+  std::atomic<bool> has_watchdog = false;
   /// Counts the calls of the routines that return a status, except statistics and copy.
   std::atomic<int> calls = 0;
   /// The call that finds this count does no work and returns `failure`, if it may. So do all later

@@ -134,9 +134,9 @@ TEST_P(AnyBackEnd, RefinementRefusesWhatItCannotUseAndKeepsTheSolution) {
   EXPECT_TRUE(refuses("most_steps", refine(upper.values, solution, -1)));
   std::vector<Scalar> spoiled = upper.values;
   spoiled.front() = INFINITY;
-  EXPECT_TRUE(refuses("(1, 1) is NaN", refine(spoiled, solution)));
+  EXPECT_TRUE(refuses("(0, 0) is NaN", refine(spoiled, solution)));
   spoiled.front() = 0;
-  EXPECT_TRUE(refuses("diagonal of row 1 ", [&] { return solver.estimate_condition(spoiled); }));
+  EXPECT_TRUE(refuses("diagonal of row 0 ", [&] { return solver.estimate_condition(spoiled); }));
   EXPECT_EQ(x, std::vector<Scalar>(a.n, 2));
 
   // The triangle that is passed over is not read here either.

@@ -12,6 +12,12 @@ inline accel_options default_accel_options() {
   return options;
 }
 
+inline accel_pivots blank_pivots() {
+  accel_pivots pivots{};
+  pivots.size = sizeof pivots;
+  return pivots;
+}
+
 inline accel_counters counters_of(const accel_context* context) {
   accel_counters counters{};
   counters.size = sizeof counters;

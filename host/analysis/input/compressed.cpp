@@ -11,7 +11,7 @@ namespace cholfact {
 
 std::string name_entry(Compression compression, Count line, Count index) {
   if (compression == Compression::rows) std::swap(line, index);
-  return text("(", index + 1, ", ", line + 1, ")");
+  return text("(", numbered(index), ", ", numbered(line), ")");
 }
 
 void check_order(Count n) {
@@ -28,8 +28,9 @@ Count count_lines(Indices starts, Indices indices, Format format) {
     }
   }
   if (starts.size() == 0 && indices.size() == 0) return 0;
-  check_starts(format.compression == Compression::rows ? "row_start" : "column_start", starts,
-               indices.size(), format.base);
+  check_starts(
+      format.compression == Compression::rows ? "the rows' offsets" : "the columns' offsets",
+      starts, indices.size(), format.base);
   return starts.size() - 1;
 }
 

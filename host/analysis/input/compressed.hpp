@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cholfact/arrays.hpp"
@@ -27,7 +28,12 @@ Count count_lines(Indices starts, Indices indices, Format format);
 Compressed copy_lines(Indices starts, Indices indices, Format format, Count first_line, Count n,
                       Workers& workers);
 
-/// The row and the column of an entry, for a message.
+/// The row and the column of an entry.
+inline std::pair<Index, Index> place_of(Compression compression, Index line, Index index) {
+  return compression == Compression::rows ? std::pair(line, index) : std::pair(index, line);
+}
+
+/// The same for a message.
 std::string name_entry(Compression compression, Count line, Count index);
 
 }  // namespace cholfact

@@ -44,7 +44,7 @@ void Fingerprint::check(std::span<const Count> starts, std::span<const Index> in
     refuse("it has ", starts.size() - 1, " ", line, "s in place of ", hashes_.size());
   }
   for_each_hash(starts, indices, threads_, [&](Index j, std::uint64_t hash) {
-    if (hash != hashes_[j]) refuse(line, " ", first + j + 1, " differs");
+    if (hash != hashes_[j]) refuse(line, " ", numbered(first + j), " differs");
   });
 }
 

@@ -12,7 +12,7 @@ namespace cholfact {
 /// copy of the pattern.
 class Fingerprint {
  public:
-  /// The starts must be valid. 0 threads is one for each core.
+  /// The starts must be valid. The threads are as Options::threads counts them.
   Fingerprint(std::span<const Count> starts, std::span<const Index> indices, int threads);
 
   /// Throws a bad-input error unless this is the same pattern. `line` is "column" or "row", and the

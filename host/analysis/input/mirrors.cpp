@@ -58,33 +58,51 @@ Mirrors::Mirrors(const ReadTriangle& after, const ReadTriangle& before, Compress
   });
 }
 
+template <class IsNonzero>
+MismatchSurvey Mirrors::survey(Index line, Index index, const IsNonzero& is_nonzero) const {
+  MismatchSurvey survey(line, index);
+  for (const std::vector<Pair>& group : pairs_) {
+    for (const Pair& pair : group) {
+      const auto [row, column] = place_of(compression_, pair.line, pair.index);
+      if (is_nonzero(pair.own)) survey.note(row, column);
+      if (is_nonzero(pair.image)) survey.note(column, row);
+    }
+  }
+  return survey;
+}
+
 void Mirrors::check_pattern() const {
+  const auto is_stored = [](Count source) { return source != none; };
   for (const std::vector<Pair>& group : pairs_) {
     for (auto [line, index, own, image] : group) {
-      if (own != none && image != none) continue;
-      if (own == none) std::swap(line, index);
+      if (is_stored(own) && is_stored(image)) continue;
+      if (is_stored(image)) std::swap(line, index);
+      const std::string zeroed = survey(line, index, is_stored).zeroed_line();
       fail(ErrorKind::bad_input, "the matrix has the entry ", name_entry(compression_, line, index),
            " but not ", name_entry(compression_, index, line),
-           "; give one triangle, or the whole of both");
+           zeroed.empty() ? "; give one triangle, or the whole of both" : zeroed);
     }
   }
 }
 
-void Mirrors::check_values(std::span<const Scalar> values, Scalar shift, int threads) const {
+double Mirrors::check_values(std::span<const Scalar> values, Scalar shift, int threads) const {
   const auto value = [&](Count source) { return source == none ? 0 : values[source]; };
   const auto scale = [&](Index i) { return std::sqrt(std::abs(value(diagonal_[i]) + shift)); };
+  std::vector<double> largest(pairs_.size());
   Workers(threads).for_each(static_cast<Index>(pairs_.size()), [&](Index group) {
+    double of_group = 0;
     for (const auto& [line, index, own, image] : pairs_[group]) {
       if (value(own) == value(image)) continue;
-      const Scalar most = symmetry_tolerance * scale(line) * scale(index);
-      // The factorization names a diagonal entry that is NaN.
-      if (std::abs(value(own) - value(image)) <= most || std::isnan(most)) continue;
-      fail(ErrorKind::bad_input, "the matrix is not symmetric: the entry ",
-           name_entry(compression_, line, index), " is ", value(own), " but ",
-           name_entry(compression_, index, line), " is ", value(image),
-           "; name a triangle to read that alone");
+      of_group =
+          std::max(of_group, asymmetry_of(value(own), value(image), scale(line), scale(index)));
+      if (of_group <= symmetry_tolerance) continue;
+      const auto [row, column] = place_of(compression_, line, index);
+      fail(ErrorKind::bad_input, describe({row, column, value(own), value(image)}),
+           survey(line, index, [&](Count source) { return value(source) != 0; }).advice());
     }
+    largest[group] = of_group;
   });
+  return largest.empty() ? 0 : std::ranges::max(largest);
 }
 
 Count Mirrors::bytes() const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/input/compressed.hpp"
+#include "support/asymmetry.hpp"
 
 namespace cholfact {
 
@@ -24,8 +25,8 @@ class Mirrors {
   void check_pattern() const;
 
   /// The same for the values of A + shift I, within rounding. An entry without an image has 0
-  /// there.
-  void check_values(std::span<const Scalar> values, Scalar shift, int threads) const;
+  /// there. Returns the largest asymmetry.
+  double check_values(std::span<const Scalar> values, Scalar shift, int threads) const;
 
   [[nodiscard]] Count bytes() const;
 
@@ -38,6 +39,10 @@ class Mirrors {
     Count own;
     Count image;
   };
+
+  /// Shows the survey the entries for whose source is_nonzero holds.
+  template <class IsNonzero>
+  MismatchSurvey survey(Index line, Index index, const IsNonzero& is_nonzero) const;
 
   Compression compression_ = Compression::columns;
   /// In groups, each a task's.

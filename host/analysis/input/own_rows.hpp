@@ -15,6 +15,8 @@ struct OwnRows {
   Fingerprint fingerprint;
   /// "row" or "column", for messages. In a symmetric matrix, columns serve as rows.
   const char* line = "column";
+  /// From which messages count.
+  int base = 1;
 };
 
 }  // namespace cholfact

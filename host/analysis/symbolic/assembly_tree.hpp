@@ -39,8 +39,17 @@ struct AssemblyTree {
   /// Calls visit(row, column, source) for each entry of A, numbered as in L.
   template <class Visit>
   void for_each_entry(const Visit& visit) const {
-    for (Index f = 0; f < front_count(); ++f) {
-      for (Index j = fronts[f].first_column; j < fronts[f].first_column + fronts[f].width; ++j) {
+    for_each_entry_near({0, n()}, visit);
+  }
+
+  /// The same, for the fronts that have any of these rows. Those hold all entries in the rows and
+  /// in their columns.
+  template <class Visit>
+  void for_each_entry_near(Range some, const Visit& visit) const {
+    for (Index f = 0; f < front_count() && fronts[f].first_column < some.end; ++f) {
+      const Index end = fronts[f].first_column + fronts[f].width;
+      if (end <= some.begin && find_within(rows_of(f), some).size() == 0) continue;
+      for (Index j = fronts[f].first_column; j < end; ++j) {
         for (Count p = entry_start[j]; p < entry_start[j + 1]; ++p) {
           visit(row_at(f, entry_positions[p]), j, entry_sources[p]);
         }

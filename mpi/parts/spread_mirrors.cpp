@@ -1,0 +1,176 @@
+#include "parts/spread_mirrors.hpp"
+
+#include <atomic>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "comm/collectives.hpp"
+#include "support/scramble.hpp"
+#include "support/text.hpp"
+
+namespace cholfact::mpi {
+namespace {
+
+/// An entry, on its way to the one that it should equal.
+struct Image {
+  /// Of that other one.
+  Index line;
+  Index index;
+  Scalar value;
+  /// The root of the diagonal entry of the line that it comes from.
+  Scalar scale;
+};
+
+/// What one rank has found.
+struct Finding {
+  double largest = 0;
+  /// The first beyond the tolerance, if there is one.
+  Mismatch first;
+};
+
+/// A stable counting sort. key(image) lies below `keys`. Returns where each key's images start.
+template <class Key>
+std::vector<Count> sort_by(std::vector<Image>& images, Count keys, const Key& key) {
+  std::vector<Count> start(keys + 1);
+  for (const Image& image : images) ++start[key(image) + 1];
+  std::partial_sum(start.begin(), start.end(), start.begin());
+  std::vector<Count> next = start;
+  std::vector<Image> sorted(images.size());
+  for (const Image& image : images) sorted[next[key(image)]++] = image;
+  images = std::move(sorted);
+  return start;
+}
+
+class Comparison {
+ public:
+  Comparison(const SpreadMirrors& mirrors, const Communicator& communicator, const Values& values)
+      : mirrors_(mirrors),
+        communicator_(communicator),
+        values_(values),
+        own_{static_cast<Index>(mirrors.first_lines[communicator.rank()]),
+             static_cast<Index>(mirrors.first_lines[communicator.rank() + 1])} {}
+
+  [[nodiscard]] bool is_exact(int threads) const {
+    std::atomic<std::uint64_t> own_sum = 0;
+    communicator_.together([&] {
+      Workers(threads).for_each_piece(own_, items_per_task, [&](Range some) {
+        std::uint64_t sum = 0;
+        for_each_entry(some, [&](Index line, Index index, Scalar value) {
+          const std::uint64_t place =
+              std::uint64_t(std::min(line, index)) << 32 | std::max(line, index);
+          // Adding 0 makes the two zeros alike.
+          const std::uint64_t hash =
+              scramble(scramble(place) ^ std::bit_cast<std::uint64_t>(value + 0.0));
+          sum += index == line ? 0 : index > line ? hash : -hash;
+        });
+        own_sum += sum;
+      });
+    });
+    std::uint64_t sum = own_sum;
+    communicator_.reduce(&sum, 1, MPI_UINT64_T, MPI_SUM);
+    return sum == 0;
+  }
+
+  /// Compares each entry after the diagonal with its image.
+  [[nodiscard]] Finding compare() const {
+    std::vector<Scalar> scales;
+    communicator_.together([&] { scales = own_scales(); });
+    std::vector<Image> images = fetch_images(scales);
+    Finding finding;
+    communicator_.together([&] {
+      // They have arrived in the order of their indices.
+      const std::vector<Count> start =
+          sort_by(images, own_.size(), [&](const Image& image) { return image.line - own_.begin; });
+      for_each_entry(own_, [&](Index line, Index index, Scalar value) {
+        if (index <= line) return;
+        const Index j = line - own_.begin;
+        const Image& image = *std::ranges::lower_bound(
+            images.begin() + start[j], images.begin() + start[j + 1], index, {}, &Image::index);
+        const double asymmetry = asymmetry_of(value, image.value, scales[j], image.scale);
+        if (asymmetry > symmetry_tolerance && finding.largest <= symmetry_tolerance) {
+          const auto [row, column] = place_of(mirrors_.compression, line, index);
+          finding.first = {row, column, value, image.value};
+        }
+        finding.largest = std::max(finding.largest, asymmetry);
+      });
+    });
+    return finding;
+  }
+
+  void refuse(const Mismatch& mismatch) const {
+    MismatchSurvey survey(mismatch.row, mismatch.column);
+    for_each_entry(own_, [&](Index line, Index index, Scalar value) {
+      const auto [row, column] = place_of(mirrors_.compression, line, index);
+      if (value != 0) survey.note(row, column);
+    });
+    communicator_.keep_largest(survey.findings());
+    communicator_.together(
+        [&] { fail(ErrorKind::bad_input, describe(mismatch), survey.advice()); });
+  }
+
+ private:
+  /// Calls visit(line, index, value) for the entries of some of this rank's lines.
+  template <class Visit>
+  void for_each_entry(Range some, const Visit& visit) const {
+    const auto& [start, indices] = mirrors_.lines;
+    for (Index line = some.begin; line < some.end; ++line) {
+      for (Count p = start[line - own_.begin]; p < start[line - own_.begin + 1]; ++p) {
+        visit(line, indices[p], values_.entries[p]);
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<Scalar> own_scales() const {
+    std::vector<Scalar> scales(own_.size(), values_.shift);
+    for_each_entry(own_, [&](Index line, Index index, Scalar value) {
+      if (index == line) scales[line - own_.begin] += value;
+    });
+    for (Scalar& scale : scales) scale = std::sqrt(std::abs(scale));
+    return scales;
+  }
+
+  [[nodiscard]] std::vector<Image> fetch_images(std::span<const Scalar> scales) const {
+    std::vector<Image> sent;
+    std::vector<Count> sizes;
+    communicator_.together([&] {
+      for_each_entry(own_, [&](Index line, Index index, Scalar value) {
+        if (index < line) sent.push_back({index, line, value, scales[line - own_.begin]});
+      });
+      const std::vector<Count> start = sort_by(sent, communicator_.size(), [&](const Image& image) {
+        return std::ranges::upper_bound(mirrors_.first_lines, image.line) -
+               mirrors_.first_lines.begin() - 1;
+      });
+      for (int rank = 0; rank < communicator_.size(); ++rank) {
+        sizes.push_back((start[rank + 1] - start[rank]) * Count{sizeof(Image)});
+      }
+    });
+    std::vector<Image> received;
+    exchange(communicator_, std::as_bytes(std::span(sent)), sizes, [&received](std::size_t bytes) {
+      received.resize(bytes / sizeof(Image));
+      return std::as_writable_bytes(std::span(received));
+    });
+    return received;
+  }
+
+  const SpreadMirrors& mirrors_;
+  const Communicator& communicator_;
+  const Values& values_;
+  Range own_;
+};
+
+}  // namespace
+
+double SpreadMirrors::check(const Communicator& communicator, const Values& values,
+                            int threads) const {
+  const Comparison comparison(*this, communicator, values);
+  if (comparison.is_exact(threads)) return 0;
+  double largest = 0;
+  for (const Finding& finding : communicator.all_gather(comparison.compare())) {
+    if (finding.largest > symmetry_tolerance && !may_differ) comparison.refuse(finding.first);
+    largest = std::max(largest, finding.largest);
+  }
+  return largest;
+}
+
+}  // namespace cholfact::mpi
