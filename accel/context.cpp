@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "runtime/cuda_channel.hpp"
@@ -40,6 +41,35 @@ double nominal_flop_rate(int device, const cudaDeviceProp& properties) {
          std::max(attribute_of(device, cudaDevAttrSingleToDoublePrecisionPerfRatio), 1);
 }
 
+accel_counters describe(int device) {
+  accel_counters description{};
+  description.size = sizeof description;
+  description.device_count = require_device(device);
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "describe itself");
+  if (properties.major < 8) {
+    throw Failure(
+        ACCEL_DECLINED,
+        std::string("the ") + properties.name + " is too old: compute capability 8.0 is needed",
+        ACCEL_CAUSE_NO_DEVICE);
+  }
+  std::snprintf(description.device_name, sizeof description.device_name, "%s", properties.name);
+  std::memcpy(description.device_id, properties.uuid.bytes, sizeof description.device_id);
+  description.device_memory = static_cast<std::int64_t>(properties.totalGlobalMem);
+  description.nominal_flop_rate = nominal_flop_rate(device, properties);
+  description.has_watchdog = attribute_of(device, cudaDevAttrKernelExecTimeout);
+  return description;
+}
+
+/// Some of the driver's answers take milliseconds, and a solver makes several contexts.
+accel_counters known_description(int device) {
+  static std::mutex mutex;
+  static std::map<int, accel_counters> known;
+  const std::lock_guard lock(mutex);
+  if (!known.contains(device)) known.emplace(device, describe(device));
+  return known.at(device);
+}
+
 }  // namespace
 
 std::string mebibytes(Offset bytes) {
@@ -55,21 +85,7 @@ Failure does_not_fit(Offset bytes, const std::string& room) {
 Context::Context(const accel_options& options) : options_(options), dense_(*this, tally_, options) {
   require(options.device >= 0 && options.memory_limit >= 0 && options.graph_batch >= -1,
           "an option is out of range");
-  description_.device_count = require_device(options.device);
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, options.device), "describe itself");
-  if (properties.major < 8) {
-    throw Failure(
-        ACCEL_DECLINED,
-        std::string("the ") + properties.name + " is too old: compute capability 8.0 is needed",
-        ACCEL_CAUSE_NO_DEVICE);
-  }
-  description_.size = sizeof description_;
-  std::snprintf(description_.device_name, sizeof description_.device_name, "%s", properties.name);
-  std::memcpy(description_.device_id, properties.uuid.bytes, sizeof description_.device_id);
-  description_.device_memory = static_cast<std::int64_t>(properties.totalGlobalMem);
-  description_.nominal_flop_rate = nominal_flop_rate(options.device, properties);
-  description_.has_watchdog = attribute_of(options.device, cudaDevAttrKernelExecTimeout);
+  description_ = known_description(options.device);
 }
 
 int Context::graph_batch() const {

@@ -53,7 +53,7 @@ class SymmetricOperator {
       /// a_ij if i = j. x is null.
       diagonal
     };
-    Kind kind;
+    Kind kind = Kind::product;
     Scaling scaling{};
   };
 

@@ -65,9 +65,9 @@ struct Placement {
   int device = 0;
   Count memory_limit = 0;
   Cutoff cutoff{};
-  std::shared_ptr<SharedGpu> gpu{};
+  std::shared_ptr<SharedGpu> gpu = nullptr;
   /// Why there is no GPU, and the counters of the last that was looked at.
-  std::string reason{};
+  std::string reason{};  // NOLINT(readability-redundant-member-init): callers may omit it
   accel_counters last_counters{};
   double setup_seconds = 0;
 };

@@ -33,7 +33,7 @@ class PivotLog {
       pivots.add({tree_.fronts[f].first_column + j}, diagonal_at(j),
                  entries.diagonal_entry(values_, j, j));
     }
-    logdets_[f] = pivots.logdet.rounded() + (columns.begin == 0 ? 0 : logdets_[f]);
+    logdets_[f] = pivots.logdet.high + (columns.begin == 0 ? 0 : logdets_[f]);
     by_worker_[worker].pivots.add(pivots);
     note_bad(pivots.first_bad.column);
     return pivots.first_bad.column >= tree_.n();
@@ -56,8 +56,9 @@ class PivotLog {
     for (const Seen& seen : by_worker_) all.add(seen.pivots);
     all.first_bad = pivot_place(tree_, first_bad_);
     all.smallest = pivot_place(tree_, all.smallest.column);
-    all.logdet = {};
-    for (const double part : logdets_) all.logdet += part;
+    DoubleDouble logdet;
+    for (const double part : logdets_) logdet += part;
+    all.logdet = {logdet.rounded()};
     return all;
   }
 

@@ -74,9 +74,9 @@ std::optional<int> threads_in(std::string_view field) {
   field.remove_prefix(std::min(field.find_first_not_of(" \t"), field.size()));
   field = field.substr(0, field.find_last_not_of(" \t\r") + 1);
   int threads = 0;
-  const char* const end = field.data() + field.size();
-  const auto [stop, error] = std::from_chars(field.data(), end, threads);
-  if (error != std::errc{} || stop != end || threads < 0 || threads > most_threads) return {};
+  const auto [stop, error] = std::from_chars(field.data(), field.data() + field.size(), threads);
+  const bool is_whole = error == std::errc{} && stop == std::to_address(field.end());
+  if (!is_whole || threads < 0 || threads > most_threads) return {};
   return threads;
 }
 

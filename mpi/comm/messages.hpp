@@ -30,7 +30,7 @@ struct Traffic {
 /// receiver's threads copy it from there, and a reply frees the sender's memory.
 struct Shortcut {
   const NodeMemory* memory = nullptr;
-  ThreadTeam team{};
+  ThreadTeam team = ThreadTeam();
 };
 
 /// Non-blocking messages that are waited for together. Their memory must stay until then. Empty

@@ -58,7 +58,7 @@ class Comparison {
         std::uint64_t sum = 0;
         for_each_entry(some, [&](Index line, Index index, Scalar value) {
           const std::uint64_t place =
-              std::uint64_t(std::min(line, index)) << 32 | std::max(line, index);
+              static_cast<std::uint64_t>(std::min(line, index)) << 32 | std::max(line, index);
           // Adding 0 makes the two zeros alike.
           const std::uint64_t hash =
               scramble(scramble(place) ^ std::bit_cast<std::uint64_t>(value + 0.0));

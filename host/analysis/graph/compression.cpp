@@ -9,26 +9,26 @@
 namespace cholfact {
 namespace {
 
-using Fingerprint = std::uint64_t;
+using RowHash = std::uint64_t;
 
 /// For each row, the sum of a scrambled number for itself and for each of its neighbours.
-Array<Fingerprint> fingerprints_of(Pattern pattern, Workers& workers) {
+Array<RowHash> fingerprints_of(Pattern pattern, Workers& workers) {
   const Index n = pattern.n();
   const std::vector<Range> ranges = balanced_ranges(
       pattern.start, std::min<Count>(workers.count(), pattern.start.back() / (n + 1)));
   // What each range of columns adds to the rows from its first on.
-  std::vector<Array<Fingerprint>> parts(ranges.size());
+  std::vector<Array<RowHash>> parts(ranges.size());
   workers.for_each(static_cast<Index>(ranges.size()), [&](Index r) {
     const auto [first, end] = ranges[r];
     Index end_row = end;
     for (Index j = first; j < end; ++j) {
       if (!pattern.column(j).empty()) end_row = std::max(end_row, pattern.column(j).back() + 1);
     }
-    Array<Fingerprint>& sums = parts[r];
+    Array<RowHash>& sums = parts[r];
     sums.assign(r == 0 ? n : end_row - first, 0);
     for (Index j = first; j < end; ++j) {
-      const Fingerprint own = scramble(j);
-      Fingerprint sum = own;
+      const RowHash own = scramble(j);
+      RowHash sum = own;
       for (const Index i : pattern.column(j)) {
         if (i == j) continue;
         sum += scramble(i);
@@ -53,7 +53,7 @@ class Compressor {
       : pattern_(pattern), workers_(workers), vertex_of_(pattern.n()) {}
 
   /// Nothing if no rows are indistinguishable, or if the fingerprints mislead.
-  std::optional<CompressedGraph> run(std::span<const Fingerprint> fingerprints) {
+  std::optional<CompressedGraph> run(std::span<const RowHash> fingerprints) {
     find_twins(fingerprints);
     number_vertices();
     if (std::ssize(leaders_) == pattern_.n()) return std::nullopt;
@@ -65,7 +65,7 @@ class Compressor {
 
  private:
   /// Points each row at its first twin. Twins are neighbours, so that one's column holds them all.
-  void find_twins(std::span<const Fingerprint> fingerprints) {
+  void find_twins(std::span<const RowHash> fingerprints) {
     std::iota(vertex_of_.begin(), vertex_of_.end(), 0);
     workers_.for_each_piece({0, pattern_.n()}, items_per_task, [&](Range columns) {
       for (Index j = columns.begin; j < columns.end; ++j) {
@@ -170,8 +170,7 @@ CompressedGraph compress(Pattern pattern, Workers& workers) {
   return compress(pattern, fingerprints_of(pattern, workers), workers);
 }
 
-CompressedGraph compress(Pattern pattern, std::span<const Fingerprint> fingerprints,
-                         Workers& workers) {
+CompressedGraph compress(Pattern pattern, std::span<const RowHash> fingerprints, Workers& workers) {
   if (auto compressed = Compressor(pattern, workers).run(fingerprints)) {
     return std::move(*compressed);
   }
