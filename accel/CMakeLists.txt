@@ -10,7 +10,8 @@ target_include_directories(accel_planning PUBLIC .)
 target_link_libraries(accel_planning PUBLIC cholfact_headers Threads::Threads)
 
 # The routines of accel.h that libaccel and the tests' stand-in have in common.
-add_library(accel_interface OBJECT interface/earlier_forms.cpp interface/forks.cpp interface/outcome.cpp)
+add_library(accel_interface OBJECT interface/earlier_forms.cpp interface/forks.cpp
+  interface/operations.cpp interface/outcome.cpp)
 target_link_libraries(accel_interface PUBLIC accel_planning)
 
 if(NOT CHOLFACT_HAS_CUDA)
@@ -25,9 +26,15 @@ add_library(accel_device STATIC
   kernels/diagonal.cu
   kernels/finite.cu
   kernels/jobs.cu
+  kernels/moves.cu
+  kernels/panel_vectors.cu
   kernels/small_fronts.cu
+  kernels/staircase.cu
   kernels/tiles.cu
   kernels/warp_sweep.cu
+  queue/batch.cpp
+  queue/buffers.cpp
+  queue/queue.cpp
   resident.cpp
   resident_solve.cpp
   runtime/callers_memory.cpp
@@ -36,13 +43,14 @@ add_library(accel_device STATIC
   runtime/graph_builder.cpp
   runtime/job_queue.cpp
   runtime/launch.cpp
+  runtime/libraries.cpp
   runtime/profiler.cpp
   runtime/replay.cpp
   runtime/staging.cpp
   runtime/wave_streams.cpp)
 target_link_libraries(accel_device PUBLIC accel_planning CUDA::cudart_static ${CMAKE_DL_LIBS})
 
-cholfact_add_accel_library(accel ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} accel.cpp)
+cholfact_add_accel_library(accel ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} accel.cpp queue/routines.cpp)
 target_link_libraries(accel_shared PRIVATE accel_interface accel_device)
 cholfact_export_only(accel_shared accel.map)
 add_library(cholfact::accel ALIAS accel)

@@ -1,21 +1,12 @@
-// The routines of accel.h: they check arguments and turn exceptions into statuses.
+// The routines of accel.h and resident.h: they check arguments and turn exceptions into statuses.
 
 #include "accel/accel.h"
 
-#include <mutex>
-#include <optional>
-
+#include "handles.hpp"
 #include "interface/arguments.hpp"
 #include "interface/earlier_forms.hpp"
-#include "interface/forks.hpp"
-#include "interface/outcome.hpp"
 #include "plan/validate.hpp"
 #include "resident.hpp"
-#include "runtime/callers_memory.hpp"
-
-struct accel_context : accel::Context {
-  using Context::Context;
-};
 
 struct accel_resident : accel::Resident {
   using Resident::Resident;
@@ -34,13 +25,7 @@ using accel::widened;
 template <class Body>
 accel_status with_plan(const accel_resident* plan, const Body& body,
                        accel_status on_fault = ACCEL_FAILED) noexcept {
-  return guarded(on_fault, [&] {
-    require(plan != nullptr, "the plan is null");
-    claim_device();
-    const std::lock_guard lock(plan->context().plan_mutex());
-    const CurrentDevice current(plan->device());
-    body();
-  });
+  return accel::in_turn(accel::context_of(plan), on_fault, body);
 }
 
 template <class Body>
@@ -62,14 +47,6 @@ accel_status with_dense(accel_context* context, const Body& body) noexcept {
   });
 }
 
-/// If the device cannot even be selected, the host's part of the object is still freed.
-template <class Object>
-void delete_on(int device, Object* object) noexcept {
-  std::optional<CurrentDevice> current;
-  guarded(ACCEL_FAILED, [&] { current.emplace(device); });
-  delete object;
-}
-
 }  // namespace
 
 accel_status accel_init(const accel_options* options, accel_context** context) {
@@ -84,7 +61,7 @@ accel_status accel_init(const accel_options* options, accel_context** context) {
 void accel_finalize(accel_context* context) {
   if (accel::is_forked()) return;
   if (context != nullptr && context->is_open()) {
-    delete_on(context->device(), context);
+    accel::delete_on(context->device(), context);
   } else {
     delete context;
   }
@@ -95,13 +72,6 @@ accel_status accel_statistics(const accel_context* context, accel_counters* coun
     require(context != nullptr, "the context is null");
     require_sized(counters);
     accel::fill(counters, context->counters());
-  });
-}
-
-accel_status accel_copy(const accel_matrix* from, const accel_matrix* to) {
-  return guarded(ACCEL_FAILED, [&] {
-    claim_device();
-    accel::copy_matrix(from, to);
   });
 }
 
@@ -203,6 +173,13 @@ accel_status accel::implementation::fetch(accel_resident* plan, int64_t offset, 
   return with_plan(plan, [&] { plan->fetch(offset, count, destination); });
 }
 
+accel_status accel_arena(accel_resident* plan, double** arena) {
+  return with_plan(plan, [&] {
+    require(arena != nullptr, "the place for the arena is null");
+    *arena = plan->fix_arena();
+  });
+}
+
 accel_status accel_fetch_diagonal(accel_resident* plan, double* destination) {
   return with_plan(plan, [&] { plan->fetch_diagonal(destination); });
 }
@@ -212,7 +189,5 @@ int64_t accel::implementation::order_of(const accel_resident& plan) {
 }
 
 void accel_release(accel_resident* plan) {
-  if (plan == nullptr || accel::is_forked()) return;
-  const std::lock_guard lock(plan->context().plan_mutex());
-  delete_on(plan->device(), plan);
+  accel::release(plan);
 }

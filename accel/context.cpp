@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "kernels/operations.hpp"
 #include "runtime/cuda_channel.hpp"
 
 namespace accel {
@@ -127,6 +128,16 @@ std::future<void> Context::open_for_plans() {
     streams_.emplace();
     staging_.emplace(plan_buffers, plan_buffer_size, threads(), tally_);
   });
+}
+
+const JobKernel& Context::job_kernel() {
+  if (!job_kernel_) {
+    JobKernel kernel{};
+    check(kernel.prepare(), "load the kernels");
+    check(prepare_staircase(), "load the kernels");
+    job_kernel_ = kernel;
+  }
+  return *job_kernel_;
 }
 
 accel_counters Context::counters() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dense/dense.hpp"
+#include "kernels/jobs.hpp"
 #include "runtime/profiler.hpp"
 #include "runtime/staging.hpp"
 #include "runtime/wave_streams.hpp"
@@ -48,7 +49,13 @@ class Context : private Device {
   Staging& staging() { return *staging_; }
   Profiler& profiler() { return profiler_; }
 
-  /// Held by each routine on a plan, since releasing one plan may move another.
+  /// Loads the kernels of batches, if that is still to do, and returns the one of their jobs.
+  const JobKernel& job_kernel();
+  /// The graphs that its batches hold.
+  [[nodiscard]] int& batch_graphs() { return batch_graphs_; }
+
+  /// Held by each routine on a plan, a buffer or a queue. They share the staging, and releasing one
+  /// plan may move another.
   [[nodiscard]] std::mutex& plan_mutex() { return plan_mutex_; }
 
   [[nodiscard]] Tally& tally() { return tally_; }
@@ -71,6 +78,8 @@ class Context : private Device {
   std::optional<WaveStreams> streams_;
   std::optional<Staging> staging_;
   Profiler profiler_{options_};
+  std::optional<JobKernel> job_kernel_;
+  int batch_graphs_ = 0;
 
   Memory dense_memory_{nullptr, {}};
   /// The table of jobs that the next channel gets. Only the first gets one.

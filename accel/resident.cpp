@@ -284,6 +284,12 @@ void Resident::fetch_diagonal(Scalar* destination) {
   download([&] { staging_.download(tree_.diagonal, destination, tree_.n); });
 }
 
+Scalar* Resident::fix_arena() {
+  require(!shared_->transient, "a transient plan has no arena of its own");
+  std::erase(shared_->clones, this);
+  return tree_.arena;
+}
+
 void Resident::queue_arena_download(Offset offset, Offset count, Scalar* destination) {
   Offset next = offset;
   const auto copy_up_to = [&](Offset end) {

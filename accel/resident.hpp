@@ -47,7 +47,7 @@ struct SharedPlan {
   std::byte* start = nullptr;
   Offset table_bytes = 0;
   Offset array_bytes = 0;
-  /// The plans whose arrays have an allocation of their own, oldest first.
+  /// The plans whose arrays have an allocation of their own and may move, oldest first.
   std::vector<Resident*> clones;
 };
 
@@ -85,6 +85,8 @@ class Resident {
   void sweep(Direction direction, Offset columns, Offset stride, Scalar* y);
   void fetch(Offset offset, Offset count, Scalar* destination);
   void fetch_diagonal(Scalar* destination);
+  /// As accel_arena.
+  Scalar* fix_arena();
 
   [[nodiscard]] int n() const { return tree_.n; }
   [[nodiscard]] Context& context() const { return context_; }
@@ -149,6 +151,10 @@ class Resident {
   void download_columns(const Scalar* from, Offset from_stride, Scalar* to, Offset to_stride,
                         int columns);
   void add_root_updates(Scalar* y, Offset stride);
+  /// One pass of a sweep, for vectors in host memory and on the device.
+  void sweep_from_host(Direction direction, Scalar* y, Offset stride);
+  void sweep_on_device(Direction direction, Scalar* y, Offset stride);
+  [[nodiscard]] std::span<const Step> steps_of(Direction direction) const;
 
   Context& context_;
   const WaveStreams& streams_;

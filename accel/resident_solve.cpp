@@ -128,28 +128,59 @@ void Resident::sweep(Direction direction, Offset columns, Offset stride, Scalar*
   const int width = start_solve(columns, stride, y != nullptr);
   if (width == 0) return;
   const ProfilerRange range("sweep");
-  const std::span<const Step> steps = shared_->schedule.solve_steps;
-  const Offset all_rows = tree_.n + tree_.boundary;
+  const bool on_device = adopt(y);
   for (Offset first = 0; first < columns; first += width) {
-    Scalar* const pass = y + first * stride;
     start_pass(std::min<Offset>(width, columns - first), 0);
-    if (direction == Direction::forward) {
-      upload_columns(pass, stride, vectors_.outer, tree_.n);
-      run_solve_steps(steps.first(shared_->schedule.forward_steps));
-      wait();
-      download_columns(vectors_.y, all_rows, pass, stride, vectors_.columns);
-      add_root_updates(pass, stride);
-    } else {
-      // The upload goes into memory that is being cleared.
-      wait();
-      upload_columns(pass, stride, vectors_.y, all_rows);
-      run_solve_steps(steps.subspan(shared_->schedule.forward_steps));
-      wait();
-      download_columns(vectors_.outer, tree_.n, pass, stride, vectors_.columns);
-    }
-    staging_.finish();
+    on_device ? sweep_on_device(direction, y + first * stride, stride)
+              : sweep_from_host(direction, y + first * stride, stride);
   }
   finish_solve();
+}
+
+std::span<const Step> Resident::steps_of(Direction direction) const {
+  const std::span<const Step> steps = shared_->schedule.solve_steps;
+  const std::size_t forward = shared_->schedule.forward_steps;
+  return direction == Direction::forward ? steps.first(forward) : steps.subspan(forward);
+}
+
+void Resident::sweep_from_host(Direction direction, Scalar* y, Offset stride) {
+  const Offset all_rows = tree_.n + tree_.boundary;
+  if (direction == Direction::forward) {
+    upload_columns(y, stride, vectors_.outer, tree_.n);
+    run_solve_steps(steps_of(direction));
+    wait();
+    download_columns(vectors_.y, all_rows, y, stride, vectors_.columns);
+    add_root_updates(y, stride);
+  } else {
+    // The upload goes into memory that is being cleared.
+    wait();
+    upload_columns(y, stride, vectors_.y, all_rows);
+    run_solve_steps(steps_of(direction));
+    wait();
+    download_columns(vectors_.outer, tree_.n, y, stride, vectors_.columns);
+  }
+  staging_.finish();
+}
+
+void Resident::sweep_on_device(Direction direction, Scalar* y, Offset stride) {
+  const Offset n = tree_.n;
+  const Offset all_rows = n + tree_.boundary;
+  const int columns = vectors_.columns;
+  cudaStream_t stream = streams_.main();
+  // That stream waits for the caller's work.
+  follow_uploads();
+  if (direction == Direction::backward) {
+    queue_copy({y, stride}, {vectors_.y, all_rows}, all_rows, columns, stream);
+    run_solve_steps(steps_of(direction));
+    return queue_copy({vectors_.outer, n}, {y, stride}, n, columns, stream);
+  }
+  queue_copy({y, stride}, {vectors_.outer, n}, n, columns, stream);
+  run_solve_steps(steps_of(direction));
+  queue_copy({vectors_.y, all_rows}, {y, stride}, n, columns, stream);
+  for (const Front& root : shared_->open_roots) {
+    launch_add_root_update(tree_, vectors_, root, y, stride, stream);
+  }
+  check(cudaGetLastError(), "launch a kernel");
 }
 
 void Resident::run_solve_steps(std::span<const Step> steps) {

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Time a refactorization at each block size and rank count: on the CPU, and on the GPU without and
-with U-caching. All ranks run on this machine, and share its cores and its GPUs."""
+"""Time a refactorization at each block size and rank count: on the CPU, offloaded to the GPU without
+and with U-caching, and staying on it. All ranks run on this machine, and share its cores and GPUs."""
 
 from dataclasses import replace
 
@@ -8,7 +8,8 @@ from study import Row, Setting, Study, add_matrix, draw, parser_for, positive, p
 
 VARIANTS = {
     "cpu": Setting(gpu=False),
-    "gpu-no-u-cache": Setting(u_cache=False),
+    "offload-no-u-cache": Setting(offload=True, u_cache=False),
+    "offload": Setting(offload=True),
     "gpu": Setting(),
 }
 MEASURES = {
@@ -56,9 +57,8 @@ def main() -> None:
     study = Study(arguments)
     rows: list[Row] = []
     for ranks in arguments.ranks:
-        # One rank shares no front, so the block size matters only to offloaded ones.
         cases = [
-            (variant, replace(VARIANTS[variant], block_size=size, offload=ranks == 1))
+            (variant, replace(VARIANTS[variant], block_size=size))
             for variant in arguments.variants
             for size in arguments.block_sizes
         ]

@@ -10,8 +10,9 @@ from study import Row, Setting, Study, parser_for, positive, print_table, report
 
 CPU = Setting(gpu=False)
 OFFLOAD = Setting(offload=True)
+NO_U_CACHE = Setting(offload=True, u_cache=False)
 STREAMED = Setting(memory=4 << 30)
-BLOCKS = {size: Setting(block_size=size) for size in (64, 128, 256, 512)}
+BLOCKS = {size: Setting(offload=True, block_size=size) for size in (64, 128, 512)}
 
 
 @contextmanager
@@ -39,14 +40,14 @@ def main() -> None:
         rows.extend({"matrix": matrix} | row for row in measured)
         return dict(zip(settings, measured, strict=True))
 
-    shared = solve("lap3d100", 4, *BLOCKS.values(), Setting(u_cache=False), CPU)
+    shared = solve("lap3d100", 4, Setting(), *BLOCKS.values(), NO_U_CACHE, CPU)
     alone = solve("lap3d100", 1, OFFLOAD, CPU)
     with watch_device_memory() as used:
         large = solve("solid32", 1, STREAMED)
     large |= solve("solid32", 1, CPU)
 
     columns = ["matrix", "ranks", "gpu", "offload", "u_cache", "memory", "block_size"]
-    print_table(rows, [*columns, "factor_seconds", "refactor_seconds", "link_bytes"])
+    print_table(rows, [*columns, "factor_seconds", "refactor_seconds", "link_bytes", "solve_seconds"])
     study.write("offload", rows)
 
     def ratio(
@@ -59,7 +60,7 @@ def main() -> None:
     report_target(
         "Time, block size 128 over 512", ratio(shared, BLOCKS[128], BLOCKS[512]), most=1.25
     )
-    report_target("Speed of 4 ranks with the GPU", ratio(shared, CPU, BLOCKS[128]), least=10)
+    report_target("Speed of 4 ranks with the GPU", ratio(shared, CPU, Setting()), least=10)
     report_target("Speed of offload mode", ratio(alone, CPU, OFFLOAD), least=3.5)
     report_target("Speed of solid32 within 4 GiB", ratio(large, CPU, STREAMED), least=5)
     report_target("GiB that libaccel held", large[STREAMED]["device_bytes"] / 2**30, most=4)

@@ -88,7 +88,9 @@ class Setting:
     offload: bool = False
     u_cache: bool = True
     memory: int = 0
-    block_size: int = 128
+    block_size: int = -1
+    transport: str = "auto"
+    values_on_gpu: bool = False
 
 
 class Study:

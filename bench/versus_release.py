@@ -30,6 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--setting", action="append", choices=SETTINGS, help="cpu by default")
     parser.add_argument("--memory", type=int, default=1024, help="the GPU's MiB when streamed")
+    parser.add_argument("--other-block-size", type=int, default=128, help="its default")
     parser.add_argument("--ranks", type=int, default=1)
     parser.add_argument("--turns", type=int, default=2, help="processes for each library")
     parser.add_argument("--rounds", type=int, default=2, help="analyses in a process")
@@ -37,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_intermixed_args()
 
 
-def job_of(arguments: argparse.Namespace) -> dict[str, Any]:
+def job_of(arguments: argparse.Namespace, block_size: int) -> dict[str, Any]:
     folder = arguments.build / "bench"
     return {
         "matrices": [
@@ -47,6 +48,7 @@ def job_of(arguments: argparse.Namespace) -> dict[str, Any]:
         "settings": [
             {
                 "name": name,
+                "block_size": block_size,
                 "gpu": name != "cpu",
                 "offload": name == "offload",
                 "memory": arguments.memory << 20 if name == "streamed" else 0,
@@ -59,11 +61,13 @@ def job_of(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def measure(arguments: argparse.Namespace, libraries: list[Path]) -> Runs:
     launcher = mpirun(arguments.ranks) if arguments.ranks > 1 else []
-    command = [*launcher, arguments.build / "bench/study-release", json.dumps(job_of(arguments))]
     runs: Runs = defaultdict(lambda: defaultdict(list))
     for turn in range(arguments.turns):
         # Neither library always goes first.
         for folder in libraries[:: -1 if turn % 2 else 1]:
+            is_other = folder == arguments.other.resolve()
+            job = job_of(arguments, arguments.other_block_size if is_other else -1)
+            command = [*launcher, arguments.build / "bench/study-release", json.dumps(job)]
             search = filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")])
             environment = {**os.environ, "LD_LIBRARY_PATH": ":".join(search)}
             output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)

@@ -105,6 +105,12 @@ void declare(CLI::App& app, Arguments& arguments) {
   app.add_option("--accel-memory", solver.accel_memory, "The most GPU memory to take, such as 4G")
       ->type_name("SIZE")
       ->transform(CLI::Validator(to_bytes, ""));
+  add_choice(app, "--transport", solver.transport,
+             {{"auto", Transport::automatic},
+              {"mpi", Transport::mpi},
+              {"ipc", Transport::ipc},
+              {"pinned", Transport::pinned}},
+             "Between ranks' GPUs: CUDA-aware MPI, CUDA IPC within a node, or pinned host memory");
   app.add_option("--graph-batch", solver.graph_batch, "Launches in a CUDA Graph; 0 for no graphs")
       ->transform(whole_number(0, most));
   auto* repeat =

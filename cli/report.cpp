@@ -105,7 +105,9 @@ std::string to_text(const Report& report) {
   if (report.ranks.size() > 1 || report.is_plan) {
     line("ranks") << report.ranks.size() << (report.is_plan ? " planned" : "") << ", block size "
                   << statistics.block_size << ", load imbalance " << std::fixed
-                  << std::setprecision(2) << imbalance(report) << '\n';
+                  << std::setprecision(2) << imbalance(report);
+    if (!statistics.transport.empty()) out << ", transport " << statistics.transport;
+    out << '\n';
   }
   line("threads") << statistics.threads << '\n';
   line("GPU") << std::fixed << std::setprecision(1);
@@ -171,6 +173,7 @@ std::string to_json(const Report& report) {
       {"ranks", report.ranks.size()},
       {"threads", statistics.threads},
       {"block_size", statistics.block_size},
+      {"transport", statistics.transport},
       {"seconds", times},
       {"memory", {{"predicted_bytes", predicted_bytes(report)}, {"peak_bytes", report.peak_bytes}}},
       {"accel",

@@ -82,6 +82,7 @@ cholfact_add_solver_library(cholfact cholfact
   gpu/dense_routines.cpp
   gpu/gpu_factor.cpp
   gpu/gpu_memory.cpp
+  gpu/queue.cpp
   gpu/resident_plan.cpp
   gpu/streamed_parts.cpp
   gpu/streamed_plan.cpp

@@ -7,13 +7,16 @@ cholfact_add_solver_library(cholfact_mpi mpi
   comm/messages.cpp
   comm/node_memory.cpp
   comm/route.cpp
-  fronts/extend_add.cpp
-  fronts/flagged_share.cpp
-  fronts/pipeline.cpp
-  fronts/share_layout.cpp
-  fronts/sweep.cpp
+  engines/device_engine.cpp
+  engines/host_arithmetic.cpp
+  engines/host_engine.cpp
+  engines/host_moves.cpp
+  engines/lowering.cpp
+  engines/offloaded_share.cpp
   layout/load.cpp
   layout/rank_layout.cpp
+  layout/share_layout.cpp
+  links.cpp
   mapping/bisection.cpp
   mapping/grid.cpp
   mapping/subcubes.cpp
@@ -21,6 +24,7 @@ cholfact_add_solver_library(cholfact_mpi mpi
   parts/analysis.cpp
   parts/divide.cpp
   parts/input.cpp
+  parts/rank_part.cpp
   parts/shares.cpp
   parts/spread_mirrors.cpp
   parts/spread_front.cpp
@@ -29,6 +33,13 @@ cholfact_add_solver_library(cholfact_mpi mpi
   rank_factor.cpp
   rank_problem.cpp
   rank_solver.cpp
+  runner.cpp
+  schedule/builder.cpp
+  schedule/exchange.cpp
+  schedule/panel_steps.cpp
+  schedule/phases.cpp
+  schedule/schedule.cpp
+  schedule/sweeps.cpp
   solver.cpp
   spread_pattern.cpp)
 target_include_directories(cholfact_mpi PRIVATE .)

@@ -20,9 +20,11 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
   statistics.accel.linked = is_accel_linked();
   statistics.accel.reason = "the plan is for ranks without one";
 
+  const auto sizes =
+      MessageSizes::for_blocks(statistics.block_size, Communicator::default_longest_message);
   Prediction prediction;
   for (const RankPart& part : parts) {
-    RankLoad load = load_of(part, RankLayout(part));
+    RankLoad load = load_of({part, static_cast<int>(prediction.ranks.size()), sizes});
     load.predicted_bytes += CpuPlan(part.subforest.tree, statistics.threads).bytes();
     statistics.predicted_bytes = std::max(statistics.predicted_bytes, load.predicted_bytes);
     // Rank 0 also orders.

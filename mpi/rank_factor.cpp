@@ -1,14 +1,14 @@
 #include "rank_factor.hpp"
 
+#include "engines/device_engine.hpp"
+#include "engines/host_engine.hpp"
 #include "factor/blas.hpp"
-#include "fronts/extend_add.hpp"
-#include "layout/load.hpp"
 #include "support/checks.hpp"
 
 namespace cholfact::mpi {
 namespace {
 
-/// Right-hand sides that share one pass over the factor and one set of messages.
+/// Right-hand sides that share one pass over the factor and one set of messages, without a GPU.
 constexpr Index columns_per_pass = 32;
 
 /// The same pivots, with their places in the whole matrix.
@@ -20,182 +20,224 @@ Pivots in_whole_matrix(Pivots pivots, const Subforest& subforest) {
   return pivots;
 }
 
-void add_pivots(const LocalFront& front, const Values& values, Pivots& pivots) {
-  const Share& share = front.share;
-  front.for_each_on_diagonal([&](Index i, Index j, Scalar l_jj) {
-    pivots.add({share.columns[j], share.rows_of_a[j]}, l_jj,
-               share.entries().diagonal_entry(values, j, i));
-  });
+std::vector<Phase> phases_of(System system) {
+  std::vector phases{system == System::a || system == System::p ? Phase::vectors_in
+                                                                : Phase::ordered_in};
+  if (system == System::a || system == System::l) phases.push_back(Phase::forward);
+  if (system == System::a || system == System::l_transposed) phases.push_back(Phase::backward);
+  phases.push_back(system == System::a || system == System::p_transposed ? Phase::vectors_out
+                                                                         : Phase::ordered_out);
+  return phases;
+}
+
+template <class Value>
+BasicVectors<Value> columns_of(BasicVectors<Value> vectors, Range columns) {
+  return {view_of(vectors).column(columns.begin), vectors.rows, columns.size(), vectors.stride,
+          vectors.memory};
 }
 
 }  // namespace
 
-void RankFactor::share_memory(const Communicator& node, bool feeds_gpu) {
-  node_memory_.emplace(node, communicator_.rank(), layout_.scratch_size,
-                       feeds_gpu && subforest_.threads() > 1 && layout_.scratch_size > 0);
+void RankFactor::connect(const RankFactor* sibling) {
+  ranks_.all.together([&] {
+    diagonals_.resize(plan_.layout.diagonal_of_l.size() + plan_.layout.diagonal_of_a.size());
+    pivots_by_rank_.resize(ranks_.all.size());
+    const bool shares_gpu = sibling != nullptr && sibling->gpu_ == subforest_.placement().gpu;
+    choose_engine(shares_gpu ? sibling->lists_ : nullptr, sibling == nullptr);
+  });
+  link();
 }
 
-RankFactor::Workspace::Workspace(RankFactor& owner)
-    : values(owner.part_.value_count, "this rank's values of A"),
-      mover(owner.communicator_, owner.part_.values.traffic(), 1),
-      arena(owner.layout_.arena_size, "the fronts that ranks share"),
-      own_scratch(owner.node_memory_->exists() ? 0 : owner.layout_.scratch_size,
-                  "the messages between ranks"),
-      team(owner.part_.shares.empty() ? 1 : owner.subforest_.threads()),
-      updates(owner.communicator_, owner.layout_.extend_add, {&*owner.node_memory_, team}),
-      pipeline(owner.communicator_, owner.layout_.pipeline, owner.layout_.strips, team,
-               *owner.node_memory_),
-      pivots_by_rank(owner.communicator_.size()) {
-  if (!owner.part_.shares.empty()) require_blas_buffers(team.size());
+void RankFactor::reconnect() {
+  const bool is_stale = !runner_ || gpu_ != subforest_.placement().gpu;
+  if (!ranks_.all.any(is_stale || !links_)) return;
+  links_.reset();
+  ranks_.all.together([&] {
+    if (is_stale) choose_engine(nullptr, false);
+  });
+  link();
 }
 
-void RankFactor::reserve(DenseDevice* device) {
-  device_ = device;
-  if (!workspace_) workspace_.emplace(*this);
+void RankFactor::choose_engine(std::shared_ptr<DeviceLists> lists, bool may_open_dense_routines) {
+  runner_.reset();
+  engine_.reset();
+  lists_.reset();
+  gpu_ = subforest_.placement().gpu;
+  try {
+    if (subforest_.resident() != nullptr) {
+      auto device = std::make_unique<DeviceEngine>(plan_, own_, gpu_->connection,
+                                                   *subforest_.resident(), std::move(lists));
+      lists_ = device->lists();
+      wire_ = {device->wire_size(), &gpu_->connection, device->spaces()[Space::wire].data};
+      engine_ = std::move(device);
+    }
+  } catch (const Declined&) {
+    if (may_open_dense_routines) subforest_.open_dense_routines();
+  }
+  if (!engine_) {
+    auto host = std::make_unique<HostEngine>(plan_, subforest_, subforest_.dense_device());
+    wire_ = {host->wire_size()};
+    engine_ = std::move(host);
+  }
+  runner_.emplace(ranks_.all, *engine_);
 }
 
-Count RankFactor::unreserved_bytes() const {
-  const Count scalars = part_.value_count + layout_.arena_size + layout_.scratch_size;
-  return workspace_ ? 0 : scalars * scalar_bytes;
+void RankFactor::link() {
+  const std::exception_ptr failure = attempt([&] { links_.emplace(ranks_, wire_, transport_); });
+  // The links of a node are made and closed together, so other nodes must not keep theirs.
+  if (ranks_.all.any(failure != nullptr)) links_.reset();
+  ranks_.all.agree(failure);
+  is_any_on_gpu_ = ranks_.all.any(has_shares_on_gpu());
+  transports_ = links_->transports();
+  ranks_.all.reduce(&transports_, 1, MPI_UNSIGNED, MPI_BOR);
+}
+
+void RankFactor::reserve() {
+  engine_->reserve(links_->shared_wire());
+  runner_->prepare(Phase::values);
+  runner_->prepare(Phase::fronts);
 }
 
 // A rank that fails goes on exchanging messages, and the ranks agree on the failure at the end.
-// What it sends then spoils only later columns, so the first bad pivot is the one that a single
-// process would report.
+// After a bad pivot, what it sends spoils only later columns, so the first bad pivot is the one
+// that a single process would report.
 Pivots RankFactor::factor(const Values& values, Meter& meter) {
-  Workspace& work = *workspace_;
-  work.mover.forth(part_.values, {values.entries.data()}, {work.values.data()}, 1);
-  const Values own{std::span(work.values.data(), part_.value_count), values.shift};
+  StagedValues staged(values);
+  if (is_any_on_gpu_) {
+    ranks_.all.together([&] {
+      if (!has_shares_on_gpu()) staged.on_host();
+    });
+  }
+  engine_->begin_factorization(has_shares_on_gpu() ? values : staged.on_host());
+  runner_->run(*links_, Phase::values);
 
   const SerialBlas serial_blas;
+  const Values own{
+      std::span(engine_->spaces()[Space::values].data, subforest_.tree().value_count()),
+      values.shift, engine_->memory()};
   // GCC 12 loses the earlier value of a plain struct if a call that is assigned to it throws.
   std::optional<Pivots> outcome;
   alarm_.set();
-  std::exception_ptr failure = attempt([&] {
-    outcome =
-        subforest_.factor({own.entries.first(subforest_.tree().value_count()), own.shift}, meter);
-  });
-  Pivots pivots = in_whole_matrix(outcome.value_or(Pivots()), part_.subforest);
+  std::exception_ptr failure = attempt([&] { outcome = subforest_.factor(own, meter); });
+  Pivots pivots = in_whole_matrix(outcome.value_or(Pivots()), plan_.part.subforest);
 
-  const Updates updates{failure ? nullptr : &subforest_, layout_.shares, work.arena.data()};
-  Scalar* const scratch = node_memory_->exists() ? node_memory_->own() : work.own_scratch.data();
-  for (std::size_t s = 0; s < part_.shares.size(); ++s) {
-    assemble(front(s), own, updates, scratch, work.updates, work.team);
-    work.pipeline.factor(front(s), scratch, offload(s), meter);
-    add_pivots(front(s), own, pivots);
-  }
-  bytes_sent_ = work.updates.take_bytes_sent() + work.pipeline.take_bytes_sent();
+  bytes_sent_ = runner_->run(*links_, Phase::fronts, 1, &meter, !failure);
+  engine_->end_factorization(diagonals_);
+  if (has_shares_on_gpu()) subforest_.count_further_work();
+  pivots.add(cooperative_pivots(values.shift));
 
   if (!failure) failure = attempt([&] { meter.throw_if_stopped(); });
   // The rank that raised the alarm knows the cause.
-  communicator_.agree(alarm_.settle() ? nullptr : failure);
-  communicator_.all_gather(pivots, work.pivots_by_rank.data());
+  ranks_.all.agree(alarm_.settle() ? nullptr : failure);
+  ranks_.all.all_gather(pivots, pivots_by_rank_.data());
   Pivots all;
-  for (const Pivots& of_rank : work.pivots_by_rank) all.add(of_rank);
+  for (const Pivots& of_rank : pivots_by_rank_) all.add(of_rank);
   return all;
 }
 
-DenseDevice* RankFactor::offload(std::size_t s) {
-  if (device_ == nullptr) return nullptr;
-  const double flops = flops_of(part_.shares[s], layout_.shares[s]);
-  if (!device_->cutoff().is_passed_by(part_.shares[s].pivots.size(), flops)) return nullptr;
-  device_->count_flops(flops);
-  return device_;
+Pivots RankFactor::cooperative_pivots(Scalar shift) const {
+  Pivots pivots;
+  const Scalar* l_jj = diagonals_.data();
+  const Scalar* a_jj = l_jj + plan_.layout.pivots.size();
+  for (const auto& [s, i, j, is_stored] : plan_.layout.pivots) {
+    const Share& share = plan_.part.shares[s];
+    pivots.add({share.columns[j], share.rows_of_a[j]}, *l_jj++, (is_stored ? *a_jj++ : 0) + shift);
+  }
+  return pivots;
 }
 
-RankFactor::SolveWorkspace::SolveWorkspace(const RankFactor& owner, Index most_columns)
-    : columns(most_columns),
-      vectors(owner.part_.vector_rows * columns, "the vectors of a solve"),
-      mover(owner.communicator_, owner.layout_.routes, columns),
-      sweeper(owner.communicator_, owner.layout_.sweeps, owner.layout_.sweep_scratch, columns) {}
-
-void RankFactor::reserve_solve(Index columns) {
-  if (!solve_workspace_ || solve_workspace_->columns < columns)
-    solve_workspace_.emplace(*this, columns);
+template <class Check>
+void RankFactor::check_finite(ConstVectors vectors, const Check& check) {
+  if (vectors.memory == Memory::host || !engine_->finds_finite(vectors))
+    check(HostVectors(vectors).b, own_.rows.begin);
 }
 
 void RankFactor::solve(System system, ConstVectors b, Vectors x) {
-  const bool goes_forward = system == System::a || system == System::l;
-  const bool goes_backward = system == System::a || system == System::l_transposed;
-  const Route& in =
-      system == System::a || system == System::p ? part_.vectors : part_.ordered_vectors;
-  const Route& out =
-      system == System::a || system == System::p_transposed ? part_.vectors : part_.ordered_vectors;
-  communicator_.together([&] {
-    check_right_hand_sides(view_of(b), first_row_);
-    reserve_solve(std::min(b.columns, columns_per_pass));
+  const Range all{0, b.columns};
+  const Index width =
+      std::min(b.columns, is_any_on_gpu_ ? DeviceEngine::most_columns : columns_per_pass);
+  std::vector<Phase> phases;
+  std::optional<HostVectors> host;
+  ranks_.all.together([&] {
+    if (!has_shares_on_gpu()) {
+      b = in_host_memory(host.emplace(b, x).b);
+      x = in_host_memory(host->x);
+    }
+    engine_->begin_solve(width);
+    check_finite(b, check_right_hand_sides);
+    phases = phases_of(system);
+    for (const Phase phase : phases) {
+      runner_->prepare(phase, width);
+      runner_->prepare(phase, all.piece(all.piece_count(width) - 1, width).size());
+    }
   });
 
-  const SerialBlas serial_blas;
   subforest_.begin_solve(b.columns);
-  Mover& mover = solve_workspace_->mover;
-  const auto rows = static_cast<Index>(part_.vector_rows);
   std::exception_ptr failure;
-  const Range all{0, b.columns};
-  for (Index pass = 0; pass < all.piece_count(columns_per_pass); ++pass) {
-    const Range columns = all.piece(pass, columns_per_pass);
-    const View y{solve_workspace_->vectors.data(), rows, columns.size(), rows};
-    clear(y);
-    mover.forth(in, {view_of(b).column(columns.begin), b.stride}, {y.data, rows}, y.columns);
-    if (goes_forward) sweep_forward(y, failure);
-    if (goes_backward) sweep_backward(y, failure);
-    mover.back(out, {y.data, rows}, {view_of(x).column(columns.begin), x.stride}, y.columns);
+  for (Index pass = 0; pass < all.piece_count(width); ++pass) {
+    solve_pass(phases, columns_of(b, all.piece(pass, width)), columns_of(x, all.piece(pass, width)),
+               failure);
   }
-  communicator_.agree(failure);
-  communicator_.together([&] { check_solutions(view_of(x), first_row_); });
+  if (!failure) failure = attempt([&] { engine_->end_solve(); });
+  ranks_.all.agree(failure);
+  ranks_.all.together([&] {
+    check_finite(x, check_solutions);
+    if (host) host->deliver();
+  });
 }
 
-void RankFactor::sweep_forward(View y, std::exception_ptr& failure) {
-  SolveWorkspace& work = *solve_workspace_;
-  if (!failure) failure = attempt([&] { subforest_.sweep(Direction::forward, y); });
-  for (std::size_t s = 0; s < part_.shares.size(); ++s) {
-    work.mover.forth(part_.shares[s].from_children, {y.data, y.stride}, {y.data, y.stride},
-                     y.columns, Arrival::adds);
-    work.sweeper.sweep(front(s), Direction::forward, y);
+void RankFactor::solve_pass(std::span<const Phase> phases, ConstVectors b, Vectors x,
+                            std::exception_ptr& failure) {
+  const auto rows = static_cast<Index>(plan_.part.vector_rows);
+  const Vectors y{engine_->spaces()[Space::vectors].data, rows, b.columns, rows, engine_->memory()};
+  const auto sweep_subforest = [&](Direction direction) {
+    if (!failure) failure = attempt([&] { subforest_.sweep(direction, y); });
+  };
+  engine_->begin_pass(b, x);
+  for (const Phase phase : phases) {
+    if (phase == Phase::forward) sweep_subforest(Direction::forward);
+    runner_->run(*links_, phase, b.columns);
+    if (phase == Phase::backward) sweep_subforest(Direction::backward);
   }
-}
-
-void RankFactor::sweep_backward(View y, std::exception_ptr& failure) {
-  SolveWorkspace& work = *solve_workspace_;
-  for (std::size_t s = part_.shares.size(); s-- > 0;) {
-    work.sweeper.sweep(front(s), Direction::backward, y);
-    work.mover.back(part_.shares[s].from_children, {y.data, y.stride}, {y.data, y.stride},
-                    y.columns);
-  }
-  if (!failure) failure = attempt([&] { subforest_.sweep(Direction::backward, y); });
+  engine_->end_pass(x);
 }
 
 void RankFactor::copy_diagonal(Scalar* diagonal) {
-  // It goes back to the callers as a solution does.
-  communicator_.together([&] {
-    reserve_solve(1);
-    subforest_.copy_diagonal(solve_workspace_->vectors.data());
+  // It goes back to the callers from the places that a solution has.
+  const RankPart& part = plan_.part;
+  std::vector<Scalar> y;
+  std::optional<Mover> mover;
+  ranks_.all.together([&] {
+    y.resize(part.vector_rows);
+    mover.emplace(ranks_.all, part.vectors.traffic(), 1);
+    subforest_.copy_diagonal(y.data());
   });
-  Scalar* const y = solve_workspace_->vectors.data();
-  for (std::size_t s = 0; s < part_.shares.size(); ++s) {
-    front(s).for_each_on_diagonal(
-        [&](Index i, Index /*j*/, Scalar l_jj) { y[part_.shares[s].row_slot(i)] = l_jj; });
-  }
-  solve_workspace_->mover.back(part_.vectors, {y}, {diagonal}, 1);
+  const Scalar* l_jj = diagonals_.data();
+  for (const RankLayout::Pivot& pivot : plan_.layout.pivots)
+    y[part.shares[pivot.share].row_slot(pivot.row)] = *l_jj++;
+  mover->back(part.vectors, {y.data()}, {diagonal}, 1);
 }
 
 void RankFactor::visit_panels(Workers& workers, const VisitPanel& visit) {
+  const RankPart& part = plan_.part;
   subforest_.visit_panels(workers, [&](const PanelBlock& local) {
     const auto global = [&](std::span<const Index> indices) {
       std::vector<Index> result(indices.size());
       std::ranges::transform(indices, result.begin(),
-                             [&](Index i) { return part_.subforest.global(i); });
+                             [&](Index i) { return part.subforest.global(i); });
       return result;
     };
     visit({global(local.rows), global(local.columns), local.values});
   });
-  for (std::size_t s = 0; s < part_.shares.size(); ++s) {
-    const LocalFront own = front(s);
-    for (Index k = 0; k < own.layout.panel_strips; ++k) {
-      const Tile strip = own.strip(k);
-      visit({std::span(own.share.rows).subspan(strip.rows.begin),
-             std::span(own.share.columns).subspan(strip.columns.begin, strip.columns.size()),
-             own.view(strip)});
+  Buffer copy;
+  Scalar* const arena = engine_->panels_on_host(copy);
+  for (std::size_t s = 0; s < part.shares.size(); ++s) {
+    const ShareLayout& layout = plan_.layout.shares[s];
+    for (const ShareLayout::Strip& strip : std::span(layout.strips).first(layout.panel_strips)) {
+      const Range rows{layout.top[strip.columns.begin], layout.row_count()};
+      visit({std::span(part.shares[s].rows).subspan(rows.begin),
+             std::span(part.shares[s].columns).subspan(strip.columns.begin, strip.columns.size()),
+             layout.view(arena, rows, strip.columns)});
     }
   }
 }

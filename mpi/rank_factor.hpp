@@ -2,98 +2,92 @@
 
 #include <optional>
 
+#include "analysis/input/own_rows.hpp"
+#include "api/fallback_factor.hpp"
 #include "comm/alarm.hpp"
-#include "factor/tree_factor.hpp"
-#include "fronts/pipeline.hpp"
-#include "fronts/sweep.hpp"
-#include "layout/rank_layout.hpp"
+#include "engines/device_lists.hpp"
+#include "runner.hpp"
 
 namespace cholfact::mpi {
 
 /// A factor that is spread over ranks. Each has subtrees to itself, and shares of the *cooperative*
-/// fronts above them, which lie block-cyclically on ever larger groups of ranks.
+/// fronts above them, which lie block-cyclically on ever larger groups of ranks. A rank keeps its
+/// shares on its GPU if its subtrees are resident and there is room, and otherwise on the host.
 ///
 /// A. Gupta, G. Karypis and V. Kumar, "Highly scalable parallel algorithms for sparse matrix
 /// factorization", IEEE Transactions on Parallel and Distributed Systems 8 (1997).
 class RankFactor final : public Factor {
  public:
-  /// All must outlive this object. `subforest` is the factor of the rank's own subtrees, and
-  /// `first_row` the first of the caller's rows here. The meter's listener must be the alarm's.
-  RankFactor(const Communicator& communicator, const RankPart& part, const RankLayout& layout,
-             TreeFactor& subforest, Alarm& alarm, Index first_row)
-      : communicator_(communicator),
-        part_(part),
-        layout_(layout),
+  /// All must outlive this object. `subforest` is the factor of the rank's own subtrees, and `own`
+  /// the caller's rows here. The meter's listener must be the alarm's.
+  RankFactor(Ranks ranks, const RankPlan& plan, const OwnRows& own, FallbackFactor& subforest,
+             Alarm& alarm, Transport transport)
+      : ranks_(ranks),
+        plan_(plan),
+        own_(own),
         subforest_(subforest),
         alarm_(alarm),
-        first_row_(first_row) {}
+        transport_(transport) {}
 
-  /// Collective on the node, and the first call. Ranks that feed GPUs put their scratch where the
-  /// others can read it.
-  void share_memory(const Communicator& node, bool feeds_gpu);
+  /// Collective, and the first call. Chooses where this rank's shares lie, and links the ranks. It
+  /// is given the factor whose analysis it shares, if there is one.
+  void connect(const RankFactor* sibling);
 
-  /// Call before each factorization. It takes the memory that is still needed, and says which
-  /// device helps with the cooperative fronts; that may be null.
-  void reserve(DenseDevice* device);
-  /// The host memory that `reserve` has yet to take.
-  [[nodiscard]] Count unreserved_bytes() const;
+  /// Collective, before each factorization. Connects again if any rank has left its GPU.
+  void reconnect();
+  /// Call after that. It takes the host memory that is still needed.
+  void reserve();
+  [[nodiscard]] Count unreserved_bytes() const { return engine_->unreserved_bytes(); }
 
+  /// The same on all ranks. One whose shares are on the host makes its own copies.
+  [[nodiscard]] bool takes_gpu_memory() const override { return is_any_on_gpu_; }
   /// The result means nothing if any rank's GPU has failed by then.
   Pivots factor(const Values& values, Meter& meter) override;
   void solve(System system, ConstVectors b, Vectors x) override;
   void copy_diagonal(Scalar* diagonal) override;
   void visit_panels(Workers& workers, const VisitPanel& visit) override;
 
-  /// In the latest factorization.
+  [[nodiscard]] bool has_shares_on_gpu() const { return engine_->memory() == Memory::gpu; }
+  /// As Statistics::transport.
+  [[nodiscard]] std::string transport() const { return Links::names_of(transports_); }
+  /// For the cooperative fronts of the latest factorization.
   [[nodiscard]] Count bytes_sent() const { return bytes_sent_; }
 
  private:
-  /// What the factorizations need, taken once.
-  struct Workspace {
-    explicit Workspace(RankFactor& owner);
+  /// Replaces the engine. The lists are those of a sibling on the same GPU, or null.
+  void choose_engine(std::shared_ptr<DeviceLists> lists, bool may_open_dense_routines);
+  void link();
 
-    Buffer values;
-    Mover mover;
-    Buffer arena;
-    Buffer own_scratch;
-    ThreadTeam team;
-    Messages updates;
-    Pipeline pipeline;
-    std::vector<Pivots> pivots_by_rank;
-  };
+  [[nodiscard]] Pivots cooperative_pivots(Scalar shift) const;
 
-  /// What solves for up to `columns` vectors at a time need. It is kept for the next.
-  struct SolveWorkspace {
-    SolveWorkspace(const RankFactor& owner, Index most_columns);
+  /// The phases of a solve for some vectors. They go through all of their messages even if the
+  /// subforest fails, which they note.
+  void solve_pass(std::span<const Phase> phases, ConstVectors b, Vectors x,
+                  std::exception_ptr& failure);
+  /// Calls check(view, first row), unless the GPU finds the vectors finite.
+  template <class Check>
+  void check_finite(ConstVectors vectors, const Check& check);
 
-    Index columns;
-    Buffer vectors;
-    Mover mover;
-    Sweeper sweeper;
-  };
-
-  [[nodiscard]] LocalFront front(std::size_t s) const {
-    return {part_.shares[s], layout_.shares[s], workspace_->arena.data()};
-  }
-
-  /// The device, if the share's arithmetic is to go there and count as its own.
-  DenseDevice* offload(std::size_t s);
-
-  void reserve_solve(Index columns);
-  /// These go through all of their messages even if the subforest fails, which they note.
-  void sweep_forward(View y, std::exception_ptr& failure);
-  void sweep_backward(View y, std::exception_ptr& failure);
-
-  const Communicator& communicator_;
-  const RankPart& part_;
-  const RankLayout& layout_;
-  TreeFactor& subforest_;
+  Ranks ranks_;
+  const RankPlan& plan_;
+  const OwnRows& own_;
+  FallbackFactor& subforest_;
   Alarm& alarm_;
-  Index first_row_;
-  DenseDevice* device_ = nullptr;
-  std::optional<NodeMemory> node_memory_;
-  std::optional<Workspace> workspace_;
-  std::optional<SolveWorkspace> solve_workspace_;
+  Transport transport_;
+
+  /// The one that the subforest had when the engine was chosen.
+  std::shared_ptr<SharedGpu> gpu_;
+  std::shared_ptr<DeviceLists> lists_;
+  std::unique_ptr<Engine> engine_;
+  Links::Wire wire_;
+  std::optional<Runner> runner_;
+  std::optional<Links> links_;
+  bool is_any_on_gpu_ = false;
+  unsigned transports_ = 0;
+
+  /// RankLayout's diagonal of L, and then that of A.
+  std::vector<Scalar> diagonals_;
+  std::vector<Pivots> pivots_by_rank_;
   Count bytes_sent_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "accel_statistics.hpp"
+#include "engines/offloaded_share.hpp"
 #include "layout/load.hpp"
 #include "node.hpp"
 
@@ -17,7 +18,7 @@ FurtherWork cooperative_work(const RankPart& part, const RankLayout& layout) {
     work.flops += flops_of(share, layout.shares[s]);
     work.width = std::max(work.width, share.pivots.size());
     work.bytes =
-        std::max(work.bytes, Pipeline::device_size(share, layout.shares[s]) * scalar_bytes);
+        std::max(work.bytes, OffloadedShare::flagged_size(share, layout.shares[s]) * scalar_bytes);
   }
   return work;
 }
@@ -33,30 +34,25 @@ RankProblem::RankProblem(Ranks ranks, std::shared_ptr<const Planned> planned,
       subforest_(std::move(subforest)),
       alarm_(ranks.all, any_listens),
       meter_(subforest_->flops(), alarm_.around(options.on_progress)),
-      factor_(ranks.all, analysis().part, planned_->layout, *subforest_, alarm_,
-              analysis().own.rows.begin),
-      statistics_(analysis().statistics),
-      load_(load_of(analysis().part, planned_->layout)) {
+      factor_(ranks, planned_->plan, analysis().own, *subforest_, alarm_, options.transport),
+      statistics_(analysis().statistics) {
   statistics_.threads = subforest_->threads();
-  if (analysis().mirrors) load_.predicted_bytes += analysis().mirrors->bytes();
-  load_.predicted_bytes =
-      std::max(load_.predicted_bytes + subforest_->bytes(), statistics_.predicted_bytes);
 }
 
 template <class MakeSubforest>
 std::unique_ptr<RankProblem> RankProblem::make(Ranks ranks,
                                                const std::shared_ptr<const Planned>& planned,
                                                const Options& options,
-                                               const MakeSubforest& make_subforest) {
+                                               const MakeSubforest& make_subforest,
+                                               const RankFactor* sibling) {
   const bool any_listens = ranks.all.any(options.on_progress != nullptr);
   std::unique_ptr<RankProblem> problem;
   ranks.all.together([&] {
     // NOLINTNEXTLINE(modernize-make-unique): the constructor is private
     problem.reset(new RankProblem(ranks, planned, make_subforest(), options, any_listens));
   });
-  ranks.all.together([&] {
-    problem->factor_.share_memory(ranks.node, problem->subforest_->dense_device() != nullptr);
-  });
+  problem->factor_.connect(sibling);
+  ranks.all.together([&] { problem->predict_load(); });
   problem->statistics_.predicted_bytes = ranks.all.largest(problem->load_.predicted_bytes);
   problem->statistics_.accel = combine(ranks.all, *problem->subforest_, problem->load_.flops);
   return problem;
@@ -68,21 +64,23 @@ std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysi
   std::optional<DeviceChoice> choice;
   ranks.all.together([&] {
     const int fair = fair_threads(ranks.node);
-    planned = std::make_shared<const Planned>(std::move(analysis));
+    planned = std::make_shared<const Planned>(std::move(analysis), ranks.all);
     const RankPart& part = planned->analysis.part;
     Options own = options;
     own.block_size = planned->analysis.statistics.block_size;
     choice.emplace(
         part.subforest.tree,
         options.threads > 0 ? options.threads : threads_from_environment().value_or(fair), own,
-        cooperative_work(part, planned->layout));
+        cooperative_work(part, planned->plan.layout));
   });
   ranks.all.together([&] { share_gpus(ranks.node, *choice, options.accel_memory); });
-  return make(ranks, planned, options, [&] { return choice->make_factor(); });
+  return make(
+      ranks, planned, options, [&] { return choice->make_factor(); }, nullptr);
 }
 
 std::unique_ptr<RankProblem> RankProblem::sibling(Ranks ranks, const Options& options) const {
-  return make(ranks, planned_, options, [&] { return DeviceChoice::sibling_of(*subforest_); });
+  return make(
+      ranks, planned_, options, [&] { return DeviceChoice::sibling_of(*subforest_); }, &factor_);
 }
 
 bool RankProblem::is_on(const Communicator& communicator) const {
@@ -97,7 +95,15 @@ double RankProblem::check_symmetry(StagedValues& values) const {
   return analysis().mirrors->check(ranks_.all, values.on_host(), subforest_->threads());
 }
 
+void RankProblem::predict_load() {
+  load_ = load_of(planned_->plan, factor_.has_shares_on_gpu() ? Memory::gpu : Memory::host);
+  if (analysis().mirrors) load_.predicted_bytes += analysis().mirrors->bytes();
+  load_.predicted_bytes =
+      std::max(load_.predicted_bytes + subforest_->bytes(), statistics_.predicted_bytes);
+}
+
 void RankProblem::reserve() {
+  factor_.reconnect();
   if (!has_memory_) {
     Count bytes = 0;
     ranks_.all.together(
@@ -106,13 +112,19 @@ void RankProblem::reserve() {
   }
   ranks_.all.together([&] {
     subforest_->reserve();
-    factor_.reserve(subforest_->dense_device());
+    factor_.reserve();
   });
   has_memory_ = true;
 }
 
 void RankProblem::update_statistics() {
   if (statistics_.accel.used) statistics_.accel = combine(ranks_.all, *subforest_, load_.flops);
+}
+
+Statistics RankProblem::statistics() const {
+  Statistics result = statistics_;
+  result.transport = factor_.transport();
+  return result;
 }
 
 }  // namespace cholfact::mpi

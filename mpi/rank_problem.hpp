@@ -10,12 +10,6 @@ namespace cholfact::mpi {
 /// One rank's part of a Problem. Making and destroying one are collective.
 class RankProblem final : public Problem {
  public:
-  /// The ranks of a solver, and those among them that share this one's memory.
-  struct Ranks {
-    const Communicator& all;
-    const Communicator& node;
-  };
-
   /// Chooses this rank's threads and device, and plans its work. The communicators must outlive it.
   static std::unique_ptr<RankProblem> plan(Ranks ranks, RankAnalysis analysis,
                                            const Options& options);
@@ -38,27 +32,35 @@ class RankProblem final : public Problem {
   [[nodiscard]] double check_symmetry(StagedValues& values) const override;
   void reserve() override;
   void update_statistics() override;
-  [[nodiscard]] Statistics statistics() const override { return statistics_; }
+  [[nodiscard]] Statistics statistics() const override;
   [[nodiscard]] Count nnz_l() const override { return statistics_.nnz_l; }
 
  private:
   /// What siblings share.
   struct Planned {
-    explicit Planned(RankAnalysis given) : analysis(std::move(given)), layout(analysis.part) {}
+    Planned(RankAnalysis given, const Communicator& communicator)
+        : analysis(std::move(given)),
+          plan(analysis.part, communicator.rank(),
+               MessageSizes::for_blocks(analysis.statistics.block_size,
+                                        communicator.longest_message())) {}
 
     RankAnalysis analysis;
-    RankLayout layout;
+    RankPlan plan;
   };
 
   RankProblem(Ranks ranks, std::shared_ptr<const Planned> planned,
               std::unique_ptr<FallbackFactor> subforest, const Options& options, bool any_listens);
 
-  /// The steps that follow the choice of a device. make_subforest() may throw.
+  /// The steps that follow the choice of a device. make_subforest() may throw. The sibling may be
+  /// null.
   template <class MakeSubforest>
   static std::unique_ptr<RankProblem> make(Ranks ranks,
                                            const std::shared_ptr<const Planned>& planned,
                                            const Options& options,
-                                           const MakeSubforest& make_subforest);
+                                           const MakeSubforest& make_subforest,
+                                           const RankFactor* sibling);
+
+  void predict_load();
 
   Ranks ranks_;
   std::shared_ptr<const Planned> planned_;

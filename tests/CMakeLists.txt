@@ -5,7 +5,8 @@ set(CMAKE_UNITY_BUILD ON)  # a program's files share GoogleTest's templates, so 
 # Clang would refuse the precompiled headers at another level of optimization.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-  set_source_files_properties(seam/plain_device.cpp seam/plain_tree.cpp PROPERTIES COMPILE_OPTIONS -O3)
+  set_source_files_properties(seam/plain_device.cpp seam/plain_operations.cpp seam/plain_tree.cpp
+    PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 set_source_files_properties(support/reference.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-sanitize=address,undefined" SKIP_PRECOMPILE_HEADERS ON)
@@ -61,12 +62,13 @@ add_library(plain_device OBJECT seam/plain_device.cpp)
 target_include_directories(plain_device PUBLIC .)
 target_link_libraries(plain_device PUBLIC accel_planning)
 cholfact_add_accel_library(stand_in ${CMAKE_CURRENT_BINARY_DIR}/stand-in
-  seam/plain_tree.cpp seam/stand_in.cpp)
+  seam/plain_operations.cpp seam/plain_tree.cpp seam/stand_in.cpp seam/stand_in_buffers.cpp
+  seam/stand_in_queue.cpp)
 target_link_libraries(stand_in_shared PRIVATE accel_interface plain_device)
 
 # The dense routines and the caller's GPU memory, for the stand-in and the GPU.
 add_library(device_tests OBJECT accel/cache_test.cpp accel/clone_test.cpp accel/dense_test.cpp
-  accel/earlier_forms_test.cpp solver/gpu_memory_test.cpp)
+  accel/earlier_forms_test.cpp accel/queue_test.cpp seam/plain_operations.cpp solver/gpu_memory_test.cpp)
 target_link_libraries(device_tests PRIVATE test_support)
 
 add_test_program(seam
@@ -80,7 +82,7 @@ add_test_program(seam_allocation LINKS back_end_allocation_tests counted_allocat
 if(TARGET accel)
   add_test_program(gpu
     SOURCES accel/abi_test.cpp accel/cuda_neighbours_test.cpp accel/gpu_array.cpp
-            accel/kernels_test.cpp solver/accel_back_end.cpp
+            accel/kernels_test.cpp accel/libraries_test.cpp solver/accel_back_end.cpp
     LINKS solver_tests device_tests accel_device accel)
   add_test_program(gpu_allocation LINKS back_end_allocation_tests counted_allocations accel)
 endif()
@@ -126,6 +128,7 @@ add_python_test(compatibility ${programs} stand_in_shared cholfact_python)
 add_python_test(examples ${programs} stand_in_shared cholfact_python ${examples})
 add_python_test(from_source ${programs})
 add_python_test(hard_cases ${programs} stand_in_shared)
+add_python_test(hosts ${programs} stand_in_shared)
 add_python_test(install ${programs} cholfact_python)
 add_python_test(larger_program ${programs} cholfact_python)
 add_python_test(layers)

@@ -24,6 +24,10 @@ class Channel {
   /// It follows every earlier upload, and may be held back to fill a batch.
   virtual void run(const Job& job) = 0;
 
+  /// The same for a product, or a factorization of any size, if cuBLAS or cuSOLVER is there and
+  /// is quicker at it. Otherwise it returns false.
+  [[nodiscard]] virtual bool offer_to_library(const Job& /*job*/) { return false; }
+
   /// Starts the jobs that were held back. Downloads follow what was queued before the latest call.
   virtual void publish() = 0;
 

@@ -67,6 +67,7 @@ void read_pivots(Block l, accel_pivots& pivots) {
 Dense::Dense(Device& device, Tally& tally, const accel_options& options)
     : tally_(tally),
       cutoff_(options.cutoff > 0 ? options.cutoff : default_cutoff),
+      has_libraries_(options.own_kernels_only == 0),
       workspaces_(device, tally, options) {
   require(options.dense_memory >= 0 && options.cutoff >= 0 && options.callers >= 0,
           "an option is out of range");
@@ -90,7 +91,10 @@ void Dense::compute(std::span<const Use> uses, int depth, double flops, const Wo
   const bool uses_cache = bound_to_device || any_use([&](const Use& use) {
                             return workspaces_.flagged(use.region.block, false);
                           });
-  const WorkspacePool::Lease lease = uses_cache ? workspaces_.first() : workspaces_.any();
+  // Which workspace is free depends on timing, so only calls that wait for the first use libraries.
+  const bool waits = uses_cache || (uses.size() == 1 && depth >= least_library_order);
+  const WorkspacePool::Lease lease = waits ? workspaces_.first() : workspaces_.any();
+  lease.workspace().tiler.allow_libraries(waits && has_libraries_);
   if (lease.cache() != nullptr) borrower_ = nullptr;
   guard([&] {
     Call call(lease.workspace(), lease.cache(), uses);

@@ -94,6 +94,7 @@ class Dense {
 
   Tally& tally_;
   int cutoff_;
+  bool has_libraries_;
   WorkspacePool workspaces_;
   std::atomic<const void*> borrower_ = nullptr;
   std::atomic<bool> broken_ = false;

@@ -26,6 +26,9 @@ class JobGroup {
     return jobs_[count_++] = job;
   }
 
+  /// Makes the next job follow whatever is queued before it.
+  void close() { count_ = 0; }
+
  private:
   std::array<Job, 16> jobs_{};
   std::size_t count_ = 0;

@@ -1,52 +1,29 @@
 #include "dense/tiler.hpp"
 
+#include "dense/elimination.hpp"
+
 namespace accel {
-namespace {
-
-Job product(Block a, Block b, Block c, Shape shape, bool overwrite = false) {
-  return {a, b, c, Job::Kind::product, shape, overwrite};
-}
-
-/// Halves the columns again and again, without recursion, which leaves most of the work in wide
-/// products. It calls finish(columns) for each tile of them. After tile s, counted from 1, it calls
-/// update(done, next) to take the last s & -s tiles out of as many that follow.
-template <class Finish, class Update>
-void eliminate(int columns, const Finish& finish, const Update& update) {
-  for (int s = 1; s <= tiles_in(columns); ++s) {
-    const Span tile = head({(s - 1) * tile_size, columns}, tile_size);
-    const int reach = (s & -s) * tile_size;
-    finish(tile);
-    if (tile.end < columns) update({tile.end - reach, tile.end}, head({tile.end, columns}, reach));
-  }
-}
-
-}  // namespace
 
 void Tiler::factor_on_device(Block a) {
-  const auto finish = [&](Span tile) {
-    channel_.run({{}, {}, a.part(tile, tile), Job::Kind::factor, Shape::lower});
-    if (tile.end < a.rows) solve_on_device(a.part(tile, tile), a.part({tile.end, a.rows}, tile));
-  };
-  const auto update = [&](Span done, Span next) {
-    const Span rows{next.begin, a.rows};
-    channel_.run(product(a.part(rows, done), a.part(next, done), a.part(rows, next), Shape::lower));
-  };
-  eliminate(a.columns, finish, update);
+  factor_by_jobs(a, [&](const Job& job) { channel_.run(job); });
 }
 
 void Tiler::solve_on_device(Block l, Block t) {
-  const auto columns = [&](Span which) { return t.part(t.all_rows(), which); };
-  const auto finish = [&](Span tile) {
-    channel_.run({l.part(tile, tile), {}, columns(tile), Job::Kind::solve, Shape::full});
-  };
-  const auto update = [&](Span done, Span next) {
-    channel_.run(product(columns(done), l.part(next, done), columns(next), Shape::full));
-  };
-  eliminate(t.columns, finish, update);
+  solve_by_jobs(l, t, [&](const Job& job) { run_whole(job); });
+}
+
+void Tiler::run_whole(const Job& job) {
+  const bool is_done =
+      job.kind == Job::Kind::product && may_use_libraries_ && channel_.offer_to_library(job);
+  if (!is_done) channel_.run(job);
 }
 
 void Tiler::factor(const Operand& a) {
-  if (a.on_device()) return factor_on_device(a.device);
+  if (a.on_device()) {
+    const Job whole{{}, {}, a.device, Job::Kind::factor, Shape::lower};
+    if (!may_use_libraries_ || !channel_.offer_to_library(whole)) factor_on_device(a.device);
+    return;
+  }
   for_each_piece(a.host.all_columns(), edge_, [&](Span columns) {
     const Span done{0, columns.begin};
     const Span rows{columns.begin, a.host.rows};
@@ -89,7 +66,7 @@ void Tiler::multiply(const Operand& a, const Operand& b, const Operand& c, Shape
   if (c.host.empty() || (depth == 0 && !overwrite)) return;
   const bool has_inputs = a.on_device() && b.on_device();
   if (has_inputs && c.on_device()) {
-    return channel_.run(product(a.device, b.device, c.device, shape, overwrite));
+    return run_whole(product_job(a.device, b.device, c.device, shape, overwrite));
   }
   const auto update_piece = [&](Span rows, Span columns) {
     const Shape own = rows.begin == columns.begin ? shape : Shape::full;
@@ -102,7 +79,7 @@ void Tiler::multiply(const Operand& a, const Operand& b, const Operand& c, Shape
       inner = head({inner.end, depth}, has_inputs ? depth : edge_);
       const Block from_a = bring(a.part(rows, inner), left, Shape::full);
       const Block from_b = bring(b.part(columns, inner), right, Shape::full);
-      channel_.run(product(from_a, from_b, placed, own, overwrite && inner.begin == 0));
+      channel_.run(product_job(from_a, from_b, placed, own, overwrite && inner.begin == 0));
     } while (inner.end < depth);
     send_back(placed, piece, own);
   };

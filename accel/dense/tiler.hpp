@@ -28,6 +28,10 @@ class Tiler {
   Tiler(Channel& channel, Scalar* slots, int edge)
       : channel_(channel), slots_(slots), edge_(edge) {}
 
+  /// A library's bits depend on how its work is cut, so the caller says when that is the same on
+  /// every run.
+  void allow_libraries(bool allowed) { may_use_libraries_ = allowed; }
+
   /// Factors the lower triangle.
   void factor(const Operand& a);
 
@@ -48,10 +52,13 @@ class Tiler {
 
   void factor_on_device(Block a);
   void solve_on_device(Block l, Block t);
+  /// Runs a job whose operands all stay on the device, in a library if one takes it.
+  void run_whole(const Job& job);
 
   Channel& channel_;
   Scalar* slots_;
   int edge_;
+  bool may_use_libraries_ = false;
   std::array<bool, role_count> uses_second_slot_{};
 };
 

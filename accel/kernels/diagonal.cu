@@ -37,7 +37,15 @@ __global__ void summarize_diagonal(DeviceTree tree, DiagonalSummary* summaries) 
   summaries[blockIdx.x] = own;
 }
 
+__global__ void mark_bad_pivot(Scalar* l, int stride, const int* status) {
+  if (*status > 0) l[(*status - 1) * (Offset{stride} + 1)] = NAN;
+}
+
 }  // namespace
+
+void launch_mark_bad_pivot(Scalar* l, int stride, const int* status, cudaStream_t stream) {
+  mark_bad_pivot<<<1, 1, 0, stream>>>(l, stride, status);
+}
 
 void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
                                cudaStream_t stream) {

@@ -107,6 +107,13 @@ void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summarie
 void launch_search_vectors(const Scalar* vectors, int rows, Offset columns, Offset stride,
                            Scalar* finite, cudaStream_t stream);
 
+/// Adds the forward sweep's update vectors of a root to the boundary's rows of y.
+void launch_add_root_update(const DeviceTree& tree, const DeviceVectors& vectors, const Front& root,
+                            Scalar* y, Offset stride, cudaStream_t stream);
+
+/// If `status`, which lies on the device, counts a column from 1, makes that pivot of l a NaN.
+void launch_mark_bad_pivot(Scalar* l, int stride, const int* status, cudaStream_t stream);
+
 /// Keeps the tensor cores of this many multiprocessors busy, and returns the flops that it queued.
 double launch_bare_products(int multiprocessors, cudaStream_t stream);
 

@@ -28,9 +28,11 @@ int require_device(int device) {
   throw Failure(ACCEL_DECLINED, "no GPU was found: " + reason, ACCEL_CAUSE_NO_DEVICE);
 }
 
-Stream make_stream() {
+Stream make_stream(Priority priority) {
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
+                                     priority == Priority::high ? -1 : 0),
+        "create a stream");
   return Stream(stream);
 }
 

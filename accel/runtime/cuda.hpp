@@ -43,7 +43,10 @@ using RunnableGraph = Handle<cudaGraphExec_t, cudaGraphExecDestroy>;
 /// Declines unless the device is visible. Returns the number of those that are.
 int require_device(int device);
 
-Stream make_stream();
+/// The blocks of a stream with high priority start before those of the others.
+enum class Priority { low, high };
+
+Stream make_stream(Priority priority = Priority::low);
 Event make_event(unsigned flags = cudaEventDisableTiming);
 
 inline void record(const Event& event, cudaStream_t stream) {

@@ -26,6 +26,14 @@ void CudaChannel::run(const Job& job) {
   jobs_.push(job);
 }
 
+bool CudaChannel::offer_to_library(const Job& job) {
+  if (!libraries_.takes(job)) return false;
+  jobs_.give_way();
+  follow_uploads();
+  libraries_.run(job);
+  return true;
+}
+
 void CudaChannel::publish() {
   jobs_.peel();
   follow_uploads();

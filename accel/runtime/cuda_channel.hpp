@@ -2,6 +2,7 @@
 
 #include "dense/channel.hpp"
 #include "runtime/job_queue.hpp"
+#include "runtime/libraries.hpp"
 #include "runtime/staging.hpp"
 
 namespace accel {
@@ -14,6 +15,7 @@ class CudaChannel : public Channel {
 
   void upload(Block host, Block device, Shape shape) override;
   void run(const Job& job) override;
+  bool offer_to_library(const Job& job) override;
   void publish() override;
   void download(Block device, Block host, Shape shape) override;
   void finish_downloads() override { down_.finish(); }
@@ -27,6 +29,7 @@ class CudaChannel : public Channel {
   Staging down_;
   Stream stream_ = make_stream();
   JobQueue jobs_;
+  Libraries libraries_{stream_.get()};
 
   Event uploaded_ = make_event();
   Event published_ = make_event();

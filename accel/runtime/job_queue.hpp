@@ -23,6 +23,12 @@ class JobQueue {
   /// Launches the jobs of an unfinished batch one by one.
   void peel();
 
+  /// The same, before other work on the stream, which later jobs then follow.
+  void give_way() {
+    peel();
+    group_.close();
+  }
+
  private:
   struct Variant {
     RunnableGraph graph;

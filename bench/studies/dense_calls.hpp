@@ -19,13 +19,15 @@ inline void must(accel_status status) {
 using Context = std::unique_ptr<accel_context, decltype(&accel_finalize)>;
 
 /// A context that declines nothing. The team, unless it is null, helps with its copies.
-inline Context open_context(Count memory, ThreadTeam* team, int graph_batch = -1) {
+inline Context open_context(Count memory, ThreadTeam* team, int graph_batch = -1,
+                            bool own_kernels_only = false) {
   accel_options options{};
   options.size = sizeof options;
   options.abi_version = ACCEL_ABI_VERSION;
   options.graph_batch = graph_batch;
   options.dense_memory = memory;
   options.cutoff = 1;
+  options.own_kernels_only = own_kernels_only ? 1 : 0;
   options.pool = team;
   if (team != nullptr) options.run_tasks = run_on_team;
   accel_context* opened = nullptr;

@@ -28,6 +28,7 @@ Options options_of(const Json& setting) {
   options.accel = setting.at("gpu") ? Accel::on : Accel::off;
   if (setting.at("offload")) options.accel_mode = AccelMode::offload;
   options.accel_memory = setting.at("memory");
+  options.block_size = setting.at("block_size");
   return options;
 }
 

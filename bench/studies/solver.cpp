@@ -1,10 +1,12 @@
 // Refactors one matrix under mpirun with each of several settings. A setting is a JSON object, as
 // study.py's Setting writes it.
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "cholfact/mpi.hpp"
 #include "exit_status.hpp"
+#include "gpu/queue.hpp"
 #include "mpi_session.hpp"
 #include "problem.hpp"
 #include "stopwatch.hpp"
@@ -20,6 +22,11 @@ Options options_for(const Json& setting, Options options) {
   options.u_cache = setting.at("u_cache");
   options.accel_memory = setting.at("memory");
   options.block_size = setting.at("block_size");
+  const std::map<std::string, Transport> transports{{"auto", Transport::automatic},
+                                                    {"mpi", Transport::mpi},
+                                                    {"ipc", Transport::ipc},
+                                                    {"pinned", Transport::pinned}};
+  options.transport = transports.at(setting.at("transport"));
   return options;
 }
 
@@ -32,24 +39,46 @@ double imbalance(const mpi::Solver& solver, int ranks) {
   return total > 0 ? most * ranks / total : 1;
 }
 
-Json measure(const Problem& problem, const Json& setting, int ranks) {
-  const SymmetricMatrix& a = problem.a;
-  mpi::Solver solver(MPI_COMM_WORLD, options_for(setting, problem.options));
+double imbalance(const Solver& /*solver*/, int /*ranks*/) {
+  return 1;
+}
+
+/// A's values in GPU memory.
+struct GpuValues {
+  explicit GpuValues(std::span<const Scalar> values)
+      : buffer(allocate_on_gpu(connection, std::ssize(values))) {
+    transfer(connection, {values.data()}, {buffer.get()}, std::ssize(values));
+  }
+
+  Connection connection{{}};
+  GpuBuffer<Scalar> buffer;
+};
+
+template <class AnySolver>
+Json measure(AnySolver solver, const SymmetricMatrix& a, const Json& setting, int ranks) {
   solver.analyse(a);
-  const auto factor = [&] {
+  std::optional<GpuValues> on_gpu;
+  if (setting.at("values_on_gpu") && a.n > 0) on_gpu.emplace(a.values);
+  const auto timed = [](const auto& work) {
     MPI_Barrier(MPI_COMM_WORLD);
-    return cli::seconds_of([&] { solver.factorize(a.values); });
+    return cli::seconds_of(work);
   };
-  const double first = factor();
+  const auto factor = [&] {
+    on_gpu ? solver.factorize({on_gpu->buffer.get(), a.values.size()}, 0, Memory::gpu)
+           : solver.factorize(a.values);
+  };
+  const double first = timed(factor);
   const AccelStatistics before = solver.statistics().accel;
   const int repeat = setting.at("repeat");
   std::vector<double> again(repeat);
-  std::generate(again.begin(), again.end(), factor);
+  std::ranges::generate(again, [&] { return timed(factor); });
   const AccelStatistics after = solver.statistics().accel;
 
   const DenseMatrix b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)});
-  DenseMatrix x;
-  const double solve = cli::seconds_of([&] { x = solver.solve(b); });
+  DenseMatrix x = b;
+  std::vector<double> solves(repeat + 1);
+  std::ranges::generate(solves, [&] { return timed([&] { solver.solve(b.values, x.values); }); });
+  const AccelStatistics last = solver.statistics().accel;
   const auto each = [&](Count AccelStatistics::*total) {
     return (after.*total - before.*total) / repeat;
   };
@@ -58,7 +87,9 @@ Json measure(const Problem& problem, const Json& setting, int ranks) {
           {"flops", solver.statistics().flops},
           {"factor_seconds", first},
           {"refactor_seconds", cli::median(again)},
-          {"solve_seconds", solve},
+          {"solve_seconds", cli::median(solves)},
+          {"total_link_bytes", last.bytes_to_device + last.bytes_from_device},
+          {"transport", solver.statistics().transport},
           {"link_bytes",
            each(&AccelStatistics::bytes_to_device) + each(&AccelStatistics::bytes_from_device)},
           {"imbalance", imbalance(solver, ranks)},
@@ -86,7 +117,12 @@ int main(int argc, char** argv) {
       if (session.rank() == 0) problem = bench::load_problem(argv[1], argv[2]);
     });
     for (int i = 3; i < argc; ++i) {
-      std::cout << bench::measure(problem, bench::Json::parse(argv[i]), session.size())
+      const auto setting = bench::Json::parse(argv[i]);
+      const Options options = bench::options_for(setting, problem.options);
+      const int ranks = session.size();
+      std::cout << (ranks == 1 ? bench::measure(Solver(options), problem.a, setting, ranks)
+                               : bench::measure(mpi::Solver(MPI_COMM_WORLD, options), problem.a,
+                                                setting, ranks))
                 << std::endl;
     }
     return cli::ExitStatus::success;

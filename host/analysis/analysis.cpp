@@ -25,7 +25,6 @@ Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options,
   statistics.nnz_l = elimination.nnz_l;
   statistics.flops = elimination.flops;
   statistics.ordering = method;
-  statistics.block_size = options.block_size;
   statistics.predicted_bytes = peak_bytes;
   AssemblyTree tree = build_assembly_tree(pattern_of(a), group(elimination, workers), workers);
   tree.dictated = method == Ordering::natural ? identity_permutation(a.n) : options.permutation;

@@ -13,6 +13,8 @@ struct Analysis {
   AssemblyTree tree;
   /// `predicted_bytes` is the peak of the ordering.
   Statistics statistics;
+  /// Whether the supernodes were grouped for a GPU.
+  bool suits_gpu = false;
 };
 
 /// Groups the columns of L into supernodes. Which grouping is best depends on the processor.

@@ -20,7 +20,8 @@ namespace {
 static_assert(Ordering{CHOLFACT_ORDER_METIS} == Ordering::metis &&
               Ordering{CHOLFACT_ORDER_ND} == Ordering::nd &&
               Accel{CHOLFACT_ACCEL_OFF} == Accel::off && Memory{CHOLFACT_GPU} == Memory::gpu &&
-              System{CHOLFACT_PT} == System::p_transposed);
+              System{CHOLFACT_PT} == System::p_transposed &&
+              Transport{CHOLFACT_TRANSPORT_PINNED} == Transport::pinned);
 
 thread_local std::array<char, 1024> message{};
 thread_local Count failed_row = none;
@@ -112,13 +113,18 @@ void copy_with_base(const std::vector<Integer>& from, int base, Integer* to) {
   std::ranges::transform(from, to, [base](Integer item) { return item + base; });
 }
 
-/// A struct that a later header has made longer may set only what this library knows.
+/// The members that an earlier header lacks are 0. A struct that a later one has made longer may
+/// set only what this library knows.
 cholfact_options widened(const cholfact_options& given) {
-  require(given.size >= sizeof given && given.size <= 4096, "the options lack their size");
+  require(given.size >= offsetof(cholfact_options, transport) && given.size <= 4096,
+          "the options lack their size");
+  cholfact_options own{};
+  const std::size_t known = std::min(given.size, sizeof own);
   const auto* const bytes = reinterpret_cast<const char*>(&given);
-  require(std::all_of(bytes + sizeof given, bytes + given.size, [](char c) { return c == 0; }),
+  require(std::all_of(bytes + known, bytes + given.size, [](char c) { return c == 0; }),
           "the options set a member that this version of the library lacks");
-  return given;
+  std::memcpy(&own, bytes, known);
+  return own;
 }
 
 }  // namespace
@@ -157,6 +163,7 @@ Options c::begin_creation(const cholfact_options* given, cholfact_solver** solve
   options.accel = Accel{own.accel};
   options.accel_memory = own.accel_memory;
   if (own.block_size != 0) options.block_size = own.block_size;
+  options.transport = Transport{static_cast<int>(std::clamp<Count>(own.transport, -1, 1 << 16))};
   options.ordering = Ordering{own.ordering};
   require(own.permutation_size == 0 || (own.permutation_size > 0 && own.permutation != nullptr),
           "the permutation is null, or its size is negative");
@@ -316,7 +323,9 @@ cholfact_status cholfact_get_statistics(const cholfact_solver* solver,
         .smallest_pivot_row = pivot.row == none ? none : pivot.row + solver->base,
         .smallest_pivot_ratio = pivot.ratio,
         .nearly_singular = pivot.nearly_singular ? 1 : 0,
-        .asymmetry = own.asymmetry};
+        .asymmetry = own.asymmetry,
+        .transport = {}};
+    own.transport.copy(whole.transport, sizeof whole.transport - 1);
     own.accel.device.copy(whole.gpu_name, sizeof whole.gpu_name - 1);
     own.accel.reason.copy(whole.gpu_reason, sizeof whole.gpu_reason - 1);
     std::memcpy(statistics, &whole, std::min(whole.size, sizeof whole));

@@ -45,6 +45,7 @@ DeviceChoice::DeviceChoice(const AssemblyTree& tree, int threads, const Options&
                  .flops = total_flops(tree.fronts) + further.flops} {
   placement_.options.permutation = Permutation();
   placement_.options.on_progress = nullptr;
+  placement_.options.block_size = block_size_for(options, false);
   placement_.reason = reason_against_gpu(placement_.flops, tree.fronts, options);
 }
 
@@ -86,12 +87,8 @@ std::optional<Device> DeviceChoice::claim_gpu(int turn) {
       return std::nullopt;
     }
   }
-  // An empty matrix is trivially resident.
-  const bool has_subtrees = tree().n() > 0 || placement_.further.flops == 0;
-  if (mode != AccelMode::offload && has_subtrees) return device;
-  if (mode != AccelMode::resident && has_dense_work()) return device;
-  leave_gpu(mode == AccelMode::resident ? "no subtree lies on one rank"
-                                        : "no front is large enough for the cutoff");
+  if (mode != AccelMode::offload || has_dense_work()) return device;
+  leave_gpu("no front is large enough for the cutoff");
   return std::nullopt;
 }
 
@@ -114,26 +111,18 @@ void DeviceChoice::open_gpu(int device, Count memory_limit, int sharers) {
 }
 
 void DeviceChoice::open_resident(Connection::Settings settings) {
-  const bool is_only_way = options().accel_mode == AccelMode::resident;
   Connection::Settings own = settings;
-  if (!is_only_way &&
-      placement_.cutoff.is_passed_by(placement_.further.width, placement_.further.flops)) {
+  if (placement_.may_offload_further_work())
     own.dense_memory = dense_memory_for(placement_.further.bytes);
-  }
   own.is_profiled = options().profile;
   own.team = copying_team(placement_.threads, placement_.further.flops == 0 && tree().boundary == 0
                                                   ? resident_patience
                                                   : shared_patience);
   if (!connect(own)) return;
-  SharedGpu& gpu = *placement_.gpu;
   try {
-    if (own.dense_memory > 0) gpu.dense.emplace(gpu.connection, 1, options().u_cache);
-  } catch (const Declined&) {  // NOLINT(bugprone-empty-catch): the CPU does the further work
-  }
-  try {
-    resident_ = std::make_unique<GpuFactor>(tree(), gpu.connection);
+    resident_ = std::make_unique<GpuFactor>(tree(), placement_.gpu->connection);
   } catch (const Declined&) {
-    if (is_only_way) throw;
+    if (options().accel_mode == AccelMode::resident) throw;
     open_streamed(settings);
   }
 }

@@ -118,8 +118,8 @@ bool may_trip_watchdog(const accel_counters& card, const std::vector<Supernode>&
   });
 }
 
-bool expects_resident(double flops, const Options& options) {
-  return would_be_resident(flops, options) && worthy_card(options);
+Index block_size_for(const Options& options, bool is_shared_on_gpus) {
+  return options.block_size > 0 ? options.block_size : is_shared_on_gpus ? 512 : 128;
 }
 
 double least_streamed_flops(const Options& options) {
@@ -130,19 +130,25 @@ void require_gpu_is_optional(const Options& options, const std::string& reason) 
   if (options.accel == Accel::on) fail(ErrorKind::resource, "a GPU was required, but ", reason);
 }
 
-Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options) {
+Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, int processes) {
   [[maybe_unused]] const std::future<void> starting = start_gpu(a.n, std::ssize(a.rows), options);
-  return analyse_pattern(a, options, [&options](const Elimination& elimination, Workers& workers) {
-    const auto flops = static_cast<double>(elimination.flops);
-    if (would_be_resident(flops, options)) {
-      SupernodePartition for_gpu = find_supernodes(elimination, gpu_costs, workers);
-      if (reason_against_gpu(flops, for_gpu.supernodes, options).empty()) {
-        const std::optional<accel_counters> card = worthy_card(options);
-        if (card && !may_trip_watchdog(*card, for_gpu.supernodes)) return for_gpu;
-      }
-    }
-    return supernodes_for_cpu(elimination, workers);
-  });
+  bool suits_gpu = false;
+  Analysis analysis =
+      analyse_pattern(a, options, [&](const Elimination& elimination, Workers& workers) {
+        const double flops = static_cast<double>(elimination.flops) / processes;
+        if (would_be_resident(flops, options)) {
+          SupernodePartition for_gpu = find_supernodes(elimination, gpu_costs, workers);
+          if (reason_against_gpu(flops, for_gpu.supernodes, options).empty()) {
+            const std::optional<accel_counters> card = worthy_card(options);
+            suits_gpu = card && !may_trip_watchdog(*card, for_gpu.supernodes);
+            if (suits_gpu) return for_gpu;
+          }
+        }
+        return supernodes_for_cpu(elimination, workers);
+      });
+  analysis.suits_gpu = suits_gpu;
+  analysis.statistics.block_size = block_size_for(options, suits_gpu && processes > 1);
+  return analysis;
 }
 
 }  // namespace cholfact

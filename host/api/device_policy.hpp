@@ -24,18 +24,17 @@ std::string reason_against_card(const accel_counters& card, int threads, const O
 /// fronts. The dense routines' launches are short.
 bool may_trip_watchdog(const accel_counters& card, const std::vector<Supernode>& fronts);
 
-/// Whether a process with this many flops would use a GPU that is there, and keep its subtrees on
-/// it. The GPU is not opened.
-bool expects_resident(double flops, const Options& options);
-
 /// A streamed part with fewer flops is left to the CPU.
 double least_streamed_flops(const Options& options);
 
 /// Throws a resource error if the options demand a GPU, which is missing for this reason.
 void require_gpu_is_optional(const Options& options, const std::string& reason);
 
-/// As analyse_pattern, for one process: the supernodes suit a GPU if one would take the whole tree.
-/// CUDA starts meanwhile, if the size calls for it.
-Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options);
+/// Options::block_size, or its default. That is larger for fronts that ranks share on their GPUs.
+Index block_size_for(const Options& options, bool is_shared_on_gpus);
+
+/// As analyse_pattern, for this many processes like this one: the supernodes suit a GPU if each
+/// would keep its part of the tree on one. CUDA starts meanwhile, if the size calls for it.
+Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, int processes = 1);
 
 }  // namespace cholfact

@@ -31,6 +31,14 @@ DenseDevice* FallbackFactor::dense_device() const {
   return placement_.gpu && placement_.gpu->dense ? &*placement_.gpu->dense : nullptr;
 }
 
+void FallbackFactor::open_dense_routines() {
+  if (!resident_ || !placement_.may_offload_further_work()) return;
+  try {
+    placement_.gpu->dense.emplace(placement_.gpu->connection, 1, placement_.options.u_cache);
+  } catch (const Declined&) {  // NOLINT(bugprone-empty-catch): the CPU does the further work
+  }
+}
+
 bool FallbackFactor::has_gpu_failed() const {
   return placement_.gpu && placement_.gpu->connection.has_failed();
 }
@@ -135,10 +143,13 @@ void FallbackFactor::substitute(ConstVectors b, Vectors x) {
   host.deliver();
 }
 
-void FallbackFactor::sweep(Direction direction, View y) {
-  if (!resident_) return solve_on_host([&] { on_host_->sweep(direction, y); });
-  Substitution* const instead = solve_or_fetch([&] { resident_->sweep(direction, y); });
-  if (instead != nullptr) instead->sweep(direction, y);
+void FallbackFactor::sweep(Direction direction, Vectors y) {
+  if (!resident_) return solve_on_host([&] { on_host_->sweep(direction, view_of(y)); });
+  Substitution* const instead = solve_or_fetch([&] { resident_->sweep(direction, view_of(y)); });
+  if (instead == nullptr) return;
+  const HostVectors host(y, y);
+  instead->sweep(direction, host.x);
+  host.deliver();
 }
 
 std::vector<ProfileEntry> FallbackFactor::profile() const {

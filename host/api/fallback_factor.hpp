@@ -22,7 +22,7 @@ class FallbackFactor final : public TreeFactor {
   ~FallbackFactor() override;
 
   [[nodiscard]] const Placement& placement() const { return placement_; }
-  [[nodiscard]] const GpuFactor* resident() const { return resident_.get(); }
+  [[nodiscard]] GpuFactor* resident() const { return resident_.get(); }
 
   /// Collective. Factors `whole`, which is this factor or one across ranks that contains it, until
   /// the result stands. It starts again without any process's GPU that fails, and with gradual
@@ -39,13 +39,20 @@ class FallbackFactor final : public TreeFactor {
 
   /// The GPU's dense routines, or null.
   [[nodiscard]] DenseDevice* dense_device() const;
+  /// Opens them beside a resident tree, for further work that cannot stay on the GPU, if the
+  /// options allow that and there is room. No other factor may share the GPU yet.
+  void open_dense_routines();
+  /// Says that the GPU does all of the further work in the current factorization.
+  void count_further_work() { flops_on_gpu_ += placement_.further.flops; }
 
   [[nodiscard]] bool takes_gpu_memory() const override { return resident_ != nullptr; }
   /// One attempt, whose result means nothing if the GPU fails.
   Pivots factor(const Values& values, Meter& meter) override;
   void begin_solve(Index columns) override;
   void substitute(ConstVectors b, Vectors x) override;
-  void sweep(Direction direction, View y) override;
+  void sweep(Direction direction, View y) override { sweep(direction, in_host_memory(y)); }
+  /// If the factor is resident, these may lie in GPU memory.
+  void sweep(Direction direction, Vectors y);
   void copy_diagonal(Scalar* diagonal) override { chosen().copy_diagonal(diagonal); }
   void visit_panels(Workers& workers, const VisitPanel& visit) override {
     chosen().visit_panels(workers, visit);

@@ -15,7 +15,7 @@ namespace cholfact {
 /// ranks have in common.
 struct FurtherWork {
   double flops = 0;
-  /// The most pivots in one of those fronts, and the most bytes that one keeps on the GPU.
+  /// The most pivots in one of those fronts, and the most bytes that one flags if it is offloaded.
   Index width = 0;
   Count bytes = 0;
 };
@@ -45,6 +45,12 @@ struct Placement {
 
   /// The plan of a factor in host memory, with the GPU's help or without.
   [[nodiscard]] const CpuPlan& host_plan() const { return gpu ? *gpu->host_plan : cpu_plan(); }
+
+  /// Whether the dense routines may take the further work, if it has no room to stay on the GPU.
+  [[nodiscard]] bool may_offload_further_work() const {
+    return options.accel_mode != AccelMode::resident &&
+           cutoff.is_passed_by(further.width, further.flops);
+  }
 
   /// Leaves the work to the CPU for good. The GPU is closed once no copy uses it.
   void leave_gpu(std::string why);

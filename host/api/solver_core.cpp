@@ -7,14 +7,6 @@
 #include "support/text.hpp"
 
 namespace cholfact {
-namespace {
-
-template <class Value>
-BasicVectors<Value> in_host_memory(BasicView<Value> view) {
-  return {view.data, view.rows, view.columns, view.stride};
-}
-
-}  // namespace
 
 Problem& SolverCore::analysed() const {
   if (!problem_) fail_without_analysis();

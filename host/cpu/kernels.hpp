@@ -50,6 +50,11 @@ struct Kernels {
   /// y -= l^T x.
   void (*vector_backward)(const Block& l, const Scalar* x, Scalar* y);
   void (*vector_solve_backward)(const Block& l, Scalar* x);
+
+  // For the fronts that ranks share, which are ordinary matrices: y -= l x, and y -= l^T x.
+
+  void (*columns_forward)(const ConstView& l, const ConstView& x, const View& y);
+  void (*columns_backward)(const ConstView& l, const ConstView& x, const View& y);
 };
 
 /// The variants that this processor can run, the fastest first.

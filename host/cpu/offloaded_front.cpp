@@ -18,56 +18,89 @@ constexpr Index tile_height = 2 * host_block_size;
 constexpr Index assembly_width = host_block_size / 4;
 
 /// A whole front, whose pivots are taken `block_size` at a time. Its rows and columns are
-/// positions.
-class WholeFront final : public FrontShare {
+/// positions. The threads do what the device declines, or everything if that is null.
+class WholeFront final : public BlockedFront {
  public:
-  WholeFront(View panel, View update, Index block_size)
-      : panel_(panel), update_(update), block_size_(block_size) {}
+  WholeFront(View panel, View update, Index block_size, const ThreadTeam& team, DenseDevice* device,
+             dense::Output output = dense::Output::keep)
+      : panel_(panel),
+        update_(update),
+        block_size_(block_size),
+        team_(team),
+        device_(device),
+        output_(output) {}
 
-  [[nodiscard]] Tile pivots_of(Index k) const override {
-    const Range block = pivots().piece(k, block_size_);
-    return {block, block};
-  }
-  [[nodiscard]] Index step_count() const override { return pivots().piece_count(block_size_); }
-  [[nodiscard]] Tile extent() const override { return {{0, panel_.rows}, {0, panel_.rows}}; }
-
-  [[nodiscard]] View view(Tile tile) const override {
+  /// The columns lie among the pivots or after them.
+  [[nodiscard]] View view(Range rows, Range columns) const {
     const Index width = panel_.columns;
-    if (tile.columns.begin < width) return panel_.block(tile.rows, tile.columns);
-    return update_.block({tile.rows.begin - width, tile.rows.end - width},
-                         {tile.columns.begin - width, tile.columns.end - width});
+    if (columns.begin < width) return panel_.block(rows, columns);
+    return update_.block({rows.begin - width, rows.end - width},
+                         {columns.begin - width, columns.end - width});
+  }
+  [[nodiscard]] Range rows_from(Index first) const { return {first, panel_.rows}; }
+
+  [[nodiscard]] Index step_count() const override {
+    return Range{0, panel_.columns}.piece_count(block_size_);
   }
 
-  // Its regions are squares on the diagonal. In each block of their columns, the first tile is the
-  // square on the diagonal too.
-
-  [[nodiscard]] Range tiles_of(Tile region) const override {
-    return {0, region.columns.piece_count(host_block_size) * tiles_per_block(region)};
+  void factor_diagonal(Index k) override {
+    const View diagonal = view(pivots_of(k), pivots_of(k));
+    if (device_ == nullptr || !device_->cholesky(diagonal)) dense::cholesky(diagonal);
   }
 
-  [[nodiscard]] Tile tile(Index number, Tile region) const override {
-    const Range columns = region.columns.piece(number / tiles_per_block(region), host_block_size);
-    const Index place = number % tiles_per_block(region);
-    const Range under{columns.end, region.rows.end};
-    if (place > under.piece_count(tile_height)) return {};
-    return {place == 0 ? columns : under.piece(place - 1, tile_height), columns};
+  /// The device does the step's update in the same call.
+  void solve_panel(Index k) override {
+    const Range pivots = pivots_of(k);
+    const Range rest = rows_from(pivots.end);
+    const ConstView diagonal = view(pivots, pivots);
+    const View panel = view(rest, pivots);
+    is_updated_ =
+        rest.size() == 0 || (device_ != nullptr &&
+                             device_->solve_and_update(diagonal, panel, view(rest, rest), output_));
+    if (is_updated_) return;
+    team_.for_each_piece({0, panel.rows}, host_block_size,
+                         [&](Range rows) { dense::solve_right(diagonal, panel.row_block(rows)); });
+  }
+
+  /// At the plain pace, that is one step and all that follows it. In each block of columns, the
+  /// first task is the square on the diagonal. The tasks do not depend on the threads, so neither
+  /// do the bits.
+  void update(Range steps, Range /*panels*/, Urgency /*urgency*/) override {
+    if (is_updated_) return;
+    const Range pivots = pivots_of(steps.begin);
+    const Range rest = rows_from(pivots.end);
+    const Index tasks = 1 + divide_up(std::max(rest.size() - host_block_size, 0), tile_height);
+    team_.for_each(rest.piece_count(host_block_size) * tasks, [&](Index number, int /*worker*/) {
+      const Range columns = rest.piece(number / tasks, host_block_size);
+      const Range under = rows_from(columns.end);
+      const Index place = number % tasks;
+      if (place == 0) {
+        dense::subtract_outer_lower(view(columns, pivots), view(columns, columns), output_);
+      } else if (place <= under.piece_count(tile_height)) {
+        const Range rows = under.piece(place - 1, tile_height);
+        dense::subtract_outer(view(rows, pivots), view(columns, pivots), view(rows, columns),
+                              output_);
+      }
+    });
   }
 
  private:
-  [[nodiscard]] Range pivots() const { return {0, panel_.columns}; }
-
-  static Index tiles_per_block(Tile region) {
-    return 1 + divide_up(std::max(region.rows.size() - host_block_size, 0), tile_height);
+  [[nodiscard]] Range pivots_of(Index k) const {
+    return Range{0, panel_.columns}.piece(k, block_size_);
   }
 
   View panel_;
   View update_;
   Index block_size_;
+  const ThreadTeam& team_;
+  DenseDevice* device_;
+  dense::Output output_;
+  bool is_updated_ = false;
 };
 
 /// Adds what the children have for these columns of front f, one child after another.
 void extend_add(const FrontContext& context, Index f, const WholeFront& front, Range columns) {
-  const View to = front.view({{columns.begin, front.extent().rows.end}, columns});
+  const View to = front.view(front.rows_from(columns.begin), columns);
   for (const Index child : context.tree->forest.children(f)) {
     const auto positions = context.tree->parent_positions_of(child);
     const Range from_columns = find_within(positions, columns);
@@ -86,13 +119,14 @@ void factor_diagonal_block(View diagonal, DenseDevice& device, Index block_size,
                            const ThreadTeam& team) {
   const Index width = diagonal.columns;
   if (!device.cutoff().is_passed_by(width, Supernode{.width = width}.flops())) {
-    const WholeFront on_host(diagonal, {}, host_block_size);
-    return BlockedCholesky(on_host, team, nullptr).factor();
+    WholeFront on_host(diagonal, {}, host_block_size, team, nullptr);
+    return factor_in_blocks(on_host);
   }
   const DenseDevice::Flag flag = device.flag_output(diagonal, DenseDevice::Part::lower);
   // One that is too large to stay would cross for every panel. libaccel's own pieces are wider.
-  const WholeFront on_device(diagonal, {}, flag || !device.caches_outputs() ? block_size : width);
-  BlockedCholesky(on_device, team, &device).factor();
+  const Index step = flag || !device.caches_outputs() ? block_size : width;
+  WholeFront on_device(diagonal, {}, step, team, &device);
+  factor_in_blocks(on_device);
   if (flag) device.flush(diagonal, DenseDevice::Part::lower);
 }
 
@@ -107,7 +141,7 @@ void offload_front(const FrontContext& context, Index f, DenseDevice& device, In
   const PanelPlace place = context.plan->panels.places[f];
   const View panel{context.arena + place.offset, shape.height(), shape.width, place.stride};
   const View update{context.update_of(f).column(0), shape.below, shape.below, shape.below};
-  const WholeFront front(panel, update, shape.width);
+  WholeFront front(panel, update, shape.width, team, &device, dense::Output::overwrite);
 
   const auto entries = FrontEntries::of(*context.tree, f);
   team.for_each_piece(pivots, assembly_width, [&](Range columns) {
@@ -126,7 +160,8 @@ void offload_front(const FrontContext& context, Index f, DenseDevice& device, In
   if (!is_good || below.size() == 0) return;
 
   // The children's part comes second, so that the update matrix need not go to the device.
-  BlockedCholesky(front, team, &device).eliminate(0, dense::Output::overwrite);
+  front.solve_panel(0);
+  front.update({0, 1}, {1, 2}, BlockedFront::Urgency::can_wait);
   team.for_each_piece(below, assembly_width,
                       [&](Range columns) { extend_add(context, f, front, columns); });
 }

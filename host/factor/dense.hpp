@@ -2,12 +2,10 @@
 
 #include "support/view.hpp"
 
-// Dense operations on ordinary matrices: the fronts that ranks share or a GPU is offered. Large
+// Dense operations on ordinary matrices: the fronts that a GPU is offered. Large
 // operands go to BLAS and LAPACK. Small ones run in loops of our own, because OpenBLAS takes a
 // global lock in most calls.
 namespace cholfact::dense {
-
-enum class Transpose { no, yes };
 
 /// Whether a product is added to its output, or replaces whatever that held, NaN included.
 enum class Output { keep, overwrite };
@@ -19,16 +17,10 @@ void cholesky(View a);
 /// b = b L^-T, for the lower triangle L of `l`.
 void solve_right(ConstView l, View b);
 
-/// b = L^-1 b or L^-T b.
-void solve_left(ConstView l, Transpose transpose, View b);
-
 /// c -= a b^T.
 void subtract_outer(ConstView a, ConstView b, View c, Output output);
 
 /// c -= a a^T, in the lower triangle only.
 void subtract_outer_lower(ConstView a, View c, Output output);
-
-/// c -= a b or a^T b.
-void subtract_product(ConstView a, Transpose transpose, ConstView b, View c);
 
 }  // namespace cholfact::dense

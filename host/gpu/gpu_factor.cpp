@@ -63,7 +63,10 @@ Pivots GpuFactor::factor(const Values& values, Meter& meter) {
   meter.start();
   std::unique_lock turn = take_turn();
   const accel_pivots pivots = factor_tree(connection_, plan_, values);
-  fetch_part(connection_, plan_, layout_->roots_offset, layout_->roots_size, root_updates_.data());
+  if (fetches_roots_) {
+    fetch_part(connection_, plan_, layout_->roots_offset, layout_->roots_size,
+               root_updates_.data());
+  }
   turn.unlock();
   meter.add(flops_);
   meter.throw_if_stopped();
@@ -108,6 +111,13 @@ UpdateMatrix GpuFactor::update_of(Index root) const {
   const accel_front& front = layout_->fronts[root];
   return {root_updates_.data() + (front.update_offset - layout_->roots_offset),
           front.update_stride};
+}
+
+Scalar* GpuFactor::fix_arena() {
+  const auto turn = take_turn();
+  Scalar* arena = nullptr;
+  if (accel_arena(plan_.get(), &arena) != ACCEL_OK) throw Declined(accel_message());
+  return arena;
 }
 
 GpuFactor::Copy GpuFactor::fetch() const {

@@ -29,13 +29,27 @@ class GpuFactor final : public TreeFactor {
   /// The result means nothing if the connection has failed by then.
   Pivots factor(const Values& values, Meter& meter) override;
 
-  /// These two throw Declined if the GPU will not solve. b and y are then unchanged.
+  /// These two throw Declined if the GPU will not solve. b and y are then unchanged. y may lie in
+  /// GPU memory too.
   void substitute(ConstVectors b, Vectors x) override;
   void sweep(Direction direction, View y) override;
 
   void copy_diagonal(Scalar* diagonal) override;
   void visit_panels(Workers& workers, const VisitPanel& visit) override;
   [[nodiscard]] UpdateMatrix update_of(Index root) const override;
+
+  /// The arena in GPU memory, which from now on stays where it is. It throws Declined if libaccel
+  /// will not say.
+  [[nodiscard]] Scalar* fix_arena();
+  /// Where a root's update matrix lies in that.
+  [[nodiscard]] Columns<Scalar> update_on_gpu(Scalar* arena, Index root) const {
+    return {arena + layout_->fronts[root].update_offset, layout_->fronts[root].update_stride};
+  }
+  /// From now on those are not brought to the host, and `update_of` must not be called.
+  void leave_updates_on_gpu() {
+    root_updates_ = {};
+    fetches_roots_ = false;
+  }
 
   /// The panels in host memory.
   struct Copy {
@@ -51,7 +65,7 @@ class GpuFactor final : public TreeFactor {
 
   /// The host memory of the plan and of the roots' update matrices.
   [[nodiscard]] Count bytes() const {
-    return layout_->bytes() + layout_->roots_size * scalar_bytes;
+    return layout_->bytes() + (fetches_roots_ ? layout_->roots_size * scalar_bytes : 0);
   }
 
  private:
@@ -66,6 +80,7 @@ class GpuFactor final : public TreeFactor {
   double flops_;
   AccelPlan plan_;
   Buffer root_updates_;
+  bool fetches_roots_ = true;
   Profile* profile_ = nullptr;
 };
 

@@ -55,7 +55,10 @@ void check_options(const Options& options) {
   require(options.accel_cutoff >= -1, "accel_cutoff must be at least -1");
   require(options.accel >= Accel::automatic && options.accel <= Accel::off,
           "accel must be automatic, on or off");
-  require(options.block_size >= 1, "block_size must be at least 1");
+  require(options.block_size >= 1 || options.block_size == -1,
+          "block_size must be at least 1, or -1 for the default");
+  require(options.transport >= Transport::automatic && options.transport <= Transport::pinned,
+          "transport must be automatic, mpi, ipc or pinned");
   require(options.permutation.empty() || options.ordering == Ordering::given,
           "a permutation needs the ordering 'given'");
 }

@@ -67,9 +67,22 @@ struct BasicView {
 using View = BasicView<Scalar>;
 using ConstView = BasicView<const Scalar>;
 
+/// Arrays that lie `stride` apart. Unlike a view's columns, they may be longer than an Index
+/// counts.
+template <class Value>
+struct Columns {
+  Value* data = nullptr;
+  Count stride = 0;
+};
+
 template <class Value>
 BasicView<Value> view_of(BasicVectors<Value> vectors) {
   return {vectors.data, vectors.rows, vectors.columns, vectors.stride};
+}
+
+template <class Value>
+BasicVectors<Value> in_host_memory(BasicView<Value> view) {
+  return {view.data, view.rows, view.columns, view.stride};
 }
 
 inline void copy(ConstView from, View to) {

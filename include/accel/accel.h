@@ -7,6 +7,7 @@
 
 #include "common.h"
 #include "memory.h"
+#include "queue.h"
 #include "resident.h"
 
 #ifdef __cplusplus
@@ -56,6 +57,8 @@ typedef struct accel_options {
   void* listener;
   /* If not 0, accel_solve checks that b and x are finite, mostly while the device works. */
   int32_t check_vectors;
+  /* If not 0, the dense routines never load cuBLAS or cuSOLVER. */
+  int64_t own_kernels_only;
 } accel_options;
 
 typedef struct accel_counters {

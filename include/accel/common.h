@@ -2,11 +2,11 @@
  *
  * A struct that starts with `size` may grow at its end: clear it, and set `size` to its sizeof. No
  * routine prints, exits or throws. None keeps a pointer that it was given, except to flagged
- * matrices and to what the options lend. The caller's floating-point traps and rounding do not
- * apply within a routine.
+ * matrices, to a queue's operands and to what the options lend. The caller's floating-point traps
+ * and rounding do not apply within a routine.
  *
  * CUDA does not survive a fork. In the child of a process that has called accel_init or accel_copy,
- * whatever needs the device declines or fails. accel_release and accel_finalize free nothing there.
+ * whatever needs the device declines or fails. The routines that free something do nothing there.
  */
 #ifndef ACCEL_COMMON_H
 #define ACCEL_COMMON_H
@@ -33,7 +33,8 @@ typedef enum accel_status {
   ACCEL_INVALID = 2,
   /* The device failed. The plan's factor, the call's outputs and flagged outputs are lost. */
   ACCEL_FAILED = 3,
-  /* Only with `check_vectors`. Nothing was changed: b has a NaN or an infinity. */
+  /* Only with `check_vectors`, or from accel_check_finite. Nothing was changed: b has a NaN or an
+   * infinity. */
   ACCEL_NOT_FINITE = 4,
   /* Only with `check_vectors`. The call is done, but x has a NaN or an infinity. */
   ACCEL_OVERFLOW = 5

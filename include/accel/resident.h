@@ -1,9 +1,9 @@
 /* Resident trees: assembled, factored and solved on the device.
  *
  * The plans of a context together serve one thread at a time. The entries of accel_factorize and
- * the vectors of accel_solve may lie in host memory or in the plan's device. Those routines wait
- * for CUDA's default stream before they use device memory, and have finished with it when they
- * return. */
+ * the vectors of accel_solve and accel_sweep may lie in host memory or in the plan's device. Those
+ * routines wait for CUDA's default stream before they use device memory, and have finished with it
+ * when they return. */
 #ifndef ACCEL_RESIDENT_H
 #define ACCEL_RESIDENT_H
 
@@ -109,6 +109,11 @@ ACCEL_API accel_status accel_sweep(accel_resident* plan, accel_direction directi
  * a root's update matrix but not in its lower triangle. */
 ACCEL_API accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count,
                                    double* destination);
+
+/* Finds the arena in device memory, where a queue can read the roots' update matrices. From then on
+ * the arena never moves, as a clone's may when another plan is released. The plan must not be
+ * transient. */
+ACCEL_API accel_status accel_arena(accel_resident* plan, double** arena);
 
 /* Copies the n entries of L's diagonal to the host, in the order of elimination. The plan must have
  * a factor. */

@@ -12,6 +12,8 @@ module cholfact
     CHOLFACT_ORDER_ND = 5
   integer(c_int32_t), parameter :: CHOLFACT_ACCEL_AUTO = 0, CHOLFACT_ACCEL_ON = 1, &
     CHOLFACT_ACCEL_OFF = 2
+  integer(c_int64_t), parameter :: CHOLFACT_TRANSPORT_AUTO = 0, CHOLFACT_TRANSPORT_MPI = 1, &
+    CHOLFACT_TRANSPORT_IPC = 2, CHOLFACT_TRANSPORT_PINNED = 3
   integer(c_int32_t), parameter :: CHOLFACT_CSC = 0, CHOLFACT_CSR = 1, CHOLFACT_LOWER = 2, &
     CHOLFACT_UPPER = 4, CHOLFACT_BASE_1 = 8
   integer(c_int32_t), parameter :: CHOLFACT_HOST = 0, CHOLFACT_GPU = 1
@@ -20,7 +22,7 @@ module cholfact
 
   ! In both types, `size` starts as the type's c_sizeof.
   type, bind(c) :: cholfact_options
-    integer(c_size_t) :: size = 64
+    integer(c_size_t) :: size = 72
     integer(c_int32_t) :: threads = 0, accel = 0
     integer(c_int64_t) :: accel_memory = 0
     integer(c_int32_t) :: block_size = 0, ordering = 0
@@ -28,10 +30,11 @@ module cholfact
     integer(c_int64_t) :: permutation_size = 0
     type(c_funptr) :: on_progress = c_null_funptr
     type(c_ptr) :: listener = c_null_ptr
+    integer(c_int64_t) :: transport = 0
   end type
 
   type, bind(c) :: cholfact_statistics
-    integer(c_size_t) :: size = 632
+    integer(c_size_t) :: size = 664
     integer(c_int64_t) :: nnz_l = 0, flops = 0, predicted_bytes = 0
     integer(c_int32_t) :: ordering = 0, threads = 0
     integer(c_int64_t) :: gpu_used = 0
@@ -42,6 +45,7 @@ module cholfact
     real(c_double) :: smallest_pivot_ratio = 1
     integer(c_int64_t) :: nearly_singular = 0
     real(c_double) :: asymmetry = 0
+    character(kind=c_char) :: transport(32) = c_null_char
   end type
 
   interface cholfact_analyse

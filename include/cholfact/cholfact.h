@@ -50,6 +50,16 @@ enum {
 /* An `accel`. The default uses the GPU if libaccel is linked and the problem is large enough. */
 enum { CHOLFACT_ACCEL_AUTO = 0, CHOLFACT_ACCEL_ON = 1, CHOLFACT_ACCEL_OFF = 2 };
 
+/* A `transport`, between ranks whose shares of fronts stay on their GPUs. The default is CUDA-aware
+ * MPI if the library says that it is, and otherwise CUDA IPC within a node and pinned memory
+ * between nodes. One that is named and cannot be had gives CHOLFACT_NO_RESOURCE. */
+enum {
+  CHOLFACT_TRANSPORT_AUTO = 0,
+  CHOLFACT_TRANSPORT_MPI = 1,
+  CHOLFACT_TRANSPORT_IPC = 2,
+  CHOLFACT_TRANSPORT_PINNED = 3
+};
+
 /* Hears the share of a factorization that is done, from 0 to 1, on the thread that called it. Any
  * result but 0 cancels. It must not use the solver, or factorize with one that shares its analysis.
  */
@@ -61,13 +71,14 @@ typedef struct cholfact_options {
   int32_t threads; /* 0 for CHOLFACT_NUM_THREADS, OMP_NUM_THREADS, or else every core */
   int32_t accel;
   int64_t accel_memory; /* the most GPU memory to take, in bytes; 0 for whatever is free */
-  int32_t block_size;   /* of the fronts that ranks share or offload; 0 for 128 */
+  int32_t block_size;   /* of the fronts that ranks share or offload; 0 for the default */
   int32_t ordering;
   /* With CHOLFACT_ORDER_GIVEN: the rows of A in their order of elimination, from 0 or from 1. */
   const int32_t* permutation;
   int64_t permutation_size;
   cholfact_progress on_progress;
   void* listener;
+  int64_t transport;
 } cholfact_options;
 
 typedef struct cholfact_solver cholfact_solver;
@@ -173,6 +184,9 @@ typedef struct cholfact_statistics {
    */
   int64_t nearly_singular;
   double asymmetry; /* of two stored triangles: the largest |a_ij - a_ji| / sqrt(|a_ii a_jj|) */
+  /* Across ranks, those in use, joined by "+": "mpi", "ipc", "pinned", and "host" for ranks whose
+   * shares lie in host memory. */
+  char transport[32];
 } cholfact_statistics;
 
 /* It needs only the analysis. */

@@ -34,13 +34,25 @@ enum class Accel {
 
 /// Which of libaccel's routines the solver uses.
 enum class AccelMode {
-  /// Subtrees that fit the GPU are factored there whole. The fronts above them, and those that MPI
-  /// ranks share, are assembled on the host and offloaded to the dense routines.
+  /// What fits the GPU stays there: the tree, or else its subtrees in turn, and a rank's shares of
+  /// the fronts above. The rest is assembled on the host and offloaded to the dense routines.
   automatic,
-  /// All of a process's subtrees stay on the GPU, or none do. Shared fronts run on the CPU.
+  /// All of a process's subtrees stay on the GPU, or none do; and then the same for its shares.
   resident,
   /// The dense routines alone.
   offload,
+};
+
+/// How messages travel between MPI ranks whose shares of fronts stay on their GPUs.
+enum class Transport {
+  /// `mpi` if the MPI library says that it takes GPU memory, and otherwise `ipc`.
+  automatic,
+  /// CUDA-aware MPI.
+  mpi,
+  /// CUDA IPC within a node, and `pinned` between nodes.
+  ipc,
+  /// Through pinned host memory, in parts that follow one another.
+  pinned,
 };
 
 struct Options {
@@ -56,8 +68,8 @@ struct Options {
   /// Kernel launches in one CUDA Graph. 0 turns graphs off; -1 leaves the choice to libaccel.
   int graph_batch = -1;
   /// The side of the blocks in which MPI ranks share a front, and the width of the panels of shared
-  /// and offloaded fronts.
-  int block_size = 128;
+  /// and offloaded fronts. -1 means 512 for ranks that stay on their GPUs, and otherwise 128.
+  int block_size = -1;
   AccelMode accel_mode = AccelMode::automatic;
   /// With a cutoff of K, a front is offloaded if it has K pivots or more, and over 12 (K - 1)^3
   /// flops. -1 leaves the choice to libaccel.
@@ -70,6 +82,8 @@ struct Options {
   /// called factorize. To cancel the factorization it throws, and factorize passes that on. It must
   /// not use the solver, or factorize with one that shares its analysis. May be empty.
   std::function<void(double)> on_progress = nullptr;
+  /// One that is named and cannot be had is a resource error.
+  Transport transport = Transport::automatic;
 };
 
 /// What a solve computes, given that P A P^T = L L^T.
@@ -152,7 +166,7 @@ struct Statistics {
   /// The ordering in use: never Ordering::automatic.
   Ordering ordering = Ordering::natural;
   int threads = 0;
-  /// Options::block_size.
+  /// Options::block_size, or what its default came to.
   int block_size = 0;
   /// The solver's predicted peak of host memory, without the caller's matrix and vectors.
   Count predicted_bytes = 0;
@@ -164,6 +178,9 @@ struct Statistics {
   /// If the factor is of two stored triangles: the largest |a_ij - a_ji| / sqrt(|a_ii a_jj|).
   /// Otherwise 0. Over 1e-10 the values are refused, unless they are those of mpi::Rows.
   double asymmetry = 0;
+  /// Across ranks, those in use, joined by "+": "mpi", "ipc", "pinned", and "host" for ranks whose
+  /// shares lie in host memory. It is empty for one process.
+  std::string transport{};  // NOLINT(readability-redundant-member-init): callers may omit it
 };
 
 /// Starts CUDA on another thread, if a matrix of order n with this many entries is likely to use a

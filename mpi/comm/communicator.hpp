@@ -93,4 +93,10 @@ class Communicator final : public Processes {
   int size_ = 0;
 };
 
+/// The ranks of a solver, and those among them that share this one's memory.
+struct Ranks {
+  const Communicator& all;
+  const Communicator& node;
+};
+
 }  // namespace cholfact::mpi

@@ -1,17 +1,19 @@
 #include "comm/node_memory.hpp"
 
+#include <sys/mman.h>
 #include <sys/statvfs.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <exception>
 #include <limits>
 #include <memory>
 #include <thread>
 
 namespace cholfact::mpi {
 namespace {
+
+constexpr Count page = 4096;
 
 /// MPI libraries keep windows in /dev/shm, which containers make small. They may hang, or be killed
 /// later on, if it is full.
@@ -22,8 +24,9 @@ bool has_room_for(Count bytes) {
 }
 
 /// Counts the ranks that are ready to free the window, which takes all of them. A rank that unwinds
-/// may be the only one that has thrown, and on its way to MPI_Abort. So it waits only for a while,
-/// and then calls the meeting off for the others too. They all leave the window to MPI_Finalize.
+/// may be the only one that has thrown, and the others may be waiting for one that has not. So a
+/// rank waits only for a while, and then calls the meeting off for the others too. They all give
+/// their pages back, and leave the window to MPI_Finalize.
 class Meeting {
  public:
   /// Returns whether all have come.
@@ -31,7 +34,7 @@ class Meeting {
     using namespace std::chrono_literals;
     const auto deadline = std::chrono::steady_clock::now() + 3s;
     for (int seen = ++count_; seen >= 0 && seen < ranks; seen = count_) {
-      if (std::uncaught_exceptions() > 0 && std::chrono::steady_clock::now() > deadline) {
+      if (std::chrono::steady_clock::now() > deadline) {
         count_.compare_exchange_strong(seen, called_off);
       }
       // The others may need this rank's part in the program's own messages.
@@ -58,8 +61,8 @@ Meeting* meeting_in(Scalar* memory, Count bytes) {
 
 NodeMemory::NodeMemory(const Communicator& node, int rank, Count scalars, bool wanted)
     : node_(node.handle()) {
-  constexpr Count page = 4096;
   const Count bytes = round_up((scalars + 1) * scalar_bytes, page);
+  own_bytes_ = bytes;
   members_ = node.all_gather(Member{rank, wanted, bytes, nullptr});
   Count total = 0;
   for (const Member& member : members_) {
@@ -95,7 +98,15 @@ NodeMemory::~NodeMemory() {
   if (!exists() || !is_running()) return;
   MPI_Win_unlock_all(window_);
   Meeting& meeting = *meeting_in(members_.front().memory, members_.front().bytes);
-  if (meeting.attend(node_, static_cast<int>(members_.size()))) MPI_Win_free(&window_);
+  if (meeting.attend(node_, static_cast<int>(members_.size()))) {
+    MPI_Win_free(&window_);
+    return;
+  }
+  // The whole pages before the meeting's place.
+  void* first = own_;
+  auto bytes = static_cast<std::size_t>(own_bytes_ - scalar_bytes);
+  if (std::align(page, page, first, bytes) != nullptr)
+    madvise(first, bytes / page * page, MADV_REMOVE);
 }
 
 const Scalar* NodeMemory::of(int rank) const {

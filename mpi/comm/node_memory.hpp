@@ -38,6 +38,7 @@ class NodeMemory {
   std::vector<Member> members_;
   MPI_Win window_ = MPI_WIN_NULL;
   Scalar* own_ = nullptr;
+  Count own_bytes_ = 0;
 };
 
 }  // namespace cholfact::mpi

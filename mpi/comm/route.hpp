@@ -7,6 +7,7 @@
 
 #include "comm/messages.hpp"
 #include "support/buffer.hpp"
+#include "support/view.hpp"
 
 namespace cholfact::mpi {
 
@@ -58,14 +59,6 @@ class RouteBuilder {
 
  private:
   std::map<std::pair<int, int>, std::pair<Transfer, Transfer>> transfers_;
-};
-
-/// Arrays that lie `stride` apart. Unlike a view's columns, they may be longer than an Index
-/// counts.
-template <class Value>
-struct Columns {
-  Value* data = nullptr;
-  Count stride = 0;
 };
 
 enum class Arrival { replaces, adds };

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "fronts/extend_add.hpp"
-#include "fronts/pipeline.hpp"
-#include "fronts/sweep.hpp"
 #include "support/free_space.hpp"
 
 namespace cholfact::mpi {
@@ -26,35 +23,37 @@ std::vector<std::vector<Index>> expiring_updates(const std::vector<Share>& share
   return expiring;
 }
 
+void list_pivots(const RankPart& part, Index s, RankLayout& layout) {
+  const Share& share = part.shares[s];
+  for (Index j = 0; j < share.pivot_columns(); ++j) {
+    const Index i = layout.shares[s].diagonal_rows[j];
+    if (i == none) continue;
+    layout.pivots.push_back({s, i, j});
+    layout.diagonal_of_l.push_back({layout.shares[s].origin(j) + i, 1});
+    for (Count p = share.entry_start[j]; p < share.entry_start[j + 1]; ++p) {
+      if (share.entry_rows[p] != i) continue;
+      layout.pivots.back().is_stored = true;
+      layout.diagonal_of_a.push_back({share.entry_sources[p], 1});
+    }
+  }
+}
+
 }  // namespace
 
-RankLayout::RankLayout(const RankPart& part) : routes(part.vectors.traffic()) {
-  routes.cover(part.ordered_vectors.traffic());
-  Count panels_size = 0;
-  for (const Share& share : part.shares) {
-    panels_size += shares.emplace_back(share).panel_size;
-    strips = std::max(strips, static_cast<Index>(shares.back().strips.size()));
-    extend_add.cover(extend_add_traffic(share));
-    pipeline.cover(Pipeline::traffic(share));
-    routes.cover(share.from_children.traffic());
-    sweeps.cover(Sweeper::traffic(share));
-    scratch_size = std::max(scratch_size, Pipeline::scratch_size(share));
-    sweep_scratch = std::max(sweep_scratch, Sweeper::scratch_size(share));
-  }
+RankLayout::RankLayout(const RankPart& part) {
+  for (const Share& share : part.shares) panels_size += shares.emplace_back(share).panel_size;
 
   const std::vector<std::vector<Index>> expiring = expiring_updates(part.shares);
-  FreeSpace updates(0);
-  std::vector<Count> update_offsets;
+  FreeSpace space(panels_size);
   Count panel_offset = 0;
   for (Index s = 0; s < std::ssize(shares); ++s) {
-    update_offsets.push_back(updates.take(shares[s].update_size));
-    shares[s].place(panel_offset, panels_size + update_offsets[s]);
+    shares[s].place(panel_offset, space.take(shares[s].update_size));
     panel_offset += shares[s].panel_size;
     for (const Index old : expiring[s])
-      updates.release(update_offsets[old], shares[old].update_size);
+      space.release(shares[old].update_offset, shares[old].update_size);
+    list_pivots(part, s, *this);
   }
-  arena_size = panels_size + updates.extent();
-  scratch_size = std::max(scratch_size, extend_add.bytes / scalar_bytes);
+  arena_size = space.extent();
 }
 
 }  // namespace cholfact::mpi

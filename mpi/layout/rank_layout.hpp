@@ -2,26 +2,30 @@
 
 #include <vector>
 
-#include "fronts/share_layout.hpp"
+#include "layout/share_layout.hpp"
 
 namespace cholfact::mpi {
 
-/// The memory of a rank's cooperative fronts. One arena holds their panels and then their update
-/// matrices. Each front uses the scratch first for its extend-add and then for its pipeline.
+/// The arena of a rank's cooperative fronts. It holds their panels, and then their update matrices.
 struct RankLayout {
   explicit RankLayout(const RankPart& part);
 
   std::vector<ShareLayout> shares;
+  Count panels_size = 0;
   Count arena_size = 0;
-  Count scratch_size = 0;
 
-  /// Bounds over all of the fronts. Those of the solve are for one column.
-  Traffic extend_add;
-  Traffic pipeline;
-  Traffic routes;
-  Traffic sweeps;
-  Count sweep_scratch = 0;
-  Index strips = 0;
+  /// A pivot whose diagonal entry this rank has.
+  struct Pivot {
+    Index share = 0;
+    Index row = 0;
+    Index column = 0;
+    /// Whether A stores that entry.
+    bool is_stored = false;
+  };
+  std::vector<Pivot> pivots;
+  /// Those entries of L in the arena, and the stored ones of A among the rank's values.
+  std::vector<Run> diagonal_of_l;
+  std::vector<Run> diagonal_of_a;
 };
 
 }  // namespace cholfact::mpi

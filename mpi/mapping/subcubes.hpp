@@ -15,10 +15,9 @@ struct SharingCosts {
   double slowdown = 0.1;
 };
 
-/// A shared front crosses the link to the GPU and back, and a subtree does not. This shares little
-/// more than it takes to give every rank a subtree. A truer slowdown would leave all of a tree to
-/// one rank, which need not have the memory.
-constexpr SharingCosts sharing_costs_with_gpus{.slowdown = 0.8};
+/// In the time that a shared front's messages and launches take, a GPU does far more than a CPU. A
+/// truer latency would leave all of a small tree to one rank.
+constexpr SharingCosts sharing_costs_with_gpus{.slowdown = 0.5};
 
 /// Subtree-to-subcube mapping. Returns the ranks of each front, which lie within its parent's. A
 /// front with one rank is *individual*, and so is its subtree; the others are *cooperative*.

@@ -12,17 +12,13 @@ namespace cholfact::mpi {
 DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
                                    const Options& options, std::optional<SharingCosts> costs) {
   const auto ranks = static_cast<int>(layout.first_row.size() - 1);
-  // Several ranks keep to the CPU's supernodes: each decides on a GPU for itself, and their hosts
-  // assemble the fronts that they share.
-  auto [tree, statistics] = ranks == 1 && !costs ? analyse_for_device(pattern, options)
-                                                 : analyse_pattern(pattern, options);
+  Options planned = options;
+  if (costs) planned.accel = Accel::off;
+  auto [tree, statistics, suits_gpu] = analyse_for_device(pattern, planned, ranks);
   const Count tree_bytes = tree.bytes();
-  if (!costs) {
-    const bool is_resident = expects_resident(total_flops(tree.fronts) / ranks, options);
-    costs = is_resident ? sharing_costs_with_gpus : SharingCosts();
-  }
+  if (!costs) costs = suits_gpu ? sharing_costs_with_gpus : SharingCosts();
   Permutation dictated = tree.dictated;
-  std::vector<RankPart> parts = divide(std::move(tree), layout, options.block_size, *costs);
+  std::vector<RankPart> parts = divide(std::move(tree), layout, statistics.block_size, *costs);
   statistics.predicted_bytes =
       std::max(statistics.predicted_bytes, tree_bytes + archived_size(parts));
   return {std::move(parts), std::move(statistics), std::move(dictated)};

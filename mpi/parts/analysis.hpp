@@ -17,7 +17,8 @@ struct DividedAnalysis {
 };
 
 /// Orders a valid pattern, and divides its symbolic factor among the layout's ranks. The
-/// costs are by default those of the processor that this process would use.
+/// costs are by default those of the processor that this process would use. With others, the
+/// supernodes are the CPU's.
 DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
                                    const Options& options, std::optional<SharingCosts> costs = {});
 

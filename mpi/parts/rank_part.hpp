@@ -63,6 +63,9 @@ struct Piece {
   Selection from;
   Selection to;
 
+  /// Among its rows, the first that one of its columns has.
+  [[nodiscard]] Index top(Index j) const { return heights[0] - heights[j]; }
+
   static auto members(auto& self) {
     return std::tie(self.peer, self.child, self.size, self.heights, self.from, self.to);
   }
@@ -99,6 +102,33 @@ struct Share {
   Route from_children;
 
   [[nodiscard]] Index pivot_columns() const { return static_cast<Index>(rows_of_a.size()); }
+
+  /// A front is factored and solved a block of pivots at a time.
+  struct Step {
+    /// The owner of its diagonal block.
+    Place owner;
+    Range pivots;
+    /// Its local rows and columns. Where the rank has none, the empty range is at their place.
+    Range rows;
+    Range columns;
+
+    [[nodiscard]] bool is_in_row() const { return rows.size() > 0; }
+    [[nodiscard]] bool is_in_column() const { return columns.size() > 0; }
+  };
+
+  [[nodiscard]] Index step_count() const { return rows.empty() ? 0 : grid.block_count(pivots); }
+  [[nodiscard]] Step step(Index k) const {
+    const Range block = grid.block(pivots, k);
+    return {{grid.row_of(block.begin), grid.column_of(block.begin)},
+            block,
+            find_within(rows, block),
+            find_within(columns, block)};
+  }
+
+  /// The ranks of this one's grid row that own any of the front, from the one in this column on and
+  /// round again; and the same for its grid column.
+  [[nodiscard]] std::vector<int> ranks_along_row(int first_column) const;
+  [[nodiscard]] std::vector<int> ranks_down_column(int first_row) const;
 
   [[nodiscard]] FrontEntries entries() const {
     return {entry_start.data(), entry_rows.data(), entry_sources.data()};

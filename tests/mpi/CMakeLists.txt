@@ -5,7 +5,7 @@ target_link_libraries(mpi_test_support PUBLIC test_support cholfact_mpi cholfact
 
 # What the solver promises across ranks on every back end.
 add_library(mpi_solver_tests OBJECT
-  factor_parts_test.cpp hard_cases_test.cpp shared_analysis_test.cpp solver_test.cpp)
+  factor_parts_test.cpp fronts_test.cpp hard_cases_test.cpp shared_analysis_test.cpp solver_test.cpp)
 target_link_libraries(mpi_solver_tests PRIVATE mpi_test_support)
 
 set(sanitizer_environment ASAN_OPTIONS=detect_leaks=0  # Open MPI leaks
@@ -23,11 +23,11 @@ function(add_mpi_test_program name ranks)
 endfunction()
 
 add_mpi_test_program(mpi 17
-  SOURCES api_test.cpp fronts_test.cpp triangles_test.cpp ../solver/cpu_back_end.cpp LINKS mpi_solver_tests)
+  SOURCES api_test.cpp messages_test.cpp triangles_test.cpp ../solver/cpu_back_end.cpp LINKS mpi_solver_tests)
 add_mpi_test_program(mpi_allocation 3 SOURCES allocation_test.cpp LINKS counted_allocations)
 add_mpi_test_program(mpi_ending 3 SOURCES ending_test.cpp)
 add_mpi_test_program(mpi_seam 16
-  SOURCES gpu_memory_test.cpp seam_test.cpp ../seam/gpu_array.cpp ../solver/accel_back_end.cpp
+  SOURCES aware_mpi.cpp gpu_memory_test.cpp seam_test.cpp ../seam/gpu_array.cpp ../solver/accel_back_end.cpp
   LINKS mpi_solver_tests stand_in)
 if(TARGET accel)
   add_mpi_test_program(mpi_gpu 16

@@ -109,8 +109,9 @@ TEST(Parts, HoldEachFlopAndValueOnceAndLittleElse) {
   for (const int ranks : {1, 6, 16}) {
     double shared_flops = 0;
     Count values = 0;
+    int rank = 0;
     for (const RankPart& part : parts_of(a, tree, ranks, 24)) {
-      shared_flops += load_of(part, RankLayout(part)).flops;
+      shared_flops += load_of({part, rank++, MessageSizes::for_blocks(24, 1 << 30)}).flops;
       values += part.value_count;
       EXPECT_LE(part.subforest.tree.bytes(), 2 * tree.bytes() / ranks);
     }
@@ -135,28 +136,63 @@ TEST(Parts, ABalancedTreeExchangesUpdatesBetweenPairs) {
   }
 }
 
-TEST(ShareLayout, TilesCoverTheStaircaseOnceAndWasteLittle) {
+TEST(ShareLayout, StripsHoldTheStaircaseOnceAndWasteLittle) {
   const SymmetricMatrix a = matrix_with(1900, dense_edges(0, 1900));
   for (const RankPart& part : parts_of(a, tree_of(a, Ordering::natural), 6, 50)) {
     const Share& share = part.shares.at(0);
     const ShareLayout layout(share);
-    std::vector<int> covered(share.rows.size() * share.columns.size());
-    Count area = 0;
-    for (const Tile& tile : layout.tiles) {
-      area += Count{tile.rows.size()} * tile.columns.size();
-      for (Index j = tile.columns.begin; j < tile.columns.end; ++j) {
-        ASSERT_GE(tile.rows.begin, layout.strip_top(j));
-        for (Index i = tile.rows.begin; i < tile.rows.end; ++i)
-          ++covered[j * share.rows.size() + i];
+    std::vector<int> uses(layout.panel_size);
+    for (Index j = 0; j < layout.column_count(); ++j) {
+      for (Index i = 0; i < layout.row_count(); ++i) {
+        if (share.rows[i] >= share.columns[j]) ++uses.at(layout.origin(j) + i);
       }
     }
-    Count wanted = 0;
-    for (std::size_t k = 0; k < covered.size(); ++k) {
-      if (share.rows[k % share.rows.size()] < share.columns[k / share.rows.size()]) continue;
-      ASSERT_EQ(covered[k], 1);
-      ++wanted;
+    EXPECT_EQ(std::ranges::max(uses), 1);
+    EXPECT_GT(std::ranges::count(uses, 1), 0.85 * static_cast<double>(uses.size()));
+  }
+}
+
+/// What each rank sends when the first broadcasts so many scalars, in messages of 100.
+std::vector<Count> scalars_passed_on(int count, Count size) {
+  std::vector<int> ranks(count);
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::vector<Count> sent;
+  for (const int rank : ranks) {
+    ScheduleBuilder builder(rank, {800, 100});
+    EXPECT_EQ(std::ssize(builder.broadcast(ranks, {0, size}, {})),
+              rank == 0 ? 0 : divide_up<Count>(size, 100));
+    sent.push_back(builder.finish().bytes_sent() / scalar_bytes);
+  }
+  return sent;
+}
+
+TEST(Broadcasts, NoRanksTrafficGrowsWithTheReceivers) {
+  for (const int count : {2, 3, 8, 45}) {
+    for (const Count size : {1, 150, 5000}) {
+      const std::vector<Count> sent = scalars_passed_on(count, size);
+      EXPECT_EQ(std::reduce(sent.begin(), sent.end()), (count - 1) * size);
+      EXPECT_LE(std::ranges::max(sent), size == 5000 ? size : 2 * size);
     }
-    EXPECT_LT(area, 1.1 * static_cast<double>(wanted));
+  }
+}
+
+TEST(Schedules, SendTheSameMessagesWhateverTheProcessor) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:14");
+  int rank = 0;
+  for (const RankPart& part : parts_of(a, tree_of(a), 6, 24)) {
+    const RankPlan plan(part, rank++, {800, 100});
+    const auto messages = [&](Arithmetic arithmetic) {
+      std::vector<std::tuple<Lane, int, Index, Count>> all;
+      for (const Task& task :
+           plan.schedule(Phase::fronts, 1, [&](Index) { return arithmetic; }).tasks) {
+        if (task.is_message())
+          all.emplace_back(task.lane, task.message.peer, task.message.number, task.message.size);
+      }
+      return all;
+    };
+    EXPECT_FALSE(messages(Arithmetic::simd).empty());
+    EXPECT_EQ(messages(Arithmetic::simd), messages(Arithmetic::offloaded));
+    EXPECT_EQ(messages(Arithmetic::simd), messages(Arithmetic::device));
   }
 }
 

@@ -1,4 +1,5 @@
 #include "generators.hpp"
+#include "mpi/aware_mpi.hpp"
 #include "mpi/world.hpp"
 #include "node.hpp"
 #include "seam/faults.hpp"
@@ -25,6 +26,7 @@ class SharedGpus : public testing::Test {
     device_.device_count = 1;
     device_.first_device = 0;
     faults[0].strike(-1);
+    is_mpi_aware = false;
   }
 
   stand_in::Controls& device_ = stand_in::controls();
@@ -88,6 +90,7 @@ TEST_F(SharedGpus, SmallSubtreesDoNotWakeIt) {
 
 TEST_F(SharedGpus, WithUCachingTheBlockSizeHardlyChangesTheBytes) {
   options_.accel_cutoff = 0;
+  options_.accel_mode = AccelMode::offload;
   on_ranks(4, [&](const Communicator& ranks) {
     const auto bytes = [&](Index block_size, bool u_cache) {
       options_.block_size = block_size;
@@ -125,40 +128,78 @@ TEST_F(SharedGpus, WhateverHappensToAnyCallTheAnswerIsRightOrTheErrorCommon) {
       return ranks.largest(ranks.rank() == victim && Fault::has_struck() ? 1 : 0) == 1;
     };
     int victim = 0;
-    for (const Options& options : ways_to_use_a_gpu(options_, 4 * (540 << 10))) {
+    const std::array usual = ways_to_use_a_gpu(options_, 4 * (540 << 10));
+    std::vector<Options> ways(usual.begin(), usual.end());
+    ways.emplace_back(options_).transport = Transport::pinned;
+    for (const Options& options : ways) {
       for (const Fault& fault : faults) {
         int call = 0;
         while (run(options, fault, call, victim)) ++call;
-        EXPECT_GT(call, 20);
+        EXPECT_GT(call, 20) << fault.name << " on rank " << victim << " in way " << &options - ways.data();
         victim = (victim + 1) % ranks.size();
       }
     }
   });
 }
 
-TEST_F(SharedGpus, OneRanksCpuTakesOverFromItsGpu) {
-  options_.accel_mode = AccelMode::resident;
+TEST_F(SharedGpus, TheTransportIsMpiIfThatIsAwareAndOneThatIsNamedIsRequired) {
   on_ranks(3, [&](const Communicator& ranks) {
-    // The calls are factor, fetch, and the two sweeps.
-    for (const int call : {0, 1, 2, 3}) {
+    const auto transport_for = [&](Transport wanted) {
+      options_.transport = wanted;
       mpi::Solver solver = factored(ranks, a_, options_);
-      const double share = solver.statistics().accel.flop_share;
-      if (ranks.rank() == 1) device_.failing_call = device_.calls + call;
-      device_.failure = call < 2 ? ACCEL_FAILED : ACCEL_DECLINED;
-      solver.factorize(held_by(0, ranks, a_).values);
-      expect_solves(ranks, solver, a_, 2);
-      EXPECT_EQ(solver.statistics().accel.flop_share < share, call < 2);
+      expect_solves(ranks, solver, a_, 11);
+      return solver.statistics().transport;
+    };
+    EXPECT_EQ(transport_for(Transport::automatic), "ipc");
+    EXPECT_TRUE(
+        fails_with(ErrorKind::resource, "not CUDA-aware", [&] { transport_for(Transport::mpi); }));
+    is_mpi_aware = true;
+    EXPECT_EQ(transport_for(Transport::automatic), "mpi");
+    EXPECT_EQ(transport_for(Transport::ipc), "ipc");
+    EXPECT_EQ(transport_for(ranks.rank() == 1 ? Transport::pinned : Transport::mpi), "mpi+pinned");
+  });
+}
+
+TEST_F(SharedGpus, SharesWithoutRoomAreOffloadedBesideResidentSubtrees) {
+  options_.accel_cutoff = 12;
+  on_ranks(4, [&](const Communicator& ranks) {
+    const Count needed = factored(ranks, a_, options_).statistics().accel.device_bytes;
+    // Rank 0 needs the most, since it has all of A.
+    if (ranks.leads()) options_.accel_memory = needed;
+    for (const AccelMode mode : {AccelMode::automatic, AccelMode::resident}) {
+      options_.accel_mode = mode;
+      mpi::Solver solver = factored(ranks, a_, options_);
+      expect_solves(ranks, solver, a_);
+      const Statistics statistics = solver.statistics();
+      EXPECT_EQ(statistics.transport, "ipc+pinned+host");
+      EXPECT_EQ(statistics.accel.cache_hits > 0, mode == AccelMode::automatic);
     }
   });
 }
 
-TEST_F(SharedGpus, AFailedSweepOnOneRankIsAnErrorOnAll) {
+TEST_F(SharedGpus, OneRanksCpuTakesOverFromItsGpu) {
+  on_ranks(3, [&](const Communicator& ranks) {
+    for (const int call : {0, 30, 200}) {
+      mpi::Solver solver = factored(ranks, a_, options_);
+      faults[2].strike(ranks.rank() == 1 ? call : -1);
+      solver.factorize(held_by(0, ranks, a_).values);
+      expect_solves(ranks, solver, a_, 2);
+      EXPECT_LT(solver.statistics().accel.flop_share, 0.9);
+      EXPECT_EQ(solver.statistics().transport, "ipc+pinned+host");
+    }
+  });
+}
+
+TEST_F(SharedGpus, AFailedSolveOnOneRankIsAnErrorOnAllUntilTheNextFactorization) {
   on_ranks(3, [&](const Communicator& ranks) {
     mpi::Solver solver = factored(ranks, a_, options_);
-    if (ranks.rank() == 2) device_.failing_call = device_.calls.load();
-    device_.failure = ACCEL_FAILED;
-    EXPECT_TRUE(fails_with(ErrorKind::other, "injected (on rank 2)",
-                           [&] { expect_solves(ranks, solver, a_); }));
+    expect_solves(ranks, solver, a_);
+    faults[2].strike(ranks.rank() == 2 ? 0 : -1);
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      EXPECT_TRUE(fails_with(ErrorKind::other, "injected (on rank 2)",
+                             [&] { expect_solves(ranks, solver, a_); }));
+    }
+    solver.factorize(held_by(0, ranks, a_).values);
     expect_solves(ranks, solver, a_);
   });
 }

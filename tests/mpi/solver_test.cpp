@@ -45,21 +45,14 @@ TEST_F(AcrossRanks, TheBackEndTakesAllOfTheWorkInEveryWay) {
   }
 }
 
-TEST_F(AcrossRanks, InResidentModeTheBackEndTakesEverySubtree) {
+TEST_F(AcrossRanks, WithRoomTheBackEndTakesAllOfTheWork) {
   const SymmetricMatrix a = matrices::generate("laplace3d:16");
-  options_.ordering = Ordering::metis;
-  options_.accel_mode = AccelMode::resident;
+  options_.transport = Transport::ipc;
   for (const int count : {1, 3, 8}) {
     on_ranks(count, [&](const Communicator& ranks) {
-      double individual = 0;
-      double all = 0;
-      for (const mpi::RankPart& part : divide(tree_of(a), mpi::InputLayout::on_first_rank(a, count),
-                                              options_.block_size, mpi::sharing_costs_with_gpus)) {
-        individual += total_flops(part.subforest.tree.fronts);
-        all += load_of(part, mpi::RankLayout(part)).flops;
-      }
-      EXPECT_DOUBLE_EQ(factored(ranks, a, options_).statistics().accel.flop_share,
-                       back_end() == Accel::on ? individual / all : 0);
+      const Statistics statistics = factored(ranks, a, options_).statistics();
+      EXPECT_DOUBLE_EQ(statistics.accel.flop_share, back_end() == Accel::on ? 1 : 0);
+      EXPECT_EQ(statistics.transport, count == 1 ? "" : back_end() == Accel::on ? "ipc" : "host");
     });
   }
 }

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 
 from harness import (
@@ -74,12 +75,13 @@ class Studies(ProgramTest):
         self.need("solver")
         matrix = self.generated("laplace3d:18").rename(self.folder / r"my $\frac$ file:1.mtx")
         rows = self.study("blocks", matrix, "--ranks", 1, 2, "--block-sizes", 64, "--repeat", 1)
-        self.assertEqual([row["ranks"] for row in rows], ["1"] * 3 + ["2"] * 3)
-        for cpu, uncached, cached in (rows[:3], rows[3:]):
+        self.assertEqual([row["ranks"] for row in rows], ["1"] * 4 + ["2"] * 4)
+        for cpu, uncached, cached, resident in (rows[:4], rows[4:]):
             self.assertEqual(cpu["link_bytes"], "0")
             self.assertGreater(int(cached["link_bytes"]), 0)
             # Without U-caching, the small steps are not worth the link.
             self.assertGreater(float(cached["flop_share"]), float(uncached["flop_share"]))
+            self.assertLess(int(resident["link_bytes"]), int(cached["link_bytes"]))
 
     def test_the_ordering_of_a_large_matrix_reads_back(self):
         self.need("solver")
@@ -183,35 +185,47 @@ class Studies(ProgramTest):
         for key, value in (expected | {"measured_best": 32, "break_even": 2}).items():
             self.assertAlmostEqual(float(fit[key]), value, msg=key)
 
-    def test_projection_spreads_the_real_work_and_reports_its_error(self):
-        self.need("mapping")
-        flops = self.report("cholfact-cpu", "--analyse-only", self.generated("laplace3d:16"))[
-            "flops"
-        ]
-        # Only arithmetic takes time, and all of it takes a second on one GPU.
-        free = dict.fromkeys(["upload", "download", "copy", "network"], 1e30)
-        rates = free | {"flops": flops, "round_trip": 0, "latency": 0}
-        runs = [{"ranks": 1, "flops": flops, "refactor_seconds": 2, "rates": rates}]
-        measured = self.file(json.dumps({"curve": [[flops, 1]], "runs": runs}), "measured.json")
-        network = ["--gigabits", 10**12, "--microseconds", 0]
-        check, *nodes = self.study(
-            "projection", "laplace3d:16", "--nodes", 4, "--measured", measured, *network
-        )
-        # The zeros that pad supernodes add up to a third.
-        self.assertTrue(1 <= float(check["model_seconds"]) <= 4 / 3)
-        self.assertAlmostEqual(float(check["error"]), float(check["model_seconds"]) / 2 - 1)
-        self.assertEqual([row["ranks"] for row in nodes], ["1", "2", "4"])
-        for row in nodes:
-            self.assertGreaterEqual(float(row["model_seconds"]), 1 / int(row["ranks"]))
-        self.assertLess(float(nodes[-1]["model_seconds"]), 0.6)
+    def simulated(self, *options):
+        """With a GPU that takes a second for 10^9 flops, and no time for anything else."""
+        self.need("simulation")
+        tree, product = -1, 5
+        times = [[[tree, [1e9, 1, 1]], 1], [[product, [1000, 1000, 500]], 1]]
+        path = self.file(json.dumps(times), "times.json")
+        script = [python_with_matplotlib(), "-B", ROOT / "bench" / "simulation.py", "laplace3d:24"]
+        common = ["--build", BUILD, "--out", self.folder, "--times", path, "--block-size", 32]
+        no_gpu = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+        result = run(*script, *common, "--ranks", 4, 64, *options, env=no_gpu)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        with (self.folder / "simulation.csv").open() as file:
+            return {int(row["ranks"]): row for row in csv.DictReader(file)}
 
-    def test_the_mapping_lists_real_fronts_in_the_order_of_their_groups(self):
-        self.need("mapping")
-        arguments = ["laplace3d:24", self.folder / "ordering.txt", 128, 64]
-        fronts = json.loads(run(BUILD / "bench" / "study-mapping", *arguments).stdout)["fronts"]
-        groups = [front["grid_rows"] * front["grid_columns"] for front in fronts]
-        self.assertEqual(groups, sorted(groups))
-        self.assertGreater(min(front["steps"] for front in fronts), 0)
+    def test_the_simulation_spreads_the_real_work_and_waits_for_the_network(self):
+        free = self.simulated("--network-gigabits", 10**9, "--microseconds", 0)
+        flops = self.report("cholfact-cpu", "--analyse-only", self.generated("laplace3d:24"))["flops"]
+        # The zeros that pad supernodes add to the flops.
+        self.assertTrue(1 <= float(free[1]["seconds"]) * 1e9 / flops <= 2)
+        self.assertTrue(3 < float(free[4]["gain"]) < 4.5)
+        self.assertTrue(20 < float(free[64]["gain"]) < 72)
+        self.assertGreaterEqual(float(free[64]["seconds"]), float(free[64]["busy_seconds"]))
+
+        slow = self.simulated("--network-gigabits", 1, "--gpus-per-node", 1)
+        self.assertGreater(float(slow[64]["seconds"]), int(slow[64]["most_bytes_sent"]) * 8 / 1e9)
+        self.assertGreater(float(slow[64]["seconds"]), 1.2 * float(free[64]["seconds"]))
+
+    def test_the_simulation_is_checked_against_ranks_that_share_a_gpu(self):
+        self.need("simulation")
+        result = self.script("simulation", "laplace3d:10", "--check", "--ranks", 2)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        with (self.folder / "simulation-errors.csv").open() as file:
+            _, row = csv.DictReader(file)
+        ratio = float(row["seconds"]) / float(row["measured_seconds"])
+        self.assertAlmostEqual(float(row["error"]), ratio - 1)
+
+    def test_dense_sets_each_routine_beside_the_library(self):
+        times = {"own_kernels": 4, "libaccel": 3, "library": 2}
+        self.fake("dense", [{"routine": "gemm", "rows": 9, "k": 64} | times])
+        output = self.script("dense", build=self.folder).stdout
+        self.assertIn("at worst: 1.50 (at most 1.1: MISSED)", output)
 
     def test_reading_is_compared_only_with_a_threaded_scipy_that_agrees(self):
         self.assertIn("at least 1: met", self.reading_against("1.12.0", "1000 9 21").stdout)

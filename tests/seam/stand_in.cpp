@@ -5,29 +5,12 @@
 #include <memory>
 #include <utility>
 
-#include "dense/dense.hpp"
 #include "interface/arguments.hpp"
 #include "interface/earlier_forms.hpp"
-#include "interface/forks.hpp"
-#include "interface/outcome.hpp"
 #include "plan/validate.hpp"
 #include "runtime/finite.hpp"
-#include "seam/plain_device.hpp"
 #include "seam/plain_tree.hpp"
-
-struct accel_context {
-  accel_context(const accel_options& given, std::int64_t capacity)
-      : options(given),
-        device(given.memory_limit > 0 ? std::min(given.memory_limit, capacity) : capacity, tally),
-        dense(device, tally, given) {}
-
-  accel_options options;
-  accel::Tally tally;
-  stand_in::PlainDevice device;
-  accel::Dense dense;
-  std::atomic<int> flags = 0;
-  bool has_dense_memory = false;
-};
+#include "seam/stand_in_handles.hpp"
 
 struct accel_resident {
   accel_context* context = nullptr;
@@ -51,37 +34,13 @@ namespace {
 using accel::Failure;
 using accel::require;
 using stand_in::controls;
+using stand_in::counted;
+using stand_in::guarded;
+using stand_in::inject;
+using stand_in::next_status;
+using stand_in::reach;
 
 constexpr std::int64_t scalar_bytes = sizeof(double);
-
-/// Counts a call, and returns the status that the controls want for it.
-accel_status next_status() {
-  accel::claim_device();
-  const int call = controls().calls++;
-  const int failing = controls().failing_call;
-  const bool fails =
-      call == failing || (controls().failure_lasts && failing >= 0 && call > failing);
-  return fails ? controls().failure.load() : ACCEL_OK;
-}
-
-void inject(accel_status status) {
-  if (status != ACCEL_OK) throw Failure(status, "injected", controls().failure_cause);
-}
-
-template <class Body>
-accel_status guarded(const Body& body) {
-  const accel_status status = accel::guarded(ACCEL_FAILED, body);
-  controls().invalid_calls += status == ACCEL_INVALID ? 1 : 0;
-  return status;
-}
-
-template <class Body>
-accel_status counted(const Body& body) {
-  return guarded([&] {
-    inject(next_status());
-    body();
-  });
-}
 
 /// A declined call leaves its operands to the host, and a failed one spoils its last.
 template <class Body>
@@ -96,14 +55,6 @@ accel_status computing(accel_context* context, std::initializer_list<const accel
     if (status == ACCEL_FAILED && output->rows > 0 && output->columns > 0) output->data[0] = NAN;
     inject(status);
   });
-}
-
-/// Returns whether the array lies in host memory, and makes it point there in any case.
-template <class Value>
-bool reach(Value*& array) {
-  if ((reinterpret_cast<std::uintptr_t>(array) & stand_in::device_bit) == 0) return true;
-  array = stand_in::flip_memory(array);
-  return false;
 }
 
 void copy_matrix(accel_matrix from, accel_matrix to) {
@@ -334,11 +285,12 @@ accel_status accel_sweep(accel_resident* plan, accel_direction direction, int64_
   return counted([&] {
     require(plan->has_factor && !plan->transient, "the plan has no factor to solve with");
     require(stride >= plan->tree.n() + plan->tree.boundary(), "the stride");
+    const int64_t moved = reach(y) ? columns : 0;
     for (int64_t j = 0; j < columns; ++j) {
       direction == ACCEL_FORWARD ? plan->tree.forward(y + j * stride)
                                  : plan->tree.backward(y + j * stride);
     }
-    count_vectors(plan, columns, columns);
+    count_vectors(plan, moved, moved);
   });
 }
 
@@ -348,6 +300,13 @@ accel_status accel::implementation::fetch(accel_resident* plan, int64_t offset, 
     require(offset >= 0 && offset + count <= std::ssize(plan->tree.arena()), "the range");
     start_fetch(plan, count);
     std::copy_n(plan->tree.arena().begin() + offset, count, destination);
+  });
+}
+
+accel_status accel_arena(accel_resident* plan, double** arena) {
+  return counted([&] {
+    require(!plan->transient, "a transient plan has no arena of its own");
+    *arena = stand_in::flip_memory(const_cast<double*>(plan->tree.arena().data()));
   });
 }
 

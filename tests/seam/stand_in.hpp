@@ -19,7 +19,8 @@ struct Controls {
   std::atomic<std::int64_t> capacity = std::int64_t{1} << 40;
   std::atomic<double> nominal_flop_rate = 3e13;
   std::atomic<bool> has_watchdog = false;
-  /// Counts the calls of the routines that return a status, except statistics and copy.
+  /// Counts the calls of the routines that return a status, except statistics and copy. Those of
+  /// buffers and queues that never decline count only while `failure` is ACCEL_FAILED.
   std::atomic<int> calls = 0;
   /// The call that finds this count does no work and returns `failure`, if it may. So do all later
   /// ones if the failure lasts, as a lack of memory would.
@@ -27,7 +28,7 @@ struct Controls {
   std::atomic<accel_status> failure = ACCEL_DECLINED;
   std::atomic<accel_cause> failure_cause = ACCEL_CAUSE_OTHER;
   std::atomic<bool> failure_lasts = false;
-  /// Contexts, plans and flags that have not been given back.
+  /// Contexts, plans, flags, buffers, batches and queues that have not been given back.
   std::atomic<int> open_handles = 0;
   std::atomic<int> transient_plans = 0;
   /// The host would hide these by starting again on the CPU.

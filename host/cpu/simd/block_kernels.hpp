@@ -15,8 +15,9 @@ namespace cholfact::CHOLFACT_VARIANT {
   for (Index j = 0; j < c.columns.end; j += lanes) {
     Index fetched = 0;
     for_each_tile({shape == Shape::lower ? j : 0, c.rows}, j, [&](auto tile) {
-      const Scalar* const ahead = fetched < lanes * terms ? l.data + (j + sliver) * terms + fetched
-                                                          : next_a + (j - lanes) * terms + fetched;
+      const Scalar* const ahead = fetched < lanes * terms
+                                      ? l.data + l.sliver_step + j * terms + fetched
+                                      : next_a + (j - lanes) * terms + fetched;
       fetched += prefetch_pace * terms;
       tile.prefetch(c);
       tile.subtract_outer(a, l, terms, ahead);

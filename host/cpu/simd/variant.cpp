@@ -3,6 +3,7 @@
 // callers on a processor that cannot run it.
 
 #include "cpu/simd/block_kernels.hpp"
+#include "cpu/simd/column_kernels.hpp"
 #include "cpu/simd/vector_kernels.hpp"
 
 namespace cholfact {
@@ -18,6 +19,8 @@ extern const Kernels CHOLFACT_KERNELS{.subtract_outer = subtract_outer,
                                       .vector_forward = vector_forward,
                                       .vector_solve_forward = vector_solve_forward,
                                       .vector_backward = vector_backward,
-                                      .vector_solve_backward = vector_solve_backward};
+                                      .vector_solve_backward = vector_solve_backward,
+                                      .columns_forward = columns_forward,
+                                      .columns_backward = columns_backward};
 
 }  // namespace cholfact

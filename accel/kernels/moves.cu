@@ -1,0 +1,72 @@
+// Clears, copies and adds entries through lists of rows and columns: the extend-add of shared
+// fronts and the packing of their messages.
+
+#include "kernels/kernels.hpp"
+#include "kernels/operations.hpp"
+#include "kernels/primitives.cuh"
+
+namespace accel {
+namespace {
+
+constexpr int move_threads = 256;
+constexpr int rows_per_thread = 4;
+constexpr int rows_per_block = rows_per_thread * move_threads;
+
+__device__ Scalar* column_of(const accel_operand& operand, Offset j) {
+  return operand.data + (operand.columns != nullptr ? operand.columns[j] : j * operand.stride);
+}
+
+__device__ Offset row_of(const accel_operand& operand, Offset i) {
+  return operand.rows != nullptr ? operand.rows[i] : i;
+}
+
+/// A block takes some rows of one column. Each thread starts all of its loads before it stores.
+template <accel_operation_kind kind>
+__global__ void __launch_bounds__(move_threads) move(const __grid_constant__ accel_operation op) {
+  const Offset blocks_per_column = divide_up(op.rows, rows_per_block);
+  const Offset j = blockIdx.x / blocks_per_column;
+  const Offset first = blockIdx.x % blocks_per_column * rows_per_block + thread();
+  const Offset top = op.tops != nullptr ? op.tops[j] - op.first_row : 0;
+  const Scalar* const from = kind == ACCEL_CLEAR ? nullptr : column_of(op.a, j);
+  Scalar* const to = column_of(op.c, j);
+
+  Scalar* places[rows_per_thread] = {};
+  Scalar values[rows_per_thread] = {};
+#pragma unroll
+  for (int r = 0; r < rows_per_thread; ++r) {
+    const Offset i = first + Offset{r} * move_threads;
+    if (i < top || i >= op.rows) continue;
+    places[r] = to + row_of(op.c, i);
+    if constexpr (kind != ACCEL_CLEAR) values[r] = from[row_of(op.a, i)];
+    if constexpr (kind == ACCEL_ADD) values[r] += *places[r];
+  }
+#pragma unroll
+  for (int r = 0; r < rows_per_thread; ++r) {
+    if (places[r] != nullptr) *places[r] = values[r];
+  }
+}
+
+__global__ void add_root_update(const Scalar* updates, Offset update_stride, const int* rows,
+                                int count, Scalar* y, Offset stride) {
+  const Offset i = Offset{blockIdx.x} * move_threads + thread();
+  if (i < count) y[blockIdx.y * stride + rows[i]] += updates[blockIdx.y * update_stride + i];
+}
+
+}  // namespace
+
+void launch_add_root_update(const DeviceTree& tree, const DeviceVectors& vectors, const Front& root,
+                            Scalar* y, Offset stride, cudaStream_t stream) {
+  const dim3 grid(divide_up(root.below, move_threads), vectors.columns);
+  add_root_update<<<grid, move_threads, 0, stream>>>(vectors.updates + root.rows, tree.row_count,
+                                                     tree.rows + root.rows, root.below, y, stride);
+}
+
+Launch launch_move(const accel_operation& op) {
+  const auto kernel = op.kind == ACCEL_CLEAR    ? move<ACCEL_CLEAR>
+                      : op.kind == ACCEL_ASSIGN ? move<ACCEL_ASSIGN>
+                                                : move<ACCEL_ADD>;
+  const auto blocks = static_cast<int>(divide_up(op.rows, rows_per_block) * op.columns);
+  return {kernel, {blocks, move_threads, 0}, false, op};
+}
+
+}  // namespace accel

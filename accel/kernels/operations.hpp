@@ -1,0 +1,23 @@
+#pragma once
+
+#include "accel/accel.h"
+#include "runtime/launch.hpp"
+
+// The kernels of a queue's operations, which must change something.
+namespace accel {
+
+/// For ACCEL_CLEAR, ACCEL_ASSIGN and ACCEL_ADD.
+Launch launch_move(const accel_operation& op);
+
+/// Loads the kernel of ACCEL_SUBTRACT_OUTER, and grants it its shared memory.
+cudaError_t prepare_staircase();
+Launch launch_staircase(const accel_operation& op);
+
+/// For ACCEL_SUBTRACT_PRODUCT and ACCEL_SUBTRACT_TRANSPOSED.
+Launch launch_vector_product(const accel_operation& op);
+
+/// For ACCEL_SUBSTITUTE and ACCEL_SUBSTITUTE_TRANSPOSED, with at most this many rows.
+constexpr int most_substituted_rows = 512;
+Launch launch_substitution(const accel_operation& op);
+
+}  // namespace accel

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstring>
+
+#include "factor/front_layout.hpp"
+
+// Copies between an ordinary matrix and a tiled block, whose slivers the kernels read in one piece.
+namespace cholfact {
+
+/// Calls move(in_matrix, in_block, height) for the part of each column in each sliver. The matrix's
+/// row 0 is the block's `first_row`.
+template <class Value, class Move>
+void for_each_sliver(BasicView<Value> matrix, const Block& block, Index first_row,
+                     const Move& move) {
+  for (Index i = 0, height = 0; i < matrix.rows; i += height) {
+    height = std::min(sliver - (first_row + i) % sliver, matrix.rows - i);
+    Scalar* place = block.at(first_row + i, 0);
+    for (Index j = 0; j < matrix.columns; ++j, place += sliver) {
+      // The hardware follows neither so many columns nor the leap to the next sliver.
+      __builtin_prefetch(&matrix(i, j) + 2 * sliver, 0, 2);
+      __builtin_prefetch(place + block.sliver_step, 0, 2);
+      // A constant length takes no call.
+      height == sliver ? move(&matrix(i, j), place, sliver) : move(&matrix(i, j), place, height);
+    }
+  }
+}
+
+inline void copy_to_tiles(ConstView from, const Block& to, Index first_row = 0) {
+  for_each_sliver(from, to, first_row, [](const Scalar* source, Scalar* target, Index height) {
+    std::memcpy(target, source, height * sizeof(Scalar));
+  });
+}
+
+inline void copy_from_tiles(const Block& from, View to) {
+  for_each_sliver(to, from, 0, [](Scalar* target, const Scalar* source, Index height) {
+    std::memcpy(target, source, height * sizeof(Scalar));
+  });
+}
+
+/// Copies a matrix to a block of its own in the scratch, with zeros under its last row.
+inline Block tiled_copy(ConstView from, Scalar* scratch) {
+  const Block block{scratch, round_up(from.rows, sliver), {0, from.columns}, sliver * from.columns};
+  if (block.rows > from.rows)
+    std::fill_n(block.at(block.rows - sliver, 0), block.sliver_step, Scalar{0});
+  copy_to_tiles(from, block);
+  return block;
+}
+
+}  // namespace cholfact

@@ -1,0 +1,129 @@
+#include "engines/device_engine.hpp"
+
+#include "support/text.hpp"
+
+namespace cholfact::mpi {
+namespace {
+
+accel_lane lane_of(Lane lane) {
+  static_assert(static_cast<int>(Lane::bulk) == ACCEL_BULK &&
+                static_cast<int>(Lane::outgoing) == ACCEL_OUTGOING);
+  return static_cast<accel_lane>(lane);
+}
+
+}  // namespace
+
+DeviceEngine::DeviceEngine(const RankPlan& plan, const OwnRows& own, Connection& connection,
+                           GpuFactor& subforest, std::shared_ptr<DeviceLists> lists)
+    : Engine(plan),
+      connection_(connection),
+      lists_(lists ? std::move(lists) : std::make_shared<DeviceLists>()),
+      lowering_{plan, spaces_, {}, *lists_},
+      queue_(connection) {
+  take_memory(own);
+  lowering_.update_of = [&subforest, arena = subforest.fix_arena()](Index root) {
+    return subforest.update_on_gpu(arena, root);
+  };
+  if (!lists_->is_uploaded()) {
+    const auto collect = [&](Phase phase) {
+      for (const Task& task : schedule(phase, 1).tasks)
+        static_cast<void>(lowering_(task.operations));
+    };
+    std::ranges::for_each(std::array{Phase::values, Phase::fronts}, collect);
+    std::ranges::for_each(solve_phases, collect);
+    lists_->upload(connection);
+  }
+  load(Phase::values, 1);
+  load(Phase::fronts, 1);
+  subforest.leave_updates_on_gpu();
+}
+
+/// After the arena come the caller's arrays, and then what a factorization or a solve needs.
+void DeviceEngine::take_memory(const OwnRows& own) {
+  const Schedule& fronts = schedule(Phase::fronts, 1);
+  wire_size_ = std::max(
+      {schedule(Phase::values, 1).wire_size, fronts.wire_size, solve_wire_size(1) * most_columns});
+  const Count own_rows = own.rows.size();
+  const Count given = round_up<Count>(std::max(own.value_count, own_rows * most_columns), sliver);
+  const Count work = std::max(fronts.operand_size + plan_.part.value_count + 1,
+                              plan_.part.vector_rows * most_columns);
+  memory_ = allocate_on_gpu(connection_, plan_.layout.arena_size + given + work);
+  wire_ = allocate_on_gpu(connection_, wire_size_);
+
+  spaces_[Space::fronts] = {memory_.get()};
+  spaces_[Space::wire] = {wire_.get()};
+  spaces_[Space::given] =
+      spaces_[Space::result] = {memory_.get() + plan_.layout.arena_size, own_rows};
+  spaces_[Space::operands] = {spaces_.at(Space::given, given)};
+  spaces_[Space::values] = {spaces_.at(Space::operands, fronts.operand_size)};
+  spaces_[Space::vectors] = {spaces_.at(Space::given, given), plan_.part.vector_rows};
+}
+
+const Schedule& DeviceEngine::load(Phase phase, Index columns) {
+  const Schedule& wanted = schedule(phase, columns);
+  if (batches_.contains(&wanted)) return wanted;
+  std::vector<GpuQueue::Batch> batches;
+  batches.reserve(wanted.tasks.size());
+  for (const Task& task : wanted.tasks) {
+    batches.push_back(task.is_message() ? nullptr : queue_.make_batch(lowering_(task.operations)));
+  }
+  batches_.emplace(&wanted, std::move(batches));
+  return wanted;
+}
+
+const Schedule& DeviceEngine::prepare(Phase phase, Index columns) {
+  try {
+    return load(phase, columns);
+  } catch (const Declined& declined) {
+    fail(ErrorKind::resource, "the GPU could not prepare a solve: ", declined.what());
+  }
+}
+
+void DeviceEngine::throw_if_failed(const char* what) const {
+  if (connection_.has_failed()) fail(ErrorKind::other, what, ": ", connection_.failure());
+}
+
+void DeviceEngine::begin_factorization(const Values& values) {
+  transfer(connection_, {values.entries.data()}, {spaces_[Space::given].data},
+           std::ssize(values.entries));
+  if (plan_.layout.pivots.empty()) return;
+  transfer(connection_, {&values.shift}, {spaces_.at(Space::values, plan_.part.value_count)}, 1);
+}
+
+void DeviceEngine::end_factorization(std::span<Scalar> diagonals) {
+  transfer(connection_, {wire_.get()}, {diagonals.data()}, std::ssize(diagonals));
+}
+
+Scalar* DeviceEngine::panels_on_host(Buffer& copy) {
+  copy = Buffer(plan_.layout.panels_size, "a copy of the GPU's factor");
+  transfer(connection_, {memory_.get()}, {copy.data()}, plan_.layout.panels_size);
+  throw_if_failed("the factor could not be fetched from the GPU");
+  return copy.data();
+}
+
+void DeviceEngine::begin_pass(ConstVectors b, Vectors /*x*/) {
+  transfer(connection_, {b.data, b.stride}, spaces_[Space::given], b.rows, b.columns);
+}
+
+void DeviceEngine::end_pass(Vectors x) {
+  const Columns<Scalar> result = spaces_[Space::result];
+  transfer(connection_, {result.data, result.stride}, {x.data, x.stride}, x.rows, x.columns);
+}
+
+void DeviceEngine::compute(const Schedule& schedule, Index task, Interruptions& /*interruptions*/) {
+  queue_.enqueue(lane_of(schedule.tasks[task].lane), batches_.at(&schedule)[task]);
+}
+
+void DeviceEngine::copy(Lane lane, const Scalar* from, Scalar* to, Count size) {
+  queue_.enqueue_copy(lane_of(lane), from, to, size);
+}
+
+void DeviceEngine::follow(Lane lane, Lane other, Count item) {
+  queue_.follow(lane_of(lane), lane_of(other), item);
+}
+
+Count DeviceEngine::ended(Lane lane) {
+  return queue_.ended(lane_of(lane));
+}
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+
+#include "schedule/schedule.hpp"
+
+namespace cholfact::mpi {
+
+/// In scalars. All ranks have the same.
+struct MessageSizes {
+  /// The most that a rank packs for another before it sends that.
+  Count parcel = 1;
+  /// Anything longer is cut, so that its start travels on while its end arrives.
+  Count message = 1;
+
+  /// GPUs take large blocks, and are kept busy only by large parcels.
+  static MessageSizes for_blocks(Index block_size, Count longest_bytes);
+};
+
+inline Tasks operator+(Tasks some, const Tasks& more) {
+  some.insert(some.end(), more.begin(), more.end());
+  return some;
+}
+
+/// Writes one rank's schedule, task after task. Each call returns the tasks that it adds.
+///
+/// Two ranks must name the messages between them in the same order. No schedule can then deadlock
+/// if all ranks follow one order of the work, since a task waits only for what comes before it.
+class ScheduleBuilder {
+ public:
+  ScheduleBuilder(int rank, MessageSizes sizes) : rank_(rank), sizes_(sizes) {}
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] MessageSizes sizes() const { return sizes_; }
+
+  /// Memory that is the caller's until the next barrier.
+  Count take_wire(Count size);
+  Count take_operands(Count size);
+
+  Tasks compute(Lane lane, Operations operations, const Tasks& after = {}, double flops = 0);
+
+  /// These take a stretch of the wire.
+  Tasks send(int peer, Run stretch, const Tasks& after);
+  Tasks receive(int peer, Run stretch, const Tasks& after = {});
+
+  /// Brings a stretch from the first of the ranks to the others, which pass it on: down a binary
+  /// tree, or round a ring if it is long enough to keep all of that busy. So none sends it more
+  /// than twice. Returns the tasks after which this rank has it.
+  ///
+  /// On the first rank it is ready after `after`, and on the others there is then room for it.
+  Tasks broadcast(const std::vector<int>& ranks, Run stretch, const Tasks& after);
+
+  /// The last task of the urgent or the bulk lane, if it has any.
+  [[nodiscard]] Tasks latest(Lane lane) const { return latest_[static_cast<int>(lane)]; }
+
+  /// Marks a place for `messages_since`.
+  [[nodiscard]] Index mark() const { return static_cast<Index>(schedule_.tasks.size()); }
+  [[nodiscard]] Tasks messages_since(Index mark) const;
+
+  /// Makes all later tasks wait for all earlier ones of this rank, and frees their memory.
+  void barrier();
+
+  [[nodiscard]] Schedule finish() { return std::move(schedule_); }
+
+ private:
+  Index add(Task task);
+  Tasks add_messages(Lane lane, int peer, Run stretch, const Tasks& after);
+
+  int rank_;
+  MessageSizes sizes_;
+  Schedule schedule_;
+  std::array<Tasks, 2> latest_;
+  Tasks barrier_;
+  std::map<std::pair<Lane, int>, Index> message_counts_;
+  Count wire_used_ = 0;
+  Count operands_used_ = 0;
+};
+
+}  // namespace cholfact::mpi

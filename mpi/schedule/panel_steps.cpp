@@ -1,0 +1,240 @@
+#include "schedule/panel_steps.hpp"
+
+#include <algorithm>
+
+#include "factor/blocked_cholesky.hpp"
+
+namespace cholfact::mpi {
+namespace {
+
+/// The pivots in a group of steps. With so many, an update is no longer bound by memory.
+Index group_width(Arithmetic arithmetic) {
+  return arithmetic == Arithmetic::simd ? 384 : arithmetic == Arithmetic::device ? 512 : 1;
+}
+
+/// The items of an increasing list from this one on, and their number.
+std::pair<RowList, Index> from(Index least, const std::vector<Index>& list, Index shift) {
+  const auto first = static_cast<Index>(std::ranges::lower_bound(list, least) - list.begin());
+  return {{&list, first, shift}, static_cast<Index>(list.size()) - first};
+}
+
+class ScheduledShare final : public BlockedFront {
+ public:
+  ScheduledShare(ScheduleBuilder& builder, const Share& share, const ShareLayout& layout,
+                 Index number, Arithmetic arithmetic)
+      : builder_(builder),
+        share_(share),
+        layout_(layout),
+        number_(number),
+        is_tiled_(arithmetic == Arithmetic::simd),
+        width_(std::min(share.grid.block_size(), share.pivots.size())),
+        group_(std::max(group_width(arithmetic) / share.grid.block_size(), 1)),
+        depth_(std::min(group_ * width_, share.pivots.size())),
+        bulk_updates_(share.step_count()) {
+    const Count wire_rows = Count{width_} + 1 + layout.row_count() + layout.column_count();
+    const Count operand_rows = Count{layout.row_count()} + layout.column_count() + 5 * sliver;
+    for (Index s = 0; s < std::min(steps_under_way, step_count()); ++s) {
+      wire_[s].offset = builder.take_wire(wire_rows * width_);
+      if (s * group_ < step_count())
+        operands_[s].offset = builder.take_operands(operand_rows * depth_);
+    }
+  }
+
+  [[nodiscard]] Pace pace() const { return {group_, true}; }
+  [[nodiscard]] Index step_count() const override { return share_.step_count(); }
+
+  void factor_diagonal(Index k) override {
+    const Share::Step step = share_.step(k);
+    const Index width = step.pivots.size();
+    now_ = {.first_task = builder_.mark(), .free_wire = wire_[k % steps_under_way].offset};
+    diagonal_ = take_wire(round_up(width, 2), width);
+    if (!step.is_in_column()) return;
+
+    Tasks after = wire_[k % steps_under_way].users;
+    const Run stretch = stretch_of(diagonal_);
+    if (step.is_in_row()) {
+      const Matrix block = block_of(layout_, step.rows, step.columns);
+      Operations operations{FactorDiagonal{number_, block}};
+      if (share_.grid_rows.size() > 1) operations.emplace_back(CopyRows{block, diagonal_});
+      after = builder_.compute(Lane::urgent, std::move(operations), after);
+      diagonal_ = block;
+    }
+    diagonal_.rows = width;
+    has_diagonal_ = builder_.broadcast(share_.ranks_down_column(step.owner.row), stretch, after);
+  }
+
+  void solve_panel(Index k) override {
+    const Share::Step step = share_.step(k);
+    const Range below{step.rows.end, layout_.row_count()};
+    const Matrix sent = take_wire(below.size(), step.pivots.size());
+    Tasks after = wire_[k % steps_under_way].users;
+    now_.rows = sent;
+    if (step.is_in_column()) {
+      const Matrix panel = block_of(layout_, below, step.columns);
+      Operations operations{
+          SolvePanel{number_, layout_.strip_of[step.columns.begin], diagonal_, panel}};
+      share_.grid_columns.size() > 1 ? void(operations.emplace_back(CopyRows{panel, sent}))
+                                     : void(now_.rows = panel);
+      after = builder_.compute(Lane::urgent, std::move(operations), after + has_diagonal_);
+    }
+    now_.arrivals =
+        builder_.broadcast(share_.ranks_along_row(step.owner.column), stretch_of(sent), after);
+    pass_down_columns(k);
+    wire_[k % steps_under_way].users =
+        builder_.messages_since(now_.first_task) + builder_.latest(Lane::urgent);
+  }
+
+  void update(Range steps, Range panels, Urgency urgency) override {
+    if (collected_ < steps.end) collect(collected_++);
+    const Range columns{first_column_of(panels.begin), first_column_of(panels.end)};
+    const auto entries = static_cast<double>(layout_.entries_in(columns));
+    if (entries == 0) return;
+
+    Operations operations;
+    for (Index g = steps.begin / group_; g * group_ < steps.end; ++g) {
+      const Range some = overlap(steps, {g * group_, (g + 1) * group_});
+      const auto [for_rows, for_columns] = operands_of(some);
+      operations.emplace_back(Update{number_, columns, for_rows, for_columns});
+    }
+    const double flops = 2 * entries * pivots_of(steps).size();
+    if (urgency == Urgency::next_panel) {
+      builder_.compute(Lane::urgent, std::move(operations), bulk_updates_[panels.begin], flops);
+      return;
+    }
+    const Tasks done = builder_.compute(Lane::bulk, std::move(operations), has_operands_, flops);
+    operands_[steps.begin / group_ % steps_under_way].users = done;
+    std::fill(bulk_updates_.begin() + panels.begin,
+              bulk_updates_.begin() + std::min(panels.end, step_count()), done);
+  }
+
+ private:
+  struct Slot {
+    Count offset = 0;
+    /// The tasks after which it is free.
+    Tasks users{};
+  };
+
+  /// The latest step's panel, as this rank gets it.
+  struct Panel {
+    Index first_task = 0;
+    Count free_wire = 0;
+    /// Its local rows; and for each grid row, those that match local columns, if they are sent.
+    Matrix rows{};
+    std::vector<Matrix> by_grid_row{};
+    Tasks arrivals{};
+  };
+
+  Matrix take_wire(Index rows, Index columns) {
+    const Count offset = std::exchange(now_.free_wire, now_.free_wire + Count{rows} * columns);
+    return {Space::wire, offset, rows, columns, rows};
+  }
+
+  [[nodiscard]] Index first_column_of(Index panel) const {
+    if (panel < step_count()) return share_.step(panel).columns.begin;
+    return panel == step_count() ? share_.pivot_columns() : layout_.column_count();
+  }
+
+  [[nodiscard]] Range pivots_of(Range steps) const {
+    return {share_.step(steps.begin).pivots.begin, share_.step(steps.end - 1).pivots.end};
+  }
+
+  /// The rows of `now_.rows` that match local columns.
+  [[nodiscard]] RowList own_matching_rows(const Share::Step& step) const {
+    return from(step.rows.end, layout_.rows_that_are_columns, -step.rows.end).first;
+  }
+
+  void pass_down_columns(Index k) {
+    const Share::Step step = share_.step(k);
+    const Tasks has_rows = now_.arrivals;
+    now_.by_grid_row.resize(share_.grid.rows());
+    for (const int row : share_.grid_rows) {
+      const Index count = from(step.columns.end, layout_.columns_by_grid_row[row], 0).second;
+      if (count == 0 || share_.grid_rows.size() == 1) continue;
+      Matrix& sent = now_.by_grid_row[row] = take_wire(count, step.pivots.size());
+      Tasks after = wire_[k % steps_under_way].users;
+      if (row == share_.place.row && count == now_.rows.rows && now_.rows.space == Space::wire) {
+        sent = now_.rows;
+        after = has_rows;
+      } else if (row == share_.place.row) {
+        const CopyRows pack{now_.rows, sent, count, own_matching_rows(step)};
+        after = builder_.compute(Lane::urgent, {pack}, after + has_rows);
+      }
+      now_.arrivals = now_.arrivals +
+                      builder_.broadcast(share_.ranks_down_column(row), stretch_of(sent), after);
+    }
+  }
+
+  /// For some steps of one group.
+  [[nodiscard]] std::pair<Operand, Operand> operands_of(Range steps) const {
+    const Index group = steps.begin / group_;
+    const Share::Step first = share_.step(group * group_);
+    const Range pivots = pivots_of(steps);
+    Count offset = operands_[group % steps_under_way].offset;
+    const auto take = [&](Index top, Index end) {
+      const Index rows = end - sliver_top(top);
+      const Matrix whole{
+          Space::operands, offset, rows, depth_, is_tiled_ ? depth_ : stride_for(rows), is_tiled_};
+      offset += Count{stride_for(end)} * depth_;
+      const Index left = pivots.begin - first.pivots.begin;
+      return Operand{whole.column_block({left, left + pivots.size()}), sliver_top(top)};
+    };
+    const Operand for_rows = take(first.rows.end, layout_.row_count());
+    return {for_rows,
+            take(first.columns.end + layout_.skew, layout_.column_count() + layout_.skew)};
+  }
+
+  /// Moves the latest step's panel from the wire into its group's operands.
+  void collect(Index k) {
+    const Share::Step step = share_.step(k);
+    if (layout_.top[step.columns.end] == layout_.row_count()) return;
+    const auto [for_rows, for_columns] = operands_of({k, k + 1});
+    Operations operations{CopyRows{.from = now_.rows,
+                                   .to = for_rows.matrix,
+                                   .to_rows = {.shift = step.rows.end - for_rows.first}}};
+    for (const int row : share_.grid_rows) {
+      const auto [to_rows, count] = from(step.columns.end, layout_.columns_by_grid_row[row],
+                                         layout_.skew - for_columns.first);
+      const bool is_own = row == share_.place.row;
+      if (count == 0) continue;
+      operations.emplace_back(CopyRows{is_own ? now_.rows : now_.by_grid_row[row],
+                                       for_columns.matrix, count,
+                                       is_own ? own_matching_rows(step) : RowList(), to_rows});
+    }
+    has_operands_ = builder_.compute(Lane::urgent, std::move(operations),
+                                     now_.arrivals + operands_[k / group_ % steps_under_way].users);
+    wire_[k % steps_under_way].users = wire_[k % steps_under_way].users + has_operands_;
+  }
+
+  ScheduleBuilder& builder_;
+  const Share& share_;
+  const ShareLayout& layout_;
+  Index number_;
+  bool is_tiled_;
+  /// The most pivots in a step, the steps in a group, and the most pivots in a group.
+  Index width_;
+  Index group_;
+  Index depth_;
+  std::array<Slot, steps_under_way> wire_;
+  std::array<Slot, steps_under_way> operands_;
+  /// For each panel, the latest task of the bulk lane that changes it.
+  std::vector<Tasks> bulk_updates_;
+
+  Panel now_;
+  Matrix diagonal_;
+  Tasks has_diagonal_;
+  Tasks has_operands_;
+  Index collected_ = 0;
+};
+
+}  // namespace
+
+void schedule_panel_steps(ScheduleBuilder& builder, const Share& share, const ShareLayout& layout,
+                          Index number, Arithmetic arithmetic) {
+  if (share.rows.empty()) return;
+  ScheduledShare scheduled(builder, share, layout, number, arithmetic);
+  factor_in_blocks(scheduled, scheduled.pace());
+  if (arithmetic == Arithmetic::offloaded)
+    builder.compute(Lane::bulk, {FinishOffloading{number}}, builder.latest(Lane::urgent));
+}
+
+}  // namespace cholfact::mpi

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "layout/rank_layout.hpp"
+#include "schedule/panel_steps.hpp"
+
+namespace cholfact::mpi {
+
+/// The parts of a factorization and of a solve, between which a rank turns to its own subtrees.
+enum class Phase : std::uint8_t {
+  /// From the callers' values to the ranks' own.
+  values,
+  /// All cooperative fronts. The wire then starts with RankLayout's diagonal of L, and that of A.
+  fronts,
+  /// From the callers' rows of b, or of P b, to the ranks' vectors, which are otherwise zero.
+  vectors_in,
+  ordered_in,
+  forward,
+  backward,
+  vectors_out,
+  ordered_out,
+};
+
+inline constexpr std::array solve_phases{Phase::vectors_in, Phase::ordered_in,  Phase::forward,
+                                         Phase::backward,   Phase::vectors_out, Phase::ordered_out};
+
+/// One rank's part of an analysis, and where its numbers will lie.
+struct RankPlan {
+  RankPlan(const RankPart& its_part, int its_rank, MessageSizes message_sizes)
+      : part(its_part), rank(its_rank), sizes(message_sizes), layout(its_part) {}
+
+  /// `columns` counts the vectors of a solve. arithmetic_of(share) is needed only for the fronts.
+  [[nodiscard]] Schedule schedule(Phase phase, Index columns = 1,
+                                  const std::function<Arithmetic(Index)>& arithmetic_of = {}) const;
+
+  const RankPart& part;
+  int rank;
+  MessageSizes sizes;
+  RankLayout layout;
+};
+
+}  // namespace cholfact::mpi

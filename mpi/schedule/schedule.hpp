@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "schedule/operations.hpp"
+
+namespace cholfact::mpi {
+
+/// A rank's lanes work side by side, each in its own order. The urgent one has what other ranks
+/// wait for, and goes before the bulk. The last two copy messages.
+enum class Lane : std::uint8_t { urgent, bulk, incoming, outgoing };
+constexpr std::size_t lane_count = 4;
+
+/// Tasks, by their numbers in a schedule.
+using Tasks = std::vector<Index>;
+
+/// A stretch of the wire that goes to another rank, or comes from one.
+struct Message {
+  int peer = 0;
+  /// Both ranks count their messages in this direction alike.
+  Index number = 0;
+  Count offset = 0;
+  Count size = 0;
+};
+
+/// Some operations on the urgent or the bulk lane, or one incoming or outgoing message.
+struct Task {
+  Lane lane = Lane::urgent;
+  Operations operations{};
+  Message message{};
+  /// Of its updates, for the meter.
+  double flops = 0;
+  /// The earlier tasks that it waits for, apart from those of its own lane.
+  Tasks after{};
+  /// The messages that wait for it.
+  Tasks releases{};
+
+  [[nodiscard]] bool is_message() const { return lane >= Lane::incoming; }
+};
+
+/// All that a rank does in one phase of a factorization or a solve. It follows from the analysis
+/// alone. The ranks' schedules fit together whatever processors they are for, and whatever order
+/// their tasks are run in gives the same bits.
+struct Schedule {
+  std::vector<Task> tasks;
+  /// The scalars that it needs in these spaces.
+  Count wire_size = 0;
+  Count operand_size = 0;
+
+  [[nodiscard]] Count bytes_sent() const;
+  /// Its own host memory.
+  [[nodiscard]] Count bytes() const;
+};
+
+}  // namespace cholfact::mpi

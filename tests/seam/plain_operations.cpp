@@ -1,0 +1,89 @@
+#include "seam/plain_operations.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace stand_in {
+namespace {
+
+using Index = std::int64_t;
+
+double& at(const accel_operand& x, Index i, Index j) {
+  return x.data[(x.rows != nullptr ? x.rows[i] : i) +
+                (x.columns != nullptr ? x.columns[j] : j * x.stride)];
+}
+
+/// Calls visit(entry, i, j) for the entries of c that the operation may change.
+template <class Visit>
+void for_each_entry(const accel_operation& op, const Visit& visit) {
+  for (Index j = 0; j < op.columns; ++j) {
+    const Index top = op.tops != nullptr ? std::max<Index>(op.tops[j] - op.first_row, 0) : 0;
+    for (Index i = top; i < op.rows; ++i) visit(at(op.c, i, j), i, j);
+  }
+}
+
+template <class Term>
+double sum(Index begin, Index end, const Term& term) {
+  double result = 0;
+  for (Index k = begin; k < end; ++k) result += term(k);
+  return result;
+}
+
+void factor(const accel_operation& op) {
+  const accel_operand& l = op.c;
+  for_each_entry(op, [&](double& c, Index i, Index j) {
+    if (i < j) return;
+    c -= sum(0, j, [&](Index k) { return at(l, i, k) * at(l, j, k); });
+    c = i == j ? std::sqrt(c) : c / at(l, j, j);
+  });
+}
+
+void substitute_transposed(const accel_operation& op) {
+  for (Index j = 0; j < op.columns; ++j) {
+    for (Index i = op.rows - 1; i >= 0; --i) {
+      at(op.c, i, j) -=
+          sum(i + 1, op.rows, [&](Index k) { return at(op.a, k, i) * at(op.c, k, j); });
+      at(op.c, i, j) /= at(op.a, i, i);
+    }
+  }
+}
+
+}  // namespace
+
+void perform(const accel_operation& op) {
+  const accel_operand& a = op.a;
+  const accel_operand& b = op.b;
+  const auto subtract = [&](const auto& term) {
+    for_each_entry(op, [&](double& c, Index i, Index j) {
+      c -= sum(0, op.depth, [&](Index k) { return term(i, j, k); });
+    });
+  };
+  switch (op.kind) {
+    case ACCEL_CLEAR:
+      return for_each_entry(op, [](double& c, Index, Index) { c = 0; });
+    case ACCEL_ASSIGN:
+      return for_each_entry(op, [&](double& c, Index i, Index j) { c = at(a, i, j); });
+    case ACCEL_ADD:
+      return for_each_entry(op, [&](double& c, Index i, Index j) { c += at(a, i, j); });
+    case ACCEL_CHOLESKY:
+      return factor(op);
+    case ACCEL_SOLVE_RIGHT:
+      return for_each_entry(op, [&](double& c, Index i, Index j) {
+        c = (c - sum(0, j, [&](Index k) { return at(op.c, i, k) * at(a, j, k); })) / at(a, j, j);
+      });
+    case ACCEL_SUBTRACT_OUTER:
+      return subtract([&](Index i, Index j, Index k) { return at(a, i, k) * at(b, j, k); });
+    case ACCEL_SUBTRACT_PRODUCT:
+      return subtract([&](Index i, Index j, Index k) { return at(a, i, k) * at(b, k, j); });
+    case ACCEL_SUBTRACT_TRANSPOSED:
+      return subtract([&](Index i, Index j, Index k) { return at(a, k, i) * at(b, k, j); });
+    case ACCEL_SUBSTITUTE:
+      return for_each_entry(op, [&](double& c, Index i, Index j) {
+        c = (c - sum(0, i, [&](Index k) { return at(a, i, k) * at(op.c, k, j); })) / at(a, i, i);
+      });
+    case ACCEL_SUBSTITUTE_TRANSPOSED:
+      return substitute_transposed(op);
+  }
+}
+
+}  // namespace stand_in
