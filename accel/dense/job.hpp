@@ -5,7 +5,7 @@
 namespace accel {
 
 /// The smallest factorization at which cuSOLVER is quicker than jobs: see bench/dense.py.
-constexpr int least_library_order = 4096;
+constexpr int least_library_order = 2048;
 
 /// One launch of the dense routines, on device memory. One kernel runs every kind, so a graph of
 /// such launches serves whatever jobs its table holds.

@@ -81,6 +81,12 @@ double KernelTimes::guess(const Shape& shape) const {
     least_distance = distance;
     seconds = its_seconds * work_of(shape.first, shape.second) / work_of(other.first, other.second);
   }
+  // A small shape's time is mostly that of its launch, which does not scale.
+  for (const auto& [other, its_seconds] : measured_) {
+    const bool holds_it = other.first == shape.first &&
+                          std::ranges::equal(other.second, shape.second, std::greater_equal());
+    if (holds_it) seconds = std::min(seconds, its_seconds);
+  }
   return seconds;
 }
 

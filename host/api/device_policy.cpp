@@ -118,8 +118,11 @@ bool may_trip_watchdog(const accel_counters& card, const std::vector<Supernode>&
   });
 }
 
-Index block_size_for(const Options& options, bool is_shared_on_gpus) {
-  return options.block_size > 0 ? options.block_size : is_shared_on_gpus ? 512 : 128;
+// Each step of a front costs a solve two waits for another GPU. A few ranks are still well balanced
+// in half as many steps.
+Index block_size_for(const Options& options, int ranks_on_gpus) {
+  if (options.block_size > 0) return options.block_size;
+  return ranks_on_gpus <= 1 ? 128 : ranks_on_gpus <= 4 ? 1024 : 512;
 }
 
 double least_streamed_flops(const Options& options) {
@@ -147,7 +150,7 @@ Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, in
         return supernodes_for_cpu(elimination, workers);
       });
   analysis.suits_gpu = suits_gpu;
-  analysis.statistics.block_size = block_size_for(options, suits_gpu && processes > 1);
+  analysis.statistics.block_size = block_size_for(options, suits_gpu ? processes : 0);
   return analysis;
 }
 

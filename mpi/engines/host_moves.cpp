@@ -10,6 +10,11 @@
 namespace cholfact::mpi {
 namespace {
 
+void prefetch(const Scalar* first, Count size) {
+  for (Count i = 0; i < std::min<Count>(size, 16 * sliver); i += sliver)
+    __builtin_prefetch(first + i);
+}
+
 void deliver(const Scalar* from, Count size, Scalar* to, Arrival arrival) {
   if (size == 1) {
     *to = arrival == Arrival::adds ? *to + *from : *from;
@@ -163,7 +168,14 @@ void perform(const HostWork& work, const Gather& op) {
   work.for_each_piece({0, op.columns}, op.items.count, [&](Range columns) {
     Scalar* packed = work.spaces.at(Space::wire, op.wire + columns.begin * op.items.count);
     for (Index j = columns.begin; j < columns.end; ++j) {
+      std::span<const Run> later =
+          op.items.runs.subspan(std::min<std::size_t>(op.items.runs.size(), 8));
       op.items.for_each_run([&](Run run) {
+        // The runs lie far apart, and each would wait for memory.
+        if (!later.empty()) {
+          prefetch(from.data + j * from.stride + later.front().begin, later.front().length);
+          later = later.subspan(1);
+        }
         deliver(from.data + j * from.stride + run.begin, run.length, packed, Arrival::replaces);
         packed += run.length;
       });

@@ -17,7 +17,7 @@ struct SharingCosts {
 
 /// In the time that a shared front's messages and launches take, a GPU does far more than a CPU. A
 /// truer latency would leave all of a small tree to one rank.
-constexpr SharingCosts sharing_costs_with_gpus{.slowdown = 0.5};
+constexpr SharingCosts sharing_costs_with_gpus{.slowdown = 0.8};
 
 /// Subtree-to-subcube mapping. Returns the ranks of each front, which lie within its parent's. A
 /// front with one rank is *individual*, and so is its subtree; the others are *cooperative*.

@@ -72,10 +72,12 @@ Tasks ScheduleBuilder::receive(int peer, Run stretch, const Tasks& after) {
   return add_messages(Lane::incoming, peer, stretch, after);
 }
 
-Tasks ScheduleBuilder::broadcast(const std::vector<int>& ranks, Run stretch, const Tasks& after) {
+Tasks ScheduleBuilder::broadcast(const std::vector<int>& ranks, Run stretch, const Tasks& after,
+                                 Path path) {
   const Count count = std::ssize(ranks);
   const Count own = std::ranges::find(ranks, rank_) - ranks.begin();
-  const Count fan = divide_up(stretch.length, sizes_.message) >= count - 1 ? 1 : 2;
+  const Count fan =
+      path == Path::ring || divide_up(stretch.length, sizes_.message) >= count - 1 ? 1 : 2;
   Tasks arrivals;
   for_each_part(stretch, sizes_.message, [&](Run part) {
     const Tasks is_here = own == 0 ? after : receive(ranks[(own - 1) / fan], part, after);

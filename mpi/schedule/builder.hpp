@@ -43,12 +43,15 @@ class ScheduleBuilder {
   Tasks send(int peer, Run stretch, const Tasks& after);
   Tasks receive(int peer, Run stretch, const Tasks& after = {});
 
-  /// Brings a stretch from the first of the ranks to the others, which pass it on: down a binary
-  /// tree, or round a ring if it is long enough to keep all of that busy. So none sends it more
-  /// than twice. Returns the tasks after which this rank has it.
+  enum class Path : std::uint8_t { ring, quickest };
+
+  /// Brings a stretch from the first of the ranks to the others, which pass it on round a ring.
+  /// Unless it is long enough to keep all of that busy, a binary tree is quicker. So none sends it
+  /// more than twice. Returns the tasks after which this rank has it.
   ///
   /// On the first rank it is ready after `after`, and on the others there is then room for it.
-  Tasks broadcast(const std::vector<int>& ranks, Run stretch, const Tasks& after);
+  Tasks broadcast(const std::vector<int>& ranks, Run stretch, const Tasks& after,
+                  Path path = Path::quickest);
 
   /// The last task of the urgent or the bulk lane, if it has any.
   [[nodiscard]] Tasks latest(Lane lane) const { return latest_[static_cast<int>(lane)]; }

@@ -12,12 +12,6 @@ Index group_width(Arithmetic arithmetic) {
   return arithmetic == Arithmetic::simd ? 384 : arithmetic == Arithmetic::device ? 512 : 1;
 }
 
-/// The items of an increasing list from this one on, and their number.
-std::pair<RowList, Index> from(Index least, const std::vector<Index>& list, Index shift) {
-  const auto first = static_cast<Index>(std::ranges::lower_bound(list, least) - list.begin());
-  return {{&list, first, shift}, static_cast<Index>(list.size()) - first};
-}
-
 class ScheduledShare final : public BlockedFront {
  public:
   ScheduledShare(ScheduleBuilder& builder, const Share& share, const ShareLayout& layout,
@@ -30,6 +24,9 @@ class ScheduledShare final : public BlockedFront {
         width_(std::min(share.grid.block_size(), share.pivots.size())),
         group_(std::max(group_width(arithmetic) / share.grid.block_size(), 1)),
         depth_(std::min(group_ * width_, share.pivots.size())),
+        sends_next_apart_(share.grid.block_size() >= group_width(Arithmetic::device) &&
+                          share.grid_rows.size() > 2),
+        collects_next_apart_(sends_next_apart_ && arithmetic == Arithmetic::device),
         bulk_updates_(share.step_count()) {
     const Count wire_rows = Count{width_} + 1 + layout.row_count() + layout.column_count();
     const Count operand_rows = Count{layout.row_count()} + layout.column_count() + 5 * sliver;
@@ -77,9 +74,14 @@ class ScheduledShare final : public BlockedFront {
                                      : void(now_.rows = panel);
       after = builder_.compute(Lane::urgent, std::move(operations), after + has_diagonal_);
     }
-    now_.arrivals =
-        builder_.broadcast(share_.ranks_along_row(step.owner.column), stretch_of(sent), after);
-    pass_down_columns(k);
+    // Each grid column needs the panel a step later than the one before it, so a ring is in time.
+    now_.has_rows = builder_.broadcast(share_.ranks_along_row(step.owner.column), stretch_of(sent),
+                                       after, ScheduleBuilder::Path::ring);
+
+    const Index rest =
+        sends_next_apart_ && k + 1 < step_count() ? first_column_of(k + 2) : step.columns.end;
+    now_.next = pass_down_columns(k, {step.columns.end, rest});
+    now_.rest = pass_down_columns(k, {rest, layout_.column_count()});
     wire_[k % steps_under_way].users =
         builder_.messages_since(now_.first_task) + builder_.latest(Lane::urgent);
   }
@@ -114,14 +116,24 @@ class ScheduledShare final : public BlockedFront {
     Tasks users{};
   };
 
+  /// The rows of a panel that match some local columns.
+  struct Matching {
+    Range columns{};
+    /// Those that the other grid rows send.
+    std::vector<Matrix> by_grid_row{};
+    Tasks arrivals{};
+  };
+
   /// The latest step's panel, as this rank gets it.
   struct Panel {
     Index first_task = 0;
     Count free_wire = 0;
-    /// Its local rows; and for each grid row, those that match local columns, if they are sent.
+    /// Its local rows.
     Matrix rows{};
-    std::vector<Matrix> by_grid_row{};
-    Tasks arrivals{};
+    Tasks has_rows{};
+    /// For the next panel, if that is sent apart, and for all other columns.
+    Matching next{};
+    Matching rest{};
   };
 
   Matrix take_wire(Index rows, Index columns) {
@@ -138,30 +150,31 @@ class ScheduledShare final : public BlockedFront {
     return {share_.step(steps.begin).pivots.begin, share_.step(steps.end - 1).pivots.end};
   }
 
-  /// The rows of `now_.rows` that match local columns.
-  [[nodiscard]] RowList own_matching_rows(const Share::Step& step) const {
-    return from(step.rows.end, layout_.rows_that_are_columns, -step.rows.end).first;
+  /// The rows of `now_.rows` that match local columns, from those of this column on.
+  [[nodiscard]] RowList own_rows_from(Index column, const Share::Step& step) const {
+    const Index first = find_within(layout_.columns_by_grid_row[share_.place.row], {0, column}).end;
+    return {&layout_.rows_that_are_columns, first, -step.rows.end};
   }
 
-  void pass_down_columns(Index k) {
+  Matching pass_down_columns(Index k, Range columns) {
     const Share::Step step = share_.step(k);
-    const Tasks has_rows = now_.arrivals;
-    now_.by_grid_row.resize(share_.grid.rows());
+    Matching matching{columns, std::vector<Matrix>(share_.grid.rows())};
     for (const int row : share_.grid_rows) {
-      const Index count = from(step.columns.end, layout_.columns_by_grid_row[row], 0).second;
+      const Index count = find_within(layout_.columns_by_grid_row[row], columns).size();
       if (count == 0 || share_.grid_rows.size() == 1) continue;
-      Matrix& sent = now_.by_grid_row[row] = take_wire(count, step.pivots.size());
+      Matrix& sent = matching.by_grid_row[row] = take_wire(count, step.pivots.size());
       Tasks after = wire_[k % steps_under_way].users;
       if (row == share_.place.row && count == now_.rows.rows && now_.rows.space == Space::wire) {
         sent = now_.rows;
-        after = has_rows;
+        after = now_.has_rows;
       } else if (row == share_.place.row) {
-        const CopyRows pack{now_.rows, sent, count, own_matching_rows(step)};
-        after = builder_.compute(Lane::urgent, {pack}, after + has_rows);
+        const CopyRows pack{now_.rows, sent, count, own_rows_from(columns.begin, step)};
+        after = builder_.compute(Lane::urgent, {pack}, after + now_.has_rows);
       }
-      now_.arrivals = now_.arrivals +
-                      builder_.broadcast(share_.ranks_down_column(row), stretch_of(sent), after);
+      matching.arrivals = matching.arrivals + builder_.broadcast(share_.ranks_down_column(row),
+                                                                 stretch_of(sent), after);
     }
+    return matching;
   }
 
   /// For some steps of one group.
@@ -191,18 +204,31 @@ class ScheduledShare final : public BlockedFront {
     Operations operations{CopyRows{.from = now_.rows,
                                    .to = for_rows.matrix,
                                    .to_rows = {.shift = step.rows.end - for_rows.first}}};
-    for (const int row : share_.grid_rows) {
-      const auto [to_rows, count] = from(step.columns.end, layout_.columns_by_grid_row[row],
-                                         layout_.skew - for_columns.first);
-      const bool is_own = row == share_.place.row;
-      if (count == 0) continue;
-      operations.emplace_back(CopyRows{is_own ? now_.rows : now_.by_grid_row[row],
-                                       for_columns.matrix, count,
-                                       is_own ? own_matching_rows(step) : RowList(), to_rows});
-    }
-    has_operands_ = builder_.compute(Lane::urgent, std::move(operations),
-                                     now_.arrivals + operands_[k / group_ % steps_under_way].users);
-    wire_[k % steps_under_way].users = wire_[k % steps_under_way].users + has_operands_;
+    Tasks after = now_.has_rows + operands_[k / group_ % steps_under_way].users;
+    const auto add = [&, to = for_columns](const Matching& matching) {
+      after = after + matching.arrivals;
+      for (const int row : share_.grid_rows) {
+        const std::vector<Index>& columns = layout_.columns_by_grid_row[row];
+        const Range some = find_within(columns, matching.columns);
+        const bool is_own = row == share_.place.row;
+        if (some.size() == 0) continue;
+        operations.emplace_back(
+            CopyRows{is_own ? now_.rows : matching.by_grid_row[row],
+                     to.matrix,
+                     some.size(),
+                     is_own ? own_rows_from(matching.columns.begin, step) : RowList(),
+                     {&columns, some.begin, layout_.skew - to.first}});
+      }
+    };
+    add(now_.next);
+    if (!collects_next_apart_) add(now_.rest);
+    has_operands_ = builder_.compute(Lane::urgent, std::exchange(operations, {}), after);
+    Tasks& users = wire_[k % steps_under_way].users;
+    users = users + has_operands_;
+    if (!collects_next_apart_) return;
+    after = has_operands_;
+    add(now_.rest);
+    users = users + builder_.compute(Lane::bulk, std::move(operations), after);
   }
 
   ScheduleBuilder& builder_;
@@ -214,6 +240,10 @@ class ScheduledShare final : public BlockedFront {
   Index width_;
   Index group_;
   Index depth_;
+  /// On a large grid, the next panel should not wait until all of the columns have their operand.
+  /// Only a GPU that takes its steps singly gains from that, but all ranks send alike.
+  bool sends_next_apart_;
+  bool collects_next_apart_;
   std::array<Slot, steps_under_way> wire_;
   std::array<Slot, steps_under_way> operands_;
   /// For each panel, the latest task of the bulk lane that changes it.
