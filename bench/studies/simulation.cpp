@@ -62,7 +62,7 @@ Json study(const Problem& problem, const AssemblyTree& tree, const Json& setting
   if (ranks == 1) return {{"seconds", times.seconds_of(tree)}};
   Options options;
   options.block_size = setting.at("block_size");
-  const Index block_size = block_size_for(options, ranks);
+  const Index block_size = block_size_for(options, ranks, true);
   const Cluster cluster{setting.at("ranks_per_gpu"), setting.at("gpus_per_node"),
                         setting.at("node_rate"),     setting.at("network_rate"),
                         setting.at("latency"),       setting.at("turn_seconds")};

@@ -118,11 +118,12 @@ bool may_trip_watchdog(const accel_counters& card, const std::vector<Supernode>&
   });
 }
 
-// Each step of a front costs a solve two waits for another GPU. A few ranks are still well balanced
-// in half as many steps.
-Index block_size_for(const Options& options, int ranks_on_gpus) {
+// Small blocks balance ranks best, and a CPU groups their updates anyway. But each step of a front
+// costs a GPU some launches, and a solve two waits for another GPU.
+Index block_size_for(const Options& options, int ranks, bool are_on_gpus) {
   if (options.block_size > 0) return options.block_size;
-  return ranks_on_gpus <= 1 ? 128 : ranks_on_gpus <= 4 ? 1024 : 512;
+  if (ranks == 1 || options.accel_mode == AccelMode::offload) return 128;
+  return !are_on_gpus ? 64 : ranks <= 4 ? 1024 : 512;
 }
 
 double least_streamed_flops(const Options& options) {
@@ -150,7 +151,7 @@ Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, in
         return supernodes_for_cpu(elimination, workers);
       });
   analysis.suits_gpu = suits_gpu;
-  analysis.statistics.block_size = block_size_for(options, suits_gpu ? processes : 0);
+  analysis.statistics.block_size = block_size_for(options, processes, suits_gpu);
   return analysis;
 }
 

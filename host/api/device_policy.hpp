@@ -30,8 +30,8 @@ double least_streamed_flops(const Options& options);
 /// Throws a resource error if the options demand a GPU, which is missing for this reason.
 void require_gpu_is_optional(const Options& options, const std::string& reason);
 
-/// Options::block_size, or its default. That is larger if several ranks share fronts on their GPUs.
-Index block_size_for(const Options& options, int ranks_on_gpus = 0);
+/// Options::block_size, or its default.
+Index block_size_for(const Options& options, int ranks = 1, bool are_on_gpus = false);
 
 /// As analyse_pattern, for this many processes like this one: the supernodes suit a GPU if each
 /// would keep its part of the tree on one. CUDA starts meanwhile, if the size calls for it.

@@ -68,8 +68,8 @@ struct Options {
   /// Kernel launches in one CUDA Graph. 0 turns graphs off; -1 leaves the choice to libaccel.
   int graph_batch = -1;
   /// The side of the blocks in which MPI ranks share a front, and the width of the panels of shared
-  /// and offloaded fronts. -1 means 128 or, for ranks that stay on their GPUs, 1024 on up to four
-  /// and 512 on more.
+  /// and offloaded fronts. -1 means 128 for one process and for AccelMode::offload. Otherwise it
+  /// means 64 for ranks without GPUs, 1024 for up to four with them, and 512 for more.
   int block_size = -1;
   AccelMode accel_mode = AccelMode::automatic;
   /// With a cutoff of K, a front is offloaded if it has K pivots or more, and over 12 (K - 1)^3

@@ -9,8 +9,11 @@ namespace {
 /// The rows of a panel that one task solves.
 constexpr Index solved_rows = 96;
 
-/// The columns that one task updates. Its rows are a block's, whose operand stays in cache.
-constexpr Index updated_columns = 256;
+/// The columns that one task updates. Its rows are a block's, whose operand stays in cache. A
+/// thread on its own keeps that from task to task, and with short ones it soon sees each message.
+Index updated_columns(const ThreadTeam& team) {
+  return team.size() == 1 ? 64 : 256;
+}
 
 Count triangle_size(Index width) {
   return Count{round_up(width, sliver)} * width;
@@ -89,10 +92,11 @@ void perform(const HostWork& work, const Update& op) {
   const Range rows{sliver_top(layout.top[op.columns.begin]), round_up(layout.row_count(), sliver)};
   // So that no task starts within a sliver.
   const Range columns{sliver_top(op.columns.begin + layout.skew) - layout.skew, op.columns.end};
-  const Index across = columns.piece_count(updated_columns);
+  const Index width = updated_columns(work.team);
+  const Index across = columns.piece_count(width);
   work.for_each(rows.piece_count(block_side) * across, [&](Index number, int /*worker*/) {
     update_tile(work, op, rows.piece(number / across, block_side),
-                overlap(columns.piece(number % across, updated_columns), op.columns));
+                overlap(columns.piece(number % across, width), op.columns));
   });
 }
 

@@ -3,9 +3,10 @@
 namespace cholfact::mpi {
 
 Grid::Grid(Range ranks, Index block_size) : ranks_(ranks), block_size_(block_size) {
-  constexpr int most_rows_per_column = 16;
+  // In a tall grid, every rank receives a large part of each panel.
+  constexpr int most_rows_of_a_tall_grid = 13;
   shape_for(ranks.size());
-  while (rows_ > most_rows_per_column * columns_) shape_for(rows_ * columns_ - 1);
+  while (rows_ > std::max(most_rows_of_a_tall_grid, 3 * columns_)) shape_for(rows_ * columns_ - 1);
 }
 
 void Grid::shape_for(int count) {

@@ -72,21 +72,21 @@ Tasks ScheduleBuilder::receive(int peer, Run stretch, const Tasks& after) {
   return add_messages(Lane::incoming, peer, stretch, after);
 }
 
-Tasks ScheduleBuilder::broadcast(const std::vector<int>& ranks, Run stretch, const Tasks& after,
+Tasks ScheduleBuilder::broadcast(std::vector<int> ranks, Run stretch, const Tasks& after,
                                  Path path) {
   const Count count = std::ssize(ranks);
-  const Count own = std::ranges::find(ranks, rank_) - ranks.begin();
-  const Count fan =
-      path == Path::ring || divide_up(stretch.length, sizes_.message) >= count - 1 ? 1 : 2;
+  const Count fan = path == Path::quickest && stretch.length <= sizes_.message ? 2 : 1;
   Tasks arrivals;
   for_each_part(stretch, sizes_.message, [&](Run part) {
+    const Count own = std::ranges::find(ranks, rank_) - ranks.begin();
     const Tasks is_here = own == 0 ? after : receive(ranks[(own - 1) / fan], part, after);
     for (Count child = fan * own + 1; child <= fan * (own + 1) && child < count; ++child) {
       send(ranks[child], part, is_here);
     }
     if (own > 0) arrivals.push_back(is_here.front());
+    if (path == Path::quickest) std::reverse(ranks.begin() + 1, ranks.end());
   });
-  return own == 0 ? after : arrivals;
+  return ranks.front() == rank_ ? after : arrivals;
 }
 
 Tasks ScheduleBuilder::messages_since(Index mark) const {

@@ -43,14 +43,19 @@ class ScheduleBuilder {
   Tasks send(int peer, Run stretch, const Tasks& after);
   Tasks receive(int peer, Run stretch, const Tasks& after = {});
 
-  enum class Path : std::uint8_t { ring, quickest };
+  /// The ways in which ranks pass a broadcast on. None sends it more than twice.
+  enum class Path : std::uint8_t {
+    /// In the order of the ranks.
+    ring,
+    /// One message goes down a binary tree. Several go round the ring in its two directions by
+    /// turns, and so enter each node at two ranks.
+    quickest,
+  };
 
-  /// Brings a stretch from the first of the ranks to the others, which pass it on round a ring.
-  /// Unless it is long enough to keep all of that busy, a binary tree is quicker. So none sends it
-  /// more than twice. Returns the tasks after which this rank has it.
-  ///
-  /// On the first rank it is ready after `after`, and on the others there is then room for it.
-  Tasks broadcast(const std::vector<int>& ranks, Run stretch, const Tasks& after,
+  /// Brings a stretch from the first of the ranks to the others. Returns the tasks after which this
+  /// rank has it. On the first rank it is ready after `after`, and on the others there is then room
+  /// for it.
+  Tasks broadcast(std::vector<int> ranks, Run stretch, const Tasks& after,
                   Path path = Path::quickest);
 
   /// The last task of the urgent or the bulk lane, if it has any.

@@ -168,10 +168,10 @@ std::vector<Count> scalars_passed_on(int count, Count size) {
 
 TEST(Broadcasts, NoRanksTrafficGrowsWithTheReceivers) {
   for (const int count : {2, 3, 8, 45}) {
-    for (const Count size : {1, 150, 5000}) {
+    for (const Count size : {1, 100, 150, 5000}) {
       const std::vector<Count> sent = scalars_passed_on(count, size);
       EXPECT_EQ(std::reduce(sent.begin(), sent.end()), (count - 1) * size);
-      EXPECT_LE(std::ranges::max(sent), size == 5000 ? size : 2 * size);
+      EXPECT_LE(std::ranges::max(sent), size > 100 ? size : 2 * size);
     }
   }
 }
