@@ -38,7 +38,6 @@ cholfact_add_solver_library(cholfact_mpi mpi
   schedule/exchange.cpp
   schedule/panel_steps.cpp
   schedule/phases.cpp
-  schedule/schedule.cpp
   schedule/sweeps.cpp
   solver.cpp
   spread_pattern.cpp)

@@ -16,10 +16,8 @@ class Links {
     /// MPI takes the wire itself, in host memory or, if it is CUDA-aware, on the GPU.
     direct,
     /// The message is only a note of where the data lies in the sender's wire. The receiver copies
-    /// it
-    /// from there, by CUDA IPC or from NodeMemory, and its reply frees that memory. So it moves
-    /// even
-    /// while the sender computes.
+    /// it from there, by CUDA IPC or from NodeMemory, and its reply frees that memory. So it moves
+    /// even while the sender computes.
     mapped,
     /// MPI takes a mirror of the wire in pinned memory.
     staged,

@@ -33,8 +33,7 @@ struct RankWork {
 /// Replays the ranks' schedules, event by event, and returns the time at which each rank ends.
 ///
 /// - A GPU runs one task at a time. An urgent one stops a task of the bulk, which goes on
-/// afterwards.
-///   A real GPU would run the bulk on the multiprocessors that the urgent task leaves idle.
+///   afterwards. A real GPU would run the bulk on the multiprocessors that are left idle.
 /// - A message starts once both ranks are ready for it. It then takes the sender's link out and the
 ///   receiver's link in to itself, in the order of arrival, so messages contend at both ends. The
 ///   switches in between have room for all.

@@ -15,8 +15,7 @@ namespace cholfact::bench {
 ///
 /// Each operation is timed at its own shape, with every side rounded to one of four lengths in an
 /// octave, and scaled by its work. A staircase counts as the rectangle of its mean height. The
-/// times are kept in a file. Without a GPU, a shape that the file lacks takes the nearest that it
-/// has.
+/// times are kept in a file. Without a GPU, a shape that the file lacks takes the nearest.
 class KernelTimes {
  public:
   /// Reads the file if it exists.

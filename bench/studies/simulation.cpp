@@ -41,7 +41,7 @@ Json simulate_ranks(const std::vector<mpi::RankPart>& parts, Index block_size,
       own.arrival = ends[plan.rank];
       if (phase == Phase::fronts) {
         own.first_seconds = times.seconds_of(plan.part.subforest.tree);
-        most_bytes = std::max(most_bytes, own.schedule->bytes_sent());
+        most_bytes = std::max(most_bytes, own.schedule->totals.bytes_sent);
       }
       longest_subtrees = std::max(longest_subtrees, own.first_seconds);
       busy += own.first_seconds;

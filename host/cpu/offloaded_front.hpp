@@ -7,7 +7,7 @@
 namespace cholfact {
 
 /// As factor_front, for a front that the plan gives to a GPU's dense routines. The team assembles
-/// it, and BlockedCholesky factors it as a cooperative front on a 1 x 1 grid.
+/// it, and it takes the steps of factor_in_blocks, as a cooperative front does.
 ///
 /// Its diagonal block is factored first, in panels of `block_size` columns. The rows below then
 /// take one step that is as wide as all the pivots, so they and the update matrix cross the link

@@ -40,12 +40,11 @@ DeviceEngine::DeviceEngine(const RankPlan& plan, const OwnRows& own, Connection&
 
 /// After the arena come the caller's arrays, and then what a factorization or a solve needs.
 void DeviceEngine::take_memory(const OwnRows& own) {
-  const Schedule& fronts = schedule(Phase::fronts, 1);
-  wire_size_ = std::max(
-      {schedule(Phase::values, 1).wire_size, fronts.wire_size, solve_wire_size(1) * most_columns});
+  const ScheduleTotals totals = factorization_totals();
+  wire_size_ = std::max(totals.wire_size, solve_wire_size(1) * most_columns);
   const Count own_rows = own.rows.size();
   const Count given = round_up<Count>(std::max(own.value_count, own_rows * most_columns), sliver);
-  const Count work = std::max(fronts.operand_size + plan_.part.value_count + 1,
+  const Count work = std::max(totals.operand_size + plan_.part.value_count + 1,
                               plan_.part.vector_rows * most_columns);
   memory_ = allocate_on_gpu(connection_, plan_.layout.arena_size + given + work);
   wire_ = allocate_on_gpu(connection_, wire_size_);
@@ -55,7 +54,7 @@ void DeviceEngine::take_memory(const OwnRows& own) {
   spaces_[Space::given] =
       spaces_[Space::result] = {memory_.get() + plan_.layout.arena_size, own_rows};
   spaces_[Space::operands] = {spaces_.at(Space::given, given)};
-  spaces_[Space::values] = {spaces_.at(Space::operands, fronts.operand_size)};
+  spaces_[Space::values] = {spaces_.at(Space::operands, totals.operand_size)};
   spaces_[Space::vectors] = {spaces_.at(Space::given, given), plan_.part.vector_rows};
 }
 

@@ -92,11 +92,20 @@ class Engine {
     return schedules_.emplace(key, std::move(built)).first->second;
   }
 
+  /// What the two phases of a factorization need. It builds neither.
+  [[nodiscard]] ScheduleTotals factorization_totals() const {
+    const ScheduleTotals values = plan_.totals(Phase::values);
+    ScheduleTotals both = plan_.totals(Phase::fronts, [this](Index s) { return arithmetic_of(s); });
+    both.wire_size = std::max(both.wire_size, values.wire_size);
+    both.bytes += values.bytes;
+    return both;
+  }
+
   /// The most that any phase of a solve needs.
   Count solve_wire_size(Index columns) {
     Count size = 0;
     for (const Phase phase : solve_phases)
-      size = std::max(size, schedule(phase, columns).wire_size);
+      size = std::max(size, schedule(phase, columns).totals.wire_size);
     return size;
   }
 

@@ -22,28 +22,27 @@ HostEngine::HostEngine(const RankPlan& plan, const TreeFactor& subforest, DenseD
     const Index width = std::min(share.grid.block_size(), share.pivot_columns());
     scratch_size_ = std::max(scratch_size_, tile_scratch_size(width, team_.size()));
   }
-  wire_size_ = std::max(schedule(Phase::values, 1).wire_size, schedule(Phase::fronts, 1).wire_size);
-  operand_size_ = schedule(Phase::fronts, 1).operand_size;
+  totals_ = factorization_totals();
 }
 
 Count HostEngine::memory_size() const {
-  return plan_.layout.arena_size + operand_size_ + scratch_size_ + plan_.part.value_count;
+  return plan_.layout.arena_size + totals_.operand_size + scratch_size_ + plan_.part.value_count;
 }
 
 Count HostEngine::unreserved_bytes() const {
-  return memory_.allocated() ? 0 : (memory_size() + wire_size_) * scalar_bytes;
+  return memory_.allocated() ? 0 : (memory_size() + wire_size()) * scalar_bytes + totals_.bytes;
 }
 
 void HostEngine::reserve(Scalar* shared_wire) {
   if (shared_wire == nullptr && !own_wire_.allocated())
-    own_wire_ = Buffer(wire_size_, "the messages between ranks");
+    own_wire_ = Buffer(wire_size(), "the messages between ranks");
   wire_ = shared_wire != nullptr ? shared_wire : own_wire_.data();
   if (memory_.allocated()) return;
   if (offloaded_) require_blas_buffers(team_.size());
   memory_ = Buffer(memory_size(), "the fronts that ranks share");
   spaces_[Space::fronts] = {memory_.data()};
   spaces_[Space::operands] = {memory_.data() + plan_.layout.arena_size};
-  spaces_[Space::values] = {spaces_.at(Space::operands, operand_size_ + scratch_size_)};
+  spaces_[Space::values] = {spaces_.at(Space::operands, totals_.operand_size + scratch_size_)};
 }
 
 // Nothing writes to the space `given`.
@@ -77,7 +76,7 @@ void HostEngine::begin_solve(Index columns) {
 
 void HostEngine::compute(const Schedule& schedule, Index task, Interruptions& interruptions) {
   const HostWork work{plan_,  spaces_,        subforest_,
-                      shift_, best_kernels(), spaces_.at(Space::operands, operand_size_),
+                      shift_, best_kernels(), spaces_.at(Space::operands, totals_.operand_size),
                       team_,  interruptions};
   const auto dispatch = [&]<class Op>(const Op& op) {
     if constexpr (requires { offloaded_->perform(work, op); }) {

@@ -18,7 +18,7 @@ class HostEngine final : public Engine {
   const Schedule& prepare(Phase phase, Index columns) override { return schedule(phase, columns); }
 
   /// That of a factorization. Solves have a wire of their own.
-  [[nodiscard]] Count wire_size() const { return wire_size_; }
+  [[nodiscard]] Count wire_size() const { return totals_.wire_size; }
   void reserve(Scalar* shared_wire) override;
   [[nodiscard]] Count unreserved_bytes() const override;
 
@@ -41,8 +41,7 @@ class HostEngine final : public Engine {
   const TreeFactor& subforest_;
   ThreadTeam team_;
   std::vector<Arithmetic> arithmetic_;
-  Count wire_size_ = 0;
-  Count operand_size_ = 0;
+  ScheduleTotals totals_;
   Count scratch_size_ = 0;
 
   /// The arena, the operands, the scratch and the values.

@@ -18,11 +18,11 @@ double flops_of(const Share& share, const ShareLayout& layout) {
 
 RankLoad load_of(const RankPlan& plan, Memory memory) {
   const RankPart& part = plan.part;
-  const Schedule values = plan.schedule(Phase::values);
-  const Schedule fronts = plan.schedule(Phase::fronts, 1, [](Index) { return Arithmetic::simd; });
+  const ScheduleTotals values = plan.totals(Phase::values);
+  const ScheduleTotals fronts = plan.totals(Phase::fronts, [](Index) { return Arithmetic::simd; });
   RankLoad load{.flops = total_flops(part.subforest.tree.fronts),
-                .predicted_bytes = archived_size(part) + values.bytes() + fronts.bytes(),
-                .bytes_sent = fronts.bytes_sent()};
+                .predicted_bytes = archived_size(part) + values.bytes + fronts.bytes,
+                .bytes_sent = fronts.bytes_sent};
   for (std::size_t s = 0; s < part.shares.size(); ++s) {
     load.flops += flops_of(part.shares[s], plan.layout.shares[s]);
     load.predicted_bytes += plan.layout.shares[s].bytes();
@@ -31,7 +31,7 @@ RankLoad load_of(const RankPlan& plan, Memory memory) {
   Count scalars = std::max(values.wire_size, fronts.wire_size);
   if (memory == Memory::host) {
     scalars += plan.layout.arena_size + fronts.operand_size + part.value_count + part.vector_rows +
-               plan.schedule(Phase::vectors_in).wire_size;
+               plan.totals(Phase::vectors_in).wire_size;
   }
   load.predicted_bytes += scalars * scalar_bytes;
   return load;

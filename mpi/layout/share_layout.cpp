@@ -41,6 +41,7 @@ ShareLayout::ShareLayout(const Share& share) : columns_by_grid_row(share.grid.ro
     columns_by_grid_row[share.grid.row_of(share.columns[j])].push_back(j);
     while (i < rows && share.rows[i] < share.columns[j]) ++i;
     top.push_back(i);
+    entries_before.push_back(entries_before.back() + rows - i);
     if (j < share.pivot_columns()) {
       diagonal_rows.push_back(i < rows && share.rows[i] == share.columns[j] ? i : none);
     }
@@ -56,14 +57,8 @@ void ShareLayout::place(Count panels, Count update) {
     strips[s].offset += s < panel_strips ? panels : update;
 }
 
-Count ShareLayout::entries_in(Range columns) const {
-  Count entries = 0;
-  for (Index j = columns.begin; j < columns.end; ++j) entries += row_count() - top[j];
-  return entries;
-}
-
 Count ShareLayout::bytes() const {
-  return bytes_of(top, diagonal_rows, strips, strip_of, rows_that_are_columns,
+  return bytes_of(top, entries_before, diagonal_rows, strips, strip_of, rows_that_are_columns,
                   columns_by_grid_row) +
          column_count() * Count{sizeof(Index)};
 }

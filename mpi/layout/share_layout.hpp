@@ -43,12 +43,16 @@ struct ShareLayout {
   }
 
   /// Those on and below the diagonal.
-  [[nodiscard]] Count entries_in(Range columns) const;
+  [[nodiscard]] Count entries_in(Range columns) const {
+    return entries_before[columns.end] - entries_before[columns.begin];
+  }
 
   [[nodiscard]] Count bytes() const;
 
   /// For each column, its first row on or below the diagonal. The number of rows follows.
   std::vector<Index> top;
+  /// For each local column and for their end: the entries from `top` on, in the columns before it.
+  std::vector<Count> entries_before{0};
   /// For each pivot column, the row of its diagonal entry, or `none` if another rank has that.
   std::vector<Index> diagonal_rows;
 

@@ -28,24 +28,33 @@ MessageSizes MessageSizes::for_blocks(Index block_size, Count longest_bytes) {
 }
 
 Count ScheduleBuilder::take_wire(Count size) {
-  return take(size, wire_used_, schedule_.wire_size);
+  return take(size, wire_used_, schedule_.totals.wire_size);
 }
 
 Count ScheduleBuilder::take_operands(Count size) {
-  return take(size, operands_used_, schedule_.operand_size);
+  return take(size, operands_used_, schedule_.totals.operand_size);
 }
 
 Index ScheduleBuilder::add(Task task) {
   const Index number = mark();
   Tasks& after = task.after;
-  after = after + barrier_;
+  after = std::move(after) + barrier_;
+  if (!task.is_message()) {
+    std::erase_if(after, [&](Index earlier) { return lanes_[earlier] == task.lane; });
+    latest_[static_cast<int>(task.lane)] = {number};
+  }
+  lanes_.push_back(task.lane);
+
+  ScheduleTotals& totals = schedule_.totals;
+  if (task.lane == Lane::outgoing) totals.bytes_sent += task.message.size * scalar_bytes;
+  const Count releases = task.is_message() ? bytes_of(after) : 0;
+  totals.bytes += Count{sizeof task} + bytes_of(task.operations, after) + releases;
+  if (keeps_ == Keeps::totals_only) return number;
+
   std::ranges::sort(after);
   after.erase(std::ranges::unique(after).begin(), after.end());
   if (task.is_message()) {
     for (const Index earlier : after) schedule_.tasks[earlier].releases.push_back(number);
-  } else {
-    std::erase_if(after, [&](Index earlier) { return schedule_.tasks[earlier].lane == task.lane; });
-    latest_[static_cast<int>(task.lane)] = {number};
   }
   schedule_.tasks.push_back(std::move(task));
   return number;
@@ -91,8 +100,8 @@ Tasks ScheduleBuilder::broadcast(std::vector<int> ranks, Run stretch, const Task
 
 Tasks ScheduleBuilder::messages_since(Index mark) const {
   Tasks tasks;
-  for (Index t = mark; t < std::ssize(schedule_.tasks); ++t) {
-    if (schedule_.tasks[t].is_message()) tasks.push_back(t);
+  for (Index t = mark; t < std::ssize(lanes_); ++t) {
+    if (copies_messages(lanes_[t])) tasks.push_back(t);
   }
   return tasks;
 }

@@ -28,7 +28,10 @@ inline Tasks operator+(Tasks some, const Tasks& more) {
 /// if all ranks follow one order of the work, since a task waits only for what comes before it.
 class ScheduleBuilder {
  public:
-  ScheduleBuilder(int rank, MessageSizes sizes) : rank_(rank), sizes_(sizes) {}
+  enum class Keeps : std::uint8_t { tasks, totals_only };
+
+  ScheduleBuilder(int rank, MessageSizes sizes, Keeps keeps = Keeps::tasks)
+      : rank_(rank), sizes_(sizes), keeps_(keeps) {}
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] MessageSizes sizes() const { return sizes_; }
@@ -62,7 +65,7 @@ class ScheduleBuilder {
   [[nodiscard]] Tasks latest(Lane lane) const { return latest_[static_cast<int>(lane)]; }
 
   /// Marks a place for `messages_since`.
-  [[nodiscard]] Index mark() const { return static_cast<Index>(schedule_.tasks.size()); }
+  [[nodiscard]] Index mark() const { return static_cast<Index>(lanes_.size()); }
   [[nodiscard]] Tasks messages_since(Index mark) const;
 
   /// Makes all later tasks wait for all earlier ones of this rank, and frees their memory.
@@ -76,7 +79,10 @@ class ScheduleBuilder {
 
   int rank_;
   MessageSizes sizes_;
+  Keeps keeps_;
   Schedule schedule_;
+  /// Of each task.
+  std::vector<Lane> lanes_;
   std::array<Tasks, 2> latest_;
   Tasks barrier_;
   std::map<std::pair<Lane, int>, Index> message_counts_;

@@ -10,7 +10,7 @@ namespace {
 constexpr Index swept_between_barriers = 16;
 
 void schedule_fronts(ScheduleBuilder& builder, const RankPlan& plan,
-                     const std::function<Arithmetic(Index)>& arithmetic_of) {
+                     const ArithmeticOf& arithmetic_of) {
   for (Index s = 0; s < std::ssize(plan.part.shares); ++s) {
     schedule_assembly(builder, plan.part, s);
     builder.barrier();
@@ -44,11 +44,10 @@ void schedule_backward(ScheduleBuilder& builder, const RankPlan& plan, const Mat
   }
 }
 
-}  // namespace
-
-Schedule RankPlan::schedule(Phase phase, Index columns,
-                            const std::function<Arithmetic(Index)>& arithmetic_of) const {
-  ScheduleBuilder builder(rank, sizes);
+Schedule build(const RankPlan& plan, Phase phase, Index columns, const ArithmeticOf& arithmetic_of,
+               ScheduleBuilder::Keeps keeps) {
+  ScheduleBuilder builder(plan.rank, plan.sizes, keeps);
+  const RankPart& part = plan.part;
   const auto rows = static_cast<Index>(part.vector_rows);
   const Matrix vectors{Space::vectors, 0, rows, columns, rows};
   const bool is_ordered = phase == Phase::ordered_in || phase == Phase::ordered_out;
@@ -58,7 +57,7 @@ Schedule RankPlan::schedule(Phase phase, Index columns,
       schedule_move(builder, {part.values, false, Space::given, Space::values});
       break;
     case Phase::fronts:
-      schedule_fronts(builder, *this, arithmetic_of);
+      schedule_fronts(builder, plan, arithmetic_of);
       break;
     case Phase::vectors_in:
     case Phase::ordered_in:
@@ -66,10 +65,10 @@ Schedule RankPlan::schedule(Phase phase, Index columns,
                     {Clear{vectors}});
       break;
     case Phase::forward:
-      schedule_forward(builder, *this, vectors);
+      schedule_forward(builder, plan, vectors);
       break;
     case Phase::backward:
-      schedule_backward(builder, *this, vectors);
+      schedule_backward(builder, plan, vectors);
       break;
     case Phase::vectors_out:
     case Phase::ordered_out:
@@ -77,6 +76,16 @@ Schedule RankPlan::schedule(Phase phase, Index columns,
       break;
   }
   return builder.finish();
+}
+
+}  // namespace
+
+Schedule RankPlan::schedule(Phase phase, Index columns, const ArithmeticOf& arithmetic_of) const {
+  return build(*this, phase, columns, arithmetic_of, ScheduleBuilder::Keeps::tasks);
+}
+
+ScheduleTotals RankPlan::totals(Phase phase, const ArithmeticOf& arithmetic_of) const {
+  return build(*this, phase, 1, arithmetic_of, ScheduleBuilder::Keeps::totals_only).totals;
 }
 
 }  // namespace cholfact::mpi

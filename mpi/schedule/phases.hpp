@@ -26,14 +26,20 @@ enum class Phase : std::uint8_t {
 inline constexpr std::array solve_phases{Phase::vectors_in, Phase::ordered_in,  Phase::forward,
                                          Phase::backward,   Phase::vectors_out, Phase::ordered_out};
 
+/// For each share. Only Phase::fronts needs it.
+using ArithmeticOf = std::function<Arithmetic(Index)>;
+
 /// One rank's part of an analysis, and where its numbers will lie.
 struct RankPlan {
   RankPlan(const RankPart& its_part, int its_rank, MessageSizes message_sizes)
       : part(its_part), rank(its_rank), sizes(message_sizes), layout(its_part) {}
 
-  /// `columns` counts the vectors of a solve. arithmetic_of(share) is needed only for the fronts.
+  /// `columns` counts the vectors of a solve.
   [[nodiscard]] Schedule schedule(Phase phase, Index columns = 1,
-                                  const std::function<Arithmetic(Index)>& arithmetic_of = {}) const;
+                                  const ArithmeticOf& arithmetic_of = {}) const;
+  /// Those of that schedule, for one vector. The tasks grow with the bytes sent, so for a factor
+  /// that fits no machine there may be no room for them either.
+  [[nodiscard]] ScheduleTotals totals(Phase phase, const ArithmeticOf& arithmetic_of = {}) const;
 
   const RankPart& part;
   int rank;

@@ -11,6 +11,10 @@ namespace cholfact::mpi {
 enum class Lane : std::uint8_t { urgent, bulk, incoming, outgoing };
 constexpr std::size_t lane_count = 4;
 
+constexpr bool copies_messages(Lane lane) {
+  return lane >= Lane::incoming;
+}
+
 /// Tasks, by their numbers in a schedule.
 using Tasks = std::vector<Index>;
 
@@ -35,7 +39,16 @@ struct Task {
   /// The messages that wait for it.
   Tasks releases{};
 
-  [[nodiscard]] bool is_message() const { return lane >= Lane::incoming; }
+  [[nodiscard]] bool is_message() const { return copies_messages(lane); }
+};
+
+struct ScheduleTotals {
+  /// The scalars that a schedule needs in these spaces.
+  Count wire_size = 0;
+  Count operand_size = 0;
+  Count bytes_sent = 0;
+  /// The most host memory that its tasks take.
+  Count bytes = 0;
 };
 
 /// All that a rank does in one phase of a factorization or a solve. It follows from the analysis
@@ -43,13 +56,7 @@ struct Task {
 /// their tasks are run in gives the same bits.
 struct Schedule {
   std::vector<Task> tasks;
-  /// The scalars that it needs in these spaces.
-  Count wire_size = 0;
-  Count operand_size = 0;
-
-  [[nodiscard]] Count bytes_sent() const;
-  /// Its own host memory.
-  [[nodiscard]] Count bytes() const;
+  ScheduleTotals totals;
 };
 
 }  // namespace cholfact::mpi

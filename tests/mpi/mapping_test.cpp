@@ -161,7 +161,7 @@ std::vector<Count> scalars_passed_on(int count, Count size) {
     ScheduleBuilder builder(rank, {800, 100});
     EXPECT_EQ(std::ssize(builder.broadcast(ranks, {0, size}, {})),
               rank == 0 ? 0 : divide_up<Count>(size, 100));
-    sent.push_back(builder.finish().bytes_sent() / scalar_bytes);
+    sent.push_back(builder.finish().totals.bytes_sent / scalar_bytes);
   }
   return sent;
 }
@@ -193,6 +193,27 @@ TEST(Schedules, SendTheSameMessagesWhateverTheProcessor) {
     EXPECT_FALSE(messages(Arithmetic::simd).empty());
     EXPECT_EQ(messages(Arithmetic::simd), messages(Arithmetic::offloaded));
     EXPECT_EQ(messages(Arithmetic::simd), messages(Arithmetic::device));
+  }
+}
+
+TEST(Schedules, TheirTotalsAreKnownWithoutTheirTasks) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:14");
+  const auto simd = [](Index) { return Arithmetic::simd; };
+  int rank = 0;
+  for (const RankPart& part : parts_of(a, tree_of(a), 6, 24)) {
+    const RankPlan plan(part, rank++, {800, 100});
+    const ScheduleTotals totals = plan.totals(Phase::fronts, simd);
+    const Schedule schedule = plan.schedule(Phase::fronts, 1, simd);
+    Count bytes = bytes_of(schedule.tasks);
+    Count sent = 0;
+    for (const Task& task : schedule.tasks) {
+      bytes += bytes_of(task.operations, task.after, task.releases);
+      sent += task.lane == Lane::outgoing ? task.message.size * scalar_bytes : 0;
+      EXPECT_LE(task.message.offset + task.message.size, totals.wire_size);
+    }
+    EXPECT_GE(totals.bytes, bytes);
+    EXPECT_LT(totals.bytes, bytes + bytes / 10);
+    EXPECT_EQ(totals.bytes_sent, sent);
   }
 }
 

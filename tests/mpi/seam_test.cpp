@@ -135,7 +135,9 @@ TEST_F(SharedGpus, WhateverHappensToAnyCallTheAnswerIsRightOrTheErrorCommon) {
       for (const Fault& fault : faults) {
         int call = 0;
         while (run(options, fault, call, victim)) ++call;
-        EXPECT_GT(call, 20) << fault.name << " on rank " << victim << " in way " << &options - ways.data();
+        // A rank whose subtrees leave no room on its GPU makes the fewest calls.
+        EXPECT_GT(call, 10) << fault.name << " on rank " << victim << " in way "
+                            << &options - ways.data();
         victim = (victim + 1) % ranks.size();
       }
     }

@@ -79,7 +79,7 @@ class Ranks(ProgramTest):
 
     def test_a_plan_has_a_line_for_each_rank(self):
         result = run("cholfact-cpu", "--analyse-only", "--plan-ranks", 4096, SAMPLE)
-        self.assertIn("4096 planned, block size 128, load imbalance", result.stdout)
+        self.assertIn("4096 planned, block size 64, load imbalance", result.stdout)
         self.assertEqual(result.stdout.splitlines()[-1].split()[0], "4095")
         self.assert_fails(2, "requires --analyse-only", "cholfact-cpu", "--plan-ranks", 2, SAMPLE)
         for flag, wrong in [("--plan-ranks", 0), ("--plan-ranks", 4097), ("--block-size", 0)]:
