@@ -32,6 +32,7 @@ __device__ size_t __cvta_generic_to_shared(const void*);
 __device__ int atomicAdd(int*, int);
 __device__ unsigned long long atomicAdd(unsigned long long*, unsigned long long);
 __device__ int min(int, int);
+__device__ long min(long, long);
 __device__ int max(int, int);
 __device__ double fma(double, double, double);
 __device__ double rsqrt(double);

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Time a refactorization at each block size and rank count: on the CPU, offloaded to the GPU without
-and with U-caching, and staying on it. All ranks run on this machine, and share its cores and GPUs."""
+"""Time a refactorization at each block size and rank count: on the CPU, offloaded to the GPU
+without and with U-caching, and staying on it. All ranks run on this machine, and share its cores
+and GPUs."""
 
 from dataclasses import replace
 
@@ -24,24 +25,20 @@ def plot(study: Study, matrix: str, rows: list[Row]) -> None:
     sizes = sorted({row["block_size"] for row in rows})
     device = max(row["device"] for row in rows)
     title = f"{matrix}: one refactorization" + (f"; the ranks share the {device}" if device else "")
-    with study.plot("blocks", title, len(MEASURES), len(counts)) as grid:
-        for line, (measure, label) in zip(grid, MEASURES.items(), strict=True):
-            line[0].set_ylabel(label)
-            for axes, ranks in zip(line, counts, strict=True):
+    with study.plot("blocks", title, len(counts), len(MEASURES)) as grid:
+        for line, ranks in zip(grid, counts, strict=True):
+            for axes, (measure, label) in zip(line, MEASURES.items(), strict=True):
                 for colour, variant in enumerate(VARIANTS):
                     own = [
                         row for row in rows if (row["ranks"], row["variant"]) == (ranks, variant)
                     ]
                     shown = [row for row in own if row[measure] > 0]
                     draw(axes, shown, "block_size", measure, variant, f"C{colour}o-")
-                axes.set_xscale("log")
+                axes.set(xscale="log", xlabel="block size", ylabel=label, title=f"ranks: {ranks}")
                 axes.set_xticks(sizes, sizes)
                 axes.set_xticks([], minor=True)
-                axes.set_title(f"ranks: {ranks}")
                 if measure != "imbalance":
                     axes.set_ylim(bottom=0)
-        for axes in grid[-1]:
-            axes.set_xlabel("block size")
         grid[0][0].legend()
 
 

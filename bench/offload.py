@@ -47,7 +47,9 @@ def main() -> None:
     large |= solve("solid32", 1, CPU)
 
     columns = ["matrix", "ranks", "gpu", "offload", "u_cache", "memory", "block_size"]
-    print_table(rows, [*columns, "factor_seconds", "refactor_seconds", "link_bytes", "solve_seconds"])
+    print_table(
+        rows, [*columns, "factor_seconds", "refactor_seconds", "link_bytes", "solve_seconds"]
+    )
     study.write("offload", rows)
 
     def ratio(

@@ -106,7 +106,9 @@ def main() -> None:
         latency=arguments.microseconds * 1e-6,
     )
     if arguments.check:
-        one = replace(one, node_rate=SHARED_GPU_RATE, turn_seconds=arguments.turn_microseconds * 1e-6)
+        one = replace(
+            one, node_rate=SHARED_GPU_RATE, turn_seconds=arguments.turn_microseconds * 1e-6
+        )
         counts = sorted({1, *(arguments.ranks or [2, 4, 8])})
         shared = [replace(one, ranks=count, ranks_per_gpu=count) for count in counts]
         check(study, arguments.matrix, times, shared)

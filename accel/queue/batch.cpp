@@ -1,5 +1,8 @@
 #include "queue/batch.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "dense/elimination.hpp"
 #include "kernels/operations.hpp"
 #include "runtime/graph_builder.hpp"
@@ -98,7 +101,8 @@ void Batch::build_graphs() {
 }
 
 void Batch::run(cudaStream_t stream) {
-  if (runs_ < 2 && ++runs_ == 2) build_graphs();
+  const int earlier_runs = std::exchange(runs_, std::min(runs_ + 1, 2));
+  if (earlier_runs == 1) build_graphs();
   if (graphs_.empty()) {
     for (const Launch& launch : launches_) launch.queue(stream);
   }

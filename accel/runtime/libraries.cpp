@@ -69,7 +69,7 @@ void Libraries::run(const Job& job) {
 
 /// A lower shape is a triangle with a rectangle under it.
 void Libraries::multiply(const Job& job) const {
-  const Cublas& blas = loaded<Cublas>();
+  const auto& blas = loaded<Cublas>();
   const Scalar alpha = -1;
   const Scalar beta = job.overwrite ? 0 : 1;
   const auto& [a, b, c] = std::tie(job.a, job.b, job.c);

@@ -160,8 +160,8 @@ double KernelTimes::measure_operation(const Shape& shape) {
   op.rows = std::llround(shape.second[0]);
   op.columns = std::llround(shape.second[1]);
   op.depth = static_cast<Index>(shape.second[2]);
-  const Count stride = round_up<Count>(op.rows, 8);
-  const Count other_stride = round_up<Count>(op.columns, 8);
+  const auto stride = round_up<Count>(op.rows, 8);
+  const auto other_stride = round_up<Count>(op.columns, 8);
   const Count a_size =
       std::max(stride * std::max<Count>(op.columns, op.depth), other_stride * op.columns);
   const Count size = stride * op.columns + a_size + other_stride * op.depth;

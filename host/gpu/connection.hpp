@@ -35,7 +35,7 @@ class Connection {
     int cutoff = -1;
     bool is_profiled = false;
     /// It helps with planning and with copies.
-    ThreadTeam team{};
+    ThreadTeam team{};  // NOLINT(readability-redundant-member-init): callers may omit it
   };
 
   /// Finds the device without opening it, or throws Declined.

@@ -43,7 +43,7 @@ void DeviceEngine::take_memory(const OwnRows& own) {
   const ScheduleTotals totals = factorization_totals();
   wire_size_ = std::max(totals.wire_size, solve_wire_size(1) * most_columns);
   const Count own_rows = own.rows.size();
-  const Count given = round_up<Count>(std::max(own.value_count, own_rows * most_columns), sliver);
+  const auto given = round_up<Count>(std::max(own.value_count, own_rows * most_columns), sliver);
   const Count work = std::max(totals.operand_size + plan_.part.value_count + 1,
                               plan_.part.vector_rows * most_columns);
   memory_ = allocate_on_gpu(connection_, plan_.layout.arena_size + given + work);

@@ -29,7 +29,7 @@ struct Parcels {
   struct Slot {
     Count offset = 0;
     /// The tasks after which it is full, or free again.
-    Tasks users{};
+    Tasks users;
   };
 
   void take_slots(ScheduleBuilder& builder) {
@@ -46,7 +46,7 @@ struct Parcels {
   [[nodiscard]] Run stretch(Index round) { return {slot(round).offset, rounds[round].size}; }
 
   int peer = 0;
-  std::vector<Parcel> rounds{};
+  std::vector<Parcel> rounds;
   std::array<Slot, open_rounds> slots{};
 };
 
@@ -92,7 +92,7 @@ std::vector<Parcels> cut_transfers(const std::vector<Transfer>& transfers, Count
                                    Index columns, const MakeOperation& operation) {
   std::vector<Parcels> all;
   for (const Transfer& transfer : transfers) {
-    all.push_back({transfer.peer});
+    all.emplace_back().peer = transfer.peer;
     Items items{transfer.runs};
     for (Count left = transfer.size; left > 0; left -= items.count) {
       items.skipped += items.count;
@@ -113,7 +113,7 @@ std::vector<Parcels> cut_pieces(const std::vector<Piece>& pieces, Count parcel_s
                                 const MakeOperation& operation) {
   std::vector<Parcels> all;
   for (const Piece& piece : pieces) {
-    if (all.empty() || all.back().peer != piece.peer) all.push_back({piece.peer});
+    if (all.empty() || all.back().peer != piece.peer) all.emplace_back().peer = piece.peer;
     std::vector<Parcel>& rounds = all.back().rounds;
     const auto count = static_cast<Index>(piece.heights.size());
     for (Range columns; columns.end < count; columns.begin = columns.end) {
@@ -133,7 +133,7 @@ std::vector<Parcels> cut_pieces(const std::vector<Piece>& pieces, Count parcel_s
 
 void schedule_move(ScheduleBuilder& builder, const Move& move, Operations first) {
   // Vectors may come several at a time.
-  const Count most_items =
+  const auto most_items =
       divide_up<Count>(builder.sizes().parcel, move.to == Space::values ? 1 : 8);
   const auto gather = [&](Items items) { return Gather{move.from, items, move.columns}; };
   const auto scatter = [&](Items items) {

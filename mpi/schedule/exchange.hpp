@@ -11,8 +11,8 @@ struct Move {
   const Route& route;
   /// Whether it goes from the route's ends back to its starts.
   bool goes_back = false;
-  Space from;
-  Space to;
+  Space from = Space::vectors;
+  Space to = Space::vectors;
   Index columns = 1;
   Arrival arrival = Arrival::replaces;
 };

@@ -43,7 +43,9 @@ class ScheduledShare final : public BlockedFront {
   void factor_diagonal(Index k) override {
     const Share::Step step = share_.step(k);
     const Index width = step.pivots.size();
-    now_ = {.first_task = builder_.mark(), .free_wire = wire_[k % steps_under_way].offset};
+    now_ = {};
+    now_.first_task = builder_.mark();
+    now_.free_wire = wire_[k % steps_under_way].offset;
     diagonal_ = take_wire(round_up(width, 2), width);
     if (!step.is_in_column()) return;
 
@@ -113,15 +115,15 @@ class ScheduledShare final : public BlockedFront {
   struct Slot {
     Count offset = 0;
     /// The tasks after which it is free.
-    Tasks users{};
+    Tasks users;
   };
 
   /// The rows of a panel that match some local columns.
   struct Matching {
     Range columns{};
     /// Those that the other grid rows send.
-    std::vector<Matrix> by_grid_row{};
-    Tasks arrivals{};
+    std::vector<Matrix> by_grid_row;
+    Tasks arrivals;
   };
 
   /// The latest step's panel, as this rank gets it.
@@ -130,7 +132,7 @@ class ScheduledShare final : public BlockedFront {
     Count free_wire = 0;
     /// Its local rows.
     Matrix rows{};
-    Tasks has_rows{};
+    Tasks has_rows;
     /// For the next panel, if that is sent apart, and for all other columns.
     Matching next{};
     Matching rest{};
@@ -158,7 +160,7 @@ class ScheduledShare final : public BlockedFront {
 
   Matching pass_down_columns(Index k, Range columns) {
     const Share::Step step = share_.step(k);
-    Matching matching{columns, std::vector<Matrix>(share_.grid.rows())};
+    Matching matching{columns, std::vector<Matrix>(share_.grid.rows()), {}};
     for (const int row : share_.grid_rows) {
       const Index count = find_within(layout_.columns_by_grid_row[row], columns).size();
       if (count == 0 || share_.grid_rows.size() == 1) continue;

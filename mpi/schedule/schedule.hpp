@@ -27,6 +27,7 @@ struct Message {
   Count size = 0;
 };
 
+// NOLINTBEGIN(readability-redundant-member-init): an initializer may omit any member
 /// Some operations on the urgent or the bulk lane, or one incoming or outgoing message.
 struct Task {
   Lane lane = Lane::urgent;
@@ -41,6 +42,7 @@ struct Task {
 
   [[nodiscard]] bool is_message() const { return copies_messages(lane); }
 };
+// NOLINTEND(readability-redundant-member-init)
 
 struct ScheduleTotals {
   /// The scalars that a schedule needs in these spaces.

@@ -49,7 +49,7 @@ class InterruptedPipe : public testing::Test {
 TEST_F(InterruptedPipe, IsReadWhole) {
   const std::string members = gzipped(text_.substr(0, 1000)) + gzipped(text_.substr(1000));
   for (const std::string& bytes : {text_, members + std::string(9, '\0')}) {
-    const std::future<void> writer = std::async(std::launch::async, [&] {
+    const std::jthread writer([&] {
       interrupt();
       std::ofstream out(pipe_, std::ios::binary);
       for (std::size_t first = 0, size = 1; first < bytes.size(); first += size, size *= 3) {

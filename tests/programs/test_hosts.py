@@ -44,7 +44,9 @@ class ThreeHosts(ProgramTest):
         self.assertLessEqual(report["backward_error"], 1e-14)
         alone = self.report("cholfact-cpu", self.matrix)
         self.assertAlmostEqual(report["logdet"] / alone["logdet"], 1, places=12)
-        self.assertGreater(min(sent), min(rank["bytes_sent"] for rank in report["load"]["ranks"]) / 2)
+        self.assertGreater(
+            min(sent), min(rank["bytes_sent"] for rank in report["load"]["ranks"]) / 2
+        )
         return report
 
     def test_ranks_without_gpus(self):

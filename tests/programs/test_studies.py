@@ -201,7 +201,9 @@ class Studies(ProgramTest):
 
     def test_the_simulation_spreads_the_real_work_and_waits_for_the_network(self):
         free = self.simulated("--network-gigabits", 10**9, "--microseconds", 0)
-        flops = self.report("cholfact-cpu", "--analyse-only", self.generated("laplace3d:24"))["flops"]
+        flops = self.report("cholfact-cpu", "--analyse-only", self.generated("laplace3d:24"))[
+            "flops"
+        ]
         # The zeros that pad supernodes add to the flops.
         self.assertTrue(1 <= float(free[1]["seconds"]) * 1e9 / flops <= 2)
         self.assertTrue(3 < float(free[4]["gain"]) < 4.5)

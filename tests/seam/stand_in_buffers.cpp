@@ -28,7 +28,7 @@ struct Mapping {
 };
 
 struct Name {
-  pid_t process;
+  pid_t process = 0;
   Mapping mapping;
 };
 

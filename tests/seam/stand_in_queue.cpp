@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <deque>
+#include <utility>
 
 #include "interface/operations.hpp"
 #include "seam/plain_operations.hpp"
@@ -51,7 +52,7 @@ struct accel_queue {
     for (const accel_operation& op : item.batch->operations) stand_in::perform(op);
   }
 
-  accel_context* context;
+  accel_context* context = nullptr;
   std::array<Lane, ACCEL_LANE_COUNT> lanes{};
 };
 
