@@ -219,7 +219,8 @@ TEST_F(Api, BadOptionsAndTheCallersOwnFailuresBecomeCommon) {
   EXPECT_TRUE(fails_with(ErrorKind::bad_input, "null", [] { mpi::Solver solver(MPI_COMM_NULL); }));
   on_ranks(3, [&](const Communicator& ranks) {
     options_.block_size = ranks.rank() == 1 ? 0 : 8;
-    EXPECT_TRUE(fails_with(ErrorKind::bad_input, "block_size must be at least 1, or -1 for the default (on rank 1)",
+    EXPECT_TRUE(fails_with(ErrorKind::bad_input,
+                           "block_size must be at least 1, or -1 for the default (on rank 1)",
                            [&] { mpi::Solver solver(ranks.handle(), options_); }));
     EXPECT_TRUE(fails_with(ErrorKind::other, "%s 1 (on rank 1)", [&] {
       mpi::together(ranks.handle(), [&] {

@@ -84,7 +84,9 @@ TEST_F(CooperativeFronts, LargeBlocksOnAGridThatSendsTheNextPanelAhead) {
   const SymmetricMatrix dense = matrix_with(2100, dense_edges(0, 2100));
   options_.ordering = Ordering::natural;
   options_.block_size = 512;
-  on_ranks(6, [&](const Communicator& ranks) { EXPECT_EQ(expect_solves_eagerly(ranks, dense, options_), 1); });
+  on_ranks(6, [&](const Communicator& ranks) {
+    EXPECT_EQ(expect_solves_eagerly(ranks, dense, options_), 1);
+  });
 }
 
 TEST_F(CooperativeFronts, EveryKindOfMessageIsSplitAtTheLimit) {
