@@ -1,11 +1,13 @@
-// Times one contender on one generated matrix, and prints a JSON object for suite.py.
+// Times one contender on one matrix, and prints a JSON object for suite.py.
 
+#include <filesystem>
 #include <future>
 #include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "cholfact/files.hpp"
 #include "contender.hpp"
 #include "exit_status.hpp"
 #include "generators.hpp"
@@ -33,7 +35,8 @@ DenseMatrix columns_of(const DenseMatrix& all, Index first, Index end) {
 class Measurement {
  public:
   Measurement(Contender& contender, const std::string& spec) : contender_(contender) {
-    contender_.on_leader([&] { a_ = matrices::generate(spec); });
+    contender_.on_leader(
+        [&] { a_ = std::filesystem::exists(spec) ? read_matrix(spec) : matrices::generate(spec); });
   }
 
   nlohmann::json run(int repeat, bool solves_many) {
@@ -139,7 +142,7 @@ int main(int argc, char** argv) {
   return cholfact::cli::run_program(argv[0], [&] {
     const bool skips_many = argc == 4 && std::string_view(argv[3]) == "--no-solve64";
     if ((argc != 3 && !skips_many) || std::stoi(argv[2]) < 1) {
-      std::cerr << "Usage: " << argv[0] << " SPEC REPEAT [--no-solve64]\n";
+      std::cerr << "Usage: " << argv[0] << " SPEC|FILE REPEAT [--no-solve64]\n";
       return ExitStatus::usage;
     }
     contender = cholfact::bench::make_contender();

@@ -21,6 +21,17 @@ SUITE = {
     "part": "mesh:",
     "solid32": "solid:32,32,32",
 }
+# Patterns of optimization, statistics, vision and networks.
+PATTERNS = {
+    "cameras": "cameras:180000",
+    "ratings": "ratings:300000",
+    "groups": "groups:250000",
+    "shortcuts": "shortcuts:1000000",
+    "cables": "cables:400000",
+    "roads": "roads:400000",
+    "horizon": "horizon:15000",
+    "tangle": "tangle:300000",
+}
 # Those for which there are targets on memory.
 LARGE = ["lap3d100", "part", "solid32"]
 # Each peer is compared with cholfact on the same kind of processor.
@@ -81,9 +92,9 @@ Results = dict[str, dict[str, Result]]  # by solver, then by matrix
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "matrices", nargs="*", metavar="MATRIX", help=f"{', '.join(SUITE)}, or a generator's SPEC"
-    )
+    kinds = f"a file, a generator's SPEC, or one of {', '.join(SUITE | PATTERNS)}"
+    parser.add_argument("matrices", nargs="*", metavar="MATRIX", help=kinds)
+    parser.add_argument("--patterns", action="store_true", help="without MATRIX, the pattern suite")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--solver", action="append", choices=SOLVERS, help="only these; repeatable")
     parser.add_argument("--repeat", type=int, default=5, help="refactorizations and solves to time")
@@ -97,7 +108,7 @@ def parse_arguments() -> argparse.Namespace:
 def spec_of(matrix: str, folder: Path) -> str:
     """Return the generator's SPEC. For `part`, mesh the geometry unless that has been done."""
     if matrix != "part":
-        return SUITE.get(matrix, matrix)
+        return (SUITE | PATTERNS).get(matrix, matrix)
     geometry, mesh = ROOT / "matrices" / "part.geo", folder / "part.msh"
     if not mesh.exists():
         if not shutil.which("gmsh"):
@@ -115,7 +126,7 @@ def mpirun(ranks: int) -> list[str]:
 
 
 def row(matrix: str, solver: str, cells: list[str]) -> str:
-    return f"{matrix:<18}{solver:<14}" + "".join(f"{cell:>10}" for cell in cells)
+    return f"{Path(matrix).name:<17} {solver:<14}" + "".join(f"{cell:>10}" for cell in cells)
 
 
 def measure(
@@ -184,7 +195,7 @@ def main() -> int:
     if not solvers or not set(solvers) <= set(built):
         sys.exit(f"{folder} has programs for: {', '.join(built) or 'nothing; run scripts/build'}")
 
-    matrices = arguments.matrices or list(SUITE)
+    matrices = arguments.matrices or list(PATTERNS if arguments.patterns else SUITE)
     stages = [stage for stage in STAGES if stage != "solve64" or not arguments.no_solve64]
     results, sound = measure(folder, solvers, matrices, stages, arguments.repeat, arguments.ranks)
     for theirs, ours in COMPARISONS:

@@ -15,6 +15,15 @@ Writes a generated symmetric positive definite matrix. SPEC is one of:
   laplace3d:N     the 7-point Laplacian on N x N x N points
   solid:NX,NY,NZ  linear elasticity on a box of cubes, cut into ten-node tetrahedra
   mesh:FILE.msh   the same on a tetrahedral Gmsh mesh
+or the Laplacian plus I of a network:
+  cameras:N       bundle adjustment, with N points that five cameras each see
+  ratings:N       crossed effects, with N raters who each rate six items
+  groups:N        a grid of about N points, each in one random group of about 200
+  shortcuts:N     a grid of about N points, with a random long edge for every 200
+  cables:N        a cubic grid with chains that hang from it, of about N points in all
+  roads:N         a sparse planar network of about N points
+  horizon:N       optimal control, with N steps of 24 unknowns
+  tangle:N        N points and N random edges
 OUT.mtx may be - for standard output.
 )";
 

@@ -6,6 +6,7 @@
 
 #include "cholfact/error.hpp"
 #include "elasticity.hpp"
+#include "networks.hpp"
 
 namespace cholfact::matrices {
 namespace {
@@ -70,7 +71,16 @@ SymmetricMatrix generate(const std::string& spec) {
     return elasticity(box_mesh({cubes[0], cubes[1], cubes[2]}));
   }
   if (kind == "mesh" && !rest.empty()) return elasticity(read_gmsh(rest));
-  throw BadSpec("'" + spec + "' is not laplace2d:N, laplace3d:N, solid:NX,NY,NZ or mesh:FILE.msh");
+  std::string networks;
+  for (const auto& [name, rows_per_size, build] : network_kinds()) {
+    networks.append(name).append(":N, ");
+    if (kind != name) continue;
+    const Index size = parse_sizes(spec, rest, 1)[0];
+    check_order(spec, 1.0 * size * rows_per_size);
+    return build(size);
+  }
+  throw BadSpec("'" + spec + "' is not laplace2d:N, laplace3d:N, " + networks +
+                "solid:NX,NY,NZ or mesh:FILE.msh");
 }
 
 }  // namespace cholfact::matrices

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "mesh.hpp"
+#include "networks.hpp"
 #include "support/expectations.hpp"
 #include "support/scratch.hpp"
 
@@ -39,12 +40,33 @@ TEST(Generators, LaplaciansHaveTheirKnownEigenvalues) {
   EXPECT_NEAR(factored(generate("laplace3d:7"), {}).logdet(), cube, 1e-11);
 }
 
+TEST(Generators, NetworksOfAnySizeAreLaplaciansPlusTheIdentity) {
+  for (const matrices::NetworkKind& kind : matrices::network_kinds()) {
+    for (const char* size : {":1", ":2", ":37", ":1000"}) {
+      const std::string spec = std::string(kind.name) + size;
+      const SymmetricMatrix a = generate(spec);
+      const DenseMatrix ones{a.n, 1, std::vector<Scalar>(a.n, 1)};
+      EXPECT_GT(a.n, 0) << spec;
+      EXPECT_EQ(multiply(a, ones).values, ones.values) << spec;
+    }
+  }
+}
+
+TEST(Generators, NetworksHaveTheirStatedShapes) {
+  EXPECT_EQ(generate("cameras:100").column_start[3], 6 + 3 * 5 * 9);
+  EXPECT_EQ(generate("horizon:3").rows.size(), 3 * 300 + 2 * 24 * 24);
+  EXPECT_EQ(generate("cables:80").rows.size(), 80 + 12 + 72);
+  EXPECT_EQ(generate("groups:400").rows.size(), 403 + 2 * 19 * 20 + 400);
+}
+
 TEST(Generators, BadSpecsAreRefused) {
   for (const char* spec : {"", "cube:3", "laplace2d", "laplace2d:0", "laplace3d:2x", "solid:1,2",
-                           "solid:1,2,3,4", "solid:1,-2,3", "mesh:"}) {
+                           "solid:1,2,3,4", "solid:1,-2,3", "mesh:", "cameras:0", "roads:3,3"}) {
     EXPECT_THROW(generate(spec), matrices::BadSpec) << spec;
   }
-  EXPECT_TRUE(fails_with(ErrorKind::resource, "limit", [] { generate("laplace3d:2000"); }));
+  for (const char* spec : {"laplace3d:2000", "horizon:100000000"}) {
+    EXPECT_TRUE(fails_with(ErrorKind::resource, "limit", [&] { generate(spec); }));
+  }
 }
 
 /// The box as Gmsh would save it: shifted, with sparse node tags and an element that is no solid.

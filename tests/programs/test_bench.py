@@ -15,6 +15,14 @@ class Suite(ProgramTest):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         self.assertEqual(json.loads(path.read_text())["cholfact-cpu"]["laplace3d:6"]["n"], 216)
 
+    def test_a_file_is_measured_like_a_generated_matrix(self):
+        if not (BUILD / "bench" / "bench-cholfact-cpu").exists():
+            self.skipTest("the benchmark programs are not built")
+        file, path = self.generated("horizon:3"), self.folder / "results.json"
+        options = ["--solver", "cholfact-cpu", "--json", path]
+        run(sys.executable, SUITE, "--build", BUILD, *options, file)
+        self.assertEqual(json.loads(path.read_text())["cholfact-cpu"][str(file)]["n"], 72)
+
     def test_the_cpu_targets_are_checked_on_a_run_without_64_vectors(self):
         if not (BUILD / "bench" / "bench-cholmod").exists() or not python_with_matplotlib():
             self.skipTest("CHOLMOD or matplotlib was not found")
