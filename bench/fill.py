@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Check the default ordering's fill. On generated matrices it compares flops with METIS's, and on
-files the entries of L with the better of AMD's and METIS's. Nothing here depends on the machine."""
+"""Check the default ordering's fill. On meshes it compares flops with METIS's. On files it compares
+the entries of L, and on patterns the flops, with the better of AMD's and METIS's. Nothing here
+depends on the machine."""
 
 import tempfile
 from pathlib import Path
@@ -16,7 +17,7 @@ from study import (
     report_target,
     spec_or_exit,
 )
-from suite import SUITE
+from suite import PATTERNS, SUITE
 
 
 def compare(build: Path, name: str, file: Path, key: str, rivals: list[str]) -> Row:
@@ -26,23 +27,42 @@ def compare(build: Path, name: str, file: Path, key: str, rivals: list[str]) -> 
     return row | {"ratio": ours[key] / min(theirs.values())}
 
 
-def compare_generated(build: Path, matrix: str) -> Row:
+def compare_generated(build: Path, matrix: str, rivals: list[str]) -> Row:
     spec = spec_or_exit(matrix, build / "bench")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "matrix.mtx"
         output_of(build / "bin" / "cholfact-gen", spec, file)
-        return compare(build, matrix, file, "flops", ["metis"])
+        return compare(build, matrix, file, "flops", rivals)
+
+
+def check_patterns(build: Path, study: Study, matrices: list[str]) -> None:
+    rivals = ["amd", "metis"]
+    rows = [
+        compare(build, Path(m).name, Path(m), "flops", rivals)
+        if Path(m).exists()
+        else compare_generated(build, m, rivals)
+        for m in matrices
+    ]
+    print_table(rows, list(rows[0]))
+    study.write("pattern-flops", rows)
+    worst = max(row["ratio"] for row in rows)
+    report_target("Flops over the better of AMD's and METIS's, worst pattern", worst, most=1.15)
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    kinds = f"a file, a generator's SPEC, or one of {', '.join(SUITE)}"
-    parser.add_argument("matrices", nargs="*", default=list(SUITE), metavar="MATRIX", help=kinds)
+    kinds = f"a file, a generator's SPEC, or one of {', '.join(SUITE | PATTERNS)}"
+    parser.add_argument("matrices", nargs="*", metavar="MATRIX", help=kinds)
+    parser.add_argument("--patterns", action="store_true", help="judge these, or the pattern suite")
     arguments = parser.parse_args()
     build, study = arguments.build, Study(arguments)
-    files = [Path(matrix) for matrix in arguments.matrices if Path(matrix).exists()]
+    if arguments.patterns:
+        check_patterns(build, study, arguments.matrices or list(PATTERNS))
+        return
+    matrices = arguments.matrices or list(SUITE)
+    files = [Path(matrix) for matrix in matrices if Path(matrix).exists()]
 
-    if rows := [compare_generated(build, m) for m in arguments.matrices if Path(m) not in files]:
+    if rows := [compare_generated(build, m, ["metis"]) for m in matrices if Path(m) not in files]:
         print_table(rows, list(rows[0]))
         study.write("flops", rows)
         ratios = [row["ratio"] for row in rows]

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/ordering/dissection/edge_cut.hpp"
 #include "analysis/ordering/dissection/separator_finder.hpp"
 #include "analysis/ordering/dissection/vertex_cut.hpp"
 #include "generators.hpp"
@@ -87,7 +88,7 @@ TEST_F(Dissection, FingerprintsThatCollideCompressNothing) {
 
 TEST_F(Dissection, CoarseningKeepsTheWeightsAndTheEdgesBetweenPairs) {
   const Graph graph = graph_with(20'000, random_edges(20'000, 60'000, 1), 3);
-  const std::vector<CoarseGraph> levels = Coarsener(workers_).coarsen(graph, {}, 15'000, 1);
+  const std::vector<CoarseGraph> levels = Coarsener(workers_).coarsen({graph, {}}, 15'000, 1);
   ASSERT_FALSE(levels.empty());
   const auto& [coarse, strength, holder] = levels.front();
   std::vector<Index> weights(coarse.n());
@@ -139,6 +140,31 @@ TEST_F(Dissection, SeparatorsSeparateAndKeepTheBalance) {
                 largest_share * graph.total_weight);
       EXPECT_TRUE(edges == expander || found.separator.size() == 1);
     }
+  }
+}
+
+TEST_F(Dissection, AnEdgeCutKnowsItsStrengthAndIsCoveredByASeparator) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const Index n = 300;
+    Edges edges = random_edges(n, 20 * Count{seed}, seed);
+    for (const auto& edge : chain_edges(n)) edges.push_back(edge);
+    const Graph graph = graph_with(n, edges, 3);
+    const Array<float> strength = strengths_for_cutting(graph, workers_);
+    Bisection bisection = grow_bisection({graph, strength}, 7);
+
+    double cut = 0;
+    for (Index v = 0; v < n; ++v) {
+      const auto [first, degree, weight] = graph.vertices[v];
+      for (Count p = first; p < first + degree; ++p) {
+        if (bisection.side[v] != bisection.side[graph.adjacent[p]]) cut += strength[p] / 2;
+      }
+    }
+    EXPECT_NEAR(bisection.cut, cut, 1e-3 * cut);
+    EXPECT_LE(std::ranges::max(bisection.weight), largest_share * graph.total_weight);
+
+    const Separation found = cover_cut(graph, std::move(bisection));
+    EXPECT_EQ(weights_of(graph, found.side), found.weight);
+    EXPECT_EQ(std::ssize(found.separator), std::ranges::count(found.side, between));
   }
 }
 

@@ -74,11 +74,21 @@ TEST(Ordering, DissectionIsAboutAsGoodAsMetisHoweverTheRowsAreNumbered) {
   }
 }
 
+TEST(Ordering, AutomaticIsAboutAsGoodAsTheBetterLibraryOnNetworks) {
+  for (const char* spec : {"cameras:6000", "ratings:10000", "groups:20000", "shortcuts:40000",
+                           "cables:40000", "roads:30000", "tangle:15000"}) {
+    const SymmetricMatrix a = matrices::generate(spec);
+    const Count better = std::min(flops_of(a, Ordering::amd), flops_of(a, Ordering::metis));
+    EXPECT_LE(flops_of(a, Ordering::automatic), better * 115 / 100) << spec;
+  }
+}
+
 TEST(Ordering, DissectionIsTheSameOnAnyNumberOfThreads) {
   const SymmetricMatrix cube = matrices::generate("laplace3d:38");
   for (const SymmetricMatrix& a :
        {renumbered(cube, random_permutation(cube.n, 1)), matrices::generate("solid:12,11,10"),
-        matrix_with(20'000, random_edges(20'000, 25'000, 1))}) {
+        matrix_with(20'000, random_edges(20'000, 25'000, 1)),
+        matrices::generate("shortcuts:60000")}) {
     const Permutation alone = permutation_of(a, Ordering::nd);
     EXPECT_EQ(permutation_of(a, Ordering::nd, 2), alone);
     EXPECT_EQ(permutation_of(a, Ordering::nd, 7), alone);

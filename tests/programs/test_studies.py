@@ -146,6 +146,10 @@ class Studies(ProgramTest):
         self.assertRegex(output, r"worst file: \S+ \(at most 1.1: met")
         self.assertEqual(self.script("fill", "no:such").returncode, 2)
 
+    def test_fill_holds_patterns_to_the_better_library(self):
+        output = self.script("fill", "--patterns", "tangle:500", SAMPLE).stdout
+        self.assertRegex(output, r"worst pattern: \S+ \(at most 1.15: met")
+
     def test_growth_times_each_shape_at_two_sizes(self):
         output = self.script("growth", "--rows", 100, "--repeat", 1).stdout
         for shape in ["grid 2D", "grid 3D", "chain", "arrow", "diagonal"]:

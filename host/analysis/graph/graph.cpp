@@ -27,6 +27,10 @@ Array<Index> positions_in(const Permutation& permutation, Workers& workers) {
   return position;
 }
 
+double most_ordinary_degree(const Graph& graph) {
+  return 10 * (static_cast<double>(graph.arcs) / std::max(graph.n(), 1) + 1);
+}
+
 double most_sparse_degree(const Graph& graph) {
   const double n = std::max(graph.n(), 1);
   const double usual = static_cast<double>(graph.arcs) / n;

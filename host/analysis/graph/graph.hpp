@@ -64,7 +64,10 @@ struct Graph {
   Index total_weight = 0;
 };
 
-/// A vertex with more neighbours than this is dense. Nested dissection puts those last without
+/// A vertex with more neighbours than this is a *hub*.
+double most_ordinary_degree(const Graph& graph);
+
+/// One with more than this is dense. Nested dissection puts those last without
 /// looking at them: they would end there anyway, and until then join everything to everything.
 double most_sparse_degree(const Graph& graph);
 

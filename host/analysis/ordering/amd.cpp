@@ -29,11 +29,10 @@ Permutation peel_trees(const Graph& graph, std::vector<Index>& degrees) {
   return peeled;
 }
 
-/// The largest degree that is not dense. AMD's own limit is higher than ours, and its time grows
-/// with the square of a degree, so of the vertices in between it gets as many as it can afford.
-double most_degree(const Graph& graph, std::vector<Index> degrees) {
-  const double its_own = AMD_DEFAULT_DENSE * std::sqrt(graph.n());
-  const double ours = most_sparse_degree(graph);
+/// The largest degree that AMD is given. Its own limit is higher than ours, and its time grows with
+/// the square of a degree, so of the vertices in between it gets as many as it can afford.
+double most_degree(const Graph& graph, std::vector<Index> degrees, double ours) {
+  const double its_own = std::max(AMD_DEFAULT_DENSE * std::sqrt(graph.n()), ours);
   std::erase_if(degrees, [&](Index degree) { return degree <= ours || degree > its_own; });
   std::ranges::sort(degrees);
   // About as long as the rest of AMD's work, and a tenth of a second.
@@ -56,6 +55,8 @@ Permutation order_by_amd(const Graph& graph, const std::vector<Turn>& turns) {
     for (const Index w : graph.neighbours(v)) {
       if (turns[v] == Turn::by_amd && turns[w] == Turn::by_amd) adjacent.push_back(w);
     }
+    // Otherwise AMD would sort a copy.
+    std::sort(adjacent.begin() + start.back(), adjacent.end());
     start.push_back(std::ssize(adjacent));
   }
   if (adjacent.empty()) return identity_permutation(graph.n());
@@ -72,29 +73,43 @@ Permutation order_by_amd(const Graph& graph, const std::vector<Turn>& turns) {
   return {order.begin(), order.end()};
 }
 
-}  // namespace
-
-Permutation amd_ordering(const Graph& graph) {
+/// AMD gets every vertex of up to this degree.
+Permutation order_sparing_amd(const Graph& graph, double degree) {
   std::vector<Turn> turns(graph.n(), Turn::by_amd);
   std::vector<Index> degrees(graph.n());
   std::ranges::transform(graph.vertices, degrees.begin(), &Graph::Vertex::degree);
-  if (graph.arcs == 0 || std::ranges::max(degrees) <= most_sparse_degree(graph)) {
+  if (graph.arcs == 0 || std::ranges::max(degrees) <= degree) {
     return order_by_amd(graph, turns);
   }
 
   // A hub of leaves need not count as dense.
   Permutation permutation = peel_trees(graph, degrees);
   for (const Index v : permutation) turns[v] = Turn::first;
-  const double most = most_degree(graph, degrees);
+  const double most = most_degree(graph, degrees, degree);
   for (Index v = 0; v < graph.n(); ++v) {
     if (degrees[v] > most) turns[v] = Turn::last;
   }
   const Permutation order = order_by_amd(graph, turns);
-  for (const Turn turn : {Turn::by_amd, Turn::last}) {
+  const auto append = [&](Turn turn) {
     std::ranges::copy_if(order, std::back_inserter(permutation),
                          [&](Index v) { return turns[v] == turn; });
-  }
+  };
+  append(Turn::by_amd);
+  const Count first_spared = std::ssize(permutation);
+  append(Turn::last);
+  std::ranges::sort(permutation.begin() + first_spared, permutation.end(), {},
+                    [&](Index v) { return std::pair(degrees[v], v); });
   return permutation;
+}
+
+}  // namespace
+
+Permutation amd_ordering(const Graph& graph) {
+  return order_sparing_amd(graph, most_sparse_degree(graph));
+}
+
+Permutation quick_amd_ordering(const Graph& graph) {
+  return order_sparing_amd(graph, std::min(most_ordinary_degree(graph), most_sparse_degree(graph)));
 }
 
 }  // namespace cholfact

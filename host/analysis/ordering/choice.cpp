@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "analysis/ordering/core.hpp"
 #include "analysis/ordering/dissection/dissection.hpp"
 #include "analysis/ordering/libraries.hpp"
 #include "support/checks.hpp"
@@ -13,14 +14,6 @@ namespace {
 
 /// AMD runs on one thread. Up to this many entries that takes about a tenth of a second.
 constexpr Count most_entries_for_quick_amd = 1 << 19;
-
-/// Nested dissection beats minimum degree on large meshes. A graph with hubs is none: it is a
-/// network or a linear program, which may well have no good separators.
-bool has_hubs(const Graph& graph) {
-  const Count usual = graph.arcs / std::max(graph.n(), 1) + 1;
-  return std::ranges::any_of(graph.vertices,
-                             [&](Graph::Vertex v) { return v.degree > 10 * usual; });
-}
 
 /// A model of the time to factor and solve, in flops.
 double cost_of(const ChosenOrdering& chosen) {
@@ -38,23 +31,67 @@ ChosenOrdering on_rows(Ordering method, Pattern pattern, Workers& workers, const
   return {method, eliminate(graph, order(graph), workers), bytes};
 }
 
-/// Holds the graph, its coarser versions, the parts on the way to the leaves, and scratch.
-ChosenOrdering dissected(const CompressedGraph& compressed, Workers& workers) {
-  const Graph& graph = compressed.graph;
-  const Count bytes = 40 * graph.arcs + (200 + 12 * Count{workers.count()}) * graph.n();
-  require_memory(bytes - bytes_of(graph.vertices, graph.adjacent), "the ordering");
-  return {Ordering::nd, eliminate(compressed, nested_dissection(graph, workers), workers), bytes};
-}
+/// A pattern, and the graph that is left to order once all that is easy has been done.
+class Reduced {
+ public:
+  Reduced(Pattern pattern, Workers& workers)
+      : workers_(workers),
+        compressed_(compress(pattern, workers)),
+        core_(core_of(compressed_.graph, workers)) {}
+
+  [[nodiscard]] const Graph& graph() const { return core_ ? core_->graph : compressed_.graph; }
+
+  /// Nested dissection beats minimum degree on large meshes. A graph with hubs or with many easy
+  /// vertices is none: it is a network or a linear program, which may have no good separators.
+  [[nodiscard]] bool is_mesh() const {
+    const double most = most_ordinary_degree(graph());
+    return !core_ &&
+           std::ranges::all_of(graph().vertices, [&](Graph::Vertex v) { return v.degree <= most; });
+  }
+
+  /// Holds the graph, its coarser versions, the parts on the way to the leaves, and scratch.
+  [[nodiscard]] ChosenOrdering dissected() const {
+    const Count bytes = 36 * graph().arcs + (184 + 12 * Count{workers_.count()}) * graph().n();
+    require_memory(bytes, "the ordering");
+    return completed(Ordering::nd, nested_dissection(graph(), workers_), bytes);
+  }
+
+  /// Holds AMD's copy of the graph, and its workspace.
+  [[nodiscard]] ChosenOrdering by_quick_amd() const {
+    const Count bytes = 20 * graph().arcs + 100 * Count{graph().n()};
+    require_memory(bytes, "the ordering");
+    return completed(Ordering::amd, quick_amd_ordering(graph()), bytes);
+  }
+
+ private:
+  [[nodiscard]] ChosenOrdering completed(Ordering method, const Permutation& order,
+                                         Count bytes) const {
+    const Graph& whole = compressed_.graph;
+    // The counts of the columns take this much too, but only afterwards.
+    bytes = std::max(bytes, 60 * Count{whole.n()}) + bytes_of(whole.vertices, whole.adjacent);
+    return {method, eliminate(compressed_, core_ ? core_->complete(order) : order, workers_),
+            bytes};
+  }
+
+  Workers& workers_;
+  CompressedGraph compressed_;
+  std::optional<Core> core_;
+};
 
 ChosenOrdering choose_automatically(Pattern pattern, Workers& workers) {
-  const CompressedGraph compressed = compress(pattern, workers);
-  if (std::ssize(pattern.rows) > most_entries_for_quick_amd && !has_hubs(compressed.graph)) {
-    return dissected(compressed, workers);
-  }
+  const Reduced reduced(pattern, workers);
+  const bool is_small = std::ssize(pattern.rows) <= most_entries_for_quick_amd;
+  if (!is_small && reduced.is_mesh()) return reduced.dissected();
+
   std::array<ChosenOrdering, 2> rivals;
   workers.for_each(2, [&](Index r) {
-    rivals[r] = r == 0 ? on_rows(Ordering::amd, pattern, workers, amd_ordering)
-                       : dissected(compressed, workers);
+    if (r == 1) {
+      rivals[r] = reduced.dissected();
+      return;
+    }
+    // AMD knows nothing of weights, so it does best on the rows themselves.
+    rivals[r] = is_small ? on_rows(Ordering::amd, pattern, workers, quick_amd_ordering)
+                         : reduced.by_quick_amd();
   });
   const Count peak_bytes = rivals[0].peak_bytes + rivals[1].peak_bytes;
   ChosenOrdering& better = *std::ranges::min_element(rivals, {}, cost_of);
@@ -71,7 +108,7 @@ ChosenOrdering choose_ordering(Pattern pattern, const Options& options, Workers&
     case Ordering::automatic:
       return choose_automatically(pattern, workers);
     case Ordering::nd:
-      return dissected(compress(pattern, workers), workers);
+      return Reduced(pattern, workers).dissected();
     case Ordering::metis:
       return ordered_by(metis_ordering);
     case Ordering::amd:

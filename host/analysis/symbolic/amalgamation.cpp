@@ -55,7 +55,8 @@ struct Merger {
 
 /// Merges children into their parent while the work wasted on zeros stays under the overhead that
 /// is saved. The zeros that a child already holds count against it: along a chain, that ends each
-/// supernode at the width with the least cost per column.
+/// supernode at the width with the least cost per column. In a crowd they do not, or the tall
+/// update matrices of many thin fronts would take several times the factor's memory.
 void absorb_children(Index g, std::span<Index> children, std::span<Supernode> groups,
                      std::span<Merger> mergers, const FrontCosts& costs) {
   // The child with the most rows adds the fewest zeros to each of its columns.
@@ -73,7 +74,8 @@ void absorb_children(Index g, std::span<Index> children, std::span<Supernode> gr
     joined.width += groups[child].width;
     const double wasted = mergers[child].waste + panel_cost(joined, costs) -
                           panel_cost(groups[g], costs) - panel_cost(groups[child], costs);
-    if (wasted > overhead(groups[child], costs)) continue;
+    const double forgiven = children.size() >= least_crowd ? mergers[child].waste : 0;
+    if (wasted - forgiven > overhead(groups[child], costs)) continue;
     mergers[child].has_joined_parent = true;
     groups[g] = joined;
     mergers[g].waste += wasted;

@@ -25,6 +25,10 @@ struct Supernode {
   [[nodiscard]] double cost() const;
 };
 
+/// A front with this many children is *crowded*, as in optimization, statistics and vision. No
+/// front of a mesh is.
+constexpr std::size_t least_crowd = 64;
+
 /// With the zeros that pad them.
 double total_flops(std::span<const Supernode> supernodes);
 

@@ -100,8 +100,8 @@ CoarseGraph Coarsener::contract(const Graph& fine, std::span<const float> streng
   return coarse;
 }
 
-std::vector<CoarseGraph> Coarsener::coarsen(const Graph& graph, std::span<const float> strength,
-                                            Index target, std::uint64_t seed) {
+std::vector<CoarseGraph> Coarsener::coarsen(Level finest, Index target, std::uint64_t seed) {
+  auto [graph, strength] = finest;
   const auto heaviest = static_cast<Index>(Count{graph.total_weight} * 3 / 2 / target);
   std::vector<CoarseGraph> levels;
   for (const Graph* fine = &graph; fine->n() > target;) {

@@ -6,10 +6,18 @@
 
 namespace cholfact::dissection {
 
+/// A graph, with the strength of each arc. If that is empty, each counts once.
+struct Level {
+  const Graph& graph;
+  std::span<const float> strength;
+};
+
 /// A graph whose vertices are those of a finer one, alone or in pairs.
 struct CoarseGraph {
+  [[nodiscard]] Level level() const { return {graph, strength}; }
+
   Graph graph;
-  /// For each arc, how many of the finest graph's it stands for.
+  /// For each arc, the sum over the finest graph's that it stands for.
   Array<float> strength;
   /// For each vertex of the finer graph, the one here that holds it.
   Array<Index> holder;
@@ -20,11 +28,9 @@ class Coarsener {
  public:
   explicit Coarsener(Workers& workers) : workers_(workers), slots_(workers) {}
 
-  /// Ever coarser graphs, until one has at most `target` vertices or they cease to shrink. An empty
-  /// `strength` counts each arc once. The seed breaks ties, and the number of workers has no
-  /// effect.
-  std::vector<CoarseGraph> coarsen(const Graph& graph, std::span<const float> strength,
-                                   Index target, std::uint64_t seed);
+  /// Ever coarser graphs, until one has at most `target` vertices or they cease to shrink. The seed
+  /// breaks ties, and the number of workers has no effect.
+  std::vector<CoarseGraph> coarsen(Level finest, Index target, std::uint64_t seed);
 
  private:
   CoarseGraph contract(const Graph& fine, std::span<const float> strength,

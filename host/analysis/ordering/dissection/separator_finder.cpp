@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/ordering/dissection/band.hpp"
+#include "analysis/ordering/dissection/edge_cut.hpp"
 #include "analysis/ordering/dissection/level_sets.hpp"
 #include "analysis/ordering/dissection/parts.hpp"
 #include "support/scramble.hpp"
@@ -26,9 +27,23 @@ Separation project(const Separation& coarse, std::span<const Index> holder) {
   return fine;
 }
 
-const Graph& last_of(const Graph& graph, std::span<const CoarseGraph> coarser) {
-  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the graph is never a temporary
-  return coarser.empty() ? graph : coarser.back().graph;
+Level last_of(Level finest, std::span<const CoarseGraph> coarser) {
+  return coarser.empty() ? finest : coarser.back().level();
+}
+
+template <class Split, class Refine>
+Split uncoarsen(Level finest, std::span<const CoarseGraph> coarser, Split split,
+                const Refine& refine) {
+  while (!coarser.empty()) {
+    const std::span<const Index> holder = coarser.back().holder;
+    coarser = coarser.first(coarser.size() - 1);
+    split = refine(last_of(finest, coarser), split, holder);
+  }
+  return split;
+}
+
+bool has_long_edges(const Graph& graph, Lineage lineage) {
+  return lineage.multilevel_gain > 2 && graph.n() >= 3 * least_that_matters;
 }
 
 }  // namespace
@@ -56,18 +71,26 @@ bool SeparatorFinder::is_contested(const Graph& graph, Lineage lineage) const {
 
 std::optional<Separation> SeparatorFinder::separate(const Graph& graph, Lineage& lineage,
                                                     std::uint64_t seed) {
+  const bool has_contest = is_contested(graph, lineage);
+  const double least_gain = graph.n() >= least_that_matters ? 1.03 : 1.15;
+  const bool cuts = has_long_edges(graph, lineage) && (has_contest || lineage.edge_cut_gain > 0.9);
+  const bool coarsens = has_contest || (lineage.multilevel_gain > least_gain && !cuts);
   std::optional<Separation> best;
-  if (is_contested(graph, lineage)) {
-    std::optional<Separation> levels;
-    for_each_on(graph, 2, [&](Index way) {
-      (way == 0 ? best : levels) = way == 0 ? by_coarsening(graph, seed) : by_levels(graph);
-    });
+  std::optional<Separation> levels;
+  std::optional<Separation> cut;
+  for_each_on(graph, 3, [&](Index way) {
+    if (way == 0 && coarsens) best = by_coarsening(graph, seed);
+    if (way == 1 && cuts) cut = by_edge_cut(graph, seed);
+    if (way == 2 && (has_contest || (!coarsens && !cuts))) levels = by_levels(graph);
+  });
+  if (has_contest) {
     if (!best || !levels) return std::nullopt;
     lineage.multilevel_gain = levels->cost() / best->cost();
-    if (lineage.multilevel_gain < 1) best = std::move(levels);
-  } else {
-    const double least_gain = graph.n() >= least_that_matters ? 1.03 : 1.15;
-    best = lineage.multilevel_gain > least_gain ? by_coarsening(graph, seed) : by_levels(graph);
+    if (!cut && has_long_edges(graph, lineage)) cut = by_edge_cut(graph, seed);
+    lineage.edge_cut_gain = cut ? best->cost() / cut->cost() : 0;
+  }
+  for (std::optional<Separation>* rival : {&levels, &cut}) {
+    if (*rival && (!best || (*rival)->cost() < best->cost())) best = std::move(*rival);
   }
   if (best) ++lineage.depth;
   return best;
@@ -85,36 +108,48 @@ std::optional<Separation> SeparatorFinder::by_levels(const Graph& graph) {
 
 /// A large graph is coarsened once down to a middle size. Several tries start from there, and the
 /// best goes on up.
-std::optional<Separation> SeparatorFinder::by_coarsening(const Graph& graph, std::uint64_t seed) {
+template <class Split, class Grow, class Refine>
+std::optional<Split> SeparatorFinder::multilevel(Level finest, std::uint64_t seed, const Grow& grow,
+                                                 const Refine& refine) {
+  const Graph& graph = finest.graph;
   const bool is_large = graph.n() >= 5 * least_that_matters;
   const std::vector<CoarseGraph> upper =
-      coarsener_.coarsen(graph, {}, is_large ? graph.n() / 30 : coarsest, seed);
-  const Graph& middle = last_of(graph, upper);
-  const auto strength = upper.empty() ? std::span<const float>() : std::span(upper.back().strength);
-  if (components_of(middle).count > 1) return std::nullopt;
+      coarsener_.coarsen(finest, is_large ? graph.n() / 30 : coarsest, seed);
+  const Level middle = last_of(finest, upper);
+  if (components_of(middle.graph).count > 1) return std::nullopt;
 
-  std::vector<Separation> tries(is_large || is_thorough_ ? 4 : 1);
+  std::vector<Split> tries(is_large || is_thorough_ ? 4 : 1);
   for_each_on(graph, static_cast<Index>(tries.size()), [&](Index t) {
     const std::uint64_t own_seed = scramble(seed + t);
-    const std::vector<CoarseGraph> lower = coarsener_.coarsen(middle, strength, coarsest, own_seed);
-    const Graph& least = last_of(middle, lower);
-    tries[t] = uncoarsen(middle, lower,
-                         refiners_.own().grow(least, static_cast<Index>(own_seed % least.n())));
+    const std::vector<CoarseGraph> lower = coarsener_.coarsen(middle, coarsest, own_seed);
+    const Level least = last_of(middle, lower);
+    tries[t] = uncoarsen(middle, lower, grow(least, static_cast<Index>(own_seed % least.graph.n())),
+                         refine);
   });
-  Separation separation =
-      uncoarsen(graph, upper, std::move(*std::ranges::min_element(tries, {}, &Separation::cost)));
-  smooth(graph, separation);
+  return uncoarsen(finest, upper, std::move(*std::ranges::min_element(tries, {}, &Split::cost)),
+                   refine);
+}
+
+std::optional<Separation> SeparatorFinder::by_coarsening(const Graph& graph, std::uint64_t seed) {
+  auto separation = multilevel<Separation>(
+      {graph, {}}, seed, [&](Level level, Index v) { return refiners_.own().grow(level.graph, v); },
+      [&](Level level, const Separation& coarse, std::span<const Index> holder) {
+        Separation fine = project(coarse, holder);
+        refiners_.own().refine(level.graph, fine);
+        return fine;
+      });
+  if (separation) smooth(graph, *separation);
   return separation;
 }
 
-Separation SeparatorFinder::uncoarsen(const Graph& graph, std::span<const CoarseGraph> coarser,
-                                      Separation coarse) {
-  while (!coarser.empty()) {
-    coarse = project(coarse, coarser.back().holder);
-    coarser = coarser.first(coarser.size() - 1);
-    refiners_.own().refine(last_of(graph, coarser), coarse);
-  }
-  return coarse;
+std::optional<Separation> SeparatorFinder::by_edge_cut(const Graph& graph, std::uint64_t seed) {
+  const Array<float> strength = strengths_for_cutting(graph, workers_);
+  auto bisection = multilevel<Bisection>({graph, strength}, seed, grow_bisection, refine_bisection);
+  if (!bisection) return std::nullopt;
+  Separation separation = cover_cut(graph, std::move(*bisection));
+  refiners_.own().refine(graph, separation);
+  smooth(graph, separation);
+  return separation;
 }
 
 void SeparatorFinder::smooth(const Graph& graph, Separation& separation) {

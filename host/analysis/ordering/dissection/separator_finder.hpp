@@ -15,11 +15,14 @@ struct Lineage {
   int depth = 0;
   /// The cost of the level sets' separator over the multilevel one's, when they were last compared.
   double multilevel_gain = 1;
+  /// The multilevel one's cost over the edge cut's then, or 0 if that was not tried.
+  double edge_cut_gain = 0;
 };
 
-/// Finds separators in two ways. Level sets are several times as quick, and best on regular meshes;
-/// the multilevel way is best on all else. They compete where it matters most and now and then
-/// below, and in between the last winner works alone. Tasks may share one.
+/// Finds separators in three ways. Level sets are several times as quick, and best on regular
+/// meshes; the multilevel way is best on other meshes. They compete where it matters most and now
+/// and then below, and in between the last winner works alone. Where level sets fail badly, the
+/// graph has long edges or hubs, and an edge cut competes too. Tasks may share one.
 class SeparatorFinder {
  public:
   SeparatorFinder(const Graph& whole, Workers& workers);
@@ -34,7 +37,12 @@ class SeparatorFinder {
   [[nodiscard]] bool is_contested(const Graph& graph, Lineage lineage) const;
   std::optional<Separation> by_levels(const Graph& graph);
   std::optional<Separation> by_coarsening(const Graph& graph, std::uint64_t seed);
-  Separation uncoarsen(const Graph& graph, std::span<const CoarseGraph> coarser, Separation coarse);
+  std::optional<Separation> by_edge_cut(const Graph& graph, std::uint64_t seed);
+  /// Returns what grow(level, vertex) makes on the coarsest graph, after refine(level, that,
+  /// holder) has brought it to each finer one.
+  template <class Split, class Grow, class Refine>
+  std::optional<Split> multilevel(Level finest, std::uint64_t seed, const Grow& grow,
+                                  const Refine& refine);
   void smooth(const Graph& graph, Separation& separation);
 
   /// For a graph so small that the best separators everywhere take little time.
