@@ -13,9 +13,11 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/input/triangle.cpp
   analysis/ordering/amd.cpp
   analysis/ordering/choice.cpp
+  analysis/ordering/core.cpp
   analysis/ordering/dissection/band.cpp
   analysis/ordering/dissection/coarsening.cpp
   analysis/ordering/dissection/dissection.cpp
+  analysis/ordering/dissection/edge_cut.cpp
   analysis/ordering/dissection/level_sets.cpp
   analysis/ordering/dissection/matching.cpp
   analysis/ordering/dissection/minimum_degree.cpp
@@ -43,6 +45,7 @@ cholfact_add_solver_library(cholfact cholfact
   cpu/block_tasks.cpp
   cpu/cpu_factor.cpp
   cpu/cpu_plan.cpp
+  cpu/crowds.cpp
   cpu/front.cpp
   cpu/front_clocks.cpp
   cpu/front_sweep.cpp

@@ -36,8 +36,8 @@ endfunction()
 
 add_test_program(host
   SOURCES accel/finite_test.cpp accel/host_copy_test.cpp accel/planning_test.cpp
-          host/api_test.cpp host/c_api_test.cpp host/dissection_test.cpp host/input_test.cpp
-          host/larger_program_test.cpp host/matrix_test.cpp host/memory_test.cpp
+          host/api_test.cpp host/c_api_test.cpp host/core_test.cpp host/dissection_test.cpp
+          host/input_test.cpp host/larger_program_test.cpp host/matrix_test.cpp host/memory_test.cpp
           host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/symbolic_test.cpp
           host/threads_test.cpp host/workers_test.cpp matrices/generators_test.cpp solver/cpu_back_end.cpp
   LINKS solver_tests accel_planning)
@@ -61,6 +61,8 @@ endif()
 add_library(plain_device OBJECT seam/plain_device.cpp)
 target_include_directories(plain_device PUBLIC .)
 target_link_libraries(plain_device PUBLIC accel_planning)
+# The stand-in and its tests each hold a copy.
+set_target_properties(plain_device PROPERTIES CXX_VISIBILITY_PRESET hidden)
 cholfact_add_accel_library(stand_in ${CMAKE_CURRENT_BINARY_DIR}/stand-in
   seam/plain_operations.cpp seam/plain_tree.cpp seam/stand_in.cpp seam/stand_in_buffers.cpp
   seam/stand_in_queue.cpp)

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cpu/cpu_plan.hpp"
+#include "cpu/crowds.hpp"
 
 namespace cholfact {
 
@@ -19,7 +20,7 @@ struct BlockTask {
   Index first_counter = 0;
 };
 
-/// The tasks of a plan's top.
+/// The tasks of a plan's top, and the children that each block of a crowded front needs.
 struct BlockTasks {
   BlockTasks(const AssemblyTree& tree, const CpuPlan& plan);
 
@@ -28,6 +29,7 @@ struct BlockTasks {
   /// For each of the plan's steps. Those that are the GPU's have none.
   std::vector<Range> of_step;
   Index counter_count = 0;
+  Crowds crowds;
 
  private:
   void add(Index f, const Supernode& front);

@@ -58,24 +58,26 @@ void CpuFactor::copy_diagonal(Scalar* diagonal) {
 }
 
 FrontContext CpuFactor::context(const Values& values, int worker) {
-  return {&tree(),       &plan_, &kernels_, values,
-          arena_.data(), worker, &pivots_,  clocks_ ? &*clocks_ : nullptr};
+  return {&tree(),   &plan_,   &blocks_.crowds,
+          &kernels_, values,   arena_.data(),
+          worker,    &pivots_, clocks_ ? &*clocks_ : nullptr};
 }
 
 void CpuFactor::factor_subtrees(const Values& values, Meter& meter) {
-  team_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
+  team_.for_each(static_cast<Index>(plan_.batches.size()), [&](Index batch, int worker) {
     const FrontContext alone = context(values, worker);
-    const Range fronts = plan_.subtrees[s];
     double flops = 0;
-    for (Index f = fronts.begin; f < fronts.end && !pivots_.follows_bad(f) && !is_abandoned(meter);
-         ++f) {
-      if (plan_.panels.places[f].is_tiled()) {
-        factor_front(alone, f);
-      } else {
-        offload_front(alone, f, *offloading_.dense, offloading_.block_size, ThreadTeam());
+    const auto goes_on = [&](Index f) { return !pivots_.follows_bad(f) && !is_abandoned(meter); };
+    for (Index s = plan_.batches[batch].begin; s < plan_.batches[batch].end; ++s) {
+      for (Index f = plan_.subtrees[s].begin; f < plan_.subtrees[s].end && goes_on(f); ++f) {
+        if (plan_.panels.places[f].is_tiled()) {
+          factor_front(alone, f);
+        } else {
+          offload_front(alone, f, *offloading_.dense, offloading_.block_size, ThreadTeam());
+        }
+        flops += tree().fronts[f].flops();
+        if (flops > meter.grain()) meter.add(std::exchange(flops, 0));
       }
-      flops += tree().fronts[f].flops();
-      if (flops > meter.grain()) meter.add(std::exchange(flops, 0));
     }
     meter.add(flops);
   });

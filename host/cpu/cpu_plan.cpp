@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cpu/block_tasks.hpp"
+#include "cpu/crowds.hpp"
 #include "cpu/solve_plan.hpp"
 #include "support/free_space.hpp"
 
@@ -40,6 +41,11 @@ class Planner {
         plan_.update_strides[root.front] = root.stride;
       }
     }
+    for (Index f = 0; f < tree.front_count(); ++f) {
+      plan_.folded[f] = is_folded(tree, f) && sources_[f] == Source::cpu &&
+                        sources_[tree.fronts[f].parent] == Source::cpu;
+      has_crowds_ = has_crowds_ || is_crowded(tree, f);
+    }
   }
 
   void split(int threads) {
@@ -64,6 +70,7 @@ class Planner {
     }
     TreeSplit split(tree_, cost, limit);
     plan_.subtrees = std::move(split.subtrees);
+    plan_.batches = std::move(split.batches);
     plan_.top = std::move(split.top);
     std::erase_if(plan_.top, [&](Index f) { return sources_[f] == Source::streamed; });
   }
@@ -122,7 +129,9 @@ class Planner {
     FreeSpace space(plan_.panels.size + sliver * sliver);
     std::vector<Index> needed;
     const auto need_children = [&](Index f) {
-      for (const Index child : tree_.forest.children(f)) needed.push_back(child);
+      for (const Index child : tree_.forest.children(f)) {
+        if (!plan_.folded[child]) needed.push_back(child);
+      }
     };
     const auto place_needed = [&] {
       std::ranges::sort(needed, {}, [&](Index f) { return std::pair(-update_size(f), f); });
@@ -147,7 +156,8 @@ class Planner {
           std::max(stack_size, stack_slots(tree_, depth_, subtree, size_of, plan_.updates));
     }
     for (int w = 0; w < plan_.workers; ++w) plan_.stack_offsets.push_back(space.take(stack_size));
-    plan_.arena_size = space.extent();
+    plan_.sums_offset = space.extent();
+    plan_.arena_size = space.extent() + (has_crowds_ ? plan_.workers * CpuPlan::sums_size : 0);
   }
 
  private:
@@ -188,12 +198,16 @@ class Planner {
   CpuPlan& plan_;
   std::vector<Index> depth_;
   std::vector<Source> sources_;
+  bool has_crowds_ = false;
 };
 
 }  // namespace
 
 CpuPlan::CpuPlan(const AssemblyTree& tree, int threads, const GpuShare& gpu)
-    : panels(tree.front_count()), updates(tree.front_count()), update_strides(tree.front_count()) {
+    : panels(tree.front_count()),
+      updates(tree.front_count()),
+      update_strides(tree.front_count()),
+      folded(tree.front_count()) {
   Planner planner(tree, gpu, *this);
   planner.split(threads);
   planner.form_steps();

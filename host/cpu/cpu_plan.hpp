@@ -28,6 +28,11 @@ struct GpuShare {
 /// The split into subtrees and a top follows G. A. Geist and E. Ng, "Task scheduling for parallel
 /// sparse Cholesky factorization", International Journal of Parallel Programming 18 (1989).
 struct CpuPlan {
+  /// Of a block of sums. With an odd number of cache lines, its columns spread over the cache's
+  /// sets.
+  static constexpr Index sums_stride = block_side + sliver;
+  static constexpr Count sums_size = Count{sums_stride} * block_side;
+
   /// Fronts of which none is another's ancestor.
   struct Step {
     /// One offloaded front, or the roots of one streamed part, have a step to themselves.
@@ -45,6 +50,7 @@ struct CpuPlan {
     return updates[f].offset + (updates[f].on_stack ? stack_offsets[worker] : 0);
   }
   [[nodiscard]] Count update_size(Index f, const Supernode& front) const {
+    if (folded[f]) return 0;
     if (panels.places[f].is_tiled()) return UpdateMatrix::size(front);
     return round_up<Count>(Count{update_strides[f]} * front.below, sliver);
   }
@@ -70,6 +76,8 @@ struct CpuPlan {
   int workers = 1;
   /// The fronts of each subtree, the costliest subtree first.
   std::vector<Range> subtrees;
+  /// As in TreeSplit.
+  std::vector<Range> batches;
   /// In the order of their steps.
   std::vector<Index> top;
   std::vector<Step> steps;
@@ -81,7 +89,12 @@ struct CpuPlan {
   std::vector<Slot> updates;
   /// Of the GPU's fronts; 0 for one whose update matrix never reaches the host.
   std::vector<Index> update_strides;
+  /// The leaves that have no update matrix: as is_folded says, unless a GPU takes them or the
+  /// parent.
+  std::vector<bool> folded;
   std::vector<Count> stack_offsets;
+  /// A block for each worker, where it sums the children of a crowded front, if there is one.
+  Count sums_offset = 0;
   Count arena_size = 0;
 
  private:

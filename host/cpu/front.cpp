@@ -1,6 +1,7 @@
 #include "cpu/front.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "factor/assembly.hpp"
 
@@ -56,6 +57,7 @@ class Front {
   }
 
   void form_update_block(Index i, Index j) const {
+    if (context_.plan->folded[number_]) return;
     const Index origin = shape_.width / sliver * sliver;
     const Range rows = Range{origin, panel_.height()}.piece(i, block_side);
     const Range columns = Range{origin, shape_.height()}.piece(j, block_side);
@@ -79,16 +81,43 @@ class Front {
 
   /// Adds what the children have for the block, one child after another.
   void extend_add(Range rows, Range columns, const Block& block) const {
-    const Range stored{columns.begin + block.columns.begin, columns.end};
-    for (const Index child : tree_.forest.children(number_)) {
-      const auto positions = tree_.parent_positions_of(child);
-      const Range from_columns = find_within(positions, stored);
-      const Range from_rows = find_within(positions, rows);
-      if (from_columns.size() == 0 || from_rows.size() == 0) continue;
-      kernels_.extend_add({context_.update_of(child), positions.data(), from_rows, from_columns,
-                           rows.begin, columns.begin},
-                          block);
+    if (is_crowded(tree_, number_)) return add_crowd(rows, columns, block);
+    for (const Index child : tree_.forest.children(number_)) add_child(child, rows, columns, block);
+  }
+
+  void add_crowd(Range rows, Range columns, const Block& block) const {
+    const Block sums{
+        context_.arena + context_.plan->sums_offset + context_.worker * CpuPlan::sums_size,
+        block.rows, block.columns, sliver, CpuPlan::sums_stride};
+    for (Index j = sums.columns.begin; j < sums.columns.end; ++j) {
+      std::fill_n(sums.at(0, j), sums.rows, Scalar{0});
     }
+    std::array<Index, block_side> terms{};
+    context_.crowds->for_each_child(number_, rows, columns, [&](Index child) {
+      for (const Index position : add_child(child, rows, columns, sums)) {
+        const Index j = position - columns.begin;
+        if (++terms[j] % children_per_sum == 0) kernels_.drain(sums, block, {j, j + 1});
+      }
+    });
+    kernels_.drain(sums, block, block.columns);
+  }
+
+  /// Returns the columns that it has added to.
+  std::span<const Index> add_child(Index child, Range rows, Range columns,
+                                   const Block& block) const {
+    const auto positions = tree_.parent_positions_of(child);
+    const Range stored{columns.begin + block.columns.begin, columns.end};
+    const Contribution part{positions.data(), find_within(positions, rows),
+                            find_within(positions, stored), rows.begin, columns.begin};
+    if (part.columns.size() == 0 || part.rows.size() == 0) return {};
+    if (context_.plan->folded[child]) {
+      const TiledPanel leaf(context_.arena + context_.plan->panels.places[child].offset,
+                            tree_.fronts[child]);
+      kernels_.fold(leaf.block({0, leaf.height()}, 0), part, block);
+    } else {
+      kernels_.extend_add(context_.update_of(child), part, block);
+    }
+    return positions.subspan(part.columns.begin, part.columns.size());
   }
 
   /// block -= L(rows, k) L(columns, k)^T for each of the first strips k, as soon as it is final.

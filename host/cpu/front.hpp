@@ -13,6 +13,7 @@ namespace cholfact {
 struct FrontContext {
   const AssemblyTree* tree = nullptr;
   const CpuPlan* plan = nullptr;
+  const Crowds* crowds = nullptr;
   const Kernels* kernels = nullptr;
   Values values;
   Scalar* arena = nullptr;

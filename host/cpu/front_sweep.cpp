@@ -1,6 +1,8 @@
 #include "cpu/front_sweep.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 namespace cholfact {
 namespace {
@@ -42,11 +44,19 @@ class FrontSweep {
   [[nodiscard]] Index block_count() const { return panel_.block_count(); }
 
   void forward(Index i) const {
-    const Range rows = panel_.rows(i);
+    const Range rows =
+        is_folded(tree_, number_) ? overlap(panel_.rows(i), {0, sliver}) : panel_.rows(i);
+    if (rows.size() == 0) return;
     const Range pivots = overlap(rows, {0, shape_.width});
     std::fill_n(row(own_, rows.begin), rows.size() * width(), Scalar{0});
     for_each_callers_value(pivots, pass_.b, [](Scalar& own, Scalar value) { own = value; });
-    for (const Index child : tree_.forest.children(number_)) add_child(child, rows);
+    if (is_crowded(tree_, number_)) {
+      add_crowd(rows);
+    } else {
+      for (const Index child : tree_.forest.children(number_)) {
+        add_child(child, rows, row(own_, rows.begin));
+      }
+    }
 
     for (Index k = 0; k < std::min(i, panel_.strip_count()); ++k) {
       await_block(k, i, k);
@@ -61,9 +71,9 @@ class FrontSweep {
     }
     if (pivots.size() == 0) return;
     if constexpr (single) {
-      kernels_.vector_solve_forward(block(i, i), own_ + rows.begin);
+      kernels_.vector_solve_forward(block(rows, i), own_ + rows.begin);
     } else {
-      kernels_.solve_right(block(i, i), vectors(rows));
+      kernels_.solve_right(block(rows, i), vectors(rows));
     }
     std::copy_n(row(own_, pivots.begin), pivots.size() * width(), y_at(pivots.begin));
   }
@@ -107,9 +117,10 @@ class FrontSweep {
     return {row(own_, rows.begin), width(), {0, rows.size()}, sliver, width()};
   }
 
-  [[nodiscard]] Block block(Index i, Index strip) const {
-    if (place_.is_tiled()) return panel_.block(panel_.rows(i), strip);
-    return tile(place_.in(pass_.factor.data, shape_), panel_.rows(i), panel_.columns(strip),
+  [[nodiscard]] Block block(Index i, Index strip) const { return block(panel_.rows(i), strip); }
+  [[nodiscard]] Block block(Range rows, Index strip) const {
+    if (place_.is_tiled()) return panel_.block(rows, strip);
+    return tile(place_.in(pass_.factor.data, shape_), rows, panel_.columns(strip),
                 pass_.tiling + worker_ * tiling_size);
   }
 
@@ -123,7 +134,8 @@ class FrontSweep {
     }
   }
 
-  void add_child(Index child, Range rows) const {
+  /// `sums` has these rows alone.
+  void add_child(Index child, Range rows, Scalar* sums) const {
     const auto positions = tree_.parent_positions_of(child);
     const Range some = find_within(positions, rows);
     const Index pivots = tree_.fronts[child].width;
@@ -131,9 +143,52 @@ class FrontSweep {
     Scalar* const below = row(rows_of(child), pivots);
     for (Index i = some.begin; i < some.end; ++i) {
       const Scalar* __restrict const from = row(below, i);
-      Scalar* __restrict const to = row(own_, positions[i]);
+      Scalar* __restrict const to = row(sums, positions[i] - rows.begin);
       for (Index j = 0; j < width(); ++j) to[j] += from[j];
     }
+  }
+
+  /// The same, from a folded leaf's panel and its part of the solution.
+  void fold(Index leaf, Range rows, Scalar* sums) const {
+    const auto positions = tree_.parent_positions_of(leaf);
+    const Range some = find_within(positions, rows);
+    const Supernode& shape = tree_.fronts[leaf];
+    const PanelPlace& place = pass_.factor.layout->places[leaf];
+    await_rows(leaf, {0, shape.width});
+    const auto subtract = [&](const auto& entry) {
+      for (Index k = 0; k < shape.width; ++k) {
+        const Scalar* __restrict const solved = row(pass_.y.data, shape.first_column + k);
+        for (Index i = some.begin; i < some.end; ++i) {
+          Scalar* __restrict const to = row(sums, positions[i] - rows.begin);
+          const Scalar l = entry(i, k);
+          for (Index j = 0; j < width(); ++j) to[j] -= l * solved[j];
+        }
+      }
+    };
+    if (!place.is_tiled()) return subtract(place.in(pass_.factor.data, shape).below);
+    const Block panel = TiledPanel(pass_.factor.data + place.offset, shape).block({0, sliver}, 0);
+    subtract([&](Index i, Index k) { return *panel.at(shape.width + i, k); });
+  }
+
+  /// The folded leaves come first, since the other children may not be ready yet.
+  void add_crowd(Range rows) const {
+    std::array<Scalar, block_side*(single ? 1 : columns_per_pass)> sums{};
+    const auto drain = [&] {
+      Scalar* const own = row(own_, rows.begin);
+      for (Index k = 0; k < rows.size() * width(); ++k) {
+        const Scalar before = std::exchange(own[k], own[k] + sums[k]);
+        sums[k] -= own[k] - before;
+      }
+    };
+    Index count = 0;
+    for (const bool folds : {true, false}) {
+      pass_.plan->crowds.for_each_child(number_, rows, rows, [&](Index child) {
+        if (is_folded(tree_, child) != folds) return;
+        folds ? fold(child, rows, sums.data()) : add_child(child, rows, sums.data());
+        if (++count % children_per_sum == 0) drain();
+      });
+    }
+    drain();
   }
 
   /// Fills those of the rows that are no pivots. Once the parent has them, they are final in y.

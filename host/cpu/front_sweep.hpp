@@ -8,6 +8,9 @@
 
 namespace cholfact {
 
+/// Right-hand sides that share one pass over the factor. With this many, arithmetic bounds it.
+constexpr Index columns_per_pass = 32;
+
 /// Vectors whose values in one row lie together. There is one, or they are padded to whole slivers.
 struct Interleaved {
   Scalar* data = nullptr;

@@ -10,9 +10,8 @@ namespace cholfact {
 /// Whether only the entries on and below a block's diagonal matter. Some above may be written.
 enum class Shape { full, lower };
 
-/// What a child adds to one block of its parent.
+/// Where a child meets one block of its parent.
 struct Contribution {
-  UpdateMatrix update;
   /// The child's extend-add map, and which of its rows and columns fall in the block.
   const Index* positions = nullptr;
   Range rows;
@@ -33,7 +32,13 @@ struct Kernels {
   void (*cholesky)(const Block& l);
   /// x = x L^-T. If x has more columns than L, they lose the result times L's further rows.
   void (*solve_right)(const Block& l, const Block& x);
-  void (*extend_add)(const Contribution& child, const Block& parent);
+  void (*extend_add)(const UpdateMatrix& update, const Contribution& child, const Block& parent);
+  /// The same for a leaf's update, which it forms from the leaf's whole panel, of up to a sliver's
+  /// width. Some entries above the diagonal may change.
+  void (*fold)(const Block& panel, const Contribution& leaf, const Block& parent);
+  /// to += from in some columns, which leaves in `from` what rounding has lost. They have one
+  /// shape, and `from` lies by columns.
+  void (*drain)(const Block& from, const Block& to, Range columns);
 
   // In a solve, right-hand sides are the rows of x. Its forward sweep uses the kernels above.
 

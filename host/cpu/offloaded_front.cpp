@@ -118,14 +118,15 @@ void extend_add(const FrontContext& context, Index f, const WholeFront& front, R
 void factor_diagonal_block(View diagonal, DenseDevice& device, Index block_size,
                            const ThreadTeam& team) {
   const Index width = diagonal.columns;
+  const View no_update = diagonal.block({0, 0}, {0, 0});
   if (!device.cutoff().is_passed_by(width, Supernode{.width = width}.flops())) {
-    WholeFront on_host(diagonal, {}, host_block_size, team, nullptr);
+    WholeFront on_host(diagonal, no_update, host_block_size, team, nullptr);
     return factor_in_blocks(on_host);
   }
   const DenseDevice::Flag flag = device.flag_output(diagonal, DenseDevice::Part::lower);
   // One that is too large to stay would cross for every panel. libaccel's own pieces are wider.
   const Index step = flag || !device.caches_outputs() ? block_size : width;
-  WholeFront on_device(diagonal, {}, step, team, &device);
+  WholeFront on_device(diagonal, no_update, step, team, &device);
   factor_in_blocks(on_device);
   if (flag) device.flush(diagonal, DenseDevice::Part::lower);
 }

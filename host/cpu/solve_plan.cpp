@@ -27,17 +27,25 @@ TreeSplit split_by_entries(const AssemblyTree& tree, int workers) {
 }  // namespace
 
 SolvePlan::SolvePlan(const AssemblyTree& tree, int workers)
-    : first_counter(tree.front_count(), none), slots(tree.front_count()) {
+    : first_counter(tree.front_count(), none), crowds(tree), slots(tree.front_count()) {
   TreeSplit split = split_by_entries(tree, workers);
   subtrees = std::move(split.subtrees);
+  batches = std::move(split.batches);
   const std::vector<Index> depth = depths_of(tree.fronts);
   const auto rows_of = [&](Index f) { return round_up<Count>(tree.fronts[f].height(), sliver); };
   const auto share = [&](Index f) {
-    slots[f].offset = std::exchange(shared_rows, shared_rows + rows_of(f));
+    slots[f] = {std::exchange(shared_rows, shared_rows + rows_of(f))};
   };
+  const auto stacked_rows_of = [&](Index f) { return is_folded(tree, f) ? 0 : rows_of(f); };
   for (const Range subtree : subtrees) {
-    stack_rows = std::max(stack_rows, stack_slots(tree, depth, subtree, rows_of, slots));
-    share(subtree.end - 1);
+    stack_rows = std::max(stack_rows, stack_slots(tree, depth, subtree, stacked_rows_of, slots));
+    if (!is_folded(tree, subtree.end - 1)) share(subtree.end - 1);
+  }
+  const Slot for_leaves{stack_rows, true};
+  for (Index f = 0; f < tree.front_count(); ++f) {
+    if (!is_folded(tree, f)) continue;
+    slots[f] = for_leaves;
+    stack_rows = std::max(stack_rows, for_leaves.offset + rows_of(f));
   }
 
   bool in_chain = false;

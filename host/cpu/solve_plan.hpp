@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cpu/crowds.hpp"
 #include "cpu/tree_split.hpp"
 
 namespace cholfact {
@@ -18,6 +19,7 @@ struct SolvePlan {
     Index block;
   };
 
+  /// The tree must outlive this object.
   SolvePlan(const AssemblyTree& tree, int workers);
 
   /// The first of a front's rows in the workspace. `worker` matters only within a subtree.
@@ -27,6 +29,8 @@ struct SolvePlan {
 
   /// The fronts of each subtree, the costliest subtree first.
   std::vector<Range> subtrees;
+  /// As in TreeSplit.
+  std::vector<Range> batches;
   /// Each comes after all that it needs.
   std::vector<Task> tasks;
   /// The tasks that a thread takes at once. Those along a chain of small fronts stay together.
@@ -34,6 +38,9 @@ struct SolvePlan {
   /// A front of the top has a counter for each block, from this one on. Others have `none`.
   std::vector<Index> first_counter;
 
+  Crowds crowds;
+
+  /// A thread's folded leaves take turns with one slot, since nothing reads theirs.
   std::vector<Slot> slots;
   /// The workspace has rows for the top and the subtrees' roots, and then the workers' stacks.
   Count shared_rows = 0;

@@ -7,9 +7,6 @@
 namespace cholfact {
 namespace {
 
-/// Right-hand sides that share one pass over the factor. With this many, arithmetic bounds it.
-constexpr Index columns_per_pass = 32;
-
 /// For plain passes over the vectors.
 constexpr Index values_per_task = 1 << 15;
 
@@ -60,8 +57,10 @@ class Substitution::Call {
   void sweep(const Pass& pass, Direction direction) {
     const bool forward = direction == Direction::forward;
     const auto sweep_subtrees = [&] {
-      team_.for_each(static_cast<Index>(plan_.subtrees.size()), [&](Index s, int worker) {
-        sweep_subtree(pass, direction, plan_.subtrees[s], worker);
+      team_.for_each(static_cast<Index>(plan_.batches.size()), [&](Index batch, int worker) {
+        for (Index s = plan_.batches[batch].begin; s < plan_.batches[batch].end; ++s) {
+          sweep_subtree(pass, direction, plan_.subtrees[s], worker);
+        }
       });
     };
     const auto nth = [&](Range range, Index n) {

@@ -21,6 +21,17 @@ TreeSplit::TreeSplit(const AssemblyTree& tree, std::span<const double> subtree_c
   std::sort(subtrees.begin(), subtrees.end(), [&](Range a, Range b) {
     return std::pair(-subtree_cost[a.end - 1], a.end) < std::pair(-subtree_cost[b.end - 1], b.end);
   });
+
+  const double least_batch = limit / 64;
+  double cost = least_batch;
+  for (Index s = 0; s < std::ssize(subtrees); ++s) {
+    if (cost >= least_batch) {
+      batches.push_back({s, s});
+      cost = 0;
+    }
+    cost += subtree_cost[subtrees[s].end - 1];
+    ++batches.back().end;
+  }
 }
 
 std::vector<Range> sort_into_waves(std::span<Index> fronts, std::span<const Index> depth) {

@@ -18,6 +18,8 @@ struct TreeSplit {
 
   /// The fronts of each subtree, the costliest subtree first.
   std::vector<Range> subtrees;
+  /// Those that a thread takes at once. Only tiny ones go together.
+  std::vector<Range> batches;
   /// In postorder.
   std::vector<Index> top;
 };

@@ -62,6 +62,54 @@ TEST(CpuFactor, MatchesDenseCholeskyAtEachPlaceInASliver) {
   }
 }
 
+/// Leaves of every width around a sliver's, under a crowded front that is itself one of a crowd.
+/// The first row of each crowded front is in more children than one sum takes.
+MadeTree tree_with_crowds() {
+  std::vector<Supernode> fronts;
+  const auto add_crowd = [&](Index count, Index width, Index below, Index parent) {
+    const Index self = static_cast<Index>(fronts.size()) + count;
+    for (Index c = 0; c < count; ++c) {
+      const Index leaf_width = c < 2 * (sliver + 2) ? 1 + c / 2 : 1;
+      fronts.push_back({0, leaf_width, c % 10 == 0 ? 1 + c % 40 : width + below - c % 7, self});
+    }
+    fronts.push_back({0, width, below, parent});
+  };
+  add_crowd(2 * children_per_sum + 50, 150, 70, 2 * children_per_sum + 121);
+  add_crowd(70, 210, 0, none);
+  return make_tree(std::move(fronts));
+}
+
+TEST(CpuFactor, MatchesDenseCholeskyOnCrowdedFronts) {
+  const auto [a, tree] = tree_with_crowds();
+  const CpuPlan plan(tree, 1);
+  ASSERT_TRUE(plan.folded[2 * sliver - 1]);
+  ASSERT_FALSE(plan.folded[2 * sliver]);
+  expect_dense_factor_and_solution(a, tree);
+}
+
+TEST(CpuFactor, ReportsABadPivotInAFoldedLeaf) {
+  auto [a, tree] = tree_with_crowds();
+  const CpuPlan plan(tree, 4);
+  CpuFactor numeric(tree, plan);
+  for (const Index leaf : {200, 9}) {
+    const Index column = tree.fronts[leaf].first_column;
+    diagonal_of(a, column) = -1;
+    EXPECT_EQ(factor_unheard(numeric, {a.values}).first_bad.row, column);
+  }
+}
+
+/// Equal terms round the same way each time, so the error of one long sum would grow with it.
+TEST(CpuFactor, SumsTheManyTermsOfAHubAccurately) {
+  const Index n = 100'000;
+  SymmetricMatrix a = matrix_with(n, arrow_edges(n, n - 1));
+  std::ranges::fill(a.values, -1);
+  for (Index j = 0; j < n; ++j) diagonal_of(a, j) = j < n - 1 ? 3 : n;
+  Options options;
+  options.accel = Accel::off;
+  const DenseMatrix b = multiply(a, {n, 1, std::vector<Scalar>(n, 1)});
+  EXPECT_LE(backward_error(a, factored(a, options).solve(b), b), 2e-15);
+}
+
 /// Siblings of several blocks, and a chain of small fronts above them.
 MadeTree tree_with_a_shared_top() {
   return make_tree({{0, 30, 400, 2},
@@ -74,14 +122,14 @@ MadeTree tree_with_a_shared_top() {
                     {0, 25, 0, none}});
 }
 
-TEST(CpuFactor, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
-  const auto [a, tree] = tree_with_a_shared_top();
+void expect_the_same_bits_on_threads(const MadeTree& made, std::size_t least_tasks) {
+  const auto& [a, tree] = made;
   const CpuPlan serial_plan(tree, 1);
   CpuFactor serial(tree, serial_plan);
   const double logdet = factor_unheard(serial, {a.values}).logdet.rounded();
   for (const int threads : {2, 7}) {
     const CpuPlan plan(tree, threads);
-    ASSERT_GT(BlockTasks(tree, plan).tasks.size(), 30);
+    ASSERT_GT(BlockTasks(tree, plan).tasks.size(), least_tasks);
     CpuFactor shared(tree, plan);
     EXPECT_EQ(factor_unheard(shared, {a.values}).logdet.rounded(), logdet);
     for (const Index columns : {1, 33}) {
@@ -89,6 +137,11 @@ TEST(CpuFactor, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
       EXPECT_EQ(solved(shared, b), solved(serial, b));
     }
   }
+}
+
+TEST(CpuFactor, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
+  expect_the_same_bits_on_threads(tree_with_a_shared_top(), 30);
+  expect_the_same_bits_on_threads(tree_with_crowds(), 5);
 }
 
 TEST(CpuFactor, EveryVariantReportsTheFirstOfSeveralBadPivots) {

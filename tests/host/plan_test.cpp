@@ -42,6 +42,7 @@ std::vector<AssemblyTree> varied_trees() {
   for (const Ordering ordering : {Ordering::metis, Ordering::amd, Ordering::natural}) {
     trees.push_back(tree_of(matrices::generate("laplace3d:17"), ordering));
   }
+  trees.push_back(tree_of(matrices::generate("cameras:400"), Ordering::amd));
   return trees;
 }
 
@@ -101,6 +102,14 @@ TEST(CpuPlan, UpdateMatricesBorrowThePanelsOfLaterSteps) {
   const CpuPlan plan(tree, 4);
   EXPECT_EQ(plan.updates[0].offset, plan.panels.places[2].offset);
   EXPECT_LT(plan.arena_size, plan.panels.size + 400);
+}
+
+TEST(CpuPlan, ACrowdOfLeavesTakesLittleMoreThanItsPanels) {
+  const AssemblyTree tree = tree_of(matrices::generate("cameras:8000"), Ordering::automatic);
+  for (const int threads : {1, 16}) {
+    const CpuPlan plan(tree, threads);
+    EXPECT_LT(plan.arena_size, 5 * plan.panels.size / 4 + threads * CpuPlan::sums_size) << threads;
+  }
 }
 
 TEST(FreeSpace, TakesTheSmallestGapAndJoinsNeighbours) {

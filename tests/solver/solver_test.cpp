@@ -36,6 +36,15 @@ TEST_P(AnyBackEnd, SolvesSeededRandomMatrices) {
   }
 }
 
+TEST_P(AnyBackEnd, SolvesEveryKindOfNetwork) {
+  for (const char* spec : {"cameras:700", "ratings:2500", "groups:2500", "shortcuts:2500",
+                           "cables:3000", "roads:3000", "horizon:40", "tangle:3000"}) {
+    const SymmetricMatrix a = matrices::generate(spec);
+    const Solver solver = factor(a);
+    for (const Index columns : {1, 3}) EXPECT_TRUE(solves(solver, a, columns)) << spec;
+  }
+}
+
 TEST_P(AnyBackEnd, TakesAnyBlockSize) {
   const SymmetricMatrix a = matrices::generate("laplace3d:12");
   for (const int block_size : {1, 63, 1000, std::numeric_limits<int>::max()}) {

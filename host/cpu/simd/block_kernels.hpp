@@ -79,7 +79,8 @@ inline Index last_tile_column(const Block& l) {
 }
 
 // The map increases, so the child's rows that fall in one vector of the parent are consecutive.
-[[gnu::flatten]] inline void extend_add(const Contribution& child, const Block& parent) {
+[[gnu::flatten]] inline void extend_add(const UpdateMatrix& update, const Contribution& child,
+                                        const Block& parent) {
   struct Run {
     Index first_row;
     Index offset;
@@ -98,8 +99,8 @@ inline Index last_tile_column(const Block& l) {
 
   const Run* first = runs;
   for (Index j = child.columns.begin; j < child.columns.end; ++j) {
-    const Scalar* const from = child.update.column(j);
-    const Scalar* const ahead = child.update.column(j + 4);
+    const Scalar* const from = update.column(j);
+    const Scalar* const ahead = update.column(j + 4);
     Scalar* const to = parent.at(0, child.positions[j] - child.left);
     const Run* run = first;
     if (j > first->first_row) {
@@ -112,6 +113,53 @@ inline Index last_tile_column(const Block& l) {
     for (; run != end; ++run) {
       prefetch_near(ahead + run->first_row);
       add_spread(from + run->first_row, run->mask, to + run->offset);
+    }
+  }
+}
+
+// The leaf's rows are first spread to the lanes that they have in the parent.
+[[gnu::flatten]] inline void fold(const Block& panel, const Contribution& leaf,
+                                  const Block& parent) {
+  struct Run {
+    Vector entries[sliver];
+    Index top;
+  };
+  const Index width = panel.columns.end;
+  Run runs[block_side / lanes];
+  Run* end = runs;
+  for (Index i = leaf.rows.begin; i < leaf.rows.end; ++i) {
+    const auto row = static_cast<unsigned>(leaf.positions[i] - leaf.top);
+    if (const auto top = static_cast<Index>(row / lanes * lanes);
+        end == runs || top != end[-1].top) {
+      for (Index k = 0; k < width; ++k) end->entries[k] = Vector{};
+      (end++)->top = top;
+    }
+    const Scalar* const from = panel.at(width + i, 0);
+    for (Index k = 0; k < width; ++k) end[-1].entries[k][row % lanes] = from[k * sliver];
+  }
+
+  const Run* first = runs;
+  for (Index j = leaf.columns.begin; j < leaf.columns.end; ++j) {
+    while (first != end && leaf.top + first->top + lanes <= leaf.positions[j]) ++first;
+    const Scalar* const factors = panel.at(width + j, 0);
+    Scalar* const to = parent.at(0, leaf.positions[j] - leaf.left);
+    for (const Run* run = first; run != end; ++run) {
+      Vector product = run->entries[0] * factors[0];
+      for (Index k = 1; k < width; ++k) product += run->entries[k] * factors[k * sliver];
+      Scalar* const place = to + parent.row_offset(run->top);
+      store(place, load(place) - product);
+    }
+  }
+}
+
+[[gnu::flatten]] inline void drain(const Block& from, const Block& to, Range columns) {
+  for (Index j = columns.begin; j < columns.end; ++j) {
+    Scalar* const sums = from.at(0, j);
+    for (Index i = 0; i < to.rows; i += lanes) {
+      const Vector before = load(to.at(i, j));
+      const Vector after = before + load(sums + i);
+      store(to.at(i, j), after);
+      store(sums + i, load(sums + i) - (after - before));
     }
   }
 }
