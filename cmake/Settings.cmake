@@ -31,8 +31,8 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-fno-semantic-interposition>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
 
-# A parent project chooses its own launcher, and so may whoever runs CMake.
-if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+# A parent project must ask for ccache. Whoever runs CMake may choose another launcher.
+if((PROJECT_IS_TOP_LEVEL OR CHOLFACT_CCACHE) AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   find_program(CHOLFACT_CCACHE ccache DOC "The path of ccache, or OFF to compile without it")
   if(CHOLFACT_CCACHE)
     # ccache passes over whatever uses a precompiled header unless it has this sloppiness. With a

@@ -26,7 +26,8 @@ SOURCES = [
 PROJECT = """cmake_minimum_required(VERSION 3.25)
 project(user LANGUAGES CXX)
 include(FetchContent)
-FetchContent_Declare(cholfact GIT_REPOSITORY "{url}" GIT_TAG main)
+FetchContent_Declare(cholfact GIT_REPOSITORY "{url}" GIT_TAG main
+  BINARY_DIR ${{CMAKE_BINARY_DIR}}/_deps/cholfact-src/build)
 FetchContent_MakeAvailable(cholfact)
 add_executable(user solve.cpp)
 target_link_libraries(user PRIVATE cholfact::cholfact $<TARGET_NAME_IF_EXISTS:cholfact::accel>)
@@ -39,7 +40,8 @@ class FromSource(ProgramTest):
         if not shutil.which("git"):
             self.skipTest("git is not installed")
         repository = self.folder / "cholfact"
-        repository.mkdir()
+        (repository / "build").mkdir(parents=True)
+        (repository / "build" / "placeholder").touch()  # FetchContent must find its BINARY_DIR
         checked("cp", "-r", *SOURCES, repository, cwd=ROOT)
         git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@localhost"]
         checked(*git, "init", "--initial-branch=main")
@@ -47,15 +49,15 @@ class FromSource(ProgramTest):
         checked(*git, "commit", "--no-gpg-sign", "-m", "Test")
         self.url = repository.as_uri()
 
-    def configure_a_parent(self):
+    def configure_a_parent(self, *options):
         self.file(PROJECT.format(url=self.url), "CMakeLists.txt")
         shutil.copy(ROOT / "examples" / "solve.cpp", self.folder)
         build = self.folder / "build"
-        checked("cmake", "-S", self.folder, "-B", build, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+        checked("cmake", "-S", self.folder, "-B", build, *options)
         return build
 
     def test_a_parent_gets_optimized_libraries_alone_and_keeps_its_own_flags(self):
-        build = self.configure_a_parent()
+        build = self.configure_a_parent("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
         commands = json.loads((build / "compile_commands.json").read_text())
         flags = {Path(item["file"]): set(item["command"].split()) for item in commands}
         host = [flags[file] for file in flags if "/cholfact-src/host/" in str(file)]
@@ -67,7 +69,9 @@ class FromSource(ProgramTest):
         self.assertFalse("CCACHE_" in rules, "the parent's build runs ccache unasked")
 
     def test_a_parent_builds_and_solves(self):
-        build = self.configure_a_parent()
+        # With the folders and commands of the main build, ccache has most of the results.
+        alike = ["CHOLFACT_CCACHE", "CHOLFACT_WERROR", "CMAKE_BUILD_TYPE", "CMAKE_GENERATOR"]
+        build = self.configure_a_parent(*(f"-D{name}={cached(name)}" for name in alike))
         checked("cmake", "--build", build, "--parallel", JOBS)
         self.assertLessEqual(float(checked(build / "user", SAMPLE).split()[2]), 1e-14)
         self.assertEqual("libaccel" in checked("ldd", build / "user"), HAS_ACCEL)
