@@ -17,7 +17,7 @@ auto turn_of(const BlockTask& task) {
 
 }  // namespace
 
-BlockTasks::BlockTasks(const AssemblyTree& tree, const CpuPlan& plan) : crowds(tree) {
+BlockTasks::BlockTasks(const AssemblyTree& tree, const CpuPlan& plan) {
   for (const CpuPlan::Step& step : plan.steps) {
     const auto first = static_cast<Index>(tasks.size());
     if (step.kind == CpuPlan::Step::Kind::blocks) {

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "cpu/cpu_plan.hpp"
-#include "cpu/crowds.hpp"
 
 namespace cholfact {
 
@@ -20,7 +19,7 @@ struct BlockTask {
   Index first_counter = 0;
 };
 
-/// The tasks of a plan's top, and the children that each block of a crowded front needs.
+/// The tasks of a plan's top.
 struct BlockTasks {
   BlockTasks(const AssemblyTree& tree, const CpuPlan& plan);
 
@@ -29,7 +28,6 @@ struct BlockTasks {
   /// For each of the plan's steps. Those that are the GPU's have none.
   std::vector<Range> of_step;
   Index counter_count = 0;
-  Crowds crowds;
 
  private:
   void add(Index f, const Supernode& front);

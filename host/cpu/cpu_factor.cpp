@@ -23,6 +23,7 @@ CpuFactor::CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading o
       kernels_(kernels),
       arena_(plan.arena_size, "the factor and its update matrices"),
       blocks_(plan.block_tasks(tree)),
+      crowds_(plan.solve_plan(tree).crowds),
       team_(plan.workers, patience),
       progress_(blocks_.counter_count),
       pivots_(tree, plan.workers),
@@ -58,7 +59,7 @@ void CpuFactor::copy_diagonal(Scalar* diagonal) {
 }
 
 FrontContext CpuFactor::context(const Values& values, int worker) {
-  return {&tree(),   &plan_,   &blocks_.crowds,
+  return {&tree(),   &plan_,   &crowds_,
           &kernels_, values,   arena_.data(),
           worker,    &pivots_, clocks_ ? &*clocks_ : nullptr};
 }

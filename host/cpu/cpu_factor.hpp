@@ -68,6 +68,7 @@ class CpuFactor final : public TreeFactor {
   const Kernels& kernels_;
   Buffer arena_;
   const BlockTasks& blocks_;
+  const Crowds& crowds_;
   ThreadTeam team_;
   Progress progress_;
   PivotLog pivots_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cpu/block_tasks.hpp"
+#include "cpu/crowds.hpp"
 #include "cpu/front_clocks.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/pivot_log.hpp"

@@ -38,6 +38,7 @@ struct SolvePlan {
   /// A front of the top has a counter for each block, from this one on. Others have `none`.
   std::vector<Index> first_counter;
 
+  /// A factorization on the CPU reads these too.
   Crowds crowds;
 
   /// A thread's folded leaves take turns with one slot, since nothing reads theirs.

@@ -63,7 +63,7 @@ TEST(CpuFactor, MatchesDenseCholeskyAtEachPlaceInASliver) {
 }
 
 /// Leaves of every width around a sliver's, under a crowded front that is itself one of a crowd.
-/// The first row of each crowded front is in more children than one sum takes.
+/// The rows of the lower one are in more children than one sum takes.
 MadeTree tree_with_crowds() {
   std::vector<Supernode> fronts;
   const auto add_crowd = [&](Index count, Index width, Index below, Index parent) {

@@ -27,6 +27,29 @@ Array<Index> positions_in(const Permutation& permutation, Workers& workers) {
   return position;
 }
 
+std::vector<Index> degrees_of(const Graph& graph) {
+  std::vector<Index> degrees(graph.n());
+  std::ranges::transform(graph.vertices, degrees.begin(), &Graph::Vertex::degree);
+  return degrees;
+}
+
+Permutation peel_trees(const Graph& graph, std::span<Index> degrees, Count least_leaves) {
+  Permutation leaves;
+  for (Index v = 0; v < graph.n(); ++v) {
+    if (degrees[v] <= 1) leaves.push_back(v);
+  }
+  Count taken = 0;
+  while (std::ssize(leaves) - taken >= least_leaves) {
+    for (const Count end = std::ssize(leaves); taken < end; ++taken) {
+      for (const Index u : graph.neighbours(leaves[taken])) {
+        if (--degrees[u] == 1) leaves.push_back(u);
+      }
+    }
+  }
+  leaves.resize(taken);
+  return leaves;
+}
+
 double most_ordinary_degree(const Graph& graph) {
   return 10 * (static_cast<double>(graph.arcs) / std::max(graph.n(), 1) + 1);
 }

@@ -64,6 +64,13 @@ struct Graph {
   Index total_weight = 0;
 };
 
+std::vector<Index> degrees_of(const Graph& graph);
+
+/// Returns the vertices of the trees that hang from the graph, leaves first, in which order they
+/// cause no fill. They are taken out of the degrees. It stops at a layer of fewer than
+/// `least_leaves`, which must be positive.
+Permutation peel_trees(const Graph& graph, std::span<Index> degrees, Count least_leaves);
+
 /// A vertex with more neighbours than this is a *hub*.
 double most_ordinary_degree(const Graph& graph);
 

@@ -14,21 +14,6 @@ namespace {
 
 enum class Turn : std::uint8_t { first, by_amd, last };
 
-/// Returns the vertices of the trees that hang from the graph, leaves first, in which order they
-/// cause no fill. They are taken out of the degrees.
-Permutation peel_trees(const Graph& graph, std::vector<Index>& degrees) {
-  Permutation peeled;
-  for (Index v = 0; v < graph.n(); ++v) {
-    if (degrees[v] <= 1) peeled.push_back(v);
-  }
-  for (std::size_t next = 0; next < peeled.size(); ++next) {
-    for (const Index neighbour : graph.neighbours(peeled[next])) {
-      if (--degrees[neighbour] == 1) peeled.push_back(neighbour);
-    }
-  }
-  return peeled;
-}
-
 /// The largest degree that AMD is given. Its own limit is higher than ours, and its time grows with
 /// the square of a degree, so of the vertices in between it gets as many as it can afford.
 double most_degree(const Graph& graph, std::vector<Index> degrees, double ours) {
@@ -76,14 +61,13 @@ Permutation order_by_amd(const Graph& graph, const std::vector<Turn>& turns) {
 /// AMD gets every vertex of up to this degree.
 Permutation order_sparing_amd(const Graph& graph, double degree) {
   std::vector<Turn> turns(graph.n(), Turn::by_amd);
-  std::vector<Index> degrees(graph.n());
-  std::ranges::transform(graph.vertices, degrees.begin(), &Graph::Vertex::degree);
+  std::vector<Index> degrees = degrees_of(graph);
   if (graph.arcs == 0 || std::ranges::max(degrees) <= degree) {
     return order_by_amd(graph, turns);
   }
 
   // A hub of leaves need not count as dense.
-  Permutation permutation = peel_trees(graph, degrees);
+  Permutation permutation = peel_trees(graph, degrees, 1);
   for (const Index v : permutation) turns[v] = Turn::first;
   const double most = most_degree(graph, degrees, degree);
   for (Index v = 0; v < graph.n(); ++v) {

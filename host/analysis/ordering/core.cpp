@@ -16,26 +16,11 @@ constexpr Index most_left_alone = 2048;
 /// Vertices of a task whose work goes with their degrees. Hubs are often consecutive.
 constexpr Index vertices_per_task = 256;
 
-/// The trees that hang from the graph, leaves first, in which order they cause no fill. It stops at
-/// a layer with few leaves, since a long chain in that order would leave no work for other threads.
+/// A long chain, taken from its end, would leave no work for other threads.
 Permutation wide_trees(const Graph& graph) {
   constexpr Count least_leaves = 64;
-  Array<Index> degrees(graph.n());
-  Permutation leaves;
-  for (Index v = 0; v < graph.n(); ++v) {
-    degrees[v] = graph.vertices[v].degree;
-    if (degrees[v] <= 1) leaves.push_back(v);
-  }
-  Count taken = 0;
-  while (std::ssize(leaves) - taken >= least_leaves) {
-    for (const Count end = std::ssize(leaves); taken < end; ++taken) {
-      for (const Index u : graph.neighbours(leaves[taken])) {
-        if (--degrees[u] == 1) leaves.push_back(u);
-      }
-    }
-  }
-  leaves.resize(taken);
-  return leaves;
+  std::vector<Index> degrees = degrees_of(graph);
+  return peel_trees(graph, degrees, least_leaves);
 }
 
 /// Whether eliminating the vertex hides no separator: it adds no more edges than it removes, or
