@@ -121,8 +121,8 @@ std::future<void> Context::open_for_plans() {
   return std::async([this] {
     const CurrentDevice current(device());
     is_open_ = true;
-    for (const auto prepare :
-         {prepare_small_fronts, prepare_tiles, prepare_warp_sweeps, prepare_block_sweeps}) {
+    for (const auto prepare : {prepare_leaves, prepare_crowds, prepare_small_fronts, prepare_tiles,
+                               prepare_warp_sweeps, prepare_block_sweeps}) {
       check(prepare(), "load the kernels");
     }
     streams_.emplace();

@@ -45,7 +45,7 @@ Resident::Planned Resident::plan(Context& context, const accel_tree& tree,
   }
   std::future<void> opened = context.open_for_plans();
   Tables tables(tree, classes, context.threads());
-  Schedule schedule(tree, tables.fronts, classes, context.threads());
+  Schedule schedule(tree, tables, classes, context.threads());
   opened.get();
   return {std::move(tables), std::move(schedule)};
 }
@@ -65,6 +65,8 @@ Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
   shared.arena_size = tree.arena_size;
   shared.value_count = tables.entries.size() + tree.unread_values;
   shared.tile_count = tables.tile_count;
+  shared.partial_count = tables.crowds.partial_count;
+  shared.arrival_count = tables.crowds.counter_count;
   shared.transient = tree.transient != 0;
   for (int f = 0; f < tree.front_count; ++f) {
     const Front& front = tables.fronts[f];
@@ -132,10 +134,13 @@ Offset Resident::place_tables(const accel_tree& tree, const Tables& tables) {
     }
     return part;
   };
-  const auto copy_all = [&](const auto& items) { return copy(items.data(), items.size()); };
+  const auto copy_all = [&](const auto& items) { return copy(items.data(), std::ssize(items)); };
   tree_.fronts = copy_all(tables.fronts);
   tree_.children = copy_all(tables.children);
   tree_.row_maps = copy_all(tables.row_maps);
+  tree_.terms = copy_all(tables.crowds.terms);
+  tree_.row_sums = copy_all(tables.crowds.row_sums);
+  tree_.column_sums = copy_all(tables.crowds.column_sums);
   tree_.bucket_start = copy_all(tables.bucket_start);
   tree_.entries = copy_all(tables.entries);
   tree_.diagonal_sources = copy_all(tables.diagonal_sources);
@@ -153,10 +158,12 @@ Offset Resident::place_arrays(std::byte* start) {
   tree_.values = allocator.take<Scalar>(shared.value_count);
   tree_.diagonal = allocator.take<Scalar>(tree_.n);
   summaries_ = allocator.take<DiagonalSummary>(summary_count);
+  tree_.partial_sums = allocator.take<Scalar>(shared.partial_count);
 
   const Offset counters_start = allocator.used();
   tree_.progress = allocator.take<int>(shared.tile_count);
   tree_.counters = allocator.take<int>(shared.schedule.factor_counters);
+  tree_.arrivals = allocator.take<int>(shared.arrival_count);
   tree_.shift = allocator.take<Scalar>(1);
   if (profiler_.enabled()) clocks_ = allocator.take<WaveClock>(shared.schedule.wave_count);
   counter_bytes_ = allocator.used() - counters_start;
@@ -173,6 +180,7 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
   tree_.n = tree.n;
   tree_.boundary = tree.boundary;
   tree_.row_count = tables.row_count;
+  tree_.update_count = tables.row_count + std::ssize(tables.crowds.row_sums);
   shared.extended_arena_size = std::max(shared.arena_size, place_vectors(tree, tables));
 
   // Each layout runs once to measure and once to fill, so that the two cannot disagree.
@@ -314,7 +322,7 @@ LaunchOf Resident::launches() const {
   return [this](const Step& step) {
     const auto of_kernel = [&](const auto& kernel) {
       if constexpr (requires { kernel.direction; }) {
-        return (kernel.light ? launch_by_warps : launch_by_blocks)(kernel, tree_, vectors_);
+        return launch_of(kernel, tree_, vectors_);
       } else {
         return launch_of(kernel, tree_, clocks_ == nullptr ? nullptr : clocks_ + step.wave);
       }

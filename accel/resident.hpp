@@ -31,6 +31,8 @@ struct SharedPlan {
   Offset extended_arena_size = 0;
   Offset value_count = 0;
   Offset tile_count = 0;
+  Offset partial_count = 0;
+  int arrival_count = 0;
   double flops = 0;
   /// Where in the arena the vectors of a solve start, and the most right-hand sides in a pass.
   Offset vectors_offset = 0;
@@ -170,7 +172,8 @@ class Resident {
   std::byte* arrays_ = nullptr;
   DeviceTree tree_{};
   WaveClock* clocks_ = nullptr;
-  /// What a factorization clears: the tree's progress, counters and shift, and then the clocks.
+  /// What a factorization clears: the tree's progress, counters, arrivals and shift, and then the
+  /// clocks.
   Offset counter_bytes_ = 0;
   DiagonalSummary* summaries_ = nullptr;
 

@@ -27,7 +27,7 @@ void mark_unset(Scalar* begin, const Scalar* end, cudaStream_t stream) {
 Offset Resident::place_vectors(const accel_tree& tree, const Tables& tables) {
   if (shared_->transient || tree.n == 0) return 0;
   shared_->vectors_offset = (divide_up(tables.live_end, line) + 1) * line;
-  const Offset column_size = 4 * Offset{tree.n} + tree.boundary + tables.row_count;
+  const Offset column_size = 4 * Offset{tree.n} + tree.boundary + tree_.update_count;
   const Offset room =
       shared_->arena_size - tables.live_end + std::min(shared_->arena_size, most_extra);
   shared_->pass_columns =
@@ -43,7 +43,7 @@ void Resident::start_pass(Offset columns, int buffer) {
   vectors_.outer = outer_buffers + buffer * buffer_size;
   vectors_.counters = reinterpret_cast<int*>(counters);
   vectors_.updates = counters + line;
-  vectors_.y = vectors_.updates + columns * tree_.row_count;
+  vectors_.y = vectors_.updates + columns * tree_.update_count;
   vectors_.x = vectors_.y + columns * (tree_.n + tree_.boundary);
   mark_unset(counters, vectors_.x + columns * tree_.n, streams_.main());
 }
@@ -213,7 +213,7 @@ void Resident::add_root_updates(Scalar* y, Offset stride) {
   for (Offset j = 0; j < vectors_.columns; ++j) {
     Scalar* next = root_updates_.data();
     for (const Front& root : shared_->open_roots) {
-      staging_.download(vectors_.updates + j * tree_.row_count + root.rows, next, root.below);
+      staging_.download(vectors_.updates + j * tree_.update_count + root.rows, next, root.below);
       next += root.below;
     }
     staging_.finish();

@@ -73,6 +73,18 @@ def read_results(path: Path, needed: Sequence[str]) -> Results:
     return results
 
 
+def speed_rows(results: Results, ours: str, peers: list[str], stage: str) -> list[Row]:
+    """Return a row for each matrix that we and at least one of the peers solved."""
+    rows: list[Row] = []
+    for matrix, result in results.get(ours, {}).items():
+        solved = [peer for peer in peers if matrix in results.get(peer, {})]
+        if theirs := {peer: results[peer][matrix].seconds[stage] for peer in solved}:
+            own = result.seconds[stage]
+            times = {f"{name}_ms": 1e3 * time for name, time in {"cholfact": own, **theirs}.items()}
+            rows.append({"matrix": Path(matrix).name, **times, "ratio": min(theirs.values()) / own})
+    return rows
+
+
 def analysis_of(build: Path, file: Path, ordering: str = "auto") -> Row:
     """Return the command line's report on analysing the file for the CPU."""
     options = ["--json", "--analyse-only", "--ordering", ordering]

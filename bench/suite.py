@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -79,6 +79,11 @@ class Result:
 
     def worst_error(self) -> float:
         return max(float("inf") if error is None else error for error in self.backward_errors)
+
+    def without_copies(self) -> "Result":
+        """For a solver that takes GPU memory, the times of data that is already there."""
+        seconds = {s: time - self.copy_seconds.get(s, 0) for s, time in self.seconds.items()}
+        return replace(self, seconds=seconds)
 
     def fault(self, solver: str) -> str:
         is_peer = solver in RIVAL_OF_PEER

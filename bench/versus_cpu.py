@@ -4,8 +4,8 @@
 import argparse
 from pathlib import Path
 
-from study import Row, print_table, read_results, report_speed, report_target
-from suite import LARGE, SUITE, Result, Results
+from study import Row, print_table, read_results, report_speed, report_target, speed_rows
+from suite import LARGE, SUITE, Result
 
 OURS = "cholfact-cpu"
 PEERS = ["pardiso", "cholmod"]
@@ -15,18 +15,6 @@ TARGETS = {
     "refactor": ("Refactorization", PEERS, 1.2, 1.0),
     "solve": ("Solve, 1 right-hand side", ["pardiso"], 1.0, 1.0),
 }
-
-
-def speed_rows(results: Results, stage: str, peers: list[str]) -> list[Row]:
-    """A row for each matrix that cholfact and at least one of the peers solved."""
-    rows: list[Row] = []
-    for matrix, ours in results[OURS].items():
-        theirs = {p: results[p][matrix].seconds[stage] for p in peers if matrix in results[p]}
-        if theirs:
-            own = ours.seconds[stage]
-            times = {f"{name}_ms": 1e3 * time for name, time in {"cholfact": own, **theirs}.items()}
-            rows.append({"matrix": matrix, **times, "ratio": min(theirs.values()) / own})
-    return rows
 
 
 def memory_row(matrix: str, ours: Result) -> Row:
@@ -50,7 +38,7 @@ def main() -> None:
         if missing := [matrix for matrix in SUITE if matrix not in by_matrix]:
             print(f"The targets are for the whole suite. {solver} lacks: {', '.join(missing)}")
     for stage, (name, peers, mean, worst) in TARGETS.items():
-        if rows := speed_rows(results, stage, peers):
+        if rows := speed_rows(results, OURS, peers, stage):
             print(f"\n{name}")
             print_table(rows, ["matrix", *(f"{s}_ms" for s in ["cholfact", *peers]), "ratio"])
             report_speed(name, [row["ratio"] for row in rows], mean, worst)

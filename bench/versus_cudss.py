@@ -3,7 +3,6 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -42,15 +41,9 @@ def speed_row(matrix: str, stage: str, ours: Result, theirs: Result) -> Row:
     return {"stage": stage, "matrix": matrix, **times}
 
 
-def without_copies(result: Result) -> Result:
-    """For a solver that takes GPU memory, the times of data that is already there."""
-    seconds = {stage: time - result.copy_seconds[stage] for stage, time in result.seconds.items()}
-    return replace(result, seconds=seconds)
-
-
 def in_gpu_memory(ours: dict[str, Result], theirs: dict[str, Result]) -> list[Row]:
     return [
-        speed_row(matrix, stage, without_copies(ours[matrix]), without_copies(theirs[matrix]))
+        speed_row(matrix, stage, ours[matrix].without_copies(), theirs[matrix].without_copies())
         for stage in TARGETS
         for matrix in ours
         if matrix in theirs

@@ -39,6 +39,7 @@ Inputs read_inputs(const Arguments& arguments, Console& console, std::future<voi
   Inputs inputs{read_matrix(arguments.matrix, reading), {}, arguments.solver};
   if (!arguments.rhs.empty()) {
     inputs.b = read_vectors(arguments.rhs, inputs.a.n, reading.threads, reading.warn);
+    inputs.options.right_hand_sides = std::max(inputs.b.columns, 1);
   }
   if (!arguments.permutation.empty()) {
     inputs.options.ordering = Ordering::given;

@@ -43,8 +43,10 @@ cholfact_add_solver_library(cholfact cholfact
   api/solver.cpp
   api/solver_core.cpp
   cpu/block_tasks.cpp
+  cpu/bundle_sweep.cpp
   cpu/cpu_factor.cpp
   cpu/cpu_plan.cpp
+  cpu/crowd_sum.cpp
   cpu/crowds.cpp
   cpu/front.cpp
   cpu/front_clocks.cpp

@@ -24,8 +24,10 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
       MessageSizes::for_blocks(statistics.block_size, Communicator::default_longest_message);
   Prediction prediction;
   for (const RankPart& part : parts) {
-    RankLoad load = load_of({part, static_cast<int>(prediction.ranks.size()), sizes});
-    load.predicted_bytes += CpuPlan(part.subforest.tree, statistics.threads).bytes();
+    RankLoad load =
+        load_of({part, static_cast<int>(prediction.ranks.size()), sizes}, options.right_hand_sides);
+    load.predicted_bytes +=
+        CpuPlan(part.subforest.tree, statistics.threads).bytes(options.right_hand_sides);
     statistics.predicted_bytes = std::max(statistics.predicted_bytes, load.predicted_bytes);
     // Rank 0 also orders.
     if (prediction.ranks.empty()) load.predicted_bytes = statistics.predicted_bytes;

@@ -8,9 +8,6 @@
 namespace cholfact::mpi {
 namespace {
 
-/// Right-hand sides that share one pass over the factor and one set of messages, without a GPU.
-constexpr Index columns_per_pass = 32;
-
 /// The same pivots, with their places in the whole matrix.
 Pivots in_whole_matrix(Pivots pivots, const Subforest& subforest) {
   for (PivotPlace* place : {&pivots.first_bad, &pivots.smallest}) {

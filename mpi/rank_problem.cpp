@@ -52,7 +52,8 @@ std::unique_ptr<RankProblem> RankProblem::make(Ranks ranks,
     problem.reset(new RankProblem(ranks, planned, make_subforest(), options, any_listens));
   });
   problem->factor_.connect(sibling);
-  ranks.all.together([&] { problem->predict_load(); });
+  const auto vectors = static_cast<Index>(ranks.all.largest(Count{options.right_hand_sides}));
+  ranks.all.together([&] { problem->predict_load(vectors); });
   problem->statistics_.predicted_bytes = ranks.all.largest(problem->load_.predicted_bytes);
   problem->statistics_.accel = combine(ranks.all, *problem->subforest_, problem->load_.flops);
   return problem;
@@ -95,11 +96,12 @@ double RankProblem::check_symmetry(StagedValues& values) const {
   return analysis().mirrors->check(ranks_.all, values.on_host(), subforest_->threads());
 }
 
-void RankProblem::predict_load() {
-  load_ = load_of(planned_->plan, factor_.has_shares_on_gpu() ? Memory::gpu : Memory::host);
+void RankProblem::predict_load(Index vectors) {
+  load_ =
+      load_of(planned_->plan, vectors, factor_.has_shares_on_gpu() ? Memory::gpu : Memory::host);
   if (analysis().mirrors) load_.predicted_bytes += analysis().mirrors->bytes();
   load_.predicted_bytes =
-      std::max(load_.predicted_bytes + subforest_->bytes(), statistics_.predicted_bytes);
+      std::max(load_.predicted_bytes + subforest_->bytes(vectors), statistics_.predicted_bytes);
 }
 
 void RankProblem::reserve() {

@@ -60,7 +60,7 @@ class RankProblem final : public Problem {
                                            const MakeSubforest& make_subforest,
                                            const RankFactor* sibling);
 
-  void predict_load();
+  void predict_load(Index vectors);
 
   Ranks ranks_;
   std::shared_ptr<const Planned> planned_;

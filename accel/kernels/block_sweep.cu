@@ -153,6 +153,17 @@ class BlockSweep {
   int tile_;
 };
 
+/// Each warp forms one row sum, for so many columns at a time.
+template <int Columns>
+__device__ void sum_rows(const DeviceTree& tree, const DeviceVectors& vectors, const Front& front,
+                         Task task) {
+  static_assert(row_sums_per_block == block_warps);
+  const int number = task.row_tile + warp();
+  for (int first = 0; number < task.column_tile && first < vectors.columns; first += Columns) {
+    FrontVectors<Columns>(tree, vectors, front, first).sum_row(number);
+  }
+}
+
 template <Direction direction, int Columns>
 __global__ void __launch_bounds__(block_threads, 3)
     block_sweep(const __grid_constant__ DeviceTree tree,
@@ -162,6 +173,9 @@ __global__ void __launch_bounds__(block_threads, 3)
     const Task task = tree.tasks[step.tasks.first + ticket];
     if (thread() == 0) storage.front = tree.fronts[task.front];
     __syncthreads();
+    if (direction == Direction::forward && task.tiles == 0) {
+      return sum_rows < Columns == 1 ? 1 : 4 > (tree, vectors, storage.front, task);
+    }
     BlockSweep<direction, Columns>(tree, vectors, storage, task.row_tile).run();
   });
 }

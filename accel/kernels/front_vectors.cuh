@@ -69,11 +69,15 @@ class FrontVectors {
     }
   }
 
-  /// Forms the right-hand side in consecutive rows of a tile: b and the children's updates going
-  /// forward, and y going back. The whole warp takes part.
+  /// The first column of a row that an earlier launch has finished.
+  [[nodiscard]] __device__ Scalar read(RowPlace place) const {
+    return place.first[column(0) * place.stride];
+  }
+
+  /// Reads consecutive rows of a tile: b going forward, and y going back.
   template <Direction direction, int Count>
-  __device__ void assemble(int tile, int first_row, const int (&outer_rows)[Count],
-                           Row (&rows)[Count]) const {
+  __device__ void load_given(int tile, int first_row, const int (&outer_rows)[Count],
+                             Row (&rows)[Count]) const {
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
       const bool forward = direction == Direction::forward;
@@ -85,6 +89,14 @@ class FrontVectors {
         rows[i][c] = outer_rows[i] >= 0 && has(c) ? first[column(c) * stride] : 0;
       }
     }
+  }
+
+  /// Forms the right-hand side there, which going forward has the children's updates too. The whole
+  /// warp takes part.
+  template <Direction direction, int Count>
+  __device__ void assemble(int tile, int first_row, const int (&outer_rows)[Count],
+                           Row (&rows)[Count]) const {
+    load_given<direction>(tile, first_row, outer_rows, rows);
     if (direction == Direction::forward) add_children(tile, first_row, rows);
   }
 
@@ -100,8 +112,32 @@ class FrontVectors {
     } else if (row < front_.width) {
       publish(vectors_.y + front_.first_column + row, y_stride(), values);
     } else {
-      publish(vectors_.updates + front_.rows + (row - front_.width), tree_.row_count, values);
+      publish(vectors_.updates + front_.rows + (row - front_.width), tree_.update_count, values);
     }
+  }
+
+  /// The whole warp forms one of the front's row sums.
+  __device__ void sum_row(int number) const {
+    constexpr int batch = Columns == 1 ? 4 : 2;
+    const Run terms = tree_.row_sums[front_.first_row_sum + number];
+    Row sum = {};
+    for (int first = lane(); first < terms.count; first += batch * warp_size) {
+      RowPlace places[batch] = {};
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        if (first + b * warp_size >= terms.count) continue;
+        const Term term = tree_.terms[terms.first + first + b * warp_size];
+        places[b] = update(tree_.children[term.child].rows + term.row);
+      }
+      Row values[batch];
+      await(places, values);
+#pragma unroll
+      for (int i = 0; i < batch * Columns; ++i)
+        sum[i % Columns] += values[i / Columns][i % Columns];
+    }
+#pragma unroll
+    for (Scalar& value : sum) value = warp_sum(value);
+    if (lane() == 0) publish(vectors_.updates + row_sums() + number, tree_.update_count, sum);
   }
 
  private:
@@ -109,6 +145,12 @@ class FrontVectors {
 
   [[nodiscard]] __device__ Offset y_stride() const {
     return Offset{tree_.n} + tree_.boundary;
+  }
+  [[nodiscard]] __device__ Offset row_sums() const {
+    return tree_.row_count + front_.first_row_sum;
+  }
+  [[nodiscard]] __device__ RowPlace update(Offset index) const {
+    return {vectors_.updates + index, tree_.update_count, true};
   }
   [[nodiscard]] __device__ int column(int c) const {
     return first_ + c * step_;
@@ -148,7 +190,7 @@ class FrontVectors {
       for (int i = 0; i < length; ++i) {
         const int source = i + Count < length ? 0 : source_of(row_map, first_row + i % Count);
         const Scalar* const item = source < 0 ? nullptr : vectors_.updates + childs_rows + source;
-        queue[i] = {i + Count < length ? queue[i + Count].first : item, tree_.row_count, true};
+        queue[i] = {i + Count < length ? queue[i + Count].first : item, tree_.update_count, true};
       }
       pushed = (pushed + Count) % length;
       if (pushed != 0) return;
@@ -162,7 +204,11 @@ class FrontVectors {
     for_each_child(tree_, front_, {tile}, [&](const Child& child, const auto& row_maps) {
       push(child.rows, row_maps[0]);
     });
-    while (pushed != 0) push(0, {});  // NOLINT(bugprone-infinite-loop): push changes it
+    // The crowd's sums are like one more child, which has every row.
+    const Span span = front_.span(tile);
+    RowMap rest{front_.is_crowded() ? ~std::uint64_t{0} >> (tile_size - span.size()) : 0,
+                span.begin};
+    for (; pushed != 0 || rest.mask != 0; rest.mask = 0) push(row_sums(), rest);
   }
 
   /// All bits set is a NaN, which an input might pass on. Another NaN takes its place.

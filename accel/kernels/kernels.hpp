@@ -22,6 +22,9 @@ struct DeviceTree {
   const Front* fronts;
   const Child* children;
   const RowMap* row_maps;
+  const Term* terms;
+  const Run* row_sums;
+  const ColumnSum* column_sums;
   const Offset* bucket_start;
   const Entry* entries;
   const Offset* diagonal_sources;
@@ -39,12 +42,17 @@ struct DeviceTree {
   int* progress;
   /// For each FactorTiles step, the tasks that are taken. Starts at zero.
   int* counters;
+  /// For each column sum with several parts, those that are done, and their sums. Starts at zero.
+  int* arrivals;
+  Scalar* partial_sums;
   /// In a panel, a row of zeros follows an odd number of rows, so that they can be read in pairs.
   Scalar* arena;
 
   int n;
   int boundary;
   Offset row_count;
+  /// That, and the number of row sums.
+  Offset update_count;
 };
 
 /// The vectors of a solve. Each array has a part for every right-hand side, one after another.
@@ -54,7 +62,8 @@ struct DeviceVectors {
   int* counters;
   /// Becomes 0 if a value of x is NaN or infinite.
   Scalar* finite;
-  /// The forward sweep's counterpart of the update matrices, laid out as the tree's `rows`.
+  /// The forward sweep's counterpart of the update matrices, laid out as the tree's `rows`. The
+  /// row sums follow.
   Scalar* updates;
   /// The results of the two sweeps, in the order of elimination. The boundary's solution follows y.
   Scalar* y;
@@ -87,16 +96,24 @@ constexpr int summary_count = 128;
 
 /// Load the kernels and grant them their shared memory. They fail if the library has no code for
 /// the device.
+cudaError_t prepare_leaves();
+cudaError_t prepare_crowds();
 cudaError_t prepare_small_fronts();
 cudaError_t prepare_tiles();
 cudaError_t prepare_warp_sweeps();
 cudaError_t prepare_block_sweeps();
 
 /// The clock is null unless the factorization is profiled.
+Launch launch_of(const FactorLeaves& step, const DeviceTree& tree, WaveClock* clock);
+Launch launch_of(const SumCrowds& step, const DeviceTree& tree, WaveClock* clock);
 Launch launch_of(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock);
 Launch launch_of(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock);
 Launch launch_by_warps(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors);
 Launch launch_by_blocks(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors);
+inline Launch launch_of(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors) {
+  return (step.light ? launch_by_warps : launch_by_blocks)(step, tree, vectors);
+}
+Launch launch_of(const SweepLeaves& step, const DeviceTree& tree, const DeviceVectors& vectors);
 
 // The kernels below are in no graph. These queue them, and leave the status to cudaGetLastError.
 

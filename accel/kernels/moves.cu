@@ -57,7 +57,7 @@ __global__ void add_root_update(const Scalar* updates, Offset update_stride, con
 void launch_add_root_update(const DeviceTree& tree, const DeviceVectors& vectors, const Front& root,
                             Scalar* y, Offset stride, cudaStream_t stream) {
   const dim3 grid(divide_up(root.below, move_threads), vectors.columns);
-  add_root_update<<<grid, move_threads, 0, stream>>>(vectors.updates + root.rows, tree.row_count,
+  add_root_update<<<grid, move_threads, 0, stream>>>(vectors.updates + root.rows, tree.update_count,
                                                      tree.rows + root.rows, root.below, y, stride);
 }
 

@@ -38,10 +38,11 @@ __device__ inline const Scalar* from_lane(const Scalar* place, int source_lane) 
       from_lane(reinterpret_cast<std::uintptr_t>(place), source_lane));
 }
 
-/// The sum over the warp, with the same bits in every lane.
+/// The sum over each group of this many lanes, with the same bits in all of them.
+template <int Lanes = warp_size>
 __device__ inline Scalar warp_sum(Scalar value) {
 #pragma unroll
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+  for (int distance = Lanes / 2; distance > 0; distance /= 2) {
     value += __shfl_xor_sync(whole_warp, value, distance);
   }
   return value;
@@ -53,7 +54,7 @@ __device__ inline Scalar* shared_scalars() {
   return reinterpret_cast<Scalar*>(aligned_storage);
 }
 
-/// A column-major matrix in shared memory.
+/// A small column-major matrix that threads share, nearly always in shared memory.
 struct SharedMatrix {
   Scalar* data;
   int stride;

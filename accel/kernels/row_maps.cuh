@@ -14,7 +14,7 @@ __device__ inline int source_of(RowMap row_map, int row) {
 
 /// Calls visit(child, row_maps) in order for the children that reach the first of these rows of
 /// tiles and, if there are more, one of those too. The whole warp takes part. Its lanes look at
-/// different children, since a front may have thousands that each reach few of its tiles.
+/// different children, since a front may have dozens that each reach few of its tiles.
 template <int Count, class Visit>
 __device__ void for_each_child(const DeviceTree& tree, const Front& front,
                                const int (&tiles)[Count], const Visit& visit) {
@@ -39,7 +39,8 @@ __device__ void for_each_child(const DeviceTree& tree, const Front& front,
       visit(Child{{from_lane(child.update.start, source), from_lane(child.update.stride, source),
                    from_lane(child.update.drop, source)},
                   from_lane(child.rows, source),
-                  from_lane(child.below, source)},
+                  from_lane(child.below, source),
+                  0},
             chosen);
     }
   }

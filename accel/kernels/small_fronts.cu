@@ -42,6 +42,14 @@ __device__ void extend_add(const DeviceTree& tree, const Child& child, SharedMat
   }
 }
 
+__device__ void add_crowd(const DeviceTree& tree, const Front& front, SharedMatrix a) {
+  const int height = front.height();
+  for (int j = warp(); j < height; j += warps()) {
+#pragma unroll 3
+    for (int i = j + lane(); i < height; i += warp_size) a(i, j) += tree.arena[front.at(i, j)];
+  }
+}
+
 __device__ void store(const DeviceTree& tree, const Front& front, SharedMatrix a) {
   const int height = front.height();
   for (int j = warp(); j < height; j += warps()) {
@@ -69,6 +77,10 @@ __global__ void __launch_bounds__(most_threads, 2)
   }
   add_entries(tree, front.first_bucket, a);
   __syncthreads();
+  if (front.is_crowded()) {
+    add_crowd(tree, front, a);
+    __syncthreads();
+  }
   for (int c = 0; c < front.child_count; ++c) {
     extend_add(tree, Child(tree.children[front.first_child + c]), a);
     __syncthreads();

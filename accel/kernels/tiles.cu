@@ -112,6 +112,7 @@ class TileTask {
     for_each_child(tree_, front_, tiles, [&](const Child& child, const auto& row_maps) {
       extend_add(child.update, row_maps);
     });
+    if (front_.is_crowded()) add_stored();
     if (in_panel()) {
 #pragma unroll
       for (int t = 0; t < Tiles; ++t) add_entries_to(t);
@@ -198,13 +199,15 @@ class TileTask {
     stopwatch_.lap(task_.row_tile < front_.pivot_tiles() ? Work::potrf : Work::trsm);
   }
 
-  /// A row that pads an odd count is stored too. It holds zeros, since nothing was added to it.
-  __device__ void store() {
+  /// Calls visit(value, its place in the front) for the thread's values, in rows that are rounded
+  /// up to a multiple.
+  template <class Visit>
+  __device__ void for_each_place(int multiple, const Visit& visit) {
     const int stride = front_.stride_at(columns_.begin);
 #pragma unroll
     for (int t = 0; t < Tiles; ++t) {
-      Scalar* const target = tree_.arena + front_.at(rows(t).begin, columns_.begin);
-      const int height = (rows(t).size() + 1) / 2 * 2;
+      Scalar* const corner = tree_.arena + front_.at(rows(t).begin, columns_.begin);
+      const int height = divide_up(rows(t).size(), multiple) * multiple;
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
         const int row = RegisterTile::row(half);
@@ -212,11 +215,21 @@ class TileTask {
                                 on_diagonal(t));
 #pragma unroll
         for (int j = 0; j < RegisterTile::own_columns; ++j) {
-          if (stored.has(j))
-            target[Offset{RegisterTile::column(j)} * stride + row] = tiles_[t].at(half, j);
+          if (!stored.has(j)) continue;
+          visit(tiles_[t].at(half, j), corner + Offset{RegisterTile::column(j)} * stride + row);
         }
       }
     }
+  }
+
+  /// The loads pass by the first cache, where the sum would stay in place of the final tile.
+  __device__ void add_stored() {
+    for_each_place(1, [](Scalar& value, const Scalar* place) { value += __ldcg(place); });
+  }
+
+  /// A row that pads an odd count is stored too. It holds zeros, since nothing was added to it.
+  __device__ void store() {
+    for_each_place(2, [](Scalar value, Scalar* place) { *place = value; });
   }
 
   const DeviceTree& tree_;

@@ -139,6 +139,10 @@ __global__ void __launch_bounds__(block_warps* warp_size, Columns == 1 ? 5 : 4)
     if (lane() == 0) storage.front = tree.fronts[task.front];
     __syncwarp();
     const int first_column = static_cast<int>(item % groups) * Columns;
+    if (direction == Direction::forward && task.tiles == 0) {
+      return FrontVectors<Columns>(tree, vectors, storage.front, first_column)
+          .sum_row(task.row_tile);
+    }
     WarpSweep<direction, Columns>(tree, vectors, storage, task.row_tile, first_column).run();
   });
 }

@@ -10,6 +10,12 @@ namespace accel {
 /// The tallest front that a kernel can hold whole.
 constexpr int tallest_small_front = 96;
 
+/// The most pivots of a folded front, as in accel.h.
+constexpr int widest_folded = 8;
+
+/// The most rows of a column that one warp sums for a crowded front.
+constexpr int summed_rows = 512;
+
 /// The most right-hand sides in one pass over the factor.
 constexpr int solve_columns = 16;
 
@@ -39,6 +45,9 @@ struct Layout {
 
 /// An accel_front, with its links into the tables. Its tiles cover the pivots and then start afresh
 /// below them, so that no tile lies partly in the panel and partly in the update matrix.
+///
+/// A *crowded* front has very many short children. Those are its *crowd*, which is summed apart:
+/// into the front's own storage before a factorization takes it up, and into one vector in a solve.
 struct Front {
   Layout panel;
   Layout update;
@@ -47,13 +56,19 @@ struct Front {
   Offset first_bucket;
   /// Counts the rows of tiles of the fronts before it.
   Offset first_tile;
+  /// A crowded front has a row sum for each position, followed by the parts of the long ones.
+  Offset first_row_sum;
+  int row_sum_count;
   int first_column;
   int width;
   int below;
   int below_row;
+  /// The children that are not in its crowd.
   int first_child;
   int child_count;
 
+  [[nodiscard]] ACCEL_SHARED bool is_crowded() const { return row_sum_count > 0; }
+  [[nodiscard]] ACCEL_SHARED bool is_folded() const { return below > 0 && update.stride == 0; }
   [[nodiscard]] ACCEL_SHARED int height() const { return width + below; }
   [[nodiscard]] ACCEL_SHARED int pivot_tiles() const { return tiles_in(width); }
   [[nodiscard]] ACCEL_SHARED int tiles() const { return pivot_tiles() + tiles_in(below); }
@@ -95,9 +110,38 @@ struct Front {
 
 /// What a parent needs to know of a child. Siblings are consecutive.
 struct Child {
+  /// Of a folded child, the rows of its panel that lie below the pivots.
   Layout update;
   Offset rows;
   int below;
+  /// 0 unless it is folded.
+  int folded_width;
+};
+
+/// A run of some table's items.
+struct Run {
+  Offset first;
+  int count;
+};
+
+/// A row of a child in a crowd. The terms that fall in one row of the parent lie together.
+struct alignas(8) Term {
+  int child;
+  int row;
+};
+
+/// The work of a warp: what some of a crowd adds to some rows of one column.
+struct ColumnSum {
+  Run terms;
+  int front;
+  int column;
+  Span rows;
+  /// Many terms are cut into parts. Their sums lie one after another from `first_partial` on, and
+  /// the last to arrive at their counter adds them up.
+  int part;
+  int parts;
+  int counter;
+  Offset first_partial;
 };
 
 /// The extend-add map from a child into one row of its parent's tiles. The child's rows from
@@ -122,12 +166,16 @@ class Entry {
 };
 
 /// The work of a thread block: one tile of a front, or two with one under the other, or all of a
-/// small front.
+/// small front. In a sweep, one without tiles has the front's row sums from `row_tile` up to
+/// `column_tile` instead.
 struct alignas(16) Task {
   int front;
   int row_tile;
   int column_tile;
   int tiles;
 };
+
+/// The most row sums in a task of a block, which has a warp for each.
+constexpr int row_sums_per_block = 4;
 
 }  // namespace accel

@@ -24,11 +24,22 @@ struct FrontClasses {
   double paired_depth = 128;
   /// The most entries in the panel of a front that single warps solve with.
   Offset light_entries = 8192;
+  /// This many children with at most so many rows below their pivots make a front crowded. So does
+  /// one that is folded.
+  int least_crowd = 64;
+  int tallest_in_crowd = 256;
+  /// A warp sums at most this many terms in a solve, and at least this many in a factorization.
+  int most_row_terms = 1024;
+  int least_column_terms = 128;
 
   /// Whether one thread block holds all of the front in shared memory. The others are tiled.
   [[nodiscard]] bool is_small(const Front& front) const {
     return front.height() <= small_height &&
            (front.height() <= tile_size || front.width <= small_width);
+  }
+
+  [[nodiscard]] bool may_join_crowd(const Front& front) const {
+    return front.is_folded() || front.below <= tallest_in_crowd;
   }
 
   [[nodiscard]] bool is_light(const Front& front) const {

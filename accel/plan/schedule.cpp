@@ -22,6 +22,7 @@ using TaskList = std::vector<Task>;
 struct Wave {
   std::array<FrontList, height_classes.size()> factor_small;
   FrontList factor_tiles;
+  FrontList folded;
   FrontList sweep_light;
   FrontList sweep_heavy;
 };
@@ -34,6 +35,10 @@ std::vector<Wave> sort_into_waves(const accel_tree& tree, std::span<const Front>
     const accel_front& given = tree.fronts[f];
     if (given.wave >= std::ssize(waves)) waves.resize(given.wave + 1);
     Wave& wave = waves[given.wave];
+    if (fronts[f].is_folded()) {
+      wave.folded.push_back(f);
+      continue;
+    }
     const bool small = classes.is_small(fronts[f]);
     const bool all_light = classes.is_light(fronts[f]) && !has_heavy_below[f];
     const auto holds = [&](int height) { return fronts[f].height() <= height; };
@@ -47,7 +52,15 @@ std::vector<Wave> sort_into_waves(const accel_tree& tree, std::span<const Front>
 }
 
 /// The pieces of a wave's schedule. They do not depend on each other, or on other waves.
-enum Piece { factor, forward_light, forward_heavy, backward_heavy, backward_light, piece_count };
+enum Piece {
+  factor,
+  leaves,
+  forward_light,
+  forward_heavy,
+  backward_heavy,
+  backward_light,
+  piece_count
+};
 
 bool is_forward(Piece kind) {
   return kind < backward_heavy;
@@ -82,11 +95,19 @@ class PieceBuilder {
     return tasks;
   }
 
+  /// These serve the factorization and both sweeps.
+  [[nodiscard]] TaskList leaf_tasks() const {
+    TaskList tasks;
+    add_fronts(wave_.folded, tasks);
+    return tasks;
+  }
+
   /// The fronts' chains of pivot tiles advance together, so few tasks hold a place only to wait.
   [[nodiscard]] TaskList sweep_tasks(Piece kind) const {
     const bool forward = is_forward(kind);
     const FrontList list = widest_first(is_light(kind) ? wave_.sweep_light : wave_.sweep_heavy);
     TaskList tasks;
+    if (forward) add_row_sums(list, is_light(kind) ? 1 : row_sums_per_block, tasks);
     const auto add = [&](int f, int tile) { tasks.push_back({f, tile, tile, 1}); };
     for (int step = 0; !wider_than(fronts_, list, step).empty(); ++step) {
       for (const int f : wider_than(fronts_, list, step)) {
@@ -101,6 +122,21 @@ class PieceBuilder {
   }
 
  private:
+  /// The parts of long sums come first.
+  void add_row_sums(const FrontList& list, int per_task, TaskList& tasks) const {
+    for (const bool parts : {true, false}) {
+      for (const int f : list) {
+        const Front& front = fronts_[f];
+        if (!front.is_crowded()) continue;
+        const auto [begin, end] =
+            parts ? Span{front.height(), front.row_sum_count} : Span{0, front.height()};
+        for (int sum = begin; sum < end; sum += per_task) {
+          tasks.push_back({f, sum, std::min(sum + per_task, end), 0});
+        }
+      }
+    }
+  }
+
   [[nodiscard]] bool pairs(const FrontList& list) const {
     double tiles = 0;
     double flops = 0;
@@ -126,14 +162,51 @@ class PieceBuilder {
   const Wave& wave_;
 };
 
+/// A launch with a crowded front follows the wave's sums in their stream. The others run beside it.
+void add_wave(int wave, Run crowd_sums, std::span<const Operation> operations,
+              std::span<const Front> fronts, Schedule& schedule) {
+  const int reserved = crowd_sums.count > 0 ? 1 : 0;
+  if (reserved > 0) schedule.factor_steps.push_back({SumCrowds{crowd_sums}, wave, 0});
+  int launches = 0;
+  for (const Operation& operation : operations) {
+    const Run run = std::visit([](const auto& kernel) { return kernel.tasks; }, operation);
+    const bool follows =
+        reserved > 0 &&
+        std::ranges::any_of(std::span(schedule.tasks).subspan(run.first, run.count),
+                            [&](const Task& task) { return fronts[task.front].is_crowded(); });
+    const int stream = follows ? 0 : reserved + launches++ % (stream_count - reserved);
+    schedule.factor_steps.push_back({operation, wave, stream});
+  }
+}
+
+/// tasks_of(kind) is the run of those pieces in all waves.
+template <class TasksOf>
+void add_solve(const TasksOf& tasks_of, Schedule& schedule) {
+  std::vector<Step>& steps = schedule.solve_steps;
+  const auto add = [&](const auto& kernel) {
+    if (kernel.tasks.count > 0) steps.push_back({kernel, static_cast<int>(steps.size()), 0});
+  };
+  const auto add_sweeps = [&](Direction direction, Piece first, Piece second) {
+    add(Sweep{tasks_of(first), direction, is_light(first), false, first - forward_light});
+    add(Sweep{tasks_of(second), direction, is_light(second), tasks_of(first).count > 0,
+              second - forward_light});
+  };
+  add(SweepLeaves{tasks_of(leaves), Direction::forward});
+  add_sweeps(Direction::forward, forward_light, forward_heavy);
+  schedule.forward_steps = steps.size();
+  add_sweeps(Direction::backward, backward_heavy, backward_light);
+  add(SweepLeaves{tasks_of(leaves), Direction::backward});
+}
+
 }  // namespace
 
-Schedule::Schedule(const accel_tree& tree, std::span<const Front> fronts,
-                   const FrontClasses& classes, const CallerThreads& threads) {
+Schedule::Schedule(const accel_tree& tree, const Tables& tables, const FrontClasses& classes,
+                   const CallerThreads& threads) {
+  const std::span<const Front> fronts = tables.fronts;
   const std::vector<Wave> waves = sort_into_waves(tree, fronts, classes);
   wave_count = static_cast<int>(waves.size());
   // The pieces of one kind lie together, in the order in which they run.
-  const int kinds = tree.transient == 0 ? piece_count : 1;
+  const int kinds = tree.transient == 0 ? piece_count : forward_light;
   std::vector<TaskList> pieces(std::size_t{1} * kinds * wave_count);
   std::vector<std::vector<Operation>> operations(wave_count);
   threads.for_each(std::ssize(pieces), [&](Offset number) {
@@ -141,8 +214,9 @@ Schedule::Schedule(const accel_tree& tree, std::span<const Front> fronts,
     const Offset turn = number % wave_count;
     const Offset wave = is_forward(kind) ? turn : wave_count - 1 - turn;
     const PieceBuilder builder(fronts, classes, waves[wave]);
-    pieces[number] =
-        kind == factor ? builder.factor_tasks(operations[wave]) : builder.sweep_tasks(kind);
+    pieces[number] = kind == factor   ? builder.factor_tasks(operations[wave])
+                     : kind == leaves ? builder.leaf_tasks()
+                                      : builder.sweep_tasks(kind);
   });
 
   std::vector<Offset> start{0};
@@ -152,26 +226,23 @@ Schedule::Schedule(const accel_tree& tree, std::span<const Front> fronts,
     const TaskList piece = std::move(pieces[number]);
     std::copy(piece.begin(), piece.end(), &tasks[start[number]]);
   });
+  const auto run_of = [&](Piece kind, Span some_waves) {
+    const Offset first = start[Offset{kind} * wave_count + some_waves.begin];
+    return Run{first, static_cast<int>(start[Offset{kind} * wave_count + some_waves.end] - first)};
+  };
 
   for (int wave = 0; wave < wave_count; ++wave) {
-    int launches = 0;
     for (Operation& operation : operations[wave]) {
       std::visit([&](auto& kernel) { kernel.tasks.first += start[wave]; }, operation);
       if (auto* tiles = std::get_if<FactorTiles>(&operation)) tiles->counter = factor_counters++;
-      factor_steps.push_back({operation, wave, launches++ % stream_count});
     }
+    if (const Run folded = run_of(leaves, {wave, wave + 1}); folded.count > 0) {
+      operations[wave].emplace_back(FactorLeaves{folded});
+    }
+    add_wave(wave, tables.crowds.of_wave(wave), operations[wave], fronts, *this);
   }
-  for (Offset piece = forward_light; piece < kinds; ++piece) {
-    const Offset first = start[piece * wave_count];
-    const Tasks run{first, static_cast<int>(start[(piece + 1) * wave_count] - first)};
-    if (run.count == 0) continue;
-    const auto kind = static_cast<Piece>(piece);
-    const Direction direction = is_forward(kind) ? Direction::forward : Direction::backward;
-    const bool overlaps = solve_steps.size() > (is_forward(kind) ? 0 : forward_steps);
-    const auto number = static_cast<int>(solve_steps.size());
-    solve_steps.push_back({Sweep{run, direction, is_light(kind), overlaps, number}, number, 0});
-    if (is_forward(kind)) ++forward_steps;
-  }
+  if (tree.transient == 0)
+    add_solve([&](Piece kind) { return run_of(kind, {0, wave_count}); }, *this);
 }
 
 }  // namespace accel

@@ -1,18 +1,17 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "caller_threads.hpp"
 #include "plan/front_classes.hpp"
 #include "plan/steps.hpp"
-#include "plan/table.hpp"
+#include "plan/tables.hpp"
 
 namespace accel {
 
 /// Every launch of a factorization and of a solve, in order.
 struct Schedule {
-  Schedule(const accel_tree& tree, std::span<const Front> fronts, const FrontClasses& classes,
+  Schedule(const accel_tree& tree, const Tables& tables, const FrontClasses& classes,
            const CallerThreads& threads = {});
 
   Table<Task> tasks;

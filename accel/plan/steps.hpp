@@ -7,15 +7,20 @@
 // The kernel launches of a factorization or a solve.
 namespace accel {
 
-/// A run of the schedule's tasks.
-struct Tasks {
-  Offset first;
-  int count;
+/// Factors the panels of folded fronts.
+struct FactorLeaves {
+  Run tasks;
+};
+
+/// Sums the crowds of a wave. Its tasks are column sums; those of all other steps are the
+/// schedule's.
+struct SumCrowds {
+  Run tasks;
 };
 
 /// Assembles and factors whole fronts of at most this height.
 struct FactorSmall {
-  Tasks tasks;
+  Run tasks;
   int height;
 };
 
@@ -24,7 +29,7 @@ struct FactorSmall {
 
 /// Assembles and factors all tiled fronts of a wave. With `paired`, tasks may have two tiles.
 struct FactorTiles {
-  Tasks tasks;
+  Run tasks;
   bool paired;
   int counter;
 };
@@ -34,7 +39,7 @@ enum class Direction { forward, backward };
 /// Substitution through the subtrees that have only light fronts, or through the rest of the tree:
 /// a row of tiles for each task going forward, and a column going back.
 struct Sweep {
-  Tasks tasks;
+  Run tasks;
   Direction direction;
   bool light;
   /// Whether it may start before the step before it has ended.
@@ -44,7 +49,14 @@ struct Sweep {
 
 constexpr int sweep_counters = 4;
 
-using Operation = std::variant<FactorSmall, FactorTiles, Sweep>;
+/// Substitution through the folded fronts, before the forward sweeps or after the backward ones.
+struct SweepLeaves {
+  Run tasks;
+  Direction direction;
+};
+
+using Operation =
+    std::variant<FactorLeaves, SumCrowds, FactorSmall, FactorTiles, Sweep, SweepLeaves>;
 
 constexpr int stream_count = 4;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "caller_threads.hpp"
+#include "plan/crowds.hpp"
 #include "plan/front_classes.hpp"
 #include "plan/table.hpp"
 
@@ -19,7 +20,9 @@ struct Tables {
   Table<Child> children;
   /// See Front::row_maps.
   Table<RowMap> row_maps;
-  /// The entries of A in buckets: one for each small front, and one for each tile of other panels.
+  CrowdSums crowds;
+  /// The entries of A in buckets: one for each small or folded front, and one for each tile of
+  /// other panels.
   Table<Offset> bucket_start;
   Table<Entry> entries;
   /// For each column, where the value of its diagonal entry of A is, or -1.

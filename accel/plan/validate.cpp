@@ -9,10 +9,19 @@
 namespace accel {
 namespace {
 
+static_assert(widest_folded == ACCEL_FOLDED_WIDTH);
+
+bool is_folded(const accel_front& front) {
+  return front.update_stride == 0 && front.below > 0;
+}
+
 void validate_layout(const accel_tree& tree, const accel_front& front) {
+  require(!is_folded(front) || (front.parent != -1 && front.width <= ACCEL_FOLDED_WIDTH &&
+                                front.width + front.below <= ACCEL_FOLDED_HEIGHT),
+          "only a narrow, short front with a parent can be folded");
   require(front.below_row >= front.width &&
               front.panel_stride >= Offset{front.below_row} + front.below &&
-              front.update_stride >= front.below,
+              (front.update_stride >= front.below || is_folded(front)),
           "a front's strides must cover its rows");
   require(((front.panel_offset | front.update_offset | front.panel_stride | front.below_row |
             front.update_stride) &
@@ -41,6 +50,7 @@ void validate_rows(const accel_tree& tree, int f) {
   require(front.parent > f && front.parent < tree.front_count, "a parent must be a later front");
   const accel_front& parent = tree.fronts[front.parent];
   require(front.wave < parent.wave, "a front's wave must come before its parent's");
+  require(!is_folded(parent), "a folded front can have no children");
   int previous_position = -1;
   for (Offset p = front.rows_offset; p < end; ++p) {
     require(tree.parent_positions[p] > previous_position &&

@@ -164,6 +164,10 @@ Options c::begin_creation(const cholfact_options* given, cholfact_solver** solve
   options.accel_memory = own.accel_memory;
   if (own.block_size != 0) options.block_size = own.block_size;
   options.transport = Transport{static_cast<int>(std::clamp<Count>(own.transport, -1, 1 << 16))};
+  if (own.right_hand_sides != 0) {
+    options.right_hand_sides =
+        static_cast<int>(std::clamp<Count>(own.right_hand_sides, -1, 1 << 16));
+  }
   options.ordering = Ordering{own.ordering};
   require(own.permutation_size == 0 || (own.permutation_size > 0 && own.permutation != nullptr),
           "the permutation is null, or its size is negative");

@@ -156,8 +156,8 @@ void DeviceChoice::open_offloaded(Connection::Settings settings) {
 
 void DeviceChoice::open_overflow(const std::string& reason) {
   const std::shared_ptr<SharedGpu> full = placement_.gpu;
-  const std::lock_guard lock(full->overflow_mutex);
-  if (std::shared_ptr<SharedGpu> open = full->overflow.lock()) {
+  const std::lock_guard lock(full->overflow.mutex);
+  if (std::shared_ptr<SharedGpu> open = full->overflow.gpu.lock()) {
     placement_.gpu = std::move(open);
     return;
   }
@@ -171,7 +171,7 @@ void DeviceChoice::open_overflow(const std::string& reason) {
     return leave_gpu(reason);
   }
   if (placement_.gpu) plan_host_part();
-  full->overflow = placement_.gpu;
+  full->overflow.gpu = placement_.gpu;
 }
 
 void DeviceChoice::plan_host_part() {
@@ -200,6 +200,30 @@ std::unique_ptr<FallbackFactor> DeviceChoice::sibling_of(const FallbackFactor& f
   } catch (const Declined& declined) {
     choice.open_overflow(declined.what());
   }
+  return choice.make_factor();
+}
+
+std::unique_ptr<FallbackFactor> DeviceChoice::beside(const Values& values,
+                                                     const FallbackFactor& first) {
+  DeviceChoice choice(first.placement());
+  Placement& placement = choice.placement_;
+  if (!gains_from_gpu_memory(choice.tree().fronts, placement.options)) return nullptr;
+  placement.reason.clear();
+  placement.options.accel_mode = AccelMode::resident;
+  const std::lock_guard lock(placement.late_gpu->mutex);
+  if (std::shared_ptr<SharedGpu> open = placement.late_gpu->gpu.lock()) {
+    placement.gpu = std::move(open);
+    try {
+      choice.resident_ = std::make_unique<GpuFactor>(choice.tree(), placement.gpu->connection);
+    } catch (const Declined&) {
+      return nullptr;
+    }
+  } else if (const auto device = choice.claim_gpu(0)) {
+    choice.open_gpu(device->number, placement.options.accel_memory, 1);
+  }
+  if (!choice.resident_ || !choice.resident_->reaches(values)) return nullptr;
+  placement.late_gpu->gpu = placement.gpu;
+  placement.options.accel_mode = first.placement().options.accel_mode;
   return choice.make_factor();
 }
 

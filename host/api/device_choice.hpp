@@ -48,6 +48,11 @@ class DeviceChoice {
   /// memory that is left.
   [[nodiscard]] static std::unique_ptr<FallbackFactor> sibling_of(const FallbackFactor& first);
 
+  /// A resident factor to replace one that was left to the CPU as too small, now that its values
+  /// prove to lie in GPU memory. Null if the factor should stay, or if the GPU will not have it.
+  [[nodiscard]] static std::unique_ptr<FallbackFactor> beside(const Values& values,
+                                                              const FallbackFactor& first);
+
  private:
   explicit DeviceChoice(Placement placement) : placement_(std::move(placement)) {}
 

@@ -98,6 +98,18 @@ std::string reason_against_gpu(double flops, const std::vector<Supernode>& front
   return reason;
 }
 
+bool gains_from_gpu_memory(const std::vector<Supernode>& fronts, const Options& options) {
+  if (!is_accel_linked() || options.accel != Accel::automatic ||
+      options.accel_mode == AccelMode::offload ||
+      reason_against_gpu(total_flops(fronts), fronts, options).empty()) {
+    return false;
+  }
+  double cost = 0;
+  for (const Supernode& front : fronts) cost += front.cost();
+  // Starting and ending a factorization takes about as long as two waves.
+  return cost >= least_flops_per_wave * (level_count(depths_of(fronts)) + 2);
+}
+
 std::string reason_against_card(const accel_counters& card, int threads, const Options& options) {
   // An earlier libaccel does not tell the rate.
   if (options.accel == Accel::on || card.nominal_flop_rate == 0 ||

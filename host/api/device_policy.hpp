@@ -17,6 +17,10 @@ std::string reason_against_gpu(double flops, const Options& options);
 std::string reason_against_gpu(double flops, const std::vector<Supernode>& fronts,
                                const Options& options);
 
+/// Whether fronts that are left to the CPU as too little work should go to the GPU after all if
+/// their values lie there. CUDA has then started, and the CPU would have to fetch everything.
+bool gains_from_gpu_memory(const std::vector<Supernode>& fronts, const Options& options);
+
 /// Why this many threads should not hand their work to this card; empty if they should.
 std::string reason_against_card(const accel_counters& card, int threads, const Options& options);
 

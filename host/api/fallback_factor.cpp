@@ -6,10 +6,14 @@ namespace cholfact {
 
 struct FallbackFactor::Fetched {
   explicit Fetched(const GpuFactor& resident)
-      : copy(resident.fetch()), plan(resident.tree(), 1), substitution(copy.panels(), plan) {}
+      : copy(resident.fetch()),
+        plan(resident.tree(), 1),
+        crowds(resident.tree()),
+        substitution(copy.panels(), plan, crowds) {}
 
   GpuFactor::Copy copy;
   SolvePlan plan;
+  Crowds crowds;
   Substitution substitution;
 };
 
@@ -160,10 +164,10 @@ std::vector<ProfileEntry> FallbackFactor::profile() const {
   return profile_->entries({device.flop_rate, device.byte_rate});
 }
 
-Count FallbackFactor::bytes() const {
+Count FallbackFactor::bytes(Index vectors) const {
   if (resident_) return resident_->bytes();
   const bool streams = placement_.gpu && placement_.gpu->streamed;
-  return placement_.host_plan().bytes() + (streams ? placement_.gpu->streamed->bytes() : 0);
+  return placement_.host_plan().bytes(vectors) + (streams ? placement_.gpu->streamed->bytes() : 0);
 }
 
 }  // namespace cholfact

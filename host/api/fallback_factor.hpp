@@ -68,8 +68,8 @@ class FallbackFactor final : public TreeFactor {
   }
   /// Empty unless the options ask for one and one kind of processor does all of the work.
   [[nodiscard]] std::vector<ProfileEntry> profile() const;
-  /// The host memory that it takes, without the tree.
-  [[nodiscard]] Count bytes() const;
+  /// The host memory that it takes, without the tree, once it has solved for this many vectors.
+  [[nodiscard]] Count bytes(Index vectors) const;
 
  private:
   struct Fetched;

@@ -24,7 +24,8 @@ class LocalSolver::LocalProblem final : public Problem {
       : analysed_(std::move(analysed)),
         pattern_(analysed_->analysis.tree),
         factor_(std::move(factor)),
-        meter_(factor_->flops(), options.on_progress) {}
+        meter_(factor_->flops(), options.on_progress),
+        right_hand_sides_(options.right_hand_sides) {}
 
   [[nodiscard]] std::unique_ptr<Problem> sibling(const Options& options) const {
     return std::make_unique<LocalProblem>(analysed_, DeviceChoice::sibling_of(*factor_), options);
@@ -42,6 +43,11 @@ class LocalSolver::LocalProblem final : public Problem {
     return analysed_->mirrors.check_values(on_host.entries, on_host.shift, factor_->threads());
   }
 
+  void follow(const Values& values) override {
+    if (values.memory == Memory::host || std::exchange(has_seen_gpu_memory_, true)) return;
+    if (auto moved = DeviceChoice::beside(values, *factor_)) factor_ = std::move(moved);
+  }
+
   void reserve() override { factor_->reserve(); }
   void update_statistics() override {}
 
@@ -51,7 +57,8 @@ class LocalSolver::LocalProblem final : public Problem {
     result.threads = factor_->threads();
     result.accel = factor_->accel_statistics();
     const Count kept = analysis.tree.bytes() + own.fingerprint.bytes() + mirrors.bytes();
-    result.predicted_bytes = std::max(result.predicted_bytes, kept + factor_->bytes());
+    result.predicted_bytes =
+        std::max(result.predicted_bytes, kept + factor_->bytes(right_hand_sides_));
     return result;
   }
 
@@ -62,6 +69,8 @@ class LocalSolver::LocalProblem final : public Problem {
   TreePattern pattern_;
   std::unique_ptr<FallbackFactor> factor_;
   Meter meter_;
+  Index right_hand_sides_;
+  bool has_seen_gpu_memory_ = false;
 };
 
 LocalSolver::LocalSolver(Options options) : SolverCore(std::move(options)) {

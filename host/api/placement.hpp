@@ -20,6 +20,14 @@ struct FurtherWork {
   Count bytes = 0;
 };
 
+struct SharedGpu;
+
+/// A GPU that some factors of one analysis have turned to, as long as any of them lasts.
+struct LaterGpu {
+  std::weak_ptr<SharedGpu> gpu;
+  Mutex mutex;
+};
+
 /// A GPU that is in use, with what the factors of one analysis share there.
 struct SharedGpu {
   explicit SharedGpu(const Connection::Settings& settings) : connection(settings) {}
@@ -34,8 +42,7 @@ struct SharedGpu {
   std::optional<CpuPlan> host_plan;
 
   /// If it is resident: where the factors for which there was no room are streamed instead.
-  std::weak_ptr<SharedGpu> overflow;
-  Mutex overflow_mutex;
+  LaterGpu overflow;
 };
 
 /// Where a tree is to be factored, and the plans for that. Copies share the plans and the GPU.
@@ -72,6 +79,8 @@ struct Placement {
   Count memory_limit = 0;
   Cutoff cutoff{};
   std::shared_ptr<SharedGpu> gpu = nullptr;
+  /// For those that have followed their values there.
+  std::shared_ptr<LaterGpu> late_gpu = std::make_shared<LaterGpu>();
   /// Why there is no GPU, and the counters of the last that was looked at.
   std::string reason{};  // NOLINT(readability-redundant-member-init): callers may omit it
   accel_counters last_counters{};

@@ -27,6 +27,9 @@ class Problem {
   /// Collective. Returns Statistics::asymmetry, or throws a bad-input error if that is refused.
   [[nodiscard]] virtual double check_symmetry(StagedValues& values) const = 0;
 
+  /// May move the factor to where these values lie. Its numbers are then lost.
+  virtual void follow(const Values& /*values*/) {}
+
   /// Collective. Takes what memory a factorization still needs.
   virtual void reserve() = 0;
 

@@ -47,6 +47,7 @@ void SolverCore::factorize(const Values& values) {
     if (values.shift < largest_shift) fail(ErrorKind::bad_input, "the ranks differ in their shift");
   });
   const double asymmetry = problem.check_symmetry(staged);
+  problem.follow(values);
 
   const Pivots pivots = problem.own_factor().factor_until_done(
       processes(), problem.factor(), [&problem] { problem.reserve(); }, staged, problem.meter());

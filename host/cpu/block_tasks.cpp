@@ -19,13 +19,26 @@ auto turn_of(const BlockTask& task) {
 
 BlockTasks::BlockTasks(const AssemblyTree& tree, const CpuPlan& plan) {
   for (const CpuPlan::Step& step : plan.steps) {
-    const auto first = static_cast<Index>(tasks.size());
-    if (step.kind == CpuPlan::Step::Kind::blocks) {
-      for (const Index f : plan.fronts_of(step)) add(f, tree.fronts[f]);
+    const bool has_tasks = step.kind == CpuPlan::Step::Kind::blocks;
+    const auto fronts = has_tasks ? plan.fronts_of(step) : std::span<const Index>();
+    const auto first_of_crowds = static_cast<Index>(tasks.size());
+    for (const Index f : fronts) {
+      if (tree.is_crowded(f)) add_crowd(f, plan.crowds.at(f));
     }
+    const auto first = static_cast<Index>(tasks.size());
+    crowds_of_step.push_back({first_of_crowds, first});
+    for (const Index f : fronts) add(f, tree.fronts[f]);
     std::ranges::sort(tasks.begin() + first, tasks.end(), {},
                       [](const BlockTask& task) { return turn_of(task); });
     of_step.push_back({first, static_cast<Index>(tasks.size())});
+  }
+}
+
+void BlockTasks::add_crowd(Index f, const Crowd& crowd) {
+  for (Index s = 0; s < crowd.sliver_count(); ++s, ++counter_count) {
+    for (Index part = 0; part < crowd.part_count(s); ++part) {
+      tasks.push_back({f, BlockTask::Kind::crowd, part, s, counter_count});
+    }
   }
 }
 

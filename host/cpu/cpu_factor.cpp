@@ -23,11 +23,10 @@ CpuFactor::CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading o
       kernels_(kernels),
       arena_(plan.arena_size, "the factor and its update matrices"),
       blocks_(plan.block_tasks(tree)),
-      crowds_(plan.solve_plan(tree).crowds),
       team_(plan.workers, patience),
       progress_(blocks_.counter_count),
       pivots_(tree, plan.workers),
-      substitution_(panels(), plan.solve_plan(tree), team_, kernels),
+      substitution_(panels(), plan.solves, plan.crowds, team_, kernels),
       profile_(profile) {
   if (offloading_.dense != nullptr) require_blas_buffers(team_.size());
   if (profile_ != nullptr) clocks_.emplace(tree.front_count());
@@ -59,9 +58,8 @@ void CpuFactor::copy_diagonal(Scalar* diagonal) {
 }
 
 FrontContext CpuFactor::context(const Values& values, int worker) {
-  return {&tree(),   &plan_,   &crowds_,
-          &kernels_, values,   arena_.data(),
-          worker,    &pivots_, clocks_ ? &*clocks_ : nullptr};
+  return {&tree(),       &plan_, &kernels_, values,
+          arena_.data(), worker, &pivots_,  clocks_ ? &*clocks_ : nullptr};
 }
 
 void CpuFactor::factor_subtrees(const Values& values, Meter& meter) {
@@ -99,18 +97,22 @@ void CpuFactor::factor_top(const Values& values, Meter& meter) {
                     team_);
       meter.add(tree().fronts[fronts.front()].flops());
     } else {
-      const Range tasks = blocks_.of_step[s];
       double flops = 0;
       for (const Index f : fronts) flops += tree().fronts[f].flops();
-      // A task waits for earlier ones, so those that are left out must be the last.
-      std::atomic<Index> next = tasks.begin;
-      team_.for_each(tasks.size(), [&](Index /*turn*/, int worker) {
-        if (is_abandoned(meter)) return;
-        factor_block(context(values, worker), blocks_.tasks[next++], progress_);
-        meter.add(flops / tasks.size());
-      });
+      share_tasks(blocks_.crowds_of_step[s], 0, values, meter);
+      share_tasks(blocks_.of_step[s], flops, values, meter);
     }
   }
+}
+
+void CpuFactor::share_tasks(Range tasks, double flops, const Values& values, Meter& meter) {
+  // A task waits for earlier ones, so those that are left out must be the last.
+  std::atomic<Index> next = tasks.begin;
+  team_.for_each(tasks.size(), [&](Index /*turn*/, int worker) {
+    if (is_abandoned(meter)) return;
+    factor_block(context(values, worker), blocks_.tasks[next++], progress_);
+    meter.add(flops / tasks.size());
+  });
 }
 
 void CpuFactor::receive_part(Index part, const Values& values, Meter& meter) {

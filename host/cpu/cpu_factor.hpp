@@ -61,6 +61,7 @@ class CpuFactor final : public TreeFactor {
 
   void factor_subtrees(const Values& values, Meter& meter);
   void factor_top(const Values& values, Meter& meter);
+  void share_tasks(Range tasks, double flops, const Values& values, Meter& meter);
   void receive_part(Index part, const Values& values, Meter& meter);
 
   const CpuPlan& plan_;
@@ -68,7 +69,6 @@ class CpuFactor final : public TreeFactor {
   const Kernels& kernels_;
   Buffer arena_;
   const BlockTasks& blocks_;
-  const Crowds& crowds_;
   ThreadTeam team_;
   Progress progress_;
   PivotLog pivots_;

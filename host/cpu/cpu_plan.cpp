@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "cpu/block_tasks.hpp"
-#include "cpu/crowds.hpp"
-#include "cpu/solve_plan.hpp"
 #include "support/free_space.hpp"
 
 namespace cholfact {
@@ -42,9 +40,7 @@ class Planner {
       }
     }
     for (Index f = 0; f < tree.front_count(); ++f) {
-      plan_.folded[f] = is_folded(tree, f) && sources_[f] == Source::cpu &&
-                        sources_[tree.fronts[f].parent] == Source::cpu;
-      has_crowds_ = has_crowds_ || is_crowded(tree, f);
+      plan_.folded[f] = tree.is_folded(f) && sources_[f] == Source::cpu;
     }
   }
 
@@ -157,7 +153,8 @@ class Planner {
     }
     for (int w = 0; w < plan_.workers; ++w) plan_.stack_offsets.push_back(space.take(stack_size));
     plan_.sums_offset = space.extent();
-    plan_.arena_size = space.extent() + (has_crowds_ ? plan_.workers * CpuPlan::sums_size : 0);
+    const Count sums_bytes = Count{sizeof(SliverSums)} * plan_.crowds.tallest * plan_.workers;
+    plan_.arena_size = space.extent() + sums_bytes / scalar_bytes;
   }
 
  private:
@@ -198,7 +195,6 @@ class Planner {
   CpuPlan& plan_;
   std::vector<Index> depth_;
   std::vector<Source> sources_;
-  bool has_crowds_ = false;
 };
 
 }  // namespace
@@ -207,23 +203,23 @@ CpuPlan::CpuPlan(const AssemblyTree& tree, int threads, const GpuShare& gpu)
     : panels(tree.front_count()),
       updates(tree.front_count()),
       update_strides(tree.front_count()),
-      folded(tree.front_count()) {
+      folded(tree.front_count()),
+      crowds(tree) {
   Planner planner(tree, gpu, *this);
   planner.split(threads);
   planner.form_steps();
   planner.place_updates(planner.place_panels());
+  solves = {tree, workers};
 }
 
 const BlockTasks& CpuPlan::block_tasks(const AssemblyTree& tree) const {
   return block_tasks_.get(tree, *this);
 }
 
-const SolvePlan& CpuPlan::solve_plan(const AssemblyTree& tree) const {
-  return solve_plan_.get(tree, workers);
-}
-
-Count CpuPlan::bytes() const {
-  return arena_size * scalar_bytes +
+Count CpuPlan::bytes(Index vectors) const {
+  // A factor notes a part of the determinant for each front.
+  const Count scalars = arena_size + solves.workspace_size(vectors, workers) + std::ssize(updates);
+  return scalars * scalar_bytes + crowds.bytes() + solves.bytes() +
          bytes_of(subtrees, top, steps, panels.places, updates, update_strides);
 }
 

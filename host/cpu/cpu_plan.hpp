@@ -3,6 +3,9 @@
 #include <functional>
 #include <vector>
 
+#include "cpu/crowds.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/solve_plan.hpp"
 #include "cpu/tree_split.hpp"
 #include "factor/subtree_device.hpp"
 #include "support/lazy.hpp"
@@ -10,7 +13,6 @@
 namespace cholfact {
 
 struct BlockTasks;
-struct SolvePlan;
 
 /// What a GPU does for a factorization in host memory.
 struct GpuShare {
@@ -28,11 +30,6 @@ struct GpuShare {
 /// The split into subtrees and a top follows G. A. Geist and E. Ng, "Task scheduling for parallel
 /// sparse Cholesky factorization", International Journal of Parallel Programming 18 (1989).
 struct CpuPlan {
-  /// Of a block of sums. With an odd number of cache lines, its columns spread over the cache's
-  /// sets.
-  static constexpr Index sums_stride = block_side + sliver;
-  static constexpr Count sums_size = Count{sums_stride} * block_side;
-
   /// Fronts of which none is another's ancestor.
   struct Step {
     /// One offloaded front, or the roots of one streamed part, have a step to themselves.
@@ -61,16 +58,20 @@ struct CpuPlan {
                                        : UpdateMatrix(data, update_strides[f]);
   }
 
+  /// Where a worker sums the children of a crowded front.
+  [[nodiscard]] SliverSums* sums_in(Scalar* arena, int worker) const {
+    return reinterpret_cast<SliverSums*>(arena + sums_offset) + Count{worker} * crowds.tallest;
+  }
+
   [[nodiscard]] std::span<const Index> fronts_of(const Step& step) const {
     return std::span(top).subspan(step.fronts.begin, step.fronts.size());
   }
 
-  /// These grow with the factor, so they are made only once a factor is known to fit.
+  /// They grow with the factor, so they are made only once a factor is known to fit.
   [[nodiscard]] const BlockTasks& block_tasks(const AssemblyTree& tree) const;
-  [[nodiscard]] const SolvePlan& solve_plan(const AssemblyTree& tree) const;
 
-  /// The memory of the plan and the arena.
-  [[nodiscard]] Count bytes() const;
+  /// The memory of the plan, the arena, and the workspace of a solve for this many vectors.
+  [[nodiscard]] Count bytes(Index vectors) const;
 
   /// At most the threads asked for: a small problem gets fewer.
   int workers = 1;
@@ -89,17 +90,17 @@ struct CpuPlan {
   std::vector<Slot> updates;
   /// Of the GPU's fronts; 0 for one whose update matrix never reaches the host.
   std::vector<Index> update_strides;
-  /// The leaves that have no update matrix: as is_folded says, unless a GPU takes them or the
-  /// parent.
+  /// The leaves that have no update matrix: as is_folded says, unless a GPU takes them.
   std::vector<bool> folded;
   std::vector<Count> stack_offsets;
-  /// A block for each worker, where it sums the children of a crowded front, if there is one.
   Count sums_offset = 0;
   Count arena_size = 0;
 
+  Crowds crowds;
+  SolvePlan solves;
+
  private:
   Lazy<BlockTasks> block_tasks_;
-  Lazy<SolvePlan> solve_plan_;
 };
 
 }  // namespace cholfact

@@ -1,8 +1,9 @@
 #include "cpu/front.hpp"
 
 #include <algorithm>
-#include <array>
+#include <optional>
 
+#include "cpu/crowd_sum.hpp"
 #include "factor/assembly.hpp"
 
 namespace cholfact {
@@ -12,6 +13,8 @@ using dense::Output;
 
 /// Left-looking: a block takes in all that it gets while it is in cache, and is then final. Rows
 /// and columns are positions in the front throughout.
+///
+/// A crowded front's children are summed beforehand, into the front's own storage.
 class Front {
  public:
   /// Without `progress`, one thread forms all the blocks. With it, a counter for each row of blocks
@@ -23,8 +26,17 @@ class Front {
         number_(f),
         shape_(tree_.fronts[f]),
         panel_(context.arena + context.plan->panels.places[f].offset, shape_),
+        is_crowded_(tree_.is_crowded(f)),
         progress_(progress),
         first_counter_(first_counter) {}
+
+  /// The parts of a sliver join the front in their order.
+  void sum_crowd(Index sliver_number, Index part) const {
+    std::optional<CrowdSum> sum;
+    time(ACCEL_ASSEMBLY, [&] { sum.emplace(context_, number_, sliver_number, part); });
+    if (progress_ != nullptr) progress_->await(first_counter_, part);
+    time(ACCEL_ASSEMBLY, [&] { store(*sum, part == 0 ? Output::overwrite : Output::keep); });
+  }
 
   void form_all_blocks() const {
     for (Index j = 0; j < panel_.strip_count(); ++j) {
@@ -58,18 +70,52 @@ class Front {
 
   void form_update_block(Index i, Index j) const {
     if (context_.plan->folded[number_]) return;
-    const Index origin = shape_.width / sliver * sliver;
-    const Range rows = Range{origin, panel_.height()}.piece(i, block_side);
-    const Range columns = Range{origin, shape_.height()}.piece(j, block_side);
-    const Block block = context_.update_of(number_).block(
-        {rows.begin - origin, rows.end - origin}, {columns.begin - origin, columns.end - origin});
-    subtract_strips(panel_.strip_count(), rows, columns, block, Output::overwrite, ACCEL_UPDATE);
+    const Range rows = Range{update_origin(), panel_.height()}.piece(i, block_side);
+    const Range columns = update_columns(j);
+    const Block block = update_block(rows, columns);
+    subtract_strips(panel_.strip_count(), rows, columns, block,
+                    is_crowded_ ? Output::keep : Output::overwrite, ACCEL_UPDATE);
     time(ACCEL_ASSEMBLY, [&] { extend_add(rows, columns, block); });
   }
 
  private:
+  [[nodiscard]] Index update_origin() const { return shape_.width / sliver * sliver; }
+  [[nodiscard]] Range update_columns(Index strip) const {
+    return Range{update_origin(), shape_.height()}.piece(strip, block_side);
+  }
+  [[nodiscard]] Block update_block(Range rows, Range columns) const {
+    const Index origin = update_origin();
+    return context_.update_of(number_).block({rows.begin - origin, rows.end - origin},
+                                             {columns.begin - origin, columns.end - origin});
+  }
+
+  /// Writes whole columns of their strips, which are the panel's or the update matrix's or both.
+  void store(const CrowdSum& sum, Output output) const {
+    const auto store_in = [&](const Block& strip, Index top, Range columns) {
+      for (Index first = top; first < panel_.height(); first += sliver) {
+        for (Index j = columns.begin; j < columns.end; ++j) {
+          Scalar* const to = strip.at(first - top, j - top);
+          for (Index i = 0; i < sliver; ++i) {
+            to[i] = sum(first + i, j) + (output == Output::keep ? to[i] : 0);
+          }
+        }
+      }
+    };
+    const auto [left, right] = sum.columns();
+    if (left < shape_.width) {
+      const Index top = left / block_side * block_side;
+      store_in(panel_.block({top, panel_.height()}, left / block_side), top,
+               {left, std::min(right, shape_.width)});
+    }
+    if (right > shape_.width) {
+      const Range strip = update_columns((left - update_origin()) / block_side);
+      store_in(update_block({strip.begin, panel_.height()}, strip), strip.begin,
+               {std::max(left, shape_.width), right});
+    }
+  }
+
   void start_from_a(Range rows, Range columns, const Block& block) const {
-    std::fill_n(block.data, rows.size() * columns.size(), Scalar{0});
+    if (!is_crowded_) std::fill_n(block.data, rows.size() * columns.size(), Scalar{0});
     const Values values = context_.values;
     const auto entries = FrontEntries::of(tree_, number_);
     for (Index j = columns.begin; j < columns.end; ++j) {
@@ -81,43 +127,15 @@ class Front {
 
   /// Adds what the children have for the block, one child after another.
   void extend_add(Range rows, Range columns, const Block& block) const {
-    if (is_crowded(tree_, number_)) return add_crowd(rows, columns, block);
-    for (const Index child : tree_.forest.children(number_)) add_child(child, rows, columns, block);
-  }
-
-  void add_crowd(Range rows, Range columns, const Block& block) const {
-    const Block sums{
-        context_.arena + context_.plan->sums_offset + context_.worker * CpuPlan::sums_size,
-        block.rows, block.columns, sliver, CpuPlan::sums_stride};
-    for (Index j = sums.columns.begin; j < sums.columns.end; ++j) {
-      std::fill_n(sums.at(0, j), sums.rows, Scalar{0});
-    }
-    std::array<Index, block_side> terms{};
-    context_.crowds->for_each_child(number_, rows, columns, [&](Index child) {
-      for (const Index position : add_child(child, rows, columns, sums)) {
-        const Index j = position - columns.begin;
-        if (++terms[j] % children_per_sum == 0) kernels_.drain(sums, block, {j, j + 1});
-      }
-    });
-    kernels_.drain(sums, block, block.columns);
-  }
-
-  /// Returns the columns that it has added to.
-  std::span<const Index> add_child(Index child, Range rows, Range columns,
-                                   const Block& block) const {
-    const auto positions = tree_.parent_positions_of(child);
+    if (is_crowded_) return;
     const Range stored{columns.begin + block.columns.begin, columns.end};
-    const Contribution part{positions.data(), find_within(positions, rows),
-                            find_within(positions, stored), rows.begin, columns.begin};
-    if (part.columns.size() == 0 || part.rows.size() == 0) return {};
-    if (context_.plan->folded[child]) {
-      const TiledPanel leaf(context_.arena + context_.plan->panels.places[child].offset,
-                            tree_.fronts[child]);
-      kernels_.fold(leaf.block({0, leaf.height()}, 0), part, block);
-    } else {
+    for (const Index child : tree_.forest.children(number_)) {
+      const auto positions = tree_.parent_positions_of(child);
+      const Contribution part{positions.data(), find_within(positions, rows),
+                              find_within(positions, stored), rows.begin, columns.begin};
+      if (part.columns.size() == 0 || part.rows.size() == 0) continue;
       kernels_.extend_add(context_.update_of(child), part, block);
     }
-    return positions.subspan(part.columns.begin, part.columns.size());
   }
 
   /// block -= L(rows, k) L(columns, k)^T for each of the first strips k, as soon as it is final.
@@ -168,6 +186,7 @@ class Front {
   Index number_;
   Supernode shape_;
   TiledPanel panel_;
+  bool is_crowded_;
   Progress* progress_;
   Index first_counter_;
 };
@@ -175,14 +194,24 @@ class Front {
 }  // namespace
 
 void factor_front(const FrontContext& context, Index f) {
-  Front(context, f).form_all_blocks();
+  const Front front(context, f);
+  if (context.tree->is_crowded(f)) {
+    const Crowd& crowd = context.plan->crowds.at(f);
+    for (Index s = 0; s < crowd.sliver_count(); ++s) {
+      for (Index part = 0; part < crowd.part_count(s); ++part) front.sum_crowd(s, part);
+    }
+  }
+  front.form_all_blocks();
 }
 
 void factor_block(const FrontContext& context, const BlockTask& task, Progress& progress) {
   const Front front(context, task.front, &progress, task.first_counter);
   switch (task.kind) {
+    case BlockTask::Kind::crowd:
+      front.sum_crowd(task.column, task.row);
+      return progress.announce(task.first_counter, task.row + 1);
     case BlockTask::Kind::whole_front:
-      return factor_front(context, task.front);
+      return Front(context, task.front).form_all_blocks();
     case BlockTask::Kind::panel:
       front.form_panel_block(task.row, task.column);
       return progress.announce(task.first_counter + task.row, task.column + 1);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cpu/block_tasks.hpp"
-#include "cpu/crowds.hpp"
 #include "cpu/front_clocks.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/pivot_log.hpp"
@@ -14,7 +13,6 @@ namespace cholfact {
 struct FrontContext {
   const AssemblyTree* tree = nullptr;
   const CpuPlan* plan = nullptr;
-  const Crowds* crowds = nullptr;
   const Kernels* kernels = nullptr;
   Values values;
   Scalar* arena = nullptr;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
+
+#include "support/double_double.hpp"
 
 namespace cholfact {
 namespace {
@@ -44,18 +45,14 @@ class FrontSweep {
   [[nodiscard]] Index block_count() const { return panel_.block_count(); }
 
   void forward(Index i) const {
-    const Range rows =
-        is_folded(tree_, number_) ? overlap(panel_.rows(i), {0, sliver}) : panel_.rows(i);
-    if (rows.size() == 0) return;
+    const Range rows = panel_.rows(i);
     const Range pivots = overlap(rows, {0, shape_.width});
     std::fill_n(row(own_, rows.begin), rows.size() * width(), Scalar{0});
     for_each_callers_value(pivots, pass_.b, [](Scalar& own, Scalar value) { own = value; });
-    if (is_crowded(tree_, number_)) {
+    if (tree_.is_crowded(number_)) {
       add_crowd(rows);
     } else {
-      for (const Index child : tree_.forest.children(number_)) {
-        add_child(child, rows, row(own_, rows.begin));
-      }
+      for (const Index child : tree_.forest.children(number_)) add_child(child, rows);
     }
 
     for (Index k = 0; k < std::min(i, panel_.strip_count()); ++k) {
@@ -134,8 +131,7 @@ class FrontSweep {
     }
   }
 
-  /// `sums` has these rows alone.
-  void add_child(Index child, Range rows, Scalar* sums) const {
+  void add_child(Index child, Range rows) const {
     const auto positions = tree_.parent_positions_of(child);
     const Range some = find_within(positions, rows);
     const Index pivots = tree_.fronts[child].width;
@@ -143,52 +139,34 @@ class FrontSweep {
     Scalar* const below = row(rows_of(child), pivots);
     for (Index i = some.begin; i < some.end; ++i) {
       const Scalar* __restrict const from = row(below, i);
-      Scalar* __restrict const to = row(sums, positions[i] - rows.begin);
+      Scalar* __restrict const to = row(own_, positions[i]);
       for (Index j = 0; j < width(); ++j) to[j] += from[j];
     }
   }
 
-  /// The same, from a folded leaf's panel and its part of the solution.
-  void fold(Index leaf, Range rows, Scalar* sums) const {
-    const auto positions = tree_.parent_positions_of(leaf);
-    const Range some = find_within(positions, rows);
-    const Supernode& shape = tree_.fronts[leaf];
-    const PanelPlace& place = pass_.factor.layout->places[leaf];
-    await_rows(leaf, {0, shape.width});
-    const auto subtract = [&](const auto& entry) {
-      for (Index k = 0; k < shape.width; ++k) {
-        const Scalar* __restrict const solved = row(pass_.y.data, shape.first_column + k);
-        for (Index i = some.begin; i < some.end; ++i) {
-          Scalar* __restrict const to = row(sums, positions[i] - rows.begin);
-          const Scalar l = entry(i, k);
-          for (Index j = 0; j < width(); ++j) to[j] -= l * solved[j];
+  /// The sums are compensated, so their error does not grow with the crowd.
+  void add_crowd(Range rows) const {
+    std::array<Scalar, block_side*(single ? 1 : columns_per_pass)> lost{};
+    const auto add_rows = [&](const Scalar* __restrict from, Range some) {
+      Scalar* __restrict const sums = row(own_, some.begin);
+      Scalar* __restrict const errors = row(lost.data(), some.begin - rows.begin);
+      for (Index k = 0; k < some.size() * width(); ++k)
+        add_compensated(from[k], sums[k], errors[k]);
+    };
+    for (const SolvePlan::Bundle& bundle : pass_.plan->bundles_of(number_)) {
+      add_rows(row(pass_.fronts.data, bundle.first_row + rows.begin), rows);
+    }
+    const Crowd& crowd = pass_.crowds->at(number_);
+    for (Index top = rows.begin; top < rows.end; top += sliver) {
+      for (const auto [child, first] : crowd.unfolded(top / sliver)) {
+        const auto positions = tree_.parent_positions_of(child);
+        const Index pivots = tree_.fronts[child].width;
+        for (Index i = first; i < std::ssize(positions) && positions[i] < top + sliver; ++i) {
+          await_rows(child, {pivots + i, pivots + i + 1});
+          add_rows(row(rows_of(child), pivots + i), {positions[i], positions[i] + 1});
         }
       }
-    };
-    if (!place.is_tiled()) return subtract(place.in(pass_.factor.data, shape).below);
-    const Block panel = TiledPanel(pass_.factor.data + place.offset, shape).block({0, sliver}, 0);
-    subtract([&](Index i, Index k) { return *panel.at(shape.width + i, k); });
-  }
-
-  /// The folded leaves come first, since the other children may not be ready yet.
-  void add_crowd(Range rows) const {
-    std::array<Scalar, block_side*(single ? 1 : columns_per_pass)> sums{};
-    const auto drain = [&] {
-      Scalar* const own = row(own_, rows.begin);
-      for (Index k = 0; k < rows.size() * width(); ++k) {
-        const Scalar before = std::exchange(own[k], own[k] + sums[k]);
-        sums[k] -= own[k] - before;
-      }
-    };
-    Index count = 0;
-    for (const bool folds : {true, false}) {
-      pass_.plan->crowds.for_each_child(number_, rows, rows, [&](Index child) {
-        if (is_folded(tree_, child) != folds) return;
-        folds ? fold(child, rows, sums.data()) : add_child(child, rows, sums.data());
-        if (++count % children_per_sum == 0) drain();
-      });
     }
-    drain();
   }
 
   /// Fills those of the rows that are no pivots. Once the parent has them, they are final in y.
@@ -253,11 +231,13 @@ template <bool single>
 void sweep_fronts(const Pass& pass, Direction direction, Range fronts, int worker) {
   if (direction == Direction::forward) {
     for (Index f = fronts.begin; f < fronts.end; ++f) {
+      if (pass.factor.tree->is_folded(f)) continue;
       const FrontSweep<single> front(pass, f, worker);
       for (Index i = 0; i < front.block_count(); ++i) front.forward(i);
     }
   } else {
     for (Index f = fronts.end - 1; f >= fronts.begin; --f) {
+      if (pass.factor.tree->is_folded(f)) continue;
       const FrontSweep<single> front(pass, f, worker);
       for (Index j = front.block_count() - 1; j >= 0; --j) front.backward(j);
     }

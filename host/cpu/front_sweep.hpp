@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/crowds.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/solve_plan.hpp"
 #include "factor/host_panels.hpp"
@@ -8,17 +9,6 @@
 
 namespace cholfact {
 
-/// Right-hand sides that share one pass over the factor. With this many, arithmetic bounds it.
-constexpr Index columns_per_pass = 32;
-
-/// Vectors whose values in one row lie together. There is one, or they are padded to whole slivers.
-struct Interleaved {
-  Scalar* data = nullptr;
-  Index width = 1;
-
-  [[nodiscard]] Scalar* row(Count i) const { return data + i * width; }
-};
-
 /// The scalars that a worker needs to tile a block of a panel that a GPU made.
 constexpr Count tiling_size = (block_side + 1) * block_side;
 
@@ -26,6 +16,7 @@ constexpr Count tiling_size = (block_side + 1) * block_side;
 struct Pass {
   HostPanels factor{};
   const SolvePlan* plan = nullptr;
+  const Crowds* crowds = nullptr;
   const Kernels* kernels = nullptr;
   /// The forward sweep reads b and the backward sweep writes x, both in the caller's order.
   ConstView b;
@@ -40,7 +31,11 @@ struct Pass {
   Progress* progress = nullptr;
 };
 
-/// Takes a sweep through the fronts of a subtree.
+/// Takes a sweep through the leaves of a bundle.
+void sweep_bundle(const Pass& pass, Direction direction, const SolvePlan::Bundle& bundle,
+                  int worker);
+
+/// Takes it through the other fronts of a subtree.
 void sweep_subtree(const Pass& pass, Direction direction, Range fronts, int worker);
 
 /// Takes it through one block of the top, with the same bits. It waits for the tasks that it needs.

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "factor/dense.hpp"
-#include "factor/front_layout.hpp"
+#include "factor/panel_layout.hpp"
 
 namespace cholfact {
 
@@ -21,6 +21,20 @@ struct Contribution {
   Index left = 0;
 };
 
+/// A row of a sliver of columns, as add_compensated keeps it.
+struct SliverSums {
+  Scalar sums[sliver]{};
+  Scalar lost[sliver]{};
+};
+
+/// Vectors whose values in one row lie together. There is one, or they are padded to whole slivers.
+struct Interleaved {
+  Scalar* data = nullptr;
+  Index width = 1;
+
+  [[nodiscard]] Scalar* row(Count i) const { return data + i * width; }
+};
+
 /// The arithmetic on blocks, built from simd/ for one instruction set. Below, `l` is a block of a
 /// TiledPanel, and L the lower trapezoid of one on the diagonal.
 struct Kernels {
@@ -33,12 +47,6 @@ struct Kernels {
   /// x = x L^-T. If x has more columns than L, they lose the result times L's further rows.
   void (*solve_right)(const Block& l, const Block& x);
   void (*extend_add)(const UpdateMatrix& update, const Contribution& child, const Block& parent);
-  /// The same for a leaf's update, which it forms from the leaf's whole panel, of up to a sliver's
-  /// width. Some entries above the diagonal may change.
-  void (*fold)(const Block& panel, const Contribution& leaf, const Block& parent);
-  /// to += from in some columns, which leaves in `from` what rounding has lost. They have one
-  /// shape, and `from` lies by columns.
-  void (*drain)(const Block& from, const Block& to, Range columns);
 
   // In a solve, right-hand sides are the rows of x. Its forward sweep uses the kernels above.
 
@@ -55,6 +63,17 @@ struct Kernels {
   /// y -= l^T x.
   void (*vector_backward)(const Block& l, const Scalar* x, Scalar* y);
   void (*vector_solve_backward)(const Block& l, Scalar* x);
+
+  // For a folded leaf. `positions` is its extend-add map, and `rows` has its rows of L.
+
+  /// Adds its update to the sliver of the parent's columns that has the leaf's row `first` and no
+  /// earlier one. `parent` starts at that sliver's diagonal block, and may change above the
+  /// diagonal.
+  void (*fold)(const Leaf& leaf, const Index* positions, Index first, SliverSums* parent);
+  /// Solves for its pivots' rows, which are `own`, and adds their update to compensated sums.
+  void (*leaf_forward)(const Leaf& leaf, const Index* positions, Scalar* own, Interleaved sums,
+                       Scalar* lost);
+  void (*leaf_backward)(const Leaf& leaf, const Index* rows, Scalar* own, Interleaved x);
 
   // For the fronts that ranks share, which are ordinary matrices: y -= l x, and y -= l^T x.
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu/crowd_sum.hpp"
 #include "factor/assembly.hpp"
 #include "factor/blocked_cholesky.hpp"
 
@@ -98,8 +99,22 @@ class WholeFront final : public BlockedFront {
   bool is_updated_ = false;
 };
 
+void add_crowd(const FrontContext& context, Index f, const WholeFront& front, Range columns) {
+  for (Index s = columns.begin / sliver; s < divide_up(columns.end, sliver); ++s) {
+    for (Index part = 0; part < context.plan->crowds.at(f).part_count(s); ++part) {
+      const CrowdSum sum(context, f, s, part);
+      const Range some = overlap(sum.columns(), columns);
+      for (Index j = some.begin; j < some.end; ++j) {
+        const View to = front.view(front.rows_from(j), {j, j + 1});
+        for (Index i = 0; i < to.rows; ++i) to(i, 0) += sum(j + i, j);
+      }
+    }
+  }
+}
+
 /// Adds what the children have for these columns of front f, one child after another.
 void extend_add(const FrontContext& context, Index f, const WholeFront& front, Range columns) {
+  if (context.tree->is_crowded(f)) return add_crowd(context, f, front, columns);
   const View to = front.view(front.rows_from(columns.begin), columns);
   for (const Index child : context.tree->forest.children(f)) {
     const auto positions = context.tree->parent_positions_of(child);
@@ -144,14 +159,21 @@ void offload_front(const FrontContext& context, Index f, DenseDevice& device, In
   const View update{context.update_of(f).column(0), shape.below, shape.below, shape.below};
   WholeFront front(panel, update, shape.width, team, &device, dense::Output::overwrite);
 
+  const auto add_children = [&](Range all, const auto& prepare) {
+    team.for_each(all.piece_count(assembly_width), [&](Index number, int worker) {
+      FrontContext own = context;
+      own.worker += worker;
+      prepare(all.piece(number, assembly_width));
+      extend_add(own, f, front, all.piece(number, assembly_width));
+    });
+  };
   const auto entries = FrontEntries::of(*context.tree, f);
-  team.for_each_piece(pivots, assembly_width, [&](Range columns) {
+  add_children(pivots, [&](Range columns) {
     for (Index j = columns.begin; j < columns.end; ++j) {
       std::fill_n(&panel(j, j), panel.rows - j, Scalar{0});
       entries.add_column(context.values, j, j, {j, panel.rows},
                          [&](Index i) -> Scalar& { return panel(i, j); });
     }
-    extend_add(context, f, front, columns);
   });
 
   device.count_flops(shape.flops());
@@ -163,8 +185,7 @@ void offload_front(const FrontContext& context, Index f, DenseDevice& device, In
   // The children's part comes second, so that the update matrix need not go to the device.
   front.solve_panel(0);
   front.update({0, 1}, {1, 2}, BlockedFront::Urgency::can_wait);
-  team.for_each_piece(below, assembly_width,
-                      [&](Range columns) { extend_add(context, f, front, columns); });
+  add_children(below, [](Range /*columns*/) {});
 }
 
 }  // namespace cholfact

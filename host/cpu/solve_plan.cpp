@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "factor/front_layout.hpp"
-
 namespace cholfact {
 namespace {
 
@@ -16,6 +14,7 @@ TreeSplit split_by_entries(const AssemblyTree& tree, int workers) {
   std::vector<double> cost(tree.front_count());
   double total = 0;
   for (Index f = 0; f < tree.front_count(); ++f) {
+    if (tree.is_folded(f)) continue;
     const Supernode& front = tree.fronts[f];
     cost[f] += static_cast<double>(TiledPanel::size(front)) + cost_per_front;
     (front.parent == none ? total : cost[front.parent]) += cost[f];
@@ -26,8 +25,36 @@ TreeSplit split_by_entries(const AssemblyTree& tree, int workers) {
 
 }  // namespace
 
+/// The bundles' rows are at most half as many as the leaves' columns, unless there is only one.
+void SolvePlan::add_bundles(const AssemblyTree& tree, Index f) {
+  constexpr Count least_leaves = 256;
+  constexpr Count most_bundles = 64;
+  const Count first = std::ssize(leaves);
+  Count columns = 0;
+  for (const Index child : tree.forest.children(f)) {
+    if (!tree.is_folded(child)) continue;
+    leaves.push_back(child);
+    columns += tree.fronts[child].width;
+  }
+  const Count count = std::ssize(leaves) - first;
+  if (count == 0) return;
+  const auto rows = round_up<Count>(tree.fronts[f].height(), sliver);
+  const Count parts =
+      std::clamp<Count>(std::min(count / least_leaves, columns / (2 * rows)), 1, most_bundles);
+  const auto start = [&](Count part) { return static_cast<Index>(first + count * part / parts); };
+  for (Count part = 0; part < parts; ++part, shared_rows += rows) {
+    bundles.push_back({f, {start(part), start(part + 1)}, shared_rows});
+  }
+  stack_rows = std::max(stack_rows, rows);
+}
+
 SolvePlan::SolvePlan(const AssemblyTree& tree, int workers)
-    : first_counter(tree.front_count(), none), crowds(tree), slots(tree.front_count()) {
+    : first_counter(tree.front_count(), none),
+      slots(tree.front_count()),
+      y_rows(Count{tree.n()} + tree.boundary) {
+  for (Index f = 0; f < tree.front_count(); ++f) {
+    if (tree.is_crowded(f)) add_bundles(tree, f);
+  }
   TreeSplit split = split_by_entries(tree, workers);
   subtrees = std::move(split.subtrees);
   batches = std::move(split.batches);
@@ -36,16 +63,10 @@ SolvePlan::SolvePlan(const AssemblyTree& tree, int workers)
   const auto share = [&](Index f) {
     slots[f] = {std::exchange(shared_rows, shared_rows + rows_of(f))};
   };
-  const auto stacked_rows_of = [&](Index f) { return is_folded(tree, f) ? 0 : rows_of(f); };
+  const auto stacked_rows_of = [&](Index f) { return tree.is_folded(f) ? 0 : rows_of(f); };
   for (const Range subtree : subtrees) {
     stack_rows = std::max(stack_rows, stack_slots(tree, depth, subtree, stacked_rows_of, slots));
-    if (!is_folded(tree, subtree.end - 1)) share(subtree.end - 1);
-  }
-  const Slot for_leaves{stack_rows, true};
-  for (Index f = 0; f < tree.front_count(); ++f) {
-    if (!is_folded(tree, f)) continue;
-    slots[f] = for_leaves;
-    stack_rows = std::max(stack_rows, for_leaves.offset + rows_of(f));
+    share(subtree.end - 1);
   }
 
   bool in_chain = false;

@@ -10,10 +10,6 @@ namespace {
 /// For plain passes over the vectors.
 constexpr Index values_per_task = 1 << 15;
 
-Index padded_width(Index columns) {
-  return columns == 1 ? 1 : round_up(columns, sliver);
-}
-
 }  // namespace
 
 /// One caller's threads and memory.
@@ -27,12 +23,10 @@ class Substitution::Call {
         team_(turn_ ? owner.team_ : ThreadTeam()),
         progress_(static_cast<Index>(plan_.tasks.size())) {
     const int workers = team_.size();
-    const Index width = padded_width(std::min(columns, columns_per_pass));
-    const auto y_size = round_up<Count>(Count{tree_.n() + tree_.boundary} * width, sliver);
-    const Count fronts_size = (plan_.shared_rows + workers * plan_.stack_rows) * width;
-    y_ = reserve(y_size + fronts_size + (owner.needs_tiling_ ? workers * tiling_size : 0));
-    fronts_ = y_ + y_size;
-    tiling_ = fronts_ + fronts_size;
+    const Count size = plan_.workspace_size(columns, workers);
+    y_ = reserve(size + (owner.needs_tiling_ ? workers * tiling_size : 0));
+    fronts_ = y_ + plan_.y_size(columns);
+    tiling_ = y_ + size;
   }
 
   /// Calls work(pass) for each group of columns.
@@ -44,6 +38,7 @@ class Substitution::Call {
       const Index width = padded_width(columns.size());
       work(Pass{.factor = owner_.factor_,
                 .plan = &plan_,
+                .crowds = &owner_.crowds_,
                 .kernels = &owner_.kernels_,
                 .b = b.block({0, b.rows}, columns),
                 .x = x.block({0, x.rows}, columns),
@@ -56,6 +51,11 @@ class Substitution::Call {
 
   void sweep(const Pass& pass, Direction direction) {
     const bool forward = direction == Direction::forward;
+    const auto sweep_bundles = [&] {
+      team_.for_each(static_cast<Index>(plan_.bundles.size()), [&](Index bundle, int worker) {
+        sweep_bundle(pass, direction, plan_.bundles[bundle], worker);
+      });
+    };
     const auto sweep_subtrees = [&] {
       team_.for_each(static_cast<Index>(plan_.batches.size()), [&](Index batch, int worker) {
         for (Index s = plan_.batches[batch].begin; s < plan_.batches[batch].end; ++s) {
@@ -69,14 +69,20 @@ class Substitution::Call {
     const Range turns{0, static_cast<Index>(plan_.turns.size())};
 
     progress_.reset();
-    if (forward) sweep_subtrees();
+    if (forward) {
+      sweep_bundles();
+      sweep_subtrees();
+    }
     team_.for_each(turns.size(), [&](Index turn, int worker) {
       const Range tasks = plan_.turns[nth(turns, turn)];
       for (Index n = 0; n < tasks.size(); ++n) {
         sweep_block(pass, direction, plan_.tasks[nth(tasks, n)], worker);
       }
     });
-    if (!forward) sweep_subtrees();
+    if (!forward) {
+      sweep_subtrees();
+      sweep_bundles();
+    }
   }
 
   /// Calls visit(rows) for pieces that cover the first rows of some vectors.
@@ -121,10 +127,11 @@ class Substitution::Call {
   Scalar* tiling_;
 };
 
-Substitution::Substitution(const HostPanels& factor, const SolvePlan& plan, ThreadTeam team,
-                           const Kernels& kernels)
+Substitution::Substitution(const HostPanels& factor, const SolvePlan& plan, const Crowds& crowds,
+                           ThreadTeam team, const Kernels& kernels)
     : factor_(factor),
       plan_(plan),
+      crowds_(crowds),
       team_(team),
       kernels_(kernels),
       needs_tiling_(!std::ranges::all_of(factor.layout->places, &PanelPlace::is_tiled)) {}

@@ -14,9 +14,9 @@ namespace cholfact {
 /// and the others work alone.
 class Substitution {
  public:
-  /// The panels and the plan must outlive this object.
-  Substitution(const HostPanels& factor, const SolvePlan& plan, ThreadTeam team = {},
-               const Kernels& kernels = best_kernels());
+  /// The panels, the plan and the crowds must outlive this object.
+  Substitution(const HostPanels& factor, const SolvePlan& plan, const Crowds& crowds,
+               ThreadTeam team = {}, const Kernels& kernels = best_kernels());
 
   /// Solves A x = b, and throws if b or x is not finite. x may be b.
   void solve(ConstView b, View x);
@@ -29,6 +29,7 @@ class Substitution {
 
   HostPanels factor_;
   const SolvePlan& plan_;
+  const Crowds& crowds_;
   ThreadTeam team_;
   const Kernels& kernels_;
   /// Whether a GPU made some of the panels.

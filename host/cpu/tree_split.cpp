@@ -12,7 +12,7 @@ TreeSplit::TreeSplit(const AssemblyTree& tree, std::span<const double> subtree_c
     if (subtree_cost[f] > limit) {
       top.push_back(f);
     } else if (parent == none || subtree_cost[parent] > limit) {
-      subtrees.push_back({first, f + 1});
+      if (subtree_cost[f] > 0) subtrees.push_back({first, f + 1});
     } else {
       continue;
     }

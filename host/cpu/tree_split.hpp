@@ -13,7 +13,8 @@ constexpr double subtrees_per_worker = 8;
 
 /// A tree cut into subtrees for single threads, and the top that they share.
 struct TreeSplit {
-  /// The top is the fronts whose subtrees cost more than the limit.
+  /// The top is the fronts whose subtrees cost more than the limit. A subtree that costs nothing is
+  /// left out.
   TreeSplit(const AssemblyTree& tree, std::span<const double> subtree_cost, double limit);
 
   /// The fronts of each subtree, the costliest subtree first.

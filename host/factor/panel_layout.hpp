@@ -12,6 +12,18 @@ struct Panel {
   View below;
 };
 
+/// The panel of a folded front, in either form.
+struct Leaf {
+  [[nodiscard]] Index width() const { return panel.columns.end; }
+  [[nodiscard]] Scalar diagonal(Index i, Index j) const { return *panel.at(i, j); }
+  [[nodiscard]] const Scalar& below(Index i, Index j) const { return *panel.at(below_row + i, j); }
+
+  Block panel;
+  Index below_row = 0;
+  Index below_count = 0;
+};
+static_assert(widest_folded <= sliver);
+
 /// Where a panel lies in an array: as a TiledPanel, or with a stride as a Panel. Padding rows may
 /// part the latter's diagonal block from the rows below.
 struct PanelPlace {
@@ -24,6 +36,13 @@ struct PanelPlace {
   [[nodiscard]] Panel in(Scalar* storage, const Supernode& front) const {
     return {{storage + offset, front.width, front.width, stride},
             {storage + offset + below_row, front.below, front.width, stride}};
+  }
+
+  [[nodiscard]] Leaf leaf_in(Scalar* storage, const Supernode& front) const {
+    const Range columns{0, front.width};
+    if (!is_tiled())
+      return {{storage + offset, 0, columns, sliver, stride}, below_row, front.below};
+    return {{storage + offset, 0, columns, sliver * front.width}, front.width, front.below};
   }
 
   /// The entry at positions i >= j of the front, in either form.

@@ -1,5 +1,6 @@
 #include "gpu/gpu_factor.hpp"
 
+#include "gpu/arguments.hpp"
 #include "gpu/gpu_memory.hpp"
 #include "gpu/library.hpp"
 #include "support/checks.hpp"
@@ -57,6 +58,14 @@ std::unique_ptr<GpuFactor> GpuFactor::sibling() const {
   if (accel_clone(plan_.get(), &clone) != ACCEL_OK) throw Declined(accel_message());
   other->plan_.reset(clone);
   return other;
+}
+
+// The check declines an array on any other device.
+bool GpuFactor::reaches(const Values& values) const {
+  const accel_matrix first = matrix_of(ConstView{values.entries.data(), 1, 1, 1});
+  const auto turn = take_turn();
+  return !values.entries.empty() &&
+         accel_check_finite(connection_.context(), &first) != ACCEL_DECLINED;
 }
 
 Pivots GpuFactor::factor(const Values& values, Meter& meter) {

@@ -26,6 +26,9 @@ class GpuFactor final : public TreeFactor {
 
   [[nodiscard]] bool takes_gpu_memory() const override { return true; }
 
+  /// Whether values in GPU memory lie on this factor's device.
+  [[nodiscard]] bool reaches(const Values& values) const;
+
   /// The result means nothing if the connection has failed by then.
   Pivots factor(const Values& values, Meter& meter) override;
 

@@ -70,12 +70,19 @@ Index ResidentPlan::alignment_of(const Supernode& front) {
   return front.height() > 1024 ? cache_line : front.height() > 128 ? 4 : 2;
 }
 
+bool ResidentPlan::folds(const AssemblyTree& tree, Index f) {
+  static_assert(widest_folded <= ACCEL_FOLDED_WIDTH);
+  return tree.is_folded(f) && tree.fronts[f].height() <= ACCEL_FOLDED_HEIGHT;
+}
+
 Count ResidentPlan::panel_size(const accel_front& front) const {
   return matrix_size(front.panel_stride, front.width, kind == Kind::lasting);
 }
 
 Count ResidentPlan::update_size(const accel_front& front) {
-  return matrix_size(front.update_stride, front.below, front.parent != none);
+  return front.update_stride == 0
+             ? 0
+             : matrix_size(front.update_stride, front.below, front.parent != none);
 }
 
 ResidentPlan::ResidentPlan(const AssemblyTree& tree, Kind its_kind)
@@ -104,7 +111,7 @@ ResidentPlan::ResidentPlan(const AssemblyTree& tree, Kind its_kind)
                  .wave = wave_count - 1 - depth[f],
                  .panel_stride = below_row + round_up(front.below, alignment),
                  .below_row = below_row,
-                 .update_stride = round_up(front.below, alignment)};
+                 .update_stride = folds(tree, f) ? 0 : round_up(front.below, alignment)};
     panels_size = fronts[f].panel_offset + panel_size(fronts[f]);
     panels_end[fronts[f].wave] = round_up<Count>(panels_size, cache_line);
   }

@@ -30,6 +30,9 @@ struct ResidentPlan {
   /// The multiple of scalars at which the blocks of the front start.
   [[nodiscard]] static Index alignment_of(const Supernode& front);
 
+  /// Whether the front gets no update matrix.
+  [[nodiscard]] static bool folds(const AssemblyTree& tree, Index f);
+
   /// The scalars that a front's panel and its update matrix take.
   [[nodiscard]] Count panel_size(const accel_front& front) const;
   [[nodiscard]] static Count update_size(const accel_front& front);

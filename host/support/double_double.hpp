@@ -37,4 +37,14 @@ struct DoubleDouble {
   double low = 0;
 };
 
+/// Adds a term by Kahan's summation, where `lost` holds what rounding has lost so far. It takes
+/// half the operations of a DoubleDouble, and serves for SIMD vectors too.
+template <class Value>
+[[gnu::always_inline]] inline void add_compensated(Value term, Value& sum, Value& lost) {
+  const Value owed = term + lost;
+  const Value next = sum + owed;
+  lost = owed - (next - sum);
+  sum = next;
+}
+
 }  // namespace cholfact

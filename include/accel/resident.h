@@ -18,7 +18,12 @@ typedef struct accel_resident accel_resident;
 /* A front has `width` pivot rows, at positions from 0, and `below` further rows, at positions from
  * `width`. Its panel (the pivot columns) and its update matrix (below x below, lower triangle) are
  * column-major matrices in the arena. Offsets and strides count doubles and must be even, as must
- * `below_row`. */
+ * `below_row`.
+ *
+ * A front with a parent, no children, and at most the pivots and rows given here may be *folded*,
+ * which an `update_stride` of 0 says. It has no update matrix: the parent forms those products from
+ * its panel. That saves much memory and time where a front has very many such children. */
+enum { ACCEL_FOLDED_WIDTH = 8, ACCEL_FOLDED_HEIGHT = 256 };
 typedef struct accel_front {
   int64_t rows_offset; /* where its `below` items start in `rows` and in `parent_positions` */
   int64_t panel_offset;

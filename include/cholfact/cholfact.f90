@@ -31,6 +31,7 @@ module cholfact
     type(c_funptr) :: on_progress = c_null_funptr
     type(c_ptr) :: listener = c_null_ptr
     integer(c_int64_t) :: transport = 0
+    integer(c_int64_t) :: right_hand_sides = 0
   end type
 
   type, bind(c) :: cholfact_statistics

@@ -79,6 +79,7 @@ typedef struct cholfact_options {
   cholfact_progress on_progress;
   void* listener;
   int64_t transport;
+  int64_t right_hand_sides; /* how many predicted_bytes expects in a solve; 0 for one */
 } cholfact_options;
 
 typedef struct cholfact_solver cholfact_solver;

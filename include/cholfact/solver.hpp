@@ -25,7 +25,8 @@ enum class Ordering {
 };
 
 enum class Accel {
-  /// Use the GPU if libaccel is linked and the problem is large enough to gain.
+  /// Use the GPU if libaccel is linked and the problem is large enough to gain. Far less is enough
+  /// once a solver of one process is given values in GPU memory.
   automatic,
   /// Use the GPU at any size, and fail if there is none.
   on,
@@ -85,6 +86,8 @@ struct Options {
   std::function<void(double)> on_progress = nullptr;
   /// One that is named and cannot be had is a resource error.
   Transport transport = Transport::automatic;
+  /// How many Statistics::predicted_bytes expects in a solve. It limits nothing.
+  int right_hand_sides = 1;
 };
 
 /// What a solve computes, given that P A P^T = L L^T.

@@ -1,6 +1,7 @@
 #include "layout/load.hpp"
 
 #include "comm/archive.hpp"
+#include "cpu/solve_plan.hpp"
 
 namespace cholfact::mpi {
 
@@ -16,7 +17,7 @@ double flops_of(const Share& share, const ShareLayout& layout) {
   return flops;
 }
 
-RankLoad load_of(const RankPlan& plan, Memory memory) {
+RankLoad load_of(const RankPlan& plan, Index vectors, Memory memory) {
   const RankPart& part = plan.part;
   const ScheduleTotals values = plan.totals(Phase::values);
   const ScheduleTotals fronts = plan.totals(Phase::fronts, [](Index) { return Arithmetic::simd; });
@@ -30,8 +31,9 @@ RankLoad load_of(const RankPlan& plan, Memory memory) {
   // Beside a GPU, the host may hold a mirror of the wire.
   Count scalars = std::max(values.wire_size, fronts.wire_size);
   if (memory == Memory::host) {
-    scalars += plan.layout.arena_size + fronts.operand_size + part.value_count + part.vector_rows +
-               plan.totals(Phase::vectors_in).wire_size;
+    scalars += plan.layout.arena_size + fronts.operand_size + part.value_count +
+               (part.vector_rows + plan.totals(Phase::vectors_in).wire_size) *
+                   std::min(vectors, columns_per_pass);
   }
   load.predicted_bytes += scalars * scalar_bytes;
   return load;

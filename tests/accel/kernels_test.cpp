@@ -26,6 +26,9 @@ const accel::FrontClasses all_single{
 const accel::FrontClasses all_paired{
     .small_height = 0, .paired_tiles = 0, .paired_depth = 0, .light_entries = any_size};
 const accel::FrontClasses mixed{.paired_tiles = 20, .paired_depth = 20, .light_entries = 2000};
+/// Even short sums have several parts.
+const accel::FrontClasses short_sums{
+    .light_entries = any_size, .least_crowd = 2, .most_row_terms = 7, .least_column_terms = 1};
 
 class Kernels : public testing::Test {
  protected:
@@ -100,7 +103,7 @@ TEST_F(Kernels, PanelsWithLookAhead) {
 TEST_F(Kernels, FrontsWithMoreChildrenThanAWarpHasLanes) {
   for (const auto& [width, classes] :
        {std::pair(40, small_where_possible), {150, all_single}, {150, all_paired}}) {
-    constexpr Index children = 70;
+    constexpr Index children = 60;
     std::vector<Supernode> fronts;
     fronts.reserve(children + 2);
     for (Index c = 0; c < children; ++c) fronts.push_back({0, 1 + c % 3, 1 + c % 7, children});
@@ -108,6 +111,52 @@ TEST_F(Kernels, FrontsWithMoreChildrenThanAWarpHasLanes) {
     fronts.push_back({0, width, 0, none});
     const MadeTree made = make_tree(fronts);
     expect_as_on_cpu(made.a, made.tree, classes);
+  }
+}
+
+TEST_F(Kernels, Crowds) {
+  for (const Index root_width : {210, accel::summed_rows + 70}) {
+    const MadeTree made = make_tree_with_crowds(root_width);
+    for (const auto& classes : {all_single, all_paired, short_sums}) {
+      expect_as_on_cpu(made.a, made.tree, classes);
+    }
+  }
+}
+
+TEST_F(Kernels, CrowdsOfSmallFronts) {
+  constexpr Index children = 300;
+  std::vector<Supernode> fronts;
+  fronts.reserve(children + 2);
+  for (Index c = 0; c < children; ++c) fronts.push_back({0, 1 + c % 10, 1 + c % 37, children});
+  fronts.push_back({0, 21, 18, children + 1});
+  fronts.push_back({0, 20, 0, none});
+  const MadeTree made = make_tree(fronts);
+  for (const auto& classes : {mixed, short_sums}) expect_as_on_cpu(made.a, made.tree, classes);
+
+  const SymmetricMatrix mesh = matrices::generate("laplace3d:9");
+  expect_as_on_cpu(mesh, tree_of(mesh), short_sums);
+}
+
+TEST_F(Kernels, TheManyTermsOfAHubAreSummedAccurately) {
+  for (const auto& [children, width] : Edges{{100'000, 1}, {5000, 9}}) {
+    const auto [a, tree] = make_hub_with_equal_terms(children, width);
+    accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree));
+    ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
+    const DenseMatrix b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)});
+    DenseMatrix x = b;
+    gpu.solve(1, a.n, b.values.data(), x.values.data());
+    EXPECT_LE(backward_error(a, x, b), 1e-15);
+  }
+}
+
+TEST_F(Kernels, AFoldedLeafReportsABadPivot) {
+  const MadeTree made = make_tree_with_crowds();
+  accel::Resident gpu(*context_, ResidentPlan(made.tree).describe(made.tree));
+  for (const Scalar pivot : {-1.0F, NAN, INFINITY}) {
+    const Index column = made.tree.fronts[9].first_column + 2;
+    SymmetricMatrix bad = made.a;
+    diagonal_of(bad, column) = pivot;
+    EXPECT_EQ(gpu.factor(bad.values.data()).failed_column, column) << pivot;
   }
 }
 
@@ -142,16 +191,18 @@ TEST_F(Kernels, EveryClassNoticesAnOverflow) {
 }
 
 TEST_F(Kernels, ASolutionDoesNotDependOnTheColumnsBesideIt) {
-  const SymmetricMatrix a = matrices::generate("laplace3d:10");
-  const AssemblyTree tree = tree_of(a);
-  accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree), mixed);
-  ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
-  constexpr Index columns = 2 * accel::solve_columns + 3;
-  std::vector<Scalar> alone = random_vectors(a.n, columns).values;
-  std::vector<Scalar> together(alone.size());
-  gpu.solve(columns, a.n, alone.data(), together.data());
-  for (Count j = 0; j < columns; ++j) gpu.solve(1, a.n, &alone[j * a.n], &alone[j * a.n]);
-  EXPECT_EQ(alone, together);
+  for (const char* spec : {"laplace3d:10", "ratings:3000"}) {
+    const SymmetricMatrix a = matrices::generate(spec);
+    const AssemblyTree tree = tree_of(a);
+    accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree), mixed);
+    ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
+    constexpr Index columns = 2 * accel::solve_columns + 3;
+    std::vector<Scalar> alone = random_vectors(a.n, columns).values;
+    std::vector<Scalar> together(alone.size());
+    gpu.solve(columns, a.n, alone.data(), together.data());
+    for (Count j = 0; j < columns; ++j) gpu.solve(1, a.n, &alone[j * a.n], &alone[j * a.n]);
+    EXPECT_EQ(alone, together) << spec;
+  }
 }
 
 TEST_F(Kernels, WavesOfEveryClass) {

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -26,7 +27,7 @@ const FrontClasses mixed{.paired_tiles = 50, .paired_depth = 50};
 
 class Planning : public testing::Test {
  protected:
-  [[nodiscard]] std::span<const Task> tasks_of(Tasks run) const {
+  [[nodiscard]] std::span<const Task> tasks_of(accel::Run run) const {
     return std::span(schedule_.tasks).subspan(run.first, run.count);
   }
 
@@ -34,7 +35,7 @@ class Planning : public testing::Test {
   const ResidentPlan plan_{tree_};
   const accel_tree description_ = plan_.describe(tree_);
   const Tables tables_{description_, mixed};
-  const Schedule schedule_{description_, tables_.fronts, mixed};
+  const Schedule schedule_{description_, tables_, mixed};
 };
 
 TEST_F(Planning, BucketsPutEachEntryInItsPlace) {
@@ -147,6 +148,88 @@ TEST_F(Planning, ASweepTaskWaitsOnlyForEarlierOnes) {
   for (const std::vector<int>& left : steps_left) EXPECT_EQ(left, std::vector(left.size(), 0));
 }
 
+class CrowdPlanning : public testing::Test {
+ protected:
+  /// For each position of a front, the rows of its crowd that fall there.
+  [[nodiscard]] std::vector<std::multiset<Offset>> rows_by_position(int f) const {
+    std::vector<std::multiset<Offset>> rows(tables_.fronts[f].height());
+    for (const int child : tree_.forest.children(f)) {
+      if (!classes_.may_join_crowd(tables_.fronts[child])) continue;
+      for (Offset p = tree_.row_start[child]; p < tree_.row_start[child + 1]; ++p) {
+        rows[tree_.parent_positions[p]].insert(p);
+      }
+    }
+    return rows;
+  }
+
+  [[nodiscard]] std::vector<Offset> rows_of(accel::Run terms) const {
+    std::vector<Offset> rows;
+    for (const Term term : std::span(tables_.crowds.terms).subspan(terms.first, terms.count)) {
+      rows.push_back(tables_.children[term.child].rows + term.row);
+    }
+    return rows;
+  }
+
+  const FrontClasses classes_{.most_row_terms = 7, .least_column_terms = 1};
+  const AssemblyTree tree_ = cholfact::test::make_tree_with_crowds(summed_rows + 70).tree;
+  const ResidentPlan plan_{tree_};
+  const accel_tree description_ = plan_.describe(tree_);
+  const Tables tables_{description_, classes_};
+  const Schedule schedule_{description_, tables_, classes_};
+};
+
+TEST_F(CrowdPlanning, RowSumsTakeEachTermOnceAfterTheirParts) {
+  std::map<Offset, std::multiset<Offset>> sums;
+  for (const Step& step : std::span(schedule_.solve_steps).first(schedule_.forward_steps)) {
+    const auto run = std::visit([](const auto& kernel) { return kernel.tasks; }, step.operation);
+    for (const Task& task : std::span(schedule_.tasks).subspan(run.first, run.count)) {
+      for (int number = task.row_tile; task.tiles == 0 && number < task.column_tile; ++number) {
+        const Offset index = tables_.fronts[task.front].first_row_sum + number;
+        std::multiset<Offset>& sum = sums[tables_.row_count + index];
+        for (const Offset row : rows_of(tables_.crowds.row_sums[index])) {
+          sum.merge(row < tables_.row_count ? std::multiset{row} : std::multiset(sums.at(row)));
+        }
+      }
+    }
+  }
+  for (const int f : {178, 249}) {
+    const Front& front = tables_.fronts[f];
+    ASSERT_GT(front.row_sum_count, front.height());
+    const auto expected = rows_by_position(f);
+    for (int i = 0; i < front.height(); ++i) {
+      ASSERT_EQ(sums.at(tables_.row_count + front.first_row_sum + i), expected[i]);
+    }
+  }
+}
+
+TEST_F(CrowdPlanning, ColumnSumsCoverEachFrontBeforeItsTilesInTheirStream) {
+  std::map<std::tuple<int, int, int>, std::multiset<Offset>> terms;
+  std::map<int, Offset> covered;
+  for (const Step& step : schedule_.factor_steps) {
+    if (const auto* const tiles = std::get_if<FactorTiles>(&step.operation)) {
+      const int f = schedule_.tasks[tiles->tasks.first].front;
+      const Offset height = tables_.fronts[f].height();
+      if (f != 178 && f != 249) continue;
+      EXPECT_EQ(covered[f], height * (height + 1) / 2);
+      EXPECT_EQ(step.stream, 0);
+    }
+    const auto* const sums = std::get_if<SumCrowds>(&step.operation);
+    if (sums == nullptr) continue;
+    EXPECT_EQ(step.stream, 0);
+    for (const ColumnSum& sum :
+         std::span(tables_.crowds.column_sums).subspan(sums->tasks.first, sums->tasks.count)) {
+      const std::vector<Offset> rows = rows_of(sum.terms);
+      terms[{sum.front, sum.column, sum.rows.begin}].insert(rows.begin(), rows.end());
+      if (sum.part == 0) covered[sum.front] += sum.rows.size();
+    }
+  }
+  EXPECT_GT(tables_.crowds.counter_count, 0);
+  const std::map expected{std::pair(178, rows_by_position(178)), {249, rows_by_position(249)}};
+  for (const auto& [place, rows] : terms) {
+    ASSERT_EQ(rows, expected.at(std::get<0>(place))[std::get<1>(place)]);
+  }
+}
+
 TEST(CallerThreads, PassesOnTheFirstFailureInWhateverOrderTasksRun) {
   accel_options options{};
   options.run_tasks = [](void*, int count, void (*task)(void*, int), void* argument) {
@@ -174,6 +257,7 @@ TEST(Validate, RefusesWhatWouldTakeAKernelOutOfBounds) {
        std::vector<Damage>{[](auto&, auto&plan) { plan.arena_size /= 2; },
                            [](auto&, auto&plan) { plan.fronts[0].panel_offset += 1; },
                            [](auto&, auto&plan) { plan.fronts[0].update_stride = 2; },
+                           [](auto&, auto&plan) { plan.fronts[3].update_stride = 0; },
                            [](auto&, auto&plan) { plan.fronts[0].parent = 9; },
                            [](auto&, auto&plan) { plan.fronts[0].wave = 2; },
                            [](auto&, auto&plan) { plan.fronts[1].first_column = 0; },

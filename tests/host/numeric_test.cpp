@@ -62,25 +62,8 @@ TEST(CpuFactor, MatchesDenseCholeskyAtEachPlaceInASliver) {
   }
 }
 
-/// Leaves of every width around a sliver's, under a crowded front that is itself one of a crowd.
-/// The rows of the lower one are in more children than one sum takes.
-MadeTree tree_with_crowds() {
-  std::vector<Supernode> fronts;
-  const auto add_crowd = [&](Index count, Index width, Index below, Index parent) {
-    const Index self = static_cast<Index>(fronts.size()) + count;
-    for (Index c = 0; c < count; ++c) {
-      const Index leaf_width = c < 2 * (sliver + 2) ? 1 + c / 2 : 1;
-      fronts.push_back({0, leaf_width, c % 10 == 0 ? 1 + c % 40 : width + below - c % 7, self});
-    }
-    fronts.push_back({0, width, below, parent});
-  };
-  add_crowd(2 * children_per_sum + 50, 150, 70, 2 * children_per_sum + 121);
-  add_crowd(70, 210, 0, none);
-  return make_tree(std::move(fronts));
-}
-
 TEST(CpuFactor, MatchesDenseCholeskyOnCrowdedFronts) {
-  const auto [a, tree] = tree_with_crowds();
+  const auto [a, tree] = make_tree_with_crowds();
   const CpuPlan plan(tree, 1);
   ASSERT_TRUE(plan.folded[2 * sliver - 1]);
   ASSERT_FALSE(plan.folded[2 * sliver]);
@@ -88,7 +71,7 @@ TEST(CpuFactor, MatchesDenseCholeskyOnCrowdedFronts) {
 }
 
 TEST(CpuFactor, ReportsABadPivotInAFoldedLeaf) {
-  auto [a, tree] = tree_with_crowds();
+  auto [a, tree] = make_tree_with_crowds();
   const CpuPlan plan(tree, 4);
   CpuFactor numeric(tree, plan);
   for (const Index leaf : {200, 9}) {
@@ -98,16 +81,16 @@ TEST(CpuFactor, ReportsABadPivotInAFoldedLeaf) {
   }
 }
 
-/// Equal terms round the same way each time, so the error of one long sum would grow with it.
 TEST(CpuFactor, SumsTheManyTermsOfAHubAccurately) {
-  const Index n = 100'000;
-  SymmetricMatrix a = matrix_with(n, arrow_edges(n, n - 1));
-  std::ranges::fill(a.values, -1);
-  for (Index j = 0; j < n; ++j) diagonal_of(a, j) = j < n - 1 ? 3 : n;
-  Options options;
-  options.accel = Accel::off;
-  const DenseMatrix b = multiply(a, {n, 1, std::vector<Scalar>(n, 1)});
-  EXPECT_LE(backward_error(a, factored(a, options).solve(b), b), 2e-15);
+  for (const auto& [children, width] : Edges{{100'000, 1}, {5000, 9}}) {
+    const MadeTree made = make_hub_with_equal_terms(children, width);
+    const CpuPlan plan(made.tree, 1);
+    ASSERT_GT(plan.crowds.at(children).part_count(0), 1);
+    CpuFactor numeric(made.tree, plan);
+    factor_unheard(numeric, {made.a.values});
+    const DenseMatrix b = multiply(made.a, {made.a.n, 1, std::vector<Scalar>(made.a.n, 1)});
+    EXPECT_LE(backward_error(made.a, {made.a.n, 1, solved(numeric, b)}, b), 1e-15);
+  }
 }
 
 /// Siblings of several blocks, and a chain of small fronts above them.
@@ -141,7 +124,8 @@ void expect_the_same_bits_on_threads(const MadeTree& made, std::size_t least_tas
 
 TEST(CpuFactor, ThreadsThatShareFrontsLeaveTheBitsAsTheyAre) {
   expect_the_same_bits_on_threads(tree_with_a_shared_top(), 30);
-  expect_the_same_bits_on_threads(tree_with_crowds(), 5);
+  expect_the_same_bits_on_threads(make_tree_with_crowds(), 5);
+  expect_the_same_bits_on_threads(make_hub_with_equal_terms(9000, 1), 4);
 }
 
 TEST(CpuFactor, EveryVariantReportsTheFirstOfSeveralBadPivots) {

@@ -108,8 +108,17 @@ TEST(CpuPlan, ACrowdOfLeavesTakesLittleMoreThanItsPanels) {
   const AssemblyTree tree = tree_of(matrices::generate("cameras:8000"), Ordering::automatic);
   for (const int threads : {1, 16}) {
     const CpuPlan plan(tree, threads);
-    EXPECT_LT(plan.arena_size, 5 * plan.panels.size / 4 + threads * CpuPlan::sums_size) << threads;
+    EXPECT_LT(plan.arena_size, 3 * plan.panels.size / 2) << threads;
   }
+}
+
+TEST(CpuPlan, PredictsTheWorkspaceOfASolveAndKeepsItSmallForACrowd) {
+  const AssemblyTree tree = tree_of(matrices::generate("ratings:20000"), Ordering::automatic);
+  const CpuPlan plan(tree, 4);
+  const Count further_vectors = 31 * Count{tree.n()} * scalar_bytes;
+  EXPECT_GT(plan.bytes(32) - plan.bytes(1), further_vectors);
+  EXPECT_LT(plan.bytes(32) - plan.bytes(1), 2 * further_vectors);
+  EXPECT_EQ(plan.bytes(1000), plan.bytes(32));
 }
 
 TEST(FreeSpace, TakesTheSmallestGapAndJoinsNeighbours) {

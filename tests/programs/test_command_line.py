@@ -26,6 +26,18 @@ class Report(ProgramTest):
         )
         self.assertLessEqual(set(keys.split()), set(report["accel"]))
 
+    def test_the_prediction_counts_the_workspace_of_many_right_hand_sides(self):
+        matrix = self.generated("laplace2d:30")
+
+        def predicted(columns):
+            rhs = self.file(("1 " * columns + "\n") * 900, "b.txt")
+            report = self.report("cholfact-cpu", "--analyse-only", "--rhs", rhs, matrix)
+            return report["memory"]["predicted_bytes"]
+
+        # Past 32 vectors, only b and x grow.
+        self.assertEqual(predicted(48) - predicted(32), 2 * 16 * 900 * 8)
+        self.assertGreater(predicted(32) - predicted(16), 3 * 16 * 900 * 8)
+
     def test_text_says_why_the_gpu_was_not_used(self):
         self.assertIn("not used: libaccel is not linked", run("cholfact-cpu", SAMPLE).stdout)
 

@@ -11,6 +11,15 @@ int height_of(const accel_front& front) {
   return front.width + front.below;
 }
 
+bool is_folded(const accel_front& front) {
+  return front.update_stride == 0;
+}
+
+/// The columns of a front that are stored.
+int columns_of(const accel_front& front) {
+  return is_folded(front) ? front.width : height_of(front);
+}
+
 int dropped_rows(bool packed, int j) {
   return packed ? 64 * (j / 64) : 0;
 }
@@ -75,12 +84,13 @@ int PlainTree::row_at(const accel_front& front, int position) const {
 void PlainTree::poison(const accel_front& front) {
   const auto start = arena_.begin();
   std::fill(start + front.panel_offset, start + panel_column(front, front.width), NAN);
+  if (is_folded(front)) return;
   std::fill(start + front.update_offset, start + update_column(front, front.below), NAN);
 }
 
 void PlainTree::assemble(int f, const double* values, double shift) {
   const accel_front& front = tables_->fronts[f];
-  for (int j = 0; j < height_of(front); ++j) {
+  for (int j = 0; j < columns_of(front); ++j) {
     for (int i = j; i < height_of(front); ++i) at(front, i, j) = 0;
   }
   for (int j = 0; j < front.width; ++j) {
@@ -95,7 +105,11 @@ void PlainTree::assemble(int f, const double* values, double shift) {
     const int* const positions = tables_->parent_positions.data() + child.rows_offset;
     for (int j = 0; j < child.below; ++j) {
       for (int i = j; i < child.below; ++i) {
-        at(front, positions[i], positions[j]) += at(child, child.width + i, child.width + j);
+        double& sum = at(front, positions[i], positions[j]);
+        if (!is_folded(child)) sum += at(child, child.width + i, child.width + j);
+        for (int p = 0; is_folded(child) && p < child.width; ++p) {
+          sum -= at(child, child.width + i, p) * at(child, child.width + j, p);
+        }
       }
     }
   }
@@ -107,7 +121,7 @@ void PlainTree::eliminate(const accel_front& front) {
   for (int p = 0; p < front.width; ++p) {
     const double pivot = std::sqrt(at(front, p, p));
     for (int i = p; i < height; ++i) l[i] = at(front, i, p) /= pivot;
-    for (int j = p + 1; j < height; ++j) {
+    for (int j = p + 1; j < columns_of(front); ++j) {
       // A column is contiguous above the padding rows, and again below them.
       const int split = std::max(j, front.width);
       for (const auto& [begin, end] : {std::pair(j, split), std::pair(split, height)}) {

@@ -78,6 +78,25 @@ TEST_P(AnyBackEnd, GpuMemoryDoesNotCrossTheLinkToAResidentFactor) {
   EXPECT_LT(after.bytes_from_device - before.bytes_from_device, a.n * scalar_bytes);
 }
 
+TEST_P(AnyBackEnd, GpuMemoryDrawsASmallProblemToTheGpuButNoTinyOne) {
+  options_.accel = Accel::automatic;
+  options_.accel_memory = 0;
+  for (const auto& [spec, gains] : {std::pair("ratings:8000", true), {"laplace2d:20", false}}) {
+    const SymmetricMatrix a = matrices::generate(spec);
+    Solver first = factored(a, options_);
+    Solver second(options_);
+    second.share_analysis(first);
+    ASSERT_FALSE(first.statistics().accel.used);
+    for (Solver* solver : {&first, &second}) {
+      solver->factorize(GpuArray(a.values).span(), 0, Memory::gpu);
+      const AccelStatistics accel = solver->statistics().accel;
+      EXPECT_EQ(accel.used, gains && options_.accel_mode != AccelMode::offload) << accel.reason;
+      EXPECT_TRUE(solves(*solver, a));
+    }
+    EXPECT_EQ(first.logdet(), second.logdet());
+  }
+}
+
 TEST_P(AnyBackEnd, GpuMemoryThatIsNotFiniteIsNamedAndKept) {
   const SymmetricMatrix a = matrices::generate("laplace2d:70");
   Solver solver = factor(a);

@@ -48,6 +48,35 @@ MadeTree make_tree_around(Index width, Index below) {
                    width * 1000 + below);
 }
 
+MadeTree make_tree_with_crowds(Index root_width) {
+  std::vector<Supernode> fronts;
+  const auto add_crowd = [&](Index count, Index width, Index below, Index parent) {
+    const Index self = static_cast<Index>(fronts.size()) + count;
+    for (Index c = 0; c < count; ++c) {
+      const Index rows = std::min(width + below, c == 31 ? 300 : 220) - c % 7;
+      fronts.push_back({0, c < 20 ? 1 + c / 2 : 1, c % 10 == 0 ? 1 + c % 40 : rows, self});
+    }
+    fronts.push_back({0, width, below, parent});
+  };
+  add_crowd(178, 150, 70, 249);
+  add_crowd(70, root_width, 0, none);
+  return make_tree(std::move(fronts));
+}
+
+MadeTree make_hub_with_equal_terms(Index children, Index width) {
+  std::vector<Supernode> fronts(children, {0, width, 1, children});
+  fronts.push_back({0, 1, 0, none});
+  MadeTree made = make_tree(std::move(fronts));
+  SymmetricMatrix& a = made.a;
+  for (Index j = 0; j < a.n; ++j) {
+    for (Count p = a.column_start[j]; p < a.column_start[j + 1]; ++p) {
+      a.values[p] = a.rows[p] == a.n - 1 && j % width == 0 ? -1 : 0;
+    }
+    diagonal_of(a, j) = j < a.n - 1 ? 3 : children;
+  }
+  return made;
+}
+
 MadeTree make_open_tree(Index width, Index below) {
   MadeTree made = make_tree({{0, 5, (width + below) / 2, 1},
                              {0, width, below, 3},

@@ -21,6 +21,14 @@ struct AssemblyTree {
     return std::span(parent_positions).subspan(row_start[front], fronts[front].below);
   }
 
+  [[nodiscard]] bool is_crowded(Index front) const {
+    return front != none && forest.children(front).size() >= least_crowd;
+  }
+  [[nodiscard]] bool is_folded(Index front) const {
+    return fronts[front].width <= widest_folded && forest.children(front).empty() &&
+           is_crowded(fronts[front].parent);
+  }
+
   /// The entries of A in a front.
   [[nodiscard]] Count first_entry(Index front) const {
     return entry_start[fronts[front].first_column];

@@ -29,6 +29,11 @@ struct Supernode {
 /// front of a mesh is.
 constexpr std::size_t least_crowd = 64;
 
+/// A leaf of a crowded front with at most this many pivots is *folded* into it: the leaf forms only
+/// its panel, and the parent takes the products from there. The crowd's update matrices would take
+/// many times L's memory.
+constexpr Index widest_folded = 8;
+
 /// With the zeros that pad them.
 double total_flops(std::span<const Supernode> supernodes);
 

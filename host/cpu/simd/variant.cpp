@@ -4,6 +4,7 @@
 
 #include "cpu/simd/block_kernels.hpp"
 #include "cpu/simd/column_kernels.hpp"
+#include "cpu/simd/leaf_kernels.hpp"
 #include "cpu/simd/vector_kernels.hpp"
 
 namespace cholfact {
@@ -14,14 +15,15 @@ extern const Kernels CHOLFACT_KERNELS{.subtract_outer = subtract_outer,
                                       .cholesky = cholesky,
                                       .solve_right = solve_right,
                                       .extend_add = extend_add,
-                                      .fold = fold,
-                                      .drain = drain,
                                       .subtract_product = subtract_product,
                                       .solve_back = solve_back,
                                       .vector_forward = vector_forward,
                                       .vector_solve_forward = vector_solve_forward,
                                       .vector_backward = vector_backward,
                                       .vector_solve_backward = vector_solve_backward,
+                                      .fold = fold,
+                                      .leaf_forward = leaf_forward,
+                                      .leaf_backward = leaf_backward,
                                       .columns_forward = columns_forward,
                                       .columns_backward = columns_backward};
 

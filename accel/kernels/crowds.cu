@@ -1,0 +1,181 @@
+// The sum of a crowd's update matrices, column by column. A warp adds the children that reach its
+// column one after another, with a lane for each of their rows.
+
+#include "kernels/launch.cuh"
+#include "kernels/stopwatch.cuh"
+
+namespace accel {
+namespace {
+
+constexpr int block_warps = 4;
+
+/// The children, or the parts, whose loads a lane starts together.
+constexpr int batch = 8;
+
+/// A sum that keeps what its additions round away, so that its error does not grow with the crowd:
+/// T. Ogita, S. M. Rump and S. Oishi, "Accurate sum and dot product", SIAM J. Sci. Comput. 26
+/// (2005).
+struct alignas(16) LongSum {
+  Scalar sum;
+  Scalar lost;
+
+  __device__ void add(Scalar term) {
+    const Scalar next = sum + term;
+    const Scalar taken = next - sum;
+    *this = {next, lost + ((sum - (next - taken)) + (term - taken))};
+  }
+  [[nodiscard]] __device__ Scalar value() const { return sum + lost; }
+};
+
+/// Some rows of one column of a child's update matrix. For a folded child, they are rows of its
+/// panel instead, which the row at `factors` multiplies.
+struct alignas(16) Piece {
+  const Scalar* values;
+  const int* positions;
+  int count;
+  int stride;
+  int folded_width;
+  int factors;
+
+  /// The value in a row is minus the sum over p of these pairs' products.
+  [[nodiscard]] __device__ double2 pair(int row, int p) const {
+    const Scalar* const column = values + Offset{p} * stride;
+    return {row < count && p < max(folded_width, 1) ? __ldg(column + row) : 0,
+            row < count && p < folded_width ? __ldg(column + factors) : -1};
+  }
+
+  __device__ void skip(int rows) {
+    values += rows;
+    positions += rows;
+    count -= rows;
+    factors -= rows;
+  }
+};
+
+/// The first of some increasing positions that is at least this one, or their end.
+__device__ int first_from(const int* positions, Span some, int position) {
+  while (some.size() > 0) {
+    const int middle = some.begin + some.size() / 2;
+    some = positions[middle] < position ? Span{middle + 1, some.end} : Span{some.begin, middle};
+  }
+  return some.begin;
+}
+
+__device__ Piece piece_of(const DeviceTree& tree, Term term, const ColumnSum& task) {
+  const Child child = tree.children[term.child];
+  const int* const positions = tree.parent_positions + child.rows;
+  Span rows{term.row, child.below};
+  if (positions[rows.end - 1] >= task.rows.end)
+    rows.end = first_from(positions, rows, task.rows.end);
+  if (task.rows.begin > task.column) rows.begin = first_from(positions, rows, task.rows.begin);
+  const Offset column = child.update.column(child.folded_width == 0 ? term.row : 0);
+  return {tree.arena + column + rows.begin,
+          positions + rows.begin,
+          rows.size(),
+          child.update.stride,
+          child.folded_width,
+          term.row - rows.begin};
+}
+
+/// A warp's shared memory.
+struct SharedStorage {
+  LongSum sums[summed_rows];
+  /// Those of the lanes that have rows left, followed by empty ones.
+  Piece pieces[warp_size];
+};
+
+/// Adds the first 32 rows of some pieces. `sums` starts at `first_row`.
+__device__ void add_batch(const Piece* pieces, int widest, LongSum* sums, int first_row) {
+  int rows[batch];
+  Scalar values[batch] = {};
+#pragma unroll
+  for (int b = 0; b < batch; ++b) {
+    rows[b] = lane() < pieces[b].count ? __ldg(pieces[b].positions + lane()) : -1;
+  }
+  for (int p = 0; p < widest; ++p) {
+    double2 pairs[batch];
+#pragma unroll
+    for (int b = 0; b < batch; ++b) pairs[b] = pieces[b].pair(lane(), p);
+#pragma unroll
+    for (int b = 0; b < batch; ++b) values[b] -= pairs[b].x * pairs[b].y;
+  }
+#pragma unroll
+  for (int b = 0; b < batch; ++b) {
+    if (rows[b] >= 0) sums[rows[b] - first_row].add(values[b]);
+    __syncwarp();
+  }
+}
+
+__device__ void add_terms(const DeviceTree& tree, const ColumnSum& task, SharedStorage& storage) {
+  for (int first = 0; first < task.terms.count; first += warp_size) {
+    Piece own{};
+    if (first + lane() < task.terms.count) {
+      own = piece_of(tree, tree.terms[task.terms.first + first + lane()], task);
+    }
+    const int widest = __reduce_max_sync(whole_warp, max(own.folded_width, 1));
+    for (; const unsigned left = __ballot_sync(whole_warp, own.count > 0); own.skip(warp_size)) {
+      const unsigned earlier = (1U << lane()) - 1;
+      storage
+          .pieces[own.count > 0 ? __popc(left & earlier) : __popc(left) + __popc(~left & earlier)] =
+          own;
+      __syncwarp();
+      for (int b = 0; b < __popc(left); b += batch) {
+        add_batch(storage.pieces + b, widest, storage.sums, task.rows.begin);
+      }
+    }
+  }
+}
+
+/// Leaves this part's sums with the others'. The last part to do so replaces its own with the sums
+/// of all, in their order, and returns true.
+__device__ bool join_parts(const DeviceTree& tree, const ColumnSum& task, LongSum* sums) {
+  const Offset length = task.rows.size();
+  Scalar* const partial = tree.partial_sums + task.first_partial;
+  for (int i = lane(); i < length; i += warp_size)
+    partial[task.part * length + i] = sums[i].value();
+  __threadfence();
+  __syncwarp();
+  const int earlier = lane() == 0 ? atomicAdd(tree.arrivals + task.counter, 1) : 0;
+  if (from_lane(earlier, 0) + 1 < task.parts) return false;
+  __syncwarp();
+  __threadfence();
+  for (int i = lane(); i < length; i += warp_size) {
+    LongSum whole{};
+#pragma unroll batch
+    for (int part = 0; part < task.parts; ++part) whole.add(__ldcg(partial + part * length + i));
+    sums[i] = whole;
+  }
+  return true;
+}
+
+__global__ void __launch_bounds__(block_warps* warp_size, 5)
+    sum_crowds(const __grid_constant__ DeviceTree tree, SumCrowds step, WaveClock* clock) {
+  __shared__ SharedStorage storages[block_warps];
+  Stopwatch stopwatch(clock, block_warps);
+  const int number = static_cast<int>(blockIdx.x) * block_warps + warp();
+  if (number >= step.tasks.count) return;
+  const ColumnSum task = tree.column_sums[step.tasks.first + number];
+  SharedStorage& storage = storages[warp()];
+  for (int i = lane(); i < task.rows.size(); i += warp_size) storage.sums[i] = {};
+  add_terms(tree, task, storage);
+  if (task.parts == 1 || join_parts(tree, task, storage.sums)) {
+    const Front front = tree.fronts[task.front];
+    for (int i = lane(); i < task.rows.size(); i += warp_size) {
+      tree.arena[front.at(task.rows.begin + i, task.column)] = storage.sums[i].value();
+    }
+  }
+  stopwatch.lap(Work::assembly);
+}
+
+}  // namespace
+
+cudaError_t prepare_crowds() {
+  return grant_shared(sum_crowds, 0);
+}
+
+Launch launch_of(const SumCrowds& step, const DeviceTree& tree, WaveClock* clock) {
+  const Grid grid{divide_up(step.tasks.count, block_warps), block_warps * warp_size, 0};
+  return {sum_crowds, grid, false, tree, step, clock};
+}
+
+}  // namespace accel
