@@ -32,11 +32,11 @@ class Runs:
 
     def solve(self, file: Path, threads: int, *options: str | Path, on_ranks: bool = False) -> Row:
         report = self.report(file, on_ranks, "--threads", str(threads), *options)
-        peak = report["memory"]["peak_bytes"] - self.idle[on_ranks]
+        peak = max(report["memory"]["peak_bytes"] - self.idle[on_ranks], 1)
         return report | {"peak": peak, "predicted": report["memory"]["predicted_bytes"] / peak}
 
-    def memory(self, file: Path) -> tuple[Row, Row]:
-        """Return the run on one thread, and each prediction over its peak."""
+    def memory(self, file: Path) -> Row:
+        """Return the peaks, and each prediction over its peak."""
         alone, shared = self.solve(file, 1), self.solve(file, THREADS)
         vectors = self.folder / "b.txt"
         vectors.write_text(("1 " * VECTORS + "\n") * alone["n"])
@@ -44,17 +44,21 @@ class Runs:
         runs.append(self.solve(file, 1, on_ranks=True))
         row = {name: run["predicted"] for name, run in zip(PREDICTIONS, runs, strict=True)}
         sizes = {"mib": alone["peak"] >> 20, "rise": shared["peak"] / alone["peak"]}
-        return alone, sizes | row | {"error": max(run["backward_error"] for run in runs)}
+        return sizes | row | {"error": max(run["backward_error"] for run in runs)}
+
+    def quickest(self, file: Path, repeat: int) -> Row:
+        return min((self.solve(file, 1) for _ in range(repeat)), key=seconds_of)
+
+
+def seconds_of(run: Row) -> float:
+    return float(sum(run["seconds"][stage] for stage in ("analyse", "factor", "solve")))
 
 
 def growth(small: Row, large: Row) -> Row:
     """Time is set beside the faster growing of flops and entries, and memory beside entries."""
     flops, entries, peak = (large[key] / max(small[key], 1) for key in ("flops", "nnz_l", "peak"))
-    early, late = (
-        sum(run["seconds"][stage] for stage in ("analyse", "factor", "solve"))
-        for run in (small, large)
-    )
-    return {"time_growth": late / early / max(flops, entries), "memory_growth": peak / entries}
+    seconds = seconds_of(large) / seconds_of(small)
+    return {"time_growth": seconds / max(flops, entries), "memory_growth": peak / entries}
 
 
 def main() -> None:
@@ -62,18 +66,22 @@ def main() -> None:
     kinds = f"a file, a network's SPEC, or one of {', '.join(PATTERNS)}"
     parser.add_argument("matrices", nargs="*", default=list(PATTERNS), metavar="MATRIX", help=kinds)
     parser.add_argument("--ranks", type=positive, default=4)
+    parser.add_argument(
+        "--repeat", type=positive, default=3, help="runs, of which the quickest counts"
+    )
     arguments = parser.parse_args()
     study = Study(arguments)
     runs = Runs(arguments.build, Path(study.scratch.name), arguments.ranks)
     rows: list[Row] = []
     for matrix in arguments.matrices:
         if Path(matrix).exists():
-            rows.append({"matrix": Path(matrix).name} | runs.memory(Path(matrix))[1])
+            rows.append({"matrix": Path(matrix).name} | runs.memory(Path(matrix)))
             continue
         kind, _, size = PATTERNS.get(matrix, matrix).partition(":")
-        large, row = runs.memory(runs.generate(f"{kind}:{size}"))
-        small = runs.solve(runs.generate(f"{kind}:{max(int(size) // 10, 1)}"), 1)
-        rows.append({"matrix": matrix} | row | growth(small, large))
+        small = runs.quickest(runs.generate(f"{kind}:{max(int(size) // 10, 1)}"), arguments.repeat)
+        file = runs.generate(f"{kind}:{size}")
+        large = runs.quickest(file, arguments.repeat)
+        rows.append({"matrix": matrix} | runs.memory(file) | growth(small, large))
     growths = ["time_growth", "memory_growth"]
     print_table(rows, ["matrix", "mib", "rise", *PREDICTIONS, "error", *growths])
     study.write("pattern-memory", rows)

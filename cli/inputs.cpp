@@ -21,7 +21,7 @@ bool may_start_gpu(const Arguments& arguments, Index n, Count entries) {
 }  // namespace
 
 Count Inputs::bytes() const {
-  const Count vectors = 2 * Count{std::max(b.columns, 1)};
+  const Count vectors = 2 * Count{std::max(b.columns, 1)} + 4;
   return std::ssize(a.rows) * Count{sizeof(Index) + sizeof(Scalar)} +
          a.n * (Count{sizeof(Count)} + vectors * Count{sizeof(Scalar)});
 }

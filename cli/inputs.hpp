@@ -8,7 +8,7 @@
 namespace cholfact::cli {
 
 struct Inputs {
-  /// The memory of A, b and x.
+  /// The memory of A, b and x, and of the check of x.
   [[nodiscard]] Count bytes() const;
 
   SymmetricMatrix a;

@@ -18,6 +18,7 @@ cholfact_add_solver_library(cholfact_mpi mpi
   layout/share_layout.cpp
   links.cpp
   mapping/bisection.cpp
+  mapping/bundles.cpp
   mapping/grid.cpp
   mapping/subcubes.cpp
   node.cpp

@@ -25,7 +25,8 @@ Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options,
   statistics.nnz_l = elimination.nnz_l;
   statistics.flops = elimination.flops;
   statistics.ordering = method;
-  statistics.predicted_bytes = peak_bytes;
+  // Most steps give each worker a mark for every row, which pages round up.
+  statistics.predicted_bytes = peak_bytes + 6 * Count{a.n} * (workers.count() - 1);
   AssemblyTree tree = build_assembly_tree(pattern_of(a), group(elimination, workers), workers);
   tree.dictated = method == Ordering::natural ? identity_permutation(a.n) : options.permutation;
   return {std::move(tree), statistics};

@@ -57,8 +57,10 @@ class LocalSolver::LocalProblem final : public Problem {
     result.threads = factor_->threads();
     result.accel = factor_->accel_statistics();
     const Count kept = analysis.tree.bytes() + own.fingerprint.bytes() + mirrors.bytes();
+    // malloc keeps some of what the analysis has freed, and more for each thread.
+    const Count unreturned = std::min(result.predicted_bytes / 4, Count{4 + result.threads} << 20);
     result.predicted_bytes =
-        std::max(result.predicted_bytes, kept + factor_->bytes(right_hand_sides_));
+        std::max(result.predicted_bytes, kept + unreturned + factor_->bytes(right_hand_sides_));
     return result;
   }
 

@@ -29,6 +29,13 @@ class Planner {
         plan_(plan),
         depth_(depths_of(tree.fronts)),
         sources_(tree.front_count(), Source::cpu) {
+    plan_.panels = PanelLayout(tree.front_count());
+    plan_.updates.assign(tree.front_count(), {});
+    plan_.update_strides.assign(tree.front_count(), 0);
+    plan_.folded.resize(tree.front_count());
+    plan_.steps.clear();
+    plan_.streamed_offsets.clear();
+    plan_.stack_offsets.clear();
     for (Index f = 0; gpu.offloads && f < tree.front_count(); ++f) {
       if (gpu.offloads(tree.fronts[f])) sources_[f] = Source::offloaded;
     }
@@ -71,13 +78,16 @@ class Planner {
     std::erase_if(plan_.top, [&](Index f) { return sources_[f] == Source::streamed; });
   }
 
-  /// Light fronts go first, a depth at a time. The others and their ancestors follow one by one.
-  void form_steps() {
+  /// Light fronts go first, a depth at a time. The others and their ancestors follow one by one. To
+  /// save memory, so do all that have a block of their update matrix for each worker.
+  void form_steps(bool saves_memory) {
     std::vector<Index>& top = plan_.top;
     std::vector<bool> alone(tree_.front_count());
     for (const Index f : top) {
       const Supernode& front = tree_.fronts[f];
-      if (sources_[f] != Source::cpu || front.cost() > heavy_cost_per_worker * plan_.workers) {
+      const Count side = UpdateMatrix::block_count(front);
+      if (sources_[f] != Source::cpu || front.cost() > heavy_cost_per_worker * plan_.workers ||
+          (saves_memory && side * (side + 1) / 2 >= plan_.workers)) {
         alone[f] = true;
       }
       if (alone[f] && front.parent != none) alone[front.parent] = true;
@@ -199,16 +209,15 @@ class Planner {
 
 }  // namespace
 
-CpuPlan::CpuPlan(const AssemblyTree& tree, int threads, const GpuShare& gpu)
-    : panels(tree.front_count()),
-      updates(tree.front_count()),
-      update_strides(tree.front_count()),
-      folded(tree.front_count()),
-      crowds(tree) {
-  Planner planner(tree, gpu, *this);
-  planner.split(threads);
-  planner.form_steps();
-  planner.place_updates(planner.place_panels());
+// Where hubs make every update matrix large, those of a whole depth would far outweigh L.
+CpuPlan::CpuPlan(const AssemblyTree& tree, int threads, const GpuShare& gpu) : crowds(tree) {
+  for (const bool saves_memory : {false, true}) {
+    Planner planner(tree, gpu, *this);
+    planner.split(threads);
+    planner.form_steps(saves_memory);
+    planner.place_updates(planner.place_panels());
+    if (workers == 1 || arena_size <= 3 * panels.size) break;
+  }
   solves = {tree, workers};
 }
 

@@ -27,8 +27,13 @@ struct Division {
 
 class Mapper {
  public:
-  Mapper(const AssemblyTree& tree, Index block_size, const SharingCosts& costs)
-      : tree_(tree), block_size_(block_size), costs_(costs), work_(subtree_costs(tree.fronts)) {}
+  Mapper(const AssemblyTree& tree, Index block_size, const SharingCosts& costs,
+         const std::vector<bool>& unshared)
+      : tree_(tree),
+        block_size_(block_size),
+        costs_(costs),
+        unshared_(unshared),
+        work_(subtree_costs(tree.fronts)) {}
 
   [[nodiscard]] std::vector<Subtree> subtrees_under(Index front) const {
     std::vector<Subtree> subtrees;
@@ -49,7 +54,8 @@ class Mapper {
     Count best_shared = 0;
     double best_time = std::numeric_limits<double>::infinity();
     for (Count next_try = 0;;) {
-      if (std::ssize(shared) >= next_try || heap.empty()) {
+      const bool is_last = heap.empty() || (!unshared_.empty() && unshared_[heap.front().root]);
+      if (std::ssize(shared) >= next_try || is_last) {
         next_try = std::ssize(shared) + 1 + std::ssize(heap) / subtrees_per_step;
         if (Bisection split = bisect(heap, ranks); shared_time + split.time < best_time) {
           best_time = shared_time + split.time;
@@ -57,7 +63,7 @@ class Mapper {
           best = std::move(split);
         }
       }
-      if (heap.empty() || shared_time + work_left / ranks >= best_time * (1 - tolerance)) break;
+      if (is_last || shared_time + work_left / ranks >= best_time * (1 - tolerance)) break;
 
       const Index root = replace_heaviest_by_children(heap);
       shared.push_back(root);
@@ -90,6 +96,7 @@ class Mapper {
   const AssemblyTree& tree_;
   Index block_size_;
   SharingCosts costs_;
+  const std::vector<bool>& unshared_;
   /// Of each front's subtree.
   std::vector<double> work_;
 };
@@ -97,8 +104,8 @@ class Mapper {
 }  // namespace
 
 std::vector<Range> map_to_subcubes(const AssemblyTree& tree, int ranks, Index block_size,
-                                   const SharingCosts& costs) {
-  const Mapper mapper(tree, block_size, costs);
+                                   const SharingCosts& costs, const std::vector<bool>& unshared) {
+  const Mapper mapper(tree, block_size, costs, unshared);
   std::vector<Range> ranks_of(tree.front_count());
   std::vector<Group> groups{{{0, ranks}, mapper.subtrees_under(none)}};
   while (!groups.empty()) {

@@ -24,10 +24,12 @@ constexpr SharingCosts sharing_costs_with_gpus{.slowdown = 0.8};
 ///
 /// A group of ranks splits in two, and its subtrees into two sets of matching work, which makes the
 /// top of the tree binary. Where no such sets exist, the whole group takes on the root of the
-/// heaviest subtree, and tries again with that root's children in its place.
+/// heaviest subtree, and tries again with that root's children in its place. `unshared` is empty,
+/// or says for each front whether it must stay individual.
 ///
 /// After A. Gupta, G. Karypis and V. Kumar, IEEE TPDS 8 (1997), whom RankFactor cites in full.
 std::vector<Range> map_to_subcubes(const AssemblyTree& tree, int ranks, Index block_size,
-                                   const SharingCosts& costs = {});
+                                   const SharingCosts& costs = {},
+                                   const std::vector<bool>& unshared = {});
 
 }  // namespace cholfact::mpi

@@ -16,11 +16,16 @@ DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLa
   if (costs) planned.accel = Accel::off;
   auto [tree, statistics, suits_gpu] = analyse_for_device(pattern, planned, ranks);
   const Count tree_bytes = tree.bytes();
+  if (statistics.predicted_bytes > Count{32} << 20) return_freed_memory();
   if (!costs) costs = suits_gpu ? sharing_costs_with_gpus : SharingCosts();
   Permutation dictated = tree.dictated;
-  std::vector<RankPart> parts = divide(std::move(tree), layout, statistics.block_size, *costs);
-  statistics.predicted_bytes =
-      std::max(statistics.predicted_bytes, tree_bytes + archived_size(parts));
+  std::vector<RankPart> parts =
+      divide(std::move(tree), layout, statistics.block_size, *costs, options.threads);
+  // Dividing notes an owner and a place for each value, and later several for each row.
+  const Count dividing =
+      std::max(16 * std::ssize(pattern.rows), archived_size(parts) + 60 * Count{pattern.n});
+  statistics.predicted_bytes = bytes_of(pattern.column_start, pattern.rows) +
+                               std::max(statistics.predicted_bytes, tree_bytes + dividing);
   return {std::move(parts), std::move(statistics), std::move(dictated)};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "mapping/bundles.hpp"
 #include "parts/shares.hpp"
 #include "parts/subforests.hpp"
 #include "support/text.hpp"
@@ -123,10 +124,11 @@ void route_vectors(const AssemblyTree& tree, std::vector<Spot> spots, const Inpu
 }  // namespace
 
 std::vector<RankPart> divide(AssemblyTree tree, const InputLayout& layout, Index block_size,
-                             const SharingCosts& costs) {
+                             const SharingCosts& costs, int threads) {
   std::vector<RankPart> parts(layout.first_row.size() - 1);
-  const std::vector<Range> ranks_of =
-      map_to_subcubes(tree, static_cast<int>(parts.size()), block_size, costs);
+  const auto ranks = static_cast<int>(parts.size());
+  const std::vector<bool> bundles = bundle_crowds(tree, ranks, threads);
+  const std::vector<Range> ranks_of = map_to_subcubes(tree, ranks, block_size, costs, bundles);
   route_values(tree, ranks_of, block_size, layout, parts);
   const std::vector<Index> local_front = extract_subforests(tree, ranks_of, parts);
   std::vector<Spot> vector_spots(tree.n());

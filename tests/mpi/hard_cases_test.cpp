@@ -3,6 +3,7 @@
 #include "generators.hpp"
 #include "mpi/across_ranks.hpp"
 #include "support/hard_problems.hpp"
+#include "support/made_trees.hpp"
 
 // Faults that other solvers' users have met, and the means to judge a solution, across ranks.
 namespace cholfact::test {
@@ -70,6 +71,18 @@ TEST_F(AcrossRanks, PivotsConditionAndRefinementAreThoseOfOneProcess) {
       EXPECT_LE(backward_error(a, x, b), 1e-16);
       EXPECT_TRUE(
           fails_with(ErrorKind::bad_input, "most_steps", [&] { solver.refine(a, b, x, -1); }));
+    });
+  }
+}
+
+TEST_F(AcrossRanks, TheManyTermsOfHubsAreSummedAccurately) {
+  for (const SymmetricMatrix& whole :
+       {make_hub_with_equal_terms(30'000, 1).a, matrices::generate("ratings:3000")}) {
+    on_ranks(3, [&](const Communicator& ranks) {
+      const SymmetricMatrix& a = held_by(0, ranks, whole);
+      mpi::Solver solver = factored(ranks, whole, options_);
+      const DenseMatrix b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)});
+      EXPECT_LE(backward_error(a, solver.solve(b), b), 2e-15);
     });
   }
 }

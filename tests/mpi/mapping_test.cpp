@@ -5,6 +5,7 @@
 
 #include "generators.hpp"
 #include "layout/load.hpp"
+#include "mapping/bundles.hpp"
 #include "node.hpp"
 #include "parts/divide.hpp"
 #include "support/expectations.hpp"
@@ -88,6 +89,29 @@ TEST(Subcubes, EqualChildrenGetHalvesAndLopsidedOnesTheirProportion) {
 TEST(Subcubes, AThinChainStaysOnOneRank) {
   const AssemblyTree tree = tree_of(matrix_with(200'000, chain_edges(200'000)), Ordering::natural);
   for (const Range ranks : map_to_subcubes(tree, 64, 128)) ASSERT_EQ(ranks.size(), 1);
+}
+
+TEST(Bundles, ThinOutACrowdAndStayIndividual) {
+  constexpr Index crowd = 20'000;
+  for (const int count : {2, 5, 16}) {
+    AssemblyTree tree = make_hub_with_equal_terms(crowd, 2).tree;
+    const std::vector<bool> has_adopted = bundle_crowds(tree, count, 2);
+    const std::vector<Range> ranks = map_to_subcubes(tree, count, 8, {}, has_adopted);
+    const auto bundles = tree.forest.children(crowd);
+    EXPECT_GE(std::ssize(bundles), count);
+    EXPECT_LE(std::ssize(bundles), 5 * count);
+    std::set<Index> owners;
+    for (const Index bundle : bundles) {
+      EXPECT_TRUE(has_adopted[bundle] && ranks[bundle].size() == 1);
+      owners.insert(ranks[bundle].begin);
+    }
+    EXPECT_EQ(owners.size(), count);
+  }
+}
+
+TEST(Bundles, LeaveAMeshAlone) {
+  AssemblyTree tree = tree_of(matrices::generate("laplace3d:16"));
+  EXPECT_EQ(std::ranges::count(bundle_crowds(tree, 4, 1), true), 0);
 }
 
 TEST(Prediction, BalancesGridsAndForestsOnAnyNumberOfRanks) {

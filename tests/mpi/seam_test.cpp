@@ -106,6 +106,11 @@ TEST_F(SharedGpus, WithUCachingTheBlockSizeHardlyChangesTheBytes) {
 
 TEST_F(SharedGpus, WhateverHappensToAnyCallTheAnswerIsRightOrTheErrorCommon) {
   const SymmetricMatrix a = matrices::generate("laplace3d:13");
+  // Ordering anew would take much of each run.
+  options_.permutation =
+      factored(a, {.ordering = Ordering::metis, .permutation = {}, .accel = Accel::off})
+          .permutation();
+  options_.ordering = Ordering::given;
   options_.accel_cutoff = 24;
   options_.block_size = 48;
   on_ranks(4, [&](const Communicator& ranks) {

@@ -31,7 +31,7 @@ class Report(ProgramTest):
 
         def predicted(columns):
             rhs = self.file(("1 " * columns + "\n") * 900, "b.txt")
-            report = self.report("cholfact-cpu", "--analyse-only", "--rhs", rhs, matrix)
+            report = self.report("cholfact-cpu", "--rhs", rhs, matrix)
             return report["memory"]["predicted_bytes"]
 
         # Past 32 vectors, only b and x grow.

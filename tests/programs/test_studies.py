@@ -17,6 +17,19 @@ from harness import (
 )
 
 
+def result_of(seconds, copies):
+    stages = ["analyse", "factor", "refactor", "solve", "solve64"]
+    return dict(about="x", n=1, nnz_l=100, backward_errors=[0], same_bits=True) | {
+        "seconds": dict.fromkeys(stages, seconds),
+        "copy_seconds": dict.fromkeys(stages, copies),
+        "setup_seconds": 0,
+        "peak_bytes": 1,
+        "predicted_bytes": 0,
+        "gpu_bytes": 1280,
+        "predicted_gpu_bytes": 1250,
+    }
+
+
 class Studies(ProgramTest):
     def setUp(self):
         super().setUp()
@@ -101,21 +114,13 @@ class Studies(ProgramTest):
         self.assertFalse((self.folder / "blocks.csv").exists())
 
     def test_versus_cudss_checks_each_target(self):
-        def result(seconds, copies):
-            stages = ["analyse", "factor", "refactor", "solve", "solve64"]
-            return dict(about="x", n=1, nnz_l=100, backward_errors=[0], same_bits=True) | {
-                "seconds": dict.fromkeys(stages, seconds),
-                "copy_seconds": dict.fromkeys(stages, copies),
-                "setup_seconds": 0,
-                "peak_bytes": 1,
-                "predicted_bytes": 0,
-                "gpu_bytes": 1280,
-                "predicted_gpu_bytes": 1250,
-            }
-
-        ours = {"part": result(1, 0), "lap3d40": result(9, 0)}
-        theirs = dict.fromkeys(ours, result(9, 3))
-        results = {"cholfact-gpu": ours, "cholfact-vram": {"part": result(3, 2.5)}, "cudss": theirs}
+        ours = {"part": result_of(1, 0), "lap3d40": result_of(9, 0)}
+        theirs = dict.fromkeys(ours, result_of(9, 3))
+        results = {
+            "cholfact-gpu": ours,
+            "cholfact-vram": {"part": result_of(3, 2.5)},
+            "cudss": theirs,
+        }
         path = self.file(json.dumps(results), "results.json")
         output = self.script("versus_cudss", path).stdout
         self.assertIn("Refactorization, geometric mean: 3.00 (at least 2: met)", output)
@@ -128,6 +133,29 @@ class Studies(ProgramTest):
         self.assertTrue((self.folder / "versus-cudss.png").exists())
         path.write_text(json.dumps({"cholfact-gpu": ours}))
         self.assertIn("does not hold results", self.script("versus_cudss", path).stderr)
+
+    def test_versus_patterns_takes_the_faster_peer_and_leaves_out_copies(self):
+        results = {
+            "cholfact-vram": {"roads": result_of(3, 2)},
+            "cudss": {"roads": result_of(9, 4)},
+            "cholfact-cpu": {"roads": result_of(2, 0)},
+            "pardiso": {"roads": result_of(8, 0)},
+            "cholmod": {"roads": result_of(4, 0)},
+        }
+        path = self.file(json.dumps(results), "results.json")
+        script = ROOT / "bench" / "versus_patterns.py"
+        output = run(python_with_matplotlib(), "-B", script, path).stdout
+        self.assertIn("GPU refactorization, geometric mean: 5.00 (at least 4: met)", output)
+        self.assertIn("CPU refactorization, geometric mean: 2.00 (at least 3: MISSED)", output)
+
+    def test_pattern_memory_has_growth_only_for_generated_matrices(self):
+        self.need("solver")
+        result = self.script("pattern_memory", "roads:3000", SAMPLE, "--ranks", 2, "--repeat", 1)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        with (self.folder / "pattern-memory.csv").open() as file:
+            roads, sample = csv.DictReader(file)
+        self.assertLessEqual(float(roads["error"]), 1e-14)
+        self.assertTrue(roads["time_growth"] and not sample["time_growth"])
 
     def test_auto_times_whole_runs_and_stops_at_a_bad_file(self):
         result = self.script("auto", SAMPLE, "--repeat", 1)

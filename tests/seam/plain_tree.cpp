@@ -100,18 +100,24 @@ void PlainTree::assemble(int f, const double* values, double shift) {
     }
     at(front, j, j) += shift;
   }
+  // As on the GPU, the rounding errors of a sum must not grow with the number of children.
+  const std::int64_t height = height_of(front);
+  std::vector<long double> sums(tables_->children[f].empty() ? 0 : height * height);
   for (const int c : tables_->children[f]) {
     const accel_front& child = tables_->fronts[c];
     const int* const positions = tables_->parent_positions.data() + child.rows_offset;
     for (int j = 0; j < child.below; ++j) {
       for (int i = j; i < child.below; ++i) {
-        double& sum = at(front, positions[i], positions[j]);
+        long double& sum = sums[positions[i] + height * positions[j]];
         if (!is_folded(child)) sum += at(child, child.width + i, child.width + j);
         for (int p = 0; is_folded(child) && p < child.width; ++p) {
           sum -= at(child, child.width + i, p) * at(child, child.width + j, p);
         }
       }
     }
+  }
+  for (int j = 0; j < height && !sums.empty(); ++j) {
+    for (int i = j; i < height; ++i) at(front, i, j) += static_cast<double>(sums[i + height * j]);
   }
 }
 
@@ -164,15 +170,17 @@ void PlainTree::copy_diagonal(double* diagonal) {
 }
 
 void PlainTree::forward(double* y) {
-  const std::vector<double> b(y, y + n());
-  for (int i = 0; i < n(); ++i) y[i] = b[tables_->permutation[i]];
+  const int rows = n() + tables_->boundary;
+  std::vector<long double> sums(y, y + rows);
+  for (int i = 0; i < n(); ++i) sums[i] = y[tables_->permutation[i]];
   for (const accel_front& front : tables_->fronts) {
     for (int j = 0; j < front.width; ++j) {
-      const double solved = y[row_at(front, j)] /= at(front, j, j);
+      const long double solved = sums[row_at(front, j)] /= at(front, j, j);
       for (int i = j + 1; i < height_of(front); ++i)
-        y[row_at(front, i)] -= at(front, i, j) * solved;
+        sums[row_at(front, i)] -= at(front, i, j) * solved;
     }
   }
+  for (int i = 0; i < rows; ++i) y[i] = static_cast<double>(sums[i]);
 }
 
 void PlainTree::backward(double* y) {

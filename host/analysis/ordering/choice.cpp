@@ -93,7 +93,8 @@ ChosenOrdering choose_automatically(Pattern pattern, Workers& workers) {
     rivals[r] = is_small ? on_rows(Ordering::amd, pattern, workers, quick_amd_ordering)
                          : reduced.by_quick_amd();
   });
-  const Count peak_bytes = rivals[0].peak_bytes + rivals[1].peak_bytes;
+  const auto [less, more] = std::minmax(rivals[0].peak_bytes, rivals[1].peak_bytes);
+  const Count peak_bytes = more + (workers.count() > 1 ? less : 0);
   ChosenOrdering& better = *std::ranges::min_element(rivals, {}, cost_of);
   return {better.method, std::move(better.elimination), peak_bytes};
 }

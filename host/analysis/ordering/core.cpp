@@ -41,7 +41,11 @@ Permutation cheap_minima(const Graph& graph, Workers& workers) {
   const auto rank_of = [&](Index v) {
     Count rows = 0;
     for (const Index u : graph.neighbours(v)) rows += graph.weight(u);
-    return static_cast<std::uint64_t>(rows) << 32 | scramble(v + Count{graph.n()}) >> 32;
+    // Even numbers first halve a chain that is numbered along its length. Chance would take a
+    // third.
+    const auto parity = static_cast<std::uint64_t>(v % 2);
+    return static_cast<std::uint64_t>(rows) << 32 | parity << 31 |
+           scramble(v + Count{graph.n()}) >> 33;
   };
   Array<std::uint64_t> ranks(graph.n());
   workers.for_each_piece(all, items_per_task, [&](Range some) {

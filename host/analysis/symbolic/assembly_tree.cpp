@@ -92,22 +92,17 @@ void ascend_by_depth(const std::vector<Supernode>& fronts, Workers& workers, con
   }
 }
 
-}  // namespace
-
-AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Workers& workers) {
-  AssemblyTree tree;
-  tree.permutation = std::move(partition.permutation);
-  tree.fronts = std::move(partition.supernodes);
+/// Takes the fronts, and says where their rows will lie.
+void adopt_fronts(AssemblyTree& tree, std::vector<Supernode> fronts) {
+  tree.fronts = std::move(fronts);
   tree.forest = forest_of(tree.fronts);
-
   tree.row_start.assign(1, 0);
   for (const Supernode& front : tree.fronts) {
     tree.row_start.push_back(tree.row_start.back() + front.below);
   }
-  require_memory(2 * tree.row_start.back() * Count{sizeof(Index)} +
-                     std::ssize(a.rows) * Count{sizeof(Index) + sizeof(Count)},
-                 "the symbolic factor");
-  distribute_entries(a, tree, workers);
+}
+
+void find_all_rows_and_maps(AssemblyTree& tree, Workers& workers) {
   tree.rows.resize(tree.row_start.back());
   tree.parent_positions.resize(tree.row_start.back());
   PerWorker<Array<Index>> positions(workers);
@@ -116,7 +111,35 @@ AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Worker
     position.resize(tree.n(), none);
     find_rows_and_maps(tree, f, position);
   });
+}
+
+}  // namespace
+
+AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Workers& workers) {
+  AssemblyTree tree;
+  tree.permutation = std::move(partition.permutation);
+  adopt_fronts(tree, std::move(partition.supernodes));
+  require_memory(2 * tree.row_start.back() * Count{sizeof(Index)} +
+                     std::ssize(a.rows) * Count{sizeof(Index) + sizeof(Count)},
+                 "the symbolic factor");
+  distribute_entries(a, tree, workers);
+  find_all_rows_and_maps(tree, workers);
   return tree;
+}
+
+void rearrange(AssemblyTree& tree, std::vector<Supernode> fronts, Workers& workers) {
+  workers.for_each_piece({0, tree.front_count()}, items_per_task, [&](Range some) {
+    for (Index f = some.begin; f < some.end; ++f) {
+      for (Index& entry :
+           std::span(tree.entry_positions).subspan(tree.first_entry(f), tree.entry_count(f))) {
+        entry = tree.row_at(f, entry);
+      }
+    }
+  });
+  adopt_fronts(tree, std::move(fronts));
+  tree.rows = Array<Index>();
+  tree.parent_positions = Array<Index>();
+  find_all_rows_and_maps(tree, workers);
 }
 
 Permutation places_in(const Permutation& dictated, const Permutation& of_tree) {
