@@ -175,7 +175,8 @@ void PlainTree::forward(double* y) {
   for (int i = 0; i < n(); ++i) sums[i] = y[tables_->permutation[i]];
   for (const accel_front& front : tables_->fronts) {
     for (int j = 0; j < front.width; ++j) {
-      const long double solved = sums[row_at(front, j)] /= at(front, j, j);
+      const double solved = static_cast<double>(sums[row_at(front, j)]) / at(front, j, j);
+      sums[row_at(front, j)] = solved;
       for (int i = j + 1; i < height_of(front); ++i)
         sums[row_at(front, i)] -= at(front, i, j) * solved;
     }
