@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Check the default ordering's fill. On meshes it compares flops with METIS's. On files it compares
-the entries of L, and on patterns the flops, with the better of AMD's and METIS's. Nothing here
-depends on the machine."""
+"""Check the fill of the best ordering effort. On meshes it compares flops with METIS's. On files
+it compares the entries of L, and on patterns the flops, with the better of AMD's and METIS's.
+Nothing here depends on the machine."""
 
 import tempfile
 from pathlib import Path
@@ -21,7 +21,7 @@ from suite import PATTERNS, SUITE
 
 
 def compare(build: Path, name: str, file: Path, key: str, rivals: list[str]) -> Row:
-    ours = analysis_of(build, file)
+    ours = analysis_of(build, file, effort="best")
     theirs = {rival: float(analysis_of(build, file, rival)[key]) for rival in rivals}
     row = {"matrix": name, "chosen": ours["ordering"], key: float(ours[key]), **theirs}
     return row | {"ratio": ours[key] / min(theirs.values())}

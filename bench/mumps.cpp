@@ -46,7 +46,8 @@ class Mumps : public AcrossRanks {
     mumps_.jcn = columns_.data();
     on_leader([&] {
       if (!takes_our_ordering) return;
-      positions_ = inverse(analyse_pattern(a, {}).tree.permutation);
+      AnalysisRun run({});
+      positions_ = inverse(analyse_pattern(a, {}, run).tree.permutation);
       for (Index& position : positions_) ++position;
       mumps_.perm_in = positions_.data();
       control(7) = 1;

@@ -85,9 +85,9 @@ def speed_rows(results: Results, ours: str, peers: list[str], stage: str) -> lis
     return rows
 
 
-def analysis_of(build: Path, file: Path, ordering: str = "auto") -> Row:
+def analysis_of(build: Path, file: Path, ordering: str = "auto", effort: str = "auto") -> Row:
     """Return the command line's report on analysing the file for the CPU."""
-    options = ["--json", "--analyse-only", "--ordering", ordering]
+    options = ["--json", "--analyse-only", "--ordering", ordering, "--ordering-effort", effort]
     report: Row = json.loads(output_of(build / "bin" / "cholfact-cpu", *options, file.absolute()))
     return report
 
@@ -119,7 +119,7 @@ class Study:
         """Return a row for each line. With ranks, the program runs under mpirun."""
         program = self.programs / f"study-{name}"
         if not program.exists():
-            sys.exit(f"{program} is missing. Run scripts/build, with CUDA and MPI installed.")
+            sys.exit(f"{program} is missing. Run scripts/build, with CUDA, MPI and CHOLMOD.")
         command = [*(mpirun(ranks) if ranks else []), str(program.resolve()), *map(str, arguments)]
         return [json.loads(line) for line in output_of(*command).splitlines()]
 

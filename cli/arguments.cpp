@@ -85,6 +85,11 @@ void declare(CLI::App& app, Arguments& arguments) {
       add_choice(app, "--ordering", solver.ordering, ordering_names(), "Fill-reducing ordering");
   add_path(app, "--permutation", arguments.permutation, "The rows in their order of elimination")
       ->excludes(ordering);
+  add_choice(app, "--ordering-effort", solver.ordering_effort,
+             {{"auto", OrderingEffort::automatic},
+              {"quick", OrderingEffort::quick},
+              {"best", OrderingEffort::best}},
+             "How long to search for a cheap factor; best is for many refactorizations");
   app.add_option("--block-size", solver.block_size, "Panel width of shared and offloaded fronts")
       ->transform(whole_number(1, most));
   add_choice(app, "--accel", solver.accel,
@@ -116,8 +121,8 @@ void declare(CLI::App& app, Arguments& arguments) {
   auto* repeat =
       app.add_option("--repeat", arguments.repeat, "Further factorizations and solves to time")
           ->transform(whole_number(0, most));
-  auto* profile = app.add_flag("--profile", solver.profile,
-                               "Time each level and kind of work, beside its floor");
+  app.add_flag("--profile", solver.profile,
+               "Time each step of the analysis, and each level and kind of work after it");
   auto* condition =
       app.add_flag("--condition", arguments.condition, "Estimate the condition number");
   auto* refine =
@@ -127,7 +132,7 @@ void declare(CLI::App& app, Arguments& arguments) {
                "Show progress even if standard error is no terminal");
   auto* analyse_only = app.add_flag("--analyse-only,--analyze-only", arguments.analyse_only,
                                     "Stop after predicting fill, flops and memory")
-                           ->excludes(rhs, output, repeat, profile, condition, refine);
+                           ->excludes(rhs, output, repeat, condition, refine);
   app.add_option("--plan-ranks", arguments.plan_ranks, "Predict the load on this many MPI ranks")
       ->transform(whole_number(1, most_planned_ranks))
       ->needs(analyse_only);

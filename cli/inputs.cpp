@@ -47,6 +47,7 @@ Inputs read_inputs(const Arguments& arguments, Console& console, std::future<voi
   }
   if (console.shows_progress()) {
     inputs.options.on_progress = [&console](double share) { console.advance(share); };
+    inputs.options.on_analysis_progress = inputs.options.on_progress;
   }
   return inputs;
 }

@@ -89,6 +89,13 @@ Json profile_of(const Report& report) {
   return report.is_profiled ? entries : Json();
 }
 
+Json analysis_profile_of(const Report& report) {
+  Json steps;
+  for (const ProfileEntry& step : report.statistics.analysis_profile)
+    steps[step.work] = step.seconds;
+  return report.is_profiled ? steps : Json();
+}
+
 }  // namespace
 
 std::string to_text(const Report& report) {
@@ -141,9 +148,17 @@ std::string to_text(const Report& report) {
                       << condition->scaled << " with the diagonal scaled to 1\n";
   }
   if (report.is_plan) print_plan(report, out);
+  if (report.is_profiled) {
+    line("analysis, ms") << std::fixed << std::setprecision(1);
+    separator = "";
+    for (const ProfileEntry& step : statistics.analysis_profile) {
+      out << std::exchange(separator, ", ") << step.work << ' ' << 1e3 * step.seconds;
+    }
+    out << '\n';
+  }
   if (!statistics.profile.empty()) {
     print_profile(statistics.profile, out);
-  } else if (report.is_profiled) {
+  } else if (report.is_profiled && report.logdet) {
     line("profile") << "none: it needs a subtree that the CPU or the GPU factors alone\n";
   }
   return out.str();
@@ -190,7 +205,8 @@ std::string to_json(const Report& report) {
         {"cache_misses", accel.cache_misses},
         {"setup_seconds", accel.setup_seconds}}},
       {"load", load_of(report)},
-      {"profile", profile_of(report)}};
+      {"profile", profile_of(report)},
+      {"analysis_profile", analysis_profile_of(report)}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

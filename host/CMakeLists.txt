@@ -18,6 +18,8 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/ordering/dissection/coarsening.cpp
   analysis/ordering/dissection/dissection.cpp
   analysis/ordering/dissection/edge_cut.cpp
+  analysis/ordering/dissection/landmarks.cpp
+  analysis/ordering/dissection/level_cut.cpp
   analysis/ordering/dissection/level_sets.cpp
   analysis/ordering/dissection/matching.cpp
   analysis/ordering/dissection/minimum_degree.cpp
@@ -25,10 +27,17 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/ordering/dissection/refinement.cpp
   analysis/ordering/dissection/separator_finder.cpp
   analysis/ordering/dissection/vertex_cut.cpp
+  analysis/ordering/effort.cpp
   analysis/ordering/metis.cpp
+  analysis/ordering/rivals.cpp
+  analysis/ordering/skeleton.cpp
+  analysis/revision/homes.cpp
+  analysis/revision/open_part.cpp
+  analysis/steps/analysis_run.cpp
   analysis/symbolic/amalgamation.cpp
   analysis/symbolic/assembly_tree.cpp
   analysis/symbolic/elimination.cpp
+  analysis/symbolic/elimination_tree.cpp
   analysis/symbolic/forest.cpp
   analysis/symbolic/stretches.cpp
   analysis/symbolic/subtrees.cpp

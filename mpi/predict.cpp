@@ -14,8 +14,9 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
   if (ranks < 1) fail(ErrorKind::bad_input, "a prediction needs at least one rank");
   check_options(options);
   check_pattern(a);
+  AnalysisRun run(options);
   auto [parts, statistics, dictated] =
-      analyse_and_divide(a, InputLayout::on_first_rank(a, ranks), options, SharingCosts());
+      analyse_and_divide(a, InputLayout::on_first_rank(a, ranks), options, run, SharingCosts());
   statistics.threads = std::max(options.threads, 1);
   statistics.accel.linked = is_accel_linked();
   statistics.accel.reason = "the plan is for ranks without one";
@@ -33,6 +34,7 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
     if (prediction.ranks.empty()) load.predicted_bytes = statistics.predicted_bytes;
     prediction.ranks.push_back(load);
   }
+  statistics.analysis_profile = run.finish();
   prediction.statistics = std::move(statistics);
   return prediction;
 }

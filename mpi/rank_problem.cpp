@@ -60,12 +60,12 @@ std::unique_ptr<RankProblem> RankProblem::make(Ranks ranks,
 }
 
 std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysis,
-                                               const Options& options) {
-  std::shared_ptr<const Planned> planned;
+                                               const Options& options, AnalysisRun& run) {
+  std::shared_ptr<Planned> planned;
   std::optional<DeviceChoice> choice;
   ranks.all.together([&] {
     const int fair = fair_threads(ranks.node);
-    planned = std::make_shared<const Planned>(std::move(analysis), ranks.all);
+    planned = std::make_shared<Planned>(std::move(analysis), ranks.all);
     const RankPart& part = planned->analysis.part;
     Options own = options;
     own.block_size = planned->analysis.statistics.block_size;
@@ -75,6 +75,7 @@ std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysi
         cooperative_work(part, planned->plan.layout));
   });
   ranks.all.together([&] { share_gpus(ranks.node, *choice, options.accel_memory); });
+  ranks.all.together([&] { planned->analysis.statistics.analysis_profile = run.finish(); });
   return make(
       ranks, planned, options, [&] { return choice->make_factor(); }, nullptr);
 }

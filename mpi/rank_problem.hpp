@@ -12,7 +12,7 @@ class RankProblem final : public Problem {
  public:
   /// Chooses this rank's threads and device, and plans its work. The communicators must outlive it.
   static std::unique_ptr<RankProblem> plan(Ranks ranks, RankAnalysis analysis,
-                                           const Options& options);
+                                           const Options& options, AnalysisRun& run);
 
   /// Another, on the same ranks, that shares this one's analysis and plans.
   [[nodiscard]] std::unique_ptr<RankProblem> sibling(Ranks ranks, const Options& options) const;

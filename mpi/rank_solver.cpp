@@ -20,9 +20,11 @@ void RankSolver::analyse(const SymmetricMatrix& a) {
 
 void RankSolver::analyse_with(RowsView rows, std::optional<SharingCosts> costs) {
   const Numbering numbering(rows.numbering);
-  RankAnalysis analysis = analyse_together(all_, rows, options(), costs);
+  std::optional<AnalysisRun> run;
+  all_.together([&] { run.emplace(options()); });
+  RankAnalysis analysis = analyse_together(all_, rows, options(), *run, costs);
   clear();
-  adopt(RankProblem::plan({all_, node_}, std::move(analysis), options()));
+  adopt(RankProblem::plan({all_, node_}, std::move(analysis), options(), *run));
 }
 
 void RankSolver::check_can_share(const Problem& other) const {

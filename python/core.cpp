@@ -40,21 +40,24 @@ BasicVectors<Item> vectors_in(const Matrix<Item>& matrix) {
 }
 
 void construct(SharedSolver* self, Ordering ordering, const Input<Index>& permutation, int threads,
-               Accel accel) {
+               Accel accel, OrderingEffort effort) {
   new (self)
       SharedSolver({.threads = threads,
                     .ordering = ordering,
                     .permutation = {permutation.data(), permutation.data() + permutation.size()},
-                    .accel = accel});
+                    .accel = accel,
+                    .ordering_effort = effort});
 }
 
+/// It makes use of any earlier analysis.
 template <class Integer>
 void analyse(SharedSolver& self, const Input<Integer>& starts, const Input<Integer>& indices,
-             Compression compression, Triangle triangle) {
-  self.change([&](Solver& solver) {
-    solver.analyse(std::span(starts.data(), starts.size()),
-                   std::span(indices.data(), indices.size()), {compression, triangle});
-  });
+             Compression compression, Triangle triangle, bool is_main_thread) {
+  const auto work = [&](Solver& solver) {
+    solver.reanalyse(std::span(starts.data(), starts.size()),
+                     std::span(indices.data(), indices.size()), {compression, triangle});
+  };
+  self.change(work, is_main_thread);
 }
 
 nb::tuple factorize(SharedSolver& self, const Input<Scalar>& values, Scalar shift,
@@ -138,6 +141,10 @@ void define_enums(nb::module_& module) {
       .value("amd", Ordering::amd)
       .value("natural", Ordering::natural)
       .value("given", Ordering::given);
+  nb::enum_<OrderingEffort>(module, "OrderingEffort")
+      .value("auto", OrderingEffort::automatic)
+      .value("quick", OrderingEffort::quick)
+      .value("best", OrderingEffort::best);
   nb::enum_<Accel>(module, "Accel")
       .value("auto", Accel::automatic)
       .value("on", Accel::on)

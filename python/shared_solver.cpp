@@ -63,15 +63,16 @@ void WithoutGil::stop_if_exiting() {
   if (is_exiting) throw Error(ErrorKind::cancelled, "the interpreter is exiting");
 }
 
-SharedSolver::SharedSolver(Options options) {
+SharedSolver::SharedSolver(Options options) : options_(options) {
   options.on_progress = [this](double /*share*/) { heed_signals(); };
+  options.on_analysis_progress = options.on_progress;
   solver_ = Solver(std::move(options));
 }
 
 std::unique_ptr<SharedSolver> SharedSolver::sibling() {
-  return read([](const Solver& solver) {
+  return read([this](const Solver& solver) {
     // No other thread knows of it yet, so it needs no lock.
-    auto made = std::make_unique<SharedSolver>(Options());
+    auto made = std::make_unique<SharedSolver>(options_);
     made->solver_.share_analysis(solver);
     return made;
   });

@@ -46,7 +46,7 @@ class SharedSolver {
 
   /// Only the main thread runs signal handlers, and so can be cancelled by Ctrl-C.
   template <class Work>
-  std::invoke_result_t<Work, Solver&> change(const Work& work, bool is_main_thread = false) {
+  std::invoke_result_t<Work, Solver&> change(const Work& work, bool is_main_thread) {
     Turns& turns = own_turns();
     const WithoutGil released;
     const auto lock = turns.wait<std::unique_lock<std::shared_mutex>>();
@@ -93,6 +93,8 @@ class SharedSolver {
   Turns& own_turns();
   void heed_signals();
 
+  /// For a sibling that analyses again.
+  Options options_;
   Solver solver_;
   std::unique_ptr<Turns> turns_;
   int forks_ = 0;

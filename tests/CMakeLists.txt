@@ -37,8 +37,8 @@ endfunction()
 add_test_program(host
   SOURCES accel/finite_test.cpp accel/host_copy_test.cpp accel/planning_test.cpp
           host/api_test.cpp host/c_api_test.cpp host/core_test.cpp host/dissection_test.cpp
-          host/input_test.cpp host/larger_program_test.cpp host/matrix_test.cpp host/memory_test.cpp
-          host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/symbolic_test.cpp
+          host/effort_test.cpp host/input_test.cpp host/larger_program_test.cpp host/matrix_test.cpp host/memory_test.cpp
+          host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/revision_test.cpp host/symbolic_test.cpp
           host/threads_test.cpp host/workers_test.cpp matrices/generators_test.cpp solver/cpu_back_end.cpp
   LINKS solver_tests accel_planning)
 add_test_program(files

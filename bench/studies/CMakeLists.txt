@@ -7,7 +7,12 @@ function(add_study name)
   set_target_properties(study-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 endfunction()
 
+add_study(reanalysis SOURCES reanalysis.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)
 add_study(sharing SOURCES sharing.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)
+
+if(TARGET dependency::cholmod)
+  add_study(small SOURCES small.cpp LINKS dependency::cholmod)
+endif()
 
 if(TARGET cholfact_mpi)
   add_study(release SOURCES release.cpp LINKS cholfact_mpi $<TARGET_NAME_IF_EXISTS:accel>)

@@ -13,7 +13,9 @@ Problem load_problem(const std::string& matrix, const std::string& ordering) {
   const bool is_file = std::filesystem::exists(matrix) || matrix.find(':') == std::string::npos;
   Problem problem{is_file ? read_matrix(matrix) : matrices::generate(matrix), {}};
   if (!std::filesystem::exists(ordering)) {
-    const Analysis analysis = analyse_pattern(problem.a, {});
+    const Options best{.permutation = {}, .ordering_effort = OrderingEffort::best};
+    AnalysisRun run(best);
+    const Analysis analysis = analyse_pattern(problem.a, best, run);
     std::ofstream file(ordering);
     for (const Index row : analysis.tree.permutation) file << row << '\n';
   }

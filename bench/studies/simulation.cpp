@@ -83,10 +83,11 @@ int main(int argc, char** argv) {
     }
     bench::KernelTimes times(argv[3]);
     const bench::Problem problem = bench::load_problem(argv[1], argv[2]);
-    const Analysis analysis = analyse_pattern(
-        problem.a, problem.options, [](const Elimination& elimination, Workers& workers) {
-          return find_supernodes(elimination, gpu_costs, workers);
-        });
+    const auto for_gpu = [](const Elimination& elimination, Workers& workers) {
+      return find_supernodes(elimination, gpu_costs, workers);
+    };
+    AnalysisRun run(problem.options);
+    const Analysis analysis = analyse_pattern(problem.a, problem.options, run, {for_gpu});
     for (int i = 4; i < argc; ++i) {
       bench::Json row = bench::study(problem, analysis.tree, bench::Json::parse(argv[i]), times);
       row["guessed_shapes"] = times.guesses();

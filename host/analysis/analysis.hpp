@@ -1,11 +1,24 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
+#include "analysis/ordering/effort.hpp"
+#include "analysis/steps/analysis_run.hpp"
 #include "analysis/symbolic/assembly_tree.hpp"
-#include "cholfact/solver.hpp"
 
 namespace cholfact {
+
+/// What an analysis keeps so that it can be revised. It is empty unless it dissected the pattern.
+struct RowRecords {
+  [[nodiscard]] Count bytes() const { return bytes_of(hashes, column_counts); }
+
+  /// Both for each row of A.
+  Array<RowHash> hashes;
+  Array<Index> column_counts;
+  /// The flops for each row that the latest analysis from scratch came to.
+  double flops_per_row = 0;
+};
 
 /// All that follows from a pattern and the options. Nothing changes it once a solver has it, so any
 /// number of factors can share it.
@@ -13,22 +26,32 @@ struct Analysis {
   AssemblyTree tree;
   /// `predicted_bytes` is the peak of the ordering.
   Statistics statistics;
+  RowRecords records;
   /// Whether the supernodes were grouped for a GPU.
   bool suits_gpu = false;
 };
 
-/// Groups the columns of L into supernodes. Which grouping is best depends on the processor.
-using FindSupernodes = std::function<SupernodePartition(const Elimination&, Workers&)>;
-
-/// The grouping that suits a CPU.
+/// The grouping of L's columns into supernodes that suits a CPU.
 SupernodePartition supernodes_for_cpu(const Elimination& elimination, Workers& workers);
+
+/// What an analysis needs to know of the processor that will factor.
+struct Processor {
+  std::function<SupernodePartition(const Elimination&, Workers&)> group = supernodes_for_cpu;
+  IsForGpu is_gpu = nullptr;
+};
 
 /// Orders a valid pattern, counts the fill, groups the columns into supernodes, and finds each
 /// front's rows and maps. It throws a resource error if that cannot fit in memory.
 ///
 /// These are the symbolic steps of the multifrontal method: I. S. Duff and J. K. Reid, "The
 /// multifrontal solution of indefinite sparse symmetric linear equations", ACM TOMS 9 (1983).
-Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options,
-                         const FindSupernodes& group = supernodes_for_cpu);
+Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
+                         const Processor& processor = {});
+
+/// The same for a pattern that differs from an earlier one in a few rows. It keeps the separators
+/// that still hold, and the subtrees that have not changed. Nothing if too much has, or if the
+/// factor would be much dearer than a fresh ordering's was.
+std::optional<Analysis> revise_analysis(const SymmetricMatrix& a, const Analysis& earlier,
+                                        const FrontCosts& costs, AnalysisRun& run);
 
 }  // namespace cholfact

@@ -95,15 +95,18 @@ std::pair<ConstVectors, Vectors> vectors_at(const SolverCore& core, Count column
 template <class Integer>
 cholfact_status analyse(cholfact_solver* solver, Integer n, const Integer* starts,
                         const Integer* indices, std::int32_t bits) {
+  using Analyse = decltype(&SolverCore::reanalyse);
   return with(solver, [&](SolverCore& core) {
     Format format;
     core.processes().together([&] {
-      format = format_of(bits);
+      format = format_of(bits & ~CHOLFACT_REANALYSE);
       require(n >= 0 && (n == 0 || starts != nullptr), "n is negative, or the offsets are null");
       check_order(n);
     });
     const Count entries = n == 0 ? 0 : std::max<Count>(starts[n], format.base) - format.base;
-    core.analyse({starts, n == 0 ? 0 : Count{n} + 1}, {indices, entries}, format);
+    const auto routine =
+        (bits & CHOLFACT_REANALYSE) != 0 ? &SolverCore::reanalyse : Analyse{&SolverCore::analyse};
+    (core.*routine)({starts, n == 0 ? 0 : Count{n} + 1}, {indices, entries}, format);
     solver->base = format.base;
   });
 }
@@ -125,6 +128,13 @@ cholfact_options widened(const cholfact_options& given) {
           "the options set a member that this version of the library lacks");
   std::memcpy(&own, bytes, known);
   return own;
+}
+
+std::function<void(double)> listener_for(const char* work, cholfact_progress hear, void* listener) {
+  if (hear == nullptr) return nullptr;
+  return [=](double share) {
+    if (hear(listener, share) != 0) fail(ErrorKind::cancelled, "the ", work, " was cancelled");
+  };
 }
 
 }  // namespace
@@ -169,6 +179,8 @@ Options c::begin_creation(const cholfact_options* given, cholfact_solver** solve
         static_cast<int>(std::clamp<Count>(own.right_hand_sides, -1, 1 << 16));
   }
   options.ordering = Ordering{own.ordering};
+  options.ordering_effort =
+      OrderingEffort{static_cast<int>(std::clamp<Count>(own.ordering_effort, -1, 1 << 16))};
   require(own.permutation_size == 0 || (own.permutation_size > 0 && own.permutation != nullptr),
           "the permutation is null, or its size is negative");
   options.permutation.assign(own.permutation, own.permutation + own.permutation_size);
@@ -177,12 +189,8 @@ Options c::begin_creation(const cholfact_options* given, cholfact_solver** solve
     check_permutation(options.permutation, static_cast<Index>(own.permutation_size), 1);
     for (Index& row : options.permutation) --row;
   }
-  if (own.on_progress != nullptr) {
-    options.on_progress = [own](double share) {
-      if (own.on_progress(own.listener, share) == 0) return;
-      fail(ErrorKind::cancelled, "the factorization was cancelled");
-    };
-  }
+  options.on_progress = listener_for("factorization", own.on_progress, own.listener);
+  options.on_analysis_progress = listener_for("analysis", own.on_analysis_progress, own.listener);
   return options;
 }
 

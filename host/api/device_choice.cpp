@@ -44,7 +44,7 @@ DeviceChoice::DeviceChoice(const AssemblyTree& tree, int threads, const Options&
                  .further = further,
                  .flops = total_flops(tree.fronts) + further.flops} {
   placement_.options.permutation = Permutation();
-  placement_.options.on_progress = nullptr;
+  placement_.options.on_progress = placement_.options.on_analysis_progress = nullptr;
   placement_.options.block_size = block_size_for(options);
   placement_.reason = reason_against_gpu(placement_.flops, tree.fronts, options);
 }

@@ -146,25 +146,40 @@ void require_gpu_is_optional(const Options& options, const std::string& reason) 
   if (options.accel == Accel::on) fail(ErrorKind::resource, "a GPU was required, but ", reason);
 }
 
-Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, int processes) {
+Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
+                            int processes) {
   [[maybe_unused]] const std::future<void> starting = start_gpu(a.n, std::ssize(a.rows), options);
+  const auto is_gpu = [&](double flops) {
+    return is_accel_linked() && reason_against_gpu(flops / processes, options).empty() &&
+           worthy_card(options);
+  };
   bool suits_gpu = false;
-  Analysis analysis =
-      analyse_pattern(a, options, [&](const Elimination& elimination, Workers& workers) {
-        const double flops = static_cast<double>(elimination.flops) / processes;
-        if (would_be_resident(flops, options)) {
-          SupernodePartition for_gpu = find_supernodes(elimination, gpu_costs, workers);
-          if (reason_against_gpu(flops, for_gpu.supernodes, options).empty()) {
-            const std::optional<accel_counters> card = worthy_card(options);
-            suits_gpu = card && !may_trip_watchdog(*card, for_gpu.supernodes);
-            if (suits_gpu) return for_gpu;
-          }
-        }
-        return supernodes_for_cpu(elimination, workers);
-      });
+  const auto group = [&](const Elimination& elimination, Workers& workers) {
+    const double flops = static_cast<double>(elimination.flops) / processes;
+    if (would_be_resident(flops, options)) {
+      SupernodePartition for_gpu = find_supernodes(elimination, gpu_costs, workers);
+      if (reason_against_gpu(flops, for_gpu.supernodes, options).empty()) {
+        const std::optional<accel_counters> card = worthy_card(options);
+        suits_gpu = card && !may_trip_watchdog(*card, for_gpu.supernodes);
+        if (suits_gpu) return for_gpu;
+      }
+    }
+    return supernodes_for_cpu(elimination, workers);
+  };
+  Analysis analysis = analyse_pattern(a, options, run, {group, is_gpu});
   analysis.suits_gpu = suits_gpu;
   analysis.statistics.block_size = block_size_for(options, processes, suits_gpu);
   return analysis;
+}
+
+Analysis reanalyse_for_device(const SymmetricMatrix& a, const Analysis* earlier,
+                              const Options& options, AnalysisRun& run) {
+  if (earlier != nullptr &&
+      (options.ordering == Ordering::automatic || options.ordering == Ordering::nd)) {
+    auto revised = revise_analysis(a, *earlier, earlier->suits_gpu ? gpu_costs : cpu_costs, run);
+    if (revised) return std::move(*revised);
+  }
+  return analyse_for_device(a, options, run);
 }
 
 }  // namespace cholfact

@@ -39,6 +39,11 @@ Index block_size_for(const Options& options, int ranks = 1, bool are_on_gpus = f
 
 /// As analyse_pattern, for this many processes like this one: the supernodes suit a GPU if each
 /// would keep its part of the tree on one. CUDA starts meanwhile, if the size calls for it.
-Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, int processes = 1);
+Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
+                            int processes = 1);
+
+/// The same for one process, but it revises an earlier analysis if there is one that allows it.
+Analysis reanalyse_for_device(const SymmetricMatrix& a, const Analysis* earlier,
+                              const Options& options, AnalysisRun& run);
 
 }  // namespace cholfact

@@ -31,6 +31,7 @@ class LocalSolver::LocalProblem final : public Problem {
     return std::make_unique<LocalProblem>(analysed_, DeviceChoice::sibling_of(*factor_), options);
   }
 
+  [[nodiscard]] const Analysis& analysis() const { return analysed_->analysis; }
   [[nodiscard]] const OwnRows& own_rows() const override { return analysed_->own; }
   [[nodiscard]] const AnalysedPattern& pattern() const override { return pattern_; }
   [[nodiscard]] Factor& factor() override { return *factor_; }
@@ -56,7 +57,8 @@ class LocalSolver::LocalProblem final : public Problem {
     Statistics result = analysis.statistics;
     result.threads = factor_->threads();
     result.accel = factor_->accel_statistics();
-    const Count kept = analysis.tree.bytes() + own.fingerprint.bytes() + mirrors.bytes();
+    const Count kept = analysis.tree.bytes() + analysis.records.bytes() + own.fingerprint.bytes() +
+                       mirrors.bytes();
     // malloc keeps some of what the analysis has freed, and more for each thread.
     const Count unreturned = std::min(result.predicted_bytes / 4, Count{4 + result.threads} << 20);
     result.predicted_bytes =
@@ -79,37 +81,47 @@ LocalSolver::LocalSolver(Options options) : SolverCore(std::move(options)) {
   check_options(this->options());
 }
 
-void LocalSolver::analyse(const SymmetricMatrix& a) {
-  const Numbering numbering(1);
-  const int threads = options().threads;
-  check_pattern(a, threads);
-  plan({analyse_for_device(a, options()),
-        {a.n, {0, a.n}, std::ssize(a.rows), {a.column_start, a.rows, threads}},
-        {}});
+const Analysis* LocalSolver::latest_analysis() const {
+  return has_analysis() ? &static_cast<const LocalProblem&>(analysed()).analysis() : nullptr;
 }
 
-void LocalSolver::analyse(Indices starts, Indices indices, Format format) {
+void LocalSolver::analyse_after(const Analysis* earlier, const SymmetricMatrix& a) {
+  const Numbering numbering(1);
+  const int threads = options().threads;
+  AnalysisRun run(options());
+  check_pattern(a, threads);
+  OwnRows own{a.n, {0, a.n}, std::ssize(a.rows), {a.column_start, a.rows, threads}};
+  plan({reanalyse_for_device(a, earlier, options(), run), std::move(own), {}}, run);
+}
+
+void LocalSolver::analyse_after(const Analysis* earlier, Indices starts, Indices indices,
+                                Format format) {
   const Numbering numbering(format.base);
-  Workers workers(options().threads);
+  AnalysisRun run(options());
+  Workers& workers = run.workers();
   Compressed lines =
       copy_lines(starts, indices, format, 0, count_lines(starts, indices, format), workers);
   const Index n = lines.line_count();
   OwnRows own{n, {0, n}, indices.size(), {lines.start, lines.indices, options().threads}};
   own.base = format.base;
   ReadTriangle read = read_triangle(std::move(lines), format, workers);
-  Analysis analysis = analyse_for_device(std::exchange(read.pattern, {}), options());
+  Analysis analysis =
+      reanalyse_for_device(std::exchange(read.pattern, {}), earlier, options(), run);
   analysis.tree.read_values_from(std::exchange(read.sources, {}), indices.size());
-  plan({std::move(analysis), std::move(own), std::move(read.mirrors)});
+  plan({std::move(analysis), std::move(own), std::move(read.mirrors)}, run);
 }
 
-void LocalSolver::plan(Analysed analysed) {
+void LocalSolver::plan(Analysed analysed, AnalysisRun& run) {
+  run.begin(AnalysisStep::plan);
   // Much of the ordering's memory was in small blocks, which would stay beside the factor.
   if (analysed.analysis.statistics.predicted_bytes > Count{32} << 20) return_freed_memory();
-  const auto shared = std::make_shared<const Analysed>(std::move(analysed));
+  const auto shared = std::make_shared<Analysed>(std::move(analysed));
   clear();
   DeviceChoice choice(shared->analysis.tree, thread_count(options().threads), options());
   if (const auto gpu = choice.claim_gpu(0)) choice.open_gpu(gpu->number, options().accel_memory, 1);
-  adopt(std::make_unique<LocalProblem>(shared, choice.make_factor(), options()));
+  std::unique_ptr<FallbackFactor> factor = choice.make_factor();
+  shared->analysis.statistics.analysis_profile = run.finish();
+  adopt(std::make_unique<LocalProblem>(shared, std::move(factor), options()));
 }
 
 void LocalSolver::check_can_share(const Problem& other) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/analysis.hpp"
 #include "api/solver_core.hpp"
 
 namespace cholfact {
@@ -12,14 +13,24 @@ class LocalSolver : public SolverCore {
 
   [[nodiscard]] const Processes& processes() const override { return one_process; }
 
-  void analyse(const SymmetricMatrix& a) override;
-  void analyse(Indices starts, Indices indices, Format format) override;
+  void analyse(const SymmetricMatrix& a) override { analyse_after(nullptr, a); }
+  void analyse(Indices starts, Indices indices, Format format) override {
+    analyse_after(nullptr, starts, indices, format);
+  }
+  void reanalyse(const SymmetricMatrix& a) { analyse_after(latest_analysis(), a); }
+  void reanalyse(Indices starts, Indices indices, Format format) override {
+    analyse_after(latest_analysis(), starts, indices, format);
+  }
 
  private:
   struct Analysed;
   class LocalProblem;
 
-  void plan(Analysed analysed);
+  /// Null if there is none.
+  [[nodiscard]] const Analysis* latest_analysis() const;
+  void analyse_after(const Analysis* earlier, const SymmetricMatrix& a);
+  void analyse_after(const Analysis* earlier, Indices starts, Indices indices, Format format);
+  void plan(Analysed analysed, AnalysisRun& run);
   void check_can_share(const Problem& other) const override;
   [[nodiscard]] std::unique_ptr<Problem> sibling_of(const Problem& other) const override;
 };

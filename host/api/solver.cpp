@@ -37,6 +37,14 @@ void Solver::analyse(Indices starts, Indices indices, Format format) {
   Entered(started())->analyse(starts, indices, format);
 }
 
+void Solver::reanalyse(const SymmetricMatrix& a) {
+  Entered(started())->reanalyse(a);
+}
+
+void Solver::reanalyse(Indices starts, Indices indices, Format format) {
+  Entered(started())->reanalyse(starts, indices, format);
+}
+
 void Solver::share_analysis(const Solver& other) {
   Entered(started())->share_analysis(other.state_.get());
 }

@@ -29,6 +29,10 @@ class SolverCore {
 
   virtual void analyse(const SymmetricMatrix& a) = 0;
   virtual void analyse(Indices starts, Indices indices, Format format) = 0;
+  /// Ranks analyse afresh.
+  virtual void reanalyse(Indices starts, Indices indices, Format format) {
+    analyse(starts, indices, format);
+  }
   /// `other` is null for a solver that has never analysed.
   void share_analysis(const SolverCore* other);
 
@@ -68,6 +72,7 @@ class SolverCore {
 
   [[nodiscard]] const Options& options() const { return options_; }
 
+  [[nodiscard]] bool has_analysis() const { return problem_ != nullptr; }
   /// Throws unless there is an analysis.
   [[nodiscard]] Problem& analysed() const;
 

@@ -1,12 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
-#include <functional>
-#include <thread>
 
-#include "support/call_back.hpp"
+#include "support/listener.hpp"
 
 namespace cholfact {
 
@@ -23,14 +19,10 @@ class Meter {
   /// Call from the thread that is to tell the listener. It throws what that does.
   void start() {
     done_ = told_ = 0;
-    stopped_ = false;
-    cause_ = nullptr;
-    teller_ = std::this_thread::get_id();
-    tell(0);
-    throw_if_stopped();
+    listener_.start();
   }
 
-  [[nodiscard]] bool is_heard() const { return listener_ != nullptr; }
+  [[nodiscard]] bool is_heard() const { return listener_.is_there(); }
 
   /// Less than this is not told, and so need not be added at once.
   [[nodiscard]] double grain() const { return flops_ / 1000; }
@@ -38,40 +30,25 @@ class Meter {
   void add(double flops) {
     if (!is_heard()) return;
     const double done = done_ += flops;
-    if (std::this_thread::get_id() != teller_ || done - told_ <= grain()) return;
+    if (!listener_.may_be_told_here() || done - told_ <= grain()) return;
     told_ = done;
-    tell(std::min(done / flops_, 1.0));
+    listener_.tell(std::min(done / flops_, 1.0));
   }
 
-  [[nodiscard]] bool has_stopped() const { return stopped_; }
+  [[nodiscard]] bool has_stopped() const { return listener_.has_stopped(); }
 
   /// These two are for the thread that tells, and throw what the listener has thrown.
-  void throw_if_stopped() const {
-    if (cause_) std::rethrow_exception(cause_);
-  }
+  void throw_if_stopped() const { listener_.throw_if_stopped(); }
   void finish() {
-    tell(1);
+    listener_.tell(1);
     throw_if_stopped();
   }
 
  private:
-  void tell(double share) noexcept {
-    if (!is_heard() || stopped_) return;
-    try {
-      call_back(listener_, share);
-    } catch (...) {
-      cause_ = std::current_exception();
-      stopped_ = true;
-    }
-  }
-
   double flops_ = 0;
-  std::function<void(double)> listener_;
-  std::thread::id teller_;
+  Listener listener_;
   std::atomic<double> done_ = 0;
   double told_ = 0;
-  std::atomic<bool> stopped_ = false;
-  std::exception_ptr cause_;
 };
 
 }  // namespace cholfact

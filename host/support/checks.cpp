@@ -59,6 +59,9 @@ void check_options(const Options& options) {
           "block_size must be at least 1, or -1 for the default");
   require(options.transport >= Transport::automatic && options.transport <= Transport::pinned,
           "transport must be automatic, mpi, ipc or pinned");
+  require(options.ordering_effort >= OrderingEffort::automatic &&
+              options.ordering_effort <= OrderingEffort::best,
+          "ordering_effort must be automatic, quick or best");
   require(options.right_hand_sides >= 1, "right_hand_sides must be at least 1");
   require(options.permutation.empty() || options.ordering == Ordering::given,
           "a permutation needs the ordering 'given'");

@@ -45,7 +45,8 @@ Workers::Seat& Workers::seat() {
   return own;
 }
 
-Workers::Workers(int count) : count_(thread_count(count)) {}
+Workers::Workers(int count, Observer* observer)
+    : count_(thread_count(count)), observer_(observer) {}
 
 int Workers::current() const {
   return seat().team == this ? seat().number : 0;
@@ -112,6 +113,7 @@ bool Workers::run_task(const Loop* within) {
 
   const Loop* const before = std::exchange(seat().loop, loop);
   try {
+    advance(0);
     if (!skipped) loop->call(loop->task, index);
   } catch (...) {
     lock.lock();

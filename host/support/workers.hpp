@@ -16,8 +16,17 @@ constexpr Index items_per_task = 1 << 13;
 /// Unlike a ThreadTeam's, these loops may nest and throw. One thread starts the outermost ones.
 class Workers final : private thread_pool::Job {
  public:
-  /// With the calling thread. 0 is as for Options::threads.
-  explicit Workers(int count);
+  /// Follows the work from any thread, and may throw to end it.
+  class Observer {
+   public:
+    virtual void advance(double share) = 0;
+
+   protected:
+    ~Observer() = default;
+  };
+
+  /// With the calling thread. 0 is as for Options::threads. The observer may be null.
+  explicit Workers(int count, Observer* observer = nullptr);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers() = default;
@@ -28,6 +37,11 @@ class Workers final : private thread_pool::Job {
   /// that loop, so a task that starts none has the worker's scratch memory to itself.
   [[nodiscard]] int current() const;
 
+  /// Tells the observer that a further share of the work is done. Each task starts with one of 0.
+  void advance(double share) const {
+    if (observer_ != nullptr) observer_->advance(share);
+  }
+
   // NOLINTBEGIN(misc-no-recursion): a task may start a loop
 
   /// Calls task(index) for each index below `count`, starting them in increasing order, and returns
@@ -35,7 +49,10 @@ class Workers final : private thread_pool::Job {
   template <class Task>
   void for_each(Index count, const Task& task) {
     if (count <= 1 || count_ == 1) {
-      for (Index index = 0; index < count; ++index) task(index);
+      for (Index index = 0; index < count; ++index) {
+        if (count > 1) advance(0);
+        task(index);
+      }
       return;
     }
     run(count, &task,
@@ -63,6 +80,7 @@ class Workers final : private thread_pool::Job {
   void announce();
 
   int count_;
+  Observer* observer_;
   /// Whether an outermost loop is running.
   bool is_running_ = false;
   /// Rises when a loop opens or ends, for the workers that wait for loops of their own.
@@ -76,6 +94,14 @@ class Workers final : private thread_pool::Job {
   /// For each worker's number, whether a thread has it.
   std::vector<bool> is_taken_;
 };
+
+/// For tasks that share the target: makes it at most the value.
+inline void lower_atomically(Index& target, Index value) {
+  const std::atomic_ref shared(target);
+  Index seen = shared.load(std::memory_order_relaxed);
+  while (value < seen && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
+  }
+}
 
 /// An item for each worker.
 template <class Item>

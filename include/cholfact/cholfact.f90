@@ -10,19 +10,21 @@ module cholfact
   integer(c_int32_t), parameter :: CHOLFACT_ORDER_AUTO = 0, CHOLFACT_ORDER_METIS = 1, &
     CHOLFACT_ORDER_AMD = 2, CHOLFACT_ORDER_NATURAL = 3, CHOLFACT_ORDER_GIVEN = 4, &
     CHOLFACT_ORDER_ND = 5
+  integer(c_int64_t), parameter :: CHOLFACT_EFFORT_AUTO = 0, CHOLFACT_EFFORT_QUICK = 1, &
+    CHOLFACT_EFFORT_BEST = 2
   integer(c_int32_t), parameter :: CHOLFACT_ACCEL_AUTO = 0, CHOLFACT_ACCEL_ON = 1, &
     CHOLFACT_ACCEL_OFF = 2
   integer(c_int64_t), parameter :: CHOLFACT_TRANSPORT_AUTO = 0, CHOLFACT_TRANSPORT_MPI = 1, &
     CHOLFACT_TRANSPORT_IPC = 2, CHOLFACT_TRANSPORT_PINNED = 3
   integer(c_int32_t), parameter :: CHOLFACT_CSC = 0, CHOLFACT_CSR = 1, CHOLFACT_LOWER = 2, &
-    CHOLFACT_UPPER = 4, CHOLFACT_BASE_1 = 8
+    CHOLFACT_UPPER = 4, CHOLFACT_BASE_1 = 8, CHOLFACT_REANALYSE = 16
   integer(c_int32_t), parameter :: CHOLFACT_HOST = 0, CHOLFACT_GPU = 1
   integer(c_int32_t), parameter :: CHOLFACT_A = 0, CHOLFACT_L = 1, CHOLFACT_LT = 2, &
     CHOLFACT_P = 3, CHOLFACT_PT = 4
 
   ! In both types, `size` starts as the type's c_sizeof.
   type, bind(c) :: cholfact_options
-    integer(c_size_t) :: size = 80
+    integer(c_size_t) :: size = 96
     integer(c_int32_t) :: threads = 0, accel = 0
     integer(c_int64_t) :: accel_memory = 0
     integer(c_int32_t) :: block_size = 0, ordering = 0
@@ -32,6 +34,8 @@ module cholfact
     type(c_ptr) :: listener = c_null_ptr
     integer(c_int64_t) :: transport = 0
     integer(c_int64_t) :: right_hand_sides = 0
+    integer(c_int64_t) :: ordering_effort = 0
+    type(c_funptr) :: on_analysis_progress = c_null_funptr
   end type
 
   type, bind(c) :: cholfact_statistics

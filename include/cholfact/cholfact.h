@@ -47,6 +47,10 @@ enum {
   CHOLFACT_ORDER_ND = 5
 };
 
+/* An `ordering_effort`, for CHOLFACT_ORDER_AUTO and _ND. The default searches for as long as pays
+ * on this kind of processor, or with _ND as _BEST does. That is for many refactorizations. */
+enum { CHOLFACT_EFFORT_AUTO = 0, CHOLFACT_EFFORT_QUICK = 1, CHOLFACT_EFFORT_BEST = 2 };
+
 /* An `accel`. The default uses the GPU if libaccel is linked and the problem is large enough. */
 enum { CHOLFACT_ACCEL_AUTO = 0, CHOLFACT_ACCEL_ON = 1, CHOLFACT_ACCEL_OFF = 2 };
 
@@ -80,6 +84,9 @@ typedef struct cholfact_options {
   void* listener;
   int64_t transport;
   int64_t right_hand_sides; /* how many predicted_bytes expects in a solve; 0 for one */
+  int64_t ordering_effort;
+  /* As on_progress, for an analysis. One that is cancelled leaves the solver as it was. */
+  cholfact_progress on_analysis_progress;
 } cholfact_options;
 
 typedef struct cholfact_solver cholfact_solver;
@@ -98,7 +105,10 @@ enum {
   CHOLFACT_LOWER = 2,
   CHOLFACT_UPPER = 4,
   /* Offsets, rows and columns count from 1, here and in the results. */
-  CHOLFACT_BASE_1 = 8
+  CHOLFACT_BASE_1 = 8,
+  /* Few rows have other entries than in the analysed pattern, so keep the separators that still
+   * hold. That is quicker, and costs few flops. Ranks analyse afresh. */
+  CHOLFACT_REANALYSE = 16
 };
 
 /* Orders a symmetric pattern and plans its factorization, in place of any earlier one. `starts` has

@@ -66,8 +66,15 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
   }
 
   void analyzePattern(const Matrix& a) {
-    if (!a.isCompressed()) return analyse_compressed(compressed(a));
-    analyse_compressed(a);
+    if (!a.isCompressed()) return analyse_compressed(compressed(a), false);
+    analyse_compressed(a, false);
+  }
+
+  /// The same, but quicker if few rows have other entries than in the analysed pattern. It keeps
+  /// the separators that still hold, and the options that the solver had then.
+  void reanalyzePattern(const Matrix& a) {
+    if (!a.isCompressed()) return analyse_compressed(compressed(a), true);
+    analyse_compressed(a, true);
   }
 
   /// Takes the place of analyzePattern(). It is quick, and the two solvers then hold the analysis
@@ -291,10 +298,11 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
     return true;
   }
 
-  cholfact_status analyse(const void* starts, const void* indices) {
+  cholfact_status analyse(const void* starts, const void* indices, bool again) {
     const int format = (Matrix::IsRowMajor ? CHOLFACT_CSR : CHOLFACT_CSC) |
                        (Part == Eigen::Lower ? CHOLFACT_LOWER : 0) |
-                       (Part == Eigen::Upper ? CHOLFACT_UPPER : 0);
+                       (Part == Eigen::Upper ? CHOLFACT_UPPER : 0) |
+                       (again ? CHOLFACT_REANALYSE : 0);
     if (sizeof(StorageIndex) == 8) {
       return cholfact_analyse64(solver_.get(), n_, static_cast<const int64_t*>(starts),
                                 static_cast<const int64_t*>(indices), format);
@@ -304,10 +312,14 @@ class SupernodalLLT : public Eigen::SparseSolverBase<SupernodalLLT<Matrix, Part,
                               static_cast<const int32_t*>(indices), format);
   }
 
-  void analyse_compressed(const Matrix& a) {
+  void analyse_compressed(const Matrix& a, bool again) {
+    auto earlier = std::move(solver_);
     begin_analysis(a.rows());
     if (a.rows() != a.cols()) return refuse("the matrix is not square");
-    if (!create() || !succeeds(analyse(a.outerIndexPtr(), a.innerIndexPtr()))) return;
+    solver_ = std::move(earlier);
+    if (!again) solver_.reset();
+    if (!solver_ && !create()) return;
+    if (!succeeds(analyse(a.outerIndexPtr(), a.innerIndexPtr(), again))) return solver_.reset();
     Eigen::Matrix<int32_t, Eigen::Dynamic, 1> order(n_);
     if (!succeeds(cholfact_export_p(solver_.get(), order.data()))) return;
     p_inverse_.indices() = order.template cast<StorageIndex>();

@@ -24,6 +24,16 @@ enum class Ordering {
   nd,
 };
 
+/// How long Ordering::automatic and Ordering::nd search for a cheap factor.
+enum class OrderingEffort {
+  /// As long as one factorization on this kind of processor pays for. With Ordering::nd it is
+  /// `best`.
+  automatic,
+  quick,
+  /// For many refactorizations.
+  best,
+};
+
 enum class Accel {
   /// Use the GPU if libaccel is linked and the problem is large enough to gain. Far less is enough
   /// once a solver of one process is given values in GPU memory.
@@ -88,6 +98,10 @@ struct Options {
   Transport transport = Transport::automatic;
   /// How many Statistics::predicted_bytes expects in a solve. It limits nothing.
   int right_hand_sides = 1;
+  OrderingEffort ordering_effort = OrderingEffort::automatic;
+  /// As on_progress, for analyse. One that is cancelled leaves the solver as it was. Nothing is
+  /// heard while METIS or AMD runs.
+  std::function<void(double)> on_analysis_progress = nullptr;
 };
 
 /// What a solve computes, given that P A P^T = L L^T.
@@ -185,6 +199,9 @@ struct Statistics {
   /// Across ranks, those in use, joined by "+": "mpi", "ipc", "pinned", and "host" for ranks whose
   /// shares lie in host memory. It is empty for one process.
   std::string transport{};  // NOLINT(readability-redundant-member-init): callers may omit it
+  /// The `work` and the `seconds` of each step of the analysis: "input", "graph", "ordering",
+  /// "counts", "supernodes", "fronts" and "plan". More may follow.
+  std::vector<ProfileEntry> analysis_profile{};  // NOLINT(readability-redundant-member-init)
 };
 
 /// Starts CUDA on another thread, if a matrix of order n with this many entries is likely to use a
@@ -213,6 +230,13 @@ class CHOLFACT_API Solver {
   /// The same for a pattern in the caller's arrays: the n + 1 offsets of its columns or rows, and
   /// the row or column of each entry.
   void analyse(Indices starts, Indices indices, Format format = {});
+
+  /// As analyse, but quicker if few rows have other entries than in the analysed pattern. Rows may
+  /// also come or go at the end. It keeps the separators that still hold, so the permutation
+  /// depends on the earlier patterns too. Where that would cost over 10% more flops, it analyses
+  /// afresh.
+  void reanalyse(const SymmetricMatrix& a);
+  void reanalyse(Indices starts, Indices indices, Format format = {});
 
   /// Takes another solver's analysis, in place of any earlier analysis and factor. It is quick, and
   /// the two then hold the analysis once, in host and in GPU memory. Each has a factor of its own,

@@ -10,11 +10,14 @@
 namespace cholfact::mpi {
 
 DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
-                                   const Options& options, std::optional<SharingCosts> costs) {
+                                   const Options& options, AnalysisRun& run,
+                                   std::optional<SharingCosts> costs) {
   const auto ranks = static_cast<int>(layout.first_row.size() - 1);
   Options planned = options;
   if (costs) planned.accel = Accel::off;
-  auto [tree, statistics, suits_gpu] = analyse_for_device(pattern, planned, ranks);
+  auto [tree, statistics, records, suits_gpu] = analyse_for_device(pattern, planned, run, ranks);
+  records = {};
+  run.begin(AnalysisStep::plan);
   const Count tree_bytes = tree.bytes();
   if (statistics.predicted_bytes > Count{32} << 20) return_freed_memory();
   if (!costs) costs = suits_gpu ? sharing_costs_with_gpus : SharingCosts();
@@ -30,7 +33,8 @@ DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLa
 }
 
 RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
-                              const Options& options, std::optional<SharingCosts> costs) {
+                              const Options& options, AnalysisRun& run,
+                              std::optional<SharingCosts> costs) {
   Input input = gather_pattern(communicator, rows, options.threads);
   RankAnalysis own{{}, {}, std::move(input.own), std::move(input.starts), std::move(input.mirrors),
                    {}};
@@ -38,12 +42,15 @@ RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
   communicator.together([&] {
     if (communicator.rank() != 0) return;
     auto [parts, statistics, dictated] = analyse_and_divide(
-        std::exchange(input.pattern, {}), std::exchange(input.layout, {}), options, costs);
+        std::exchange(input.pattern, {}), std::exchange(input.layout, {}), options, run, costs);
     own.statistics = std::move(statistics);
     own.dictated = std::move(dictated);
     static std::atomic<Count> analyses = 0;
     own.serial_number = ++analyses;
     for (RankPart& part : parts) archives.push_back(archive_of(std::exchange(part, {})));
+  });
+  communicator.together([&] {
+    if (!communicator.leads()) run.begin(AnalysisStep::plan);
   });
   communicator.broadcast(own.serial_number, 0);
   communicator.broadcast(own.statistics.nnz_l, 0);

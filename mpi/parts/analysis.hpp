@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "cholfact/solver.hpp"
+#include "analysis/steps/analysis_run.hpp"
 #include "parts/divide.hpp"
 
 namespace cholfact::mpi {
@@ -20,7 +20,8 @@ struct DividedAnalysis {
 /// costs are by default those of the processor that this process would use. With others, the
 /// supernodes are the CPU's.
 DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
-                                   const Options& options, std::optional<SharingCosts> costs = {});
+                                   const Options& options, AnalysisRun& run,
+                                   std::optional<SharingCosts> costs = {});
 
 /// What one rank has from an analysis. Any number of its solvers share it.
 struct RankAnalysis {
@@ -39,6 +40,7 @@ struct RankAnalysis {
 
 /// Collective. Rank 0 analyses the ranks' rows, sends each rank its part, and forgets the rest.
 RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
-                              const Options& options, std::optional<SharingCosts> costs = {});
+                              const Options& options, AnalysisRun& run,
+                              std::optional<SharingCosts> costs = {});
 
 }  // namespace cholfact::mpi

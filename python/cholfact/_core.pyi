@@ -20,6 +20,11 @@ class Ordering(Enum):
     given = 4
     nd = 5
 
+class OrderingEffort(Enum):
+    auto = 0
+    quick = 1
+    best = 2
+
 class Accel(Enum):
     auto = 0
     on = 1
@@ -43,7 +48,13 @@ class System(Enum):
 
 class Solver:
     def __init__(
-        self, ordering: Ordering, permutation: NDArray[np.int32], threads: int, accel: Accel, /
+        self,
+        ordering: Ordering,
+        permutation: NDArray[np.int32],
+        threads: int,
+        accel: Accel,
+        effort: OrderingEffort,
+        /,
     ) -> None: ...
     def analyse(
         self,
@@ -51,6 +62,7 @@ class Solver:
         indices: NDArray[np.integer[Any]],
         compression: Compression,
         triangle: Triangle,
+        is_main_thread: bool,
         /,
     ) -> None: ...
     def sibling(self) -> Solver: ...

@@ -16,6 +16,7 @@ from ._errors import NearlySingularWarning
 from ._pattern import Pattern, Sparse, as_real, compressed
 
 OrderingMethod: TypeAlias = Literal["default", "nd", "metis", "amd", "natural"] | NDArray[Any]
+OrderingEffort: TypeAlias = Literal["auto", "quick", "best"]
 Triangle: TypeAlias = Literal["auto", "lower", "upper"]
 Accel: TypeAlias = Literal["auto", "on", "off"]
 Columns: TypeAlias = "sparse.csc_matrix[np.float64] | sparse.csc_array[np.float64]"
@@ -45,6 +46,10 @@ def _thread_count(threads: int | None) -> int:
     if not -1 <= count < 2**31:
         raise ValueError(f"threads must be positive, or None, 0 or -1 for the default, not {count}")
     return max(count, 0)
+
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
 def _columns_like(A: object) -> Any:
@@ -112,6 +117,7 @@ class Factor:
         triangle: Triangle,
         threads: int | None,
         accel: Accel,
+        ordering_effort: OrderingEffort = "auto",
     ) -> None:
         self._settings = (triangle, threads, accel)
         self._pattern = Pattern(A, triangle)
@@ -120,14 +126,22 @@ class Factor:
             *_ordering(ordering_method),
             _thread_count(threads),
             _choose(_core.Accel, accel, "accel"),
+            _choose(_core.OrderingEffort, ordering_effort, "ordering_effort"),
         )
         self._is_copied = False
-        self._solver.analyse(
-            self._pattern.starts,
-            self._pattern.indices,
-            _core.Compression[self._pattern.form],
-            _choose(_core.Triangle, triangle, "triangle"),
-        )
+        self._analyse(self._solver, self._pattern)
+
+    def reanalyze(self, A: Sparse) -> None:
+        """Analyse another pattern in place of this one. Call `refactor` next.
+
+        It is quicker than `analyze` if few rows have other entries, since it keeps the separators
+        that still hold. Rows may also come or go at the end. If A is refused, nothing changes.
+        """
+        pattern = Pattern(A, self._pattern.triangle)
+        solver = self._solver.sibling() if self._is_copied else self._solver
+        self._analyse(solver, pattern)
+        self._solver, self._is_copied = solver, False
+        self._pattern, self._columns = pattern, _columns_like(A)
 
     def refactor(self, A: Sparse, beta: float = 0) -> None:
         """Factor A + beta I, whose entries lie within the analysed pattern.
@@ -255,6 +269,12 @@ class Factor:
     def __deepcopy__(self, memo: object) -> "Factor":
         return self.__copy__()
 
+    @staticmethod
+    def _analyse(solver: _core.Solver, pattern: Pattern) -> None:
+        form = _core.Compression[pattern.form]
+        triangle = _choose(_core.Triangle, pattern.triangle, "triangle")
+        solver.analyse(pattern.starts, pattern.indices, form, triangle, _is_main_thread())
+
     def _with(self, solver: _core.Solver) -> "Factor":
         """Return a factor like this one, around a solver that has the same analysis."""
         other = object.__new__(type(self))
@@ -264,12 +284,11 @@ class Factor:
     def _refactor(self, A: Sparse, beta: float) -> None:
         """Call from a public function, whose caller the warning then names."""
         values, shift = self._pattern.values_of(A), float(beta)
-        is_main_thread = threading.current_thread() is threading.main_thread()
         # The copies keep the solver that they share.
         is_copied = self._is_copied
         solver = self._solver.sibling() if is_copied else self._solver
         try:
-            row, ratio, is_nearly_singular = solver.factorize(values, shift, is_main_thread)
+            row, ratio, is_nearly_singular = solver.factorize(values, shift, _is_main_thread())
         finally:
             if is_copied:
                 self._solver, self._is_copied = solver, False
@@ -302,6 +321,7 @@ def analyze(
     triangle: Triangle = "auto",
     threads: int | None = None,
     accel: Accel = "auto",
+    ordering_effort: OrderingEffort = "auto",
 ) -> Factor:
     """Order the pattern of A and plan its factorization. Call `refactor` on the result.
 
@@ -310,8 +330,9 @@ def analyze(
         With "lower" or "upper", the other's entries are passed over.
     threads: None, 0 or -1 is CHOLFACT_NUM_THREADS, or else OMP_NUM_THREADS, or else every core.
     accel: "auto" uses a GPU where that pays, and "on" fails without one.
+    ordering_effort: how long to search for a cheap factor. "best" is for many refactorizations.
     """
-    return Factor(A, ordering_method, triangle, threads, accel)
+    return Factor(A, ordering_method, triangle, threads, accel, ordering_effort)
 
 
 def cholesky(
@@ -322,6 +343,7 @@ def cholesky(
     triangle: Triangle = "auto",
     threads: int | None = None,
     accel: Accel = "auto",
+    ordering_effort: OrderingEffort = "auto",
 ) -> Factor:
     """Factor A + beta I, for a symmetric sparse A. `analyze` describes the other arguments.
 
@@ -329,6 +351,6 @@ def cholesky(
     may pass on rounding instead, which gives a NearlySingularWarning.
     """
     A = compressed(A)  # once for both
-    factor = Factor(A, ordering_method, triangle, threads, accel)
+    factor = Factor(A, ordering_method, triangle, threads, accel, ordering_effort)
     factor._refactor(A, beta)
     return factor

@@ -49,7 +49,7 @@ TEST(Allocation, EachFailureIsCleanAndLeavesTheSolverUsable) {
 // Its rows are compressed and then just many enough for a separator, each of which takes hundreds
 // of allocations.
 TEST(Allocation, EachFailureInTheDissectionIsClean) {
-  fail_each_in_a_solve(matrices::generate("solid:3,2,2"), Ordering::automatic);
+  fail_each_in_a_solve(matrices::generate("solid:3,2,2"), Ordering::nd);
 }
 
 TEST(Allocation, EachFailureInMetisIsClean) {

@@ -331,6 +331,21 @@ TEST_F(CApi, TheCallbackCancelsAndWhatItThrowsStaysInside) {
   EXPECT_EQ(refactor(), CHOLFACT_OK);
 }
 
+TEST_F(CApi, AnAnalysisHasAnEffortAndACallbackOfItsOwn) {
+  cholfact_solver* solver = nullptr;
+  options_.ordering_effort = 3;
+  EXPECT_TRUE(fails_as(CHOLFACT_BAD_INPUT, "ordering_effort", cholfact_create(&options_, &solver)));
+  options_.ordering_effort = CHOLFACT_EFFORT_BEST;
+  options_.on_analysis_progress = [](void* /*listener*/, double share) {
+    return share > 0 ? 1 : 0;
+  };
+  ASSERT_EQ(cholfact_create(&options_, &solver), CHOLFACT_OK);
+  const std::array<std::int32_t, 2> starts{0, 1};
+  EXPECT_TRUE(fails_as(CHOLFACT_CANCELLED, "the analysis was cancelled",
+                       cholfact_analyse32(solver, 1, starts.data(), starts.data(), CHOLFACT_CSC)));
+  cholfact_destroy(solver);
+}
+
 TEST_F(CApi, BadArgumentsAreRefused) {
   const CSolver owner = factor(from_one_);
   cholfact_solver* const solver = owner.get();
@@ -345,7 +360,7 @@ TEST_F(CApi, BadArgumentsAreRefused) {
   refused("n is negative", cholfact_analyse32(solver, -1, starts.data(), starts.data(), 0));
   refused("null", cholfact_analyse32(solver, 1, nullptr, starts.data(), 0));
   refused("null", cholfact_analyse32(solver, 1, starts.data(), nullptr, 0));
-  refused("unknown bit", cholfact_analyse32(solver, 1, starts.data(), starts.data(), 16));
+  refused("unknown bit", cholfact_analyse32(solver, 1, starts.data(), starts.data(), 32));
   refused("two triangles",
           cholfact_analyse32(solver, 0, nullptr, nullptr, CHOLFACT_LOWER | CHOLFACT_UPPER));
   refused("must rise from 1",

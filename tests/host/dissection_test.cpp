@@ -7,8 +7,10 @@
 #include <set>
 
 #include "analysis/ordering/dissection/edge_cut.hpp"
+#include "analysis/ordering/dissection/level_cut.hpp"
 #include "analysis/ordering/dissection/separator_finder.hpp"
 #include "analysis/ordering/dissection/vertex_cut.hpp"
+#include "analysis/ordering/skeleton.hpp"
 #include "generators.hpp"
 #include "support/checks.hpp"
 #include "support/problems.hpp"
@@ -133,7 +135,7 @@ TEST_F(Dissection, SeparatorsSeparateAndKeepTheBalance) {
     for (const Edges& edges : {expander, chain_edges(n), arrow_edges(n, 5)}) {
       const Graph graph = graph_with(n, edges, 4);
       Lineage lineage;
-      const Separation found = SeparatorFinder(graph, workers_).separate(graph, lineage, 1).value();
+      const Separation found = SeparatorFinder(true, workers_).separate(graph, lineage, 1).value();
       EXPECT_EQ(weights_of(graph, found.side), found.weight);
       EXPECT_EQ(std::ssize(found.separator), std::ranges::count(found.side, between));
       EXPECT_LE(std::max(found.weight[left], found.weight[right]),
@@ -166,6 +168,59 @@ TEST_F(Dissection, AnEdgeCutKnowsItsStrengthAndIsCoveredByASeparator) {
     EXPECT_EQ(weights_of(graph, found.side), found.weight);
     EXPECT_EQ(std::ssize(found.separator), std::ranges::count(found.side, between));
   }
+}
+
+TEST_F(Dissection, ALevelCutSeparatesAnyPartOfTheGraph) {
+  const Index n = 40'000;
+  Edges edges = chain_edges(n);
+  for (Index v = 200; v < n; ++v) edges.emplace_back(v, v - 198 - random_() % 3);
+  const Graph graph = graph_with(n, edges);
+  const Located located = locate_vertices(graph, workers_).value();
+  EXPECT_FALSE(located.has_thin_levels);
+  for (const Index size : {n, 3000, 50}) {
+    const auto points = std::span(located.points).last(size);
+    const LevelCut cut(points, workers_);
+    Array<Point> sorted(size);
+    cut.apply(sorted, workers_);
+    Array<Side> side(n, between);
+    auto rest = std::span(sorted);
+    for (const Side own : {left, right, between}) {
+      const auto some = rest.first(cut.sizes()[own]);
+      EXPECT_TRUE(std::ranges::is_sorted(some, {}, &Point::vertex));
+      for (const Point& point : some) side[point.vertex] = own;
+      rest = rest.subspan(some.size());
+    }
+    EXPECT_EQ(weights_of(graph, side),
+              (Weights{cut.sizes()[left], cut.sizes()[right], n - size + cut.sizes()[between]}));
+    EXPECT_LE(std::max(cut.sizes()[left], cut.sizes()[right]), largest_share * size);
+  }
+}
+
+TEST_F(Dissection, TheQuickOneOrdersWhatIsTooLongOrHasNoLevels) {
+  const Index n = 70'000;
+  const Graph chain = graph_with(n, chain_edges(n));
+  const QuickDissection halved = quick_dissection(chain, workers_);
+  EXPECT_TRUE(halved.has_thin_levels);
+  EXPECT_LT(eliminate(chain, halved.order, workers_).nnz_l, 3 * n);
+  for (const Edges& edges : {random_edges(3000, 2000, 1), random_edges(3000, 30'000, 1),
+                             arrow_edges(100, 5), dense_edges(0, 100)}) {
+    EXPECT_NO_THROW(
+        check_permutation(quick_dissection(graph_with(3000, edges), workers_).order, 3000));
+  }
+}
+
+TEST_F(Dissection, TheSkeletonOfQuadraticElementsIsTheirCorners) {
+  const CompressedGraph nodes = compress(pattern_of(matrices::generate("solid:9,8,7")), workers_);
+  const Skeleton skeleton = Skeleton::of(nodes.graph, workers_).value();
+  // The clamped face takes some corners away, and a few nodes beside it stand in for them.
+  EXPECT_NEAR(skeleton.graph().n(), 9 * 9 * 8, 9 * 8);
+  const Permutation order =
+      skeleton.complete(nested_dissection(skeleton.graph(), workers_, 16), workers_);
+  EXPECT_NO_THROW(check_permutation(order, nodes.graph.n()));
+  EXPECT_LT(eliminate(nodes, order, workers_).nnz_l,
+            eliminate(nodes, nested_dissection(nodes.graph, workers_), workers_).nnz_l * 12 / 10);
+  EXPECT_FALSE(
+      Skeleton::of(graph_of(pattern_of(matrices::generate("laplace3d:9")), workers_), workers_));
 }
 
 TEST_F(Dissection, DenseRowsComeLastAndLeaveTheRestAsItWas) {

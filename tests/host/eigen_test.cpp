@@ -62,6 +62,19 @@ class EigenSolver : public testing::Test {
   Eigen::SimplicialLLT<Sparse, Eigen::Lower, Eigen::NaturalOrdering<int>> peer_{a_};
 };
 
+TEST_F(EigenSolver, ReanalysesAChangedPattern) {
+  Sparse a = eigen_matrix("laplace2d:160");
+  SupernodalLLT<Sparse> solver(a);
+  a.coeffRef(2, 0) = -0.0001;
+  solver.reanalyzePattern(a);
+  solver.factorize(a);
+  const VectorXd b = VectorXd::Ones(a.rows());
+  const VectorXd x = solver.solve(b);
+  EXPECT_LE(distance(a.selfadjointView<Eigen::Lower>() * x, b), 1e-11);
+  solver.reanalyzePattern(Sparse(2, 3));
+  EXPECT_EQ(solver.info(), Eigen::InvalidInput);
+}
+
 TEST_F(EigenSolver, AnswersAsSimplicialLltDoes) {
   a_.coeffRef(0, 7) = 99;
   ASSERT_FALSE(a_.isCompressed());

@@ -11,7 +11,7 @@ namespace cholfact::test {
 namespace {
 
 Permutation permutation_of(const SymmetricMatrix& a, Ordering ordering, int threads = 1) {
-  return ordering_of(a, ordering, threads).elimination.permutation;
+  return order_of(ordering_of(a, ordering, threads).elimination);
 }
 
 Count flops_of(const SymmetricMatrix& a, Ordering ordering) {

@@ -17,7 +17,8 @@ Count entries_of(const Square& pattern) {
   return sum;
 }
 
-Elimination eliminate(const SymmetricMatrix& a, const Permutation& permutation, int threads = 1) {
+Elimination eliminate(const SymmetricMatrix& a, std::span<const Index> permutation,
+                      int threads = 1) {
   Workers workers(threads);
   return eliminate(graph_of(pattern_of(a), workers), permutation, workers);
 }
@@ -25,6 +26,7 @@ Elimination eliminate(const SymmetricMatrix& a, const Permutation& permutation, 
 void expect_equal(const Elimination& a, const Elimination& b) {
   EXPECT_EQ(a.permutation, b.permutation);
   EXPECT_EQ(a.parent, b.parent);
+  EXPECT_EQ(a.first, b.first);
   EXPECT_EQ(a.column_count, b.column_count);
   EXPECT_EQ(a.flops, b.flops);
 }
@@ -41,10 +43,10 @@ TEST(Elimination, TreeAndCountsMatchDenseElimination) {
     SCOPED_TRACE(name);
     const Permutation given = random_permutation(a.n, 5);
     const Elimination elimination = eliminate(a, given);
-    const Square l = reference_pattern(a, elimination.permutation);
+    const Square l = reference_pattern(a, order_of(elimination));
 
-    std::vector<Index> parent(a.n, none);
-    std::vector<Index> count(a.n);
+    Array<Index> parent(a.n, none);
+    Array<Index> count(a.n, 0);
     for (Index j = 0; j < a.n; ++j) {
       for (Index i = a.n - 1; i >= j; --i) {
         if (l[i][j] == 0) continue;

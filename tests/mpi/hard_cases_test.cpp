@@ -96,6 +96,22 @@ TEST_F(AcrossRanks, AConditionThatOverflowsLeavesNoRankWaiting) {
   });
 }
 
+TEST_F(AcrossRanks, AnyRankCancelsAnAnalysisAndAllKeepTheirFactor) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:7");
+  on_ranks(3, [&](const Communicator& ranks) {
+    int canceller = none;
+    options_.on_analysis_progress = [&](double share) {
+      if (share > 0.5 && ranks.rank() == canceller) throw Error(ErrorKind::cancelled, "enough");
+    };
+    mpi::Solver solver = factored(ranks, a, options_);
+    for (canceller = 0; canceller < ranks.size(); ++canceller) {
+      EXPECT_TRUE(fails_with(ErrorKind::cancelled, "enough",
+                             [&] { solver.analyse(held_by(0, ranks, a)); }));
+      expect_solves(ranks, solver, a);
+    }
+  });
+}
+
 TEST_F(AcrossRanks, EachRankTellsItsProgress) {
   const SymmetricMatrix a = matrices::generate("laplace3d:14");
   on_ranks(3, [&](const Communicator& ranks) {

@@ -85,7 +85,22 @@ class Report(ProgramTest):
         self.assertGreaterEqual(sum(entry["flops"] for entry in levels), report["flops"])
         keys = ["work", "level", "seconds", "flops", "bytes", "floor_seconds"]
         self.assertEqual(list(report["profile"][-1]), keys)
-        self.assert_fails(2, "--profile", "cholfact-cpu", "--profile", "--analyse-only", SAMPLE)
+
+    def test_the_profile_of_an_analysis_adds_up_to_its_time(self):
+        self.assertIsNone(self.report("cholfact-cpu", SAMPLE)["analysis_profile"])
+        arguments = ("cholfact-cpu", "--profile", "--analyse-only", SAMPLE)
+        report = self.report(*arguments)
+        self.assertEqual(list(report["analysis_profile"])[:3], ["input", "graph", "ordering"])
+        self.assertTrue(0 < sum(report["analysis_profile"].values()) < report["seconds"]["analyse"])
+        self.assertRegex(run(*arguments).stdout, r"analysis, ms +input [\d.]+, graph .*\n$")
+
+    def test_the_best_effort_searches_further_than_the_quick(self):
+        cube = self.generated("laplace3d:12")
+        quick, best = (
+            self.report("cholfact-cpu", "--ordering-effort", effort, cube)["flops"]
+            for effort in ("quick", "best")
+        )
+        self.assertLess(best, quick)
 
     def test_profile_table_groups_the_levels_of_a_deep_tree(self):
         arguments = ("--profile", "--accel", "on", "--ordering", "natural")

@@ -436,6 +436,41 @@ class Package(PackageTest):
         with self.assertRaisesRegex(RuntimeError, "no factor"):
             factor.logdet()
 
+    def test_an_analysis_heeds_signals(self):
+        A = laplacian(80)
+
+        def interrupt(*_):
+            raise KeyboardInterrupt
+
+        self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, interrupt))
+        factor = cholfact.analyze(laplacian(3), ordering_effort="best", threads=1)
+        with self.assertRaises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+            factor.reanalyze(A)
+        self.assertEqual(factor.P().size, 27)
+
+    def test_reanalysing_takes_another_pattern_and_leaves_a_copy_alone(self):
+        A = laplacian(27)
+        link = sparse.csc_array(([1.0, -1, -1, 1], ([0, 0, 2, 2], [0, 2, 0, 2])), shape=A.shape)
+        B = sparse.block_diag([A + link, [[2.0]]], format="csr")
+        factor = cholfact.cholesky(A)
+        kept = copy.copy(factor)
+        factor.reanalyze(B)
+        with self.assertRaisesRegex(ValueError, "square"):
+            factor.reanalyze(B[1:])
+        factor.refactor(B)
+        for own, matrix in (factor, B), (kept, A):
+            assert_allclose(own(matrix @ np.ones(matrix.shape[0])), 1, rtol=1e-12)
+
+    def test_the_effort_has_three_names(self):
+        quick, best = (
+            cholfact.analyze(laplacian(12), ordering_effort=effort).statistics().flops
+            for effort in ("quick", "best")
+        )
+        self.assertLess(best, quick)
+        with self.assertRaisesRegex(ValueError, "ordering_effort must be one of 'auto', 'quick'"):
+            cholfact.cholesky(laplacian(3), ordering_effort="hard")
+
     def test_it_uses_the_libaccel_that_is_loaded(self):
         script = (
             "import cholfact, scipy.sparse as s;"

@@ -38,7 +38,7 @@ class Studies(ProgramTest):
 
     def need(self, program):
         if not (BUILD / "bench" / f"study-{program}").exists():
-            self.skipTest("the studies need MPI and CUDA")
+            self.skipTest("the studies need MPI, CUDA and CHOLMOD")
 
     def script(self, name, *arguments, build=BUILD):
         script = ROOT / "bench" / f"{name}.py"
@@ -167,7 +167,9 @@ class Studies(ProgramTest):
         output = self.script("fill", "laplace3d:8", SAMPLE).stdout
         cube = self.generated("laplace3d:8")
         auto, metis = (
-            self.report("cholfact-cpu", "--ordering", ordering, cube)["flops"]
+            self.report("cholfact-cpu", "--ordering", ordering, "--ordering-effort=best", cube)[
+                "flops"
+            ]
             for ordering in ("auto", "metis")
         )
         self.assertIn(f"geometric mean: {auto / metis:.2f} (at most 1:", output)
@@ -177,6 +179,16 @@ class Studies(ProgramTest):
     def test_fill_holds_patterns_to_the_better_library(self):
         output = self.script("fill", "--patterns", "tangle:500", SAMPLE).stdout
         self.assertRegex(output, r"worst pattern: \S+ \(at most 1.15: met")
+
+    def test_reanalysis_measures_both_changes(self):
+        output = self.script("reanalysis", "laplace2d:160").stdout
+        self.assertRegex(output, r"contact( +[\d.]+){4}\n.*remeshing( +[\d.]+){4}\n")
+
+    def test_small_sets_each_shape_beside_cholmod(self):
+        self.need("small")
+        output = self.script("small", 2000).stdout
+        self.assertRegex(output, r"band 50 +2000( +[\d.]+){3}\n")
+        self.assertIn("(at most 1.2:", output)
 
     def test_growth_times_each_shape_at_two_sizes(self):
         output = self.script("growth", "--rows", 100, "--repeat", 1).stdout

@@ -134,7 +134,8 @@ TEST_F(Seam, SupernodesAreMergedForTheProcessorThatIsThere) {
   const auto fronts = [&](Accel accel) {
     options_.accel = accel;
     options_.ordering = Ordering::amd;
-    return analyse_for_device(a, options_).tree.front_count();
+    AnalysisRun run(options_);
+    return analyse_for_device(a, options_, run).tree.front_count();
   };
   const Index on_cpu = fronts(Accel::off);
   EXPECT_LT(fronts(Accel::automatic), on_cpu / 2);
@@ -383,7 +384,7 @@ TEST_F(Seam, AListenerThatFactorsASiblingNeverWaitsForItsOwnTurn) {
 
 TEST_F(Seam, AFailureUnderOneSiblingLeavesTheOthersFactorAndThenSendsItToTheCpu) {
   options_.accel_cutoff = 8;
-  for (const Options& options : ways_to_use_a_gpu(options_, 560 << 10)) {
+  for (const Options& options : ways_to_use_a_gpu(options_, 700 << 10)) {
     Solver first = factored(a_, options);
     Solver second;
     second.share_analysis(first);

@@ -122,11 +122,12 @@ SymmetricMatrix renumbered(const SymmetricMatrix& a, const Permutation& permutat
   return matrix_with(a.n, edges);
 }
 
-ChosenOrdering ordering_of(const SymmetricMatrix& a, Ordering ordering, int threads) {
-  Options options;
-  options.ordering = ordering;
-  Workers workers(threads);
-  return choose_ordering(pattern_of(a), options, workers);
+ChosenOrdering ordering_of(const SymmetricMatrix& a, Ordering ordering, int threads,
+                           OrderingEffort effort) {
+  const Options options{
+      .threads = threads, .ordering = ordering, .permutation = {}, .ordering_effort = effort};
+  AnalysisRun run(options);
+  return choose_ordering(pattern_of(a), options, run);
 }
 
 AssemblyTree tree_of(const SymmetricMatrix& a, Ordering ordering, int threads) {

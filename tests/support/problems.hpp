@@ -38,7 +38,12 @@ const std::vector<Problem>& small_problems();
 /// The same matrix with row permutation[k] as its row k, and other values.
 SymmetricMatrix renumbered(const SymmetricMatrix& a, const Permutation& permutation);
 
-ChosenOrdering ordering_of(const SymmetricMatrix& a, Ordering ordering, int threads = 1);
+inline Permutation order_of(const Elimination& elimination) {
+  return {elimination.permutation.begin(), elimination.permutation.end()};
+}
+
+ChosenOrdering ordering_of(const SymmetricMatrix& a, Ordering ordering, int threads = 1,
+                           OrderingEffort effort = OrderingEffort::best);
 AssemblyTree tree_of(const SymmetricMatrix& a, Ordering ordering = Ordering::metis,
                      int threads = 1);
 

@@ -9,54 +9,23 @@
 namespace cholfact {
 namespace {
 
-using RowHash = std::uint64_t;
-
-/// For each row, the sum of a scrambled number for itself and for each of its neighbours.
-Array<RowHash> fingerprints_of(Pattern pattern, Workers& workers) {
-  const Index n = pattern.n();
-  const std::vector<Range> ranges = balanced_ranges(
-      pattern.start, std::min<Count>(workers.count(), pattern.start.back() / (n + 1)));
-  // What each range of columns adds to the rows from its first on.
-  std::vector<Array<RowHash>> parts(ranges.size());
-  workers.for_each(static_cast<Index>(ranges.size()), [&](Index r) {
-    const auto [first, end] = ranges[r];
-    Index end_row = end;
-    for (Index j = first; j < end; ++j) {
-      if (!pattern.column(j).empty()) end_row = std::max(end_row, pattern.column(j).back() + 1);
-    }
-    Array<RowHash>& sums = parts[r];
-    sums.assign(r == 0 ? n : end_row - first, 0);
-    for (Index j = first; j < end; ++j) {
-      const RowHash own = scramble(j);
-      RowHash sum = own;
-      for (const Index i : pattern.column(j)) {
-        if (i == j) continue;
-        sum += scramble(i);
-        sums[i - first] += own;
-      }
-      sums[j - first] += sum;
-    }
+Array<Index> sequence(Index n, Workers& workers) {
+  Array<Index> numbers(n);
+  workers.for_each_piece({0, n}, 8 * items_per_task, [&](Range some) {
+    std::iota(numbers.begin() + some.begin, numbers.begin() + some.end, some.begin);
   });
-  workers.for_each_piece({0, n}, items_per_task, [&](Range rows) {
-    for (std::size_t r = 1; r < ranges.size(); ++r) {
-      const Index first = ranges[r].begin;
-      const Range both = overlap(rows, {first, first + static_cast<Index>(parts[r].size())});
-      for (Index i = both.begin; i < both.end; ++i) parts[0][i] += parts[r][i - first];
-    }
-  });
-  return std::move(parts[0]);
+  return numbers;
 }
 
 class Compressor {
  public:
   Compressor(Pattern pattern, Workers& workers)
-      : pattern_(pattern), workers_(workers), vertex_of_(pattern.n()) {}
+      : pattern_(pattern), workers_(workers), vertex_of_(sequence(pattern.n(), workers)) {}
 
-  /// Nothing if no rows are indistinguishable, or if the fingerprints mislead.
-  std::optional<CompressedGraph> run(std::span<const RowHash> fingerprints) {
-    find_twins(fingerprints);
+  /// Nothing if no rows are indistinguishable, or if the hashes mislead.
+  std::optional<CompressedGraph> run(std::span<const RowHash> hashes) {
+    if (!find_twins(hashes)) return std::nullopt;
     number_vertices();
-    if (std::ssize(leaders_) == pattern_.n()) return std::nullopt;
     CompressedGraph result{graph_of_leaders(), {}, {}};
     list_rows(result);
     if (!is_exact(result)) return std::nullopt;
@@ -65,20 +34,22 @@ class Compressor {
 
  private:
   /// Points each row at its first twin. Twins are neighbours, so that one's column holds them all.
-  void find_twins(std::span<const RowHash> fingerprints) {
-    std::iota(vertex_of_.begin(), vertex_of_.end(), 0);
+  /// Returns whether there are any.
+  bool find_twins(std::span<const RowHash> hashes) {
+    std::atomic<bool> has_any = false;
     workers_.for_each_piece({0, pattern_.n()}, items_per_task, [&](Range columns) {
+      bool has_found = false;
       for (Index j = columns.begin; j < columns.end; ++j) {
         if (std::atomic_ref(vertex_of_[j]).load(std::memory_order_relaxed) < j) continue;
         for (const Index i : pattern_.column(j)) {
-          if (fingerprints[i] != fingerprints[j]) continue;
-          const std::atomic_ref twin(vertex_of_[i]);
-          Index seen = twin.load(std::memory_order_relaxed);
-          while (j < seen && !twin.compare_exchange_weak(seen, j, std::memory_order_relaxed)) {
-          }
+          if (hashes[i] != hashes[j] || i == j) continue;
+          lower_atomically(vertex_of_[i], j);
+          has_found = true;
         }
       }
+      if (has_found) has_any = true;
     });
+    return has_any;
   }
 
   void number_vertices() {
@@ -166,17 +137,47 @@ class Compressor {
 
 }  // namespace
 
-CompressedGraph compress(Pattern pattern, Workers& workers) {
-  return compress(pattern, fingerprints_of(pattern, workers), workers);
+Array<RowHash> hash_rows(Pattern pattern, Workers& workers) {
+  const Index n = pattern.n();
+  const std::vector<Range> ranges = balanced_ranges(
+      pattern.start, std::min<Count>(workers.count(), pattern.start.back() / (n + 1)));
+  // What each range of columns adds to the rows from its first on.
+  std::vector<Array<RowHash>> parts(ranges.size());
+  workers.for_each(static_cast<Index>(ranges.size()), [&](Index r) {
+    const auto [first, end] = ranges[r];
+    Index end_row = end;
+    for (Index j = first; j < end; ++j) {
+      if (!pattern.column(j).empty()) end_row = std::max(end_row, pattern.column(j).back() + 1);
+    }
+    Array<RowHash>& sums = parts[r];
+    sums.assign(r == 0 ? n : end_row - first, 0);
+    for (Index j = first; j < end; ++j) {
+      const RowHash own = scramble(j);
+      RowHash sum = own;
+      for (const Index i : pattern.column(j)) {
+        if (i == j) continue;
+        sum += scramble(i);
+        sums[i - first] += own;
+      }
+      sums[j - first] += sum;
+    }
+  });
+  workers.for_each_piece({0, n}, items_per_task, [&](Range rows) {
+    for (std::size_t r = 1; r < ranges.size(); ++r) {
+      const Index first = ranges[r].begin;
+      const Range both = overlap(rows, {first, first + static_cast<Index>(parts[r].size())});
+      for (Index i = both.begin; i < both.end; ++i) parts[0][i] += parts[r][i - first];
+    }
+  });
+  return std::move(parts[0]);
 }
 
-CompressedGraph compress(Pattern pattern, std::span<const RowHash> fingerprints, Workers& workers) {
-  if (auto compressed = Compressor(pattern, workers).run(fingerprints)) {
+CompressedGraph compress(Pattern pattern, std::span<const RowHash> hashes, Workers& workers) {
+  if (auto compressed = Compressor(pattern, workers).run(hashes)) {
     return std::move(*compressed);
   }
-  Array<Index> rows(pattern.n());
-  std::iota(rows.begin(), rows.end(), 0);
-  return {graph_of(pattern, workers), rows, std::move(rows)};
+  return {graph_of(pattern, workers), sequence(pattern.n(), workers),
+          sequence(pattern.n(), workers)};
 }
 
 }  // namespace cholfact

@@ -18,12 +18,18 @@ struct CompressedGraph {
   Array<Index> rows;
 };
 
-/// It never builds the graph of the rows, which is nine times as large for nodes of three.
-CompressedGraph compress(Pattern pattern, Workers& workers);
+using RowHash = std::uint64_t;
 
-/// The same, given a number for each row that indistinguishable rows share. If neighbours that
-/// differ share one too, nothing is compressed.
-CompressedGraph compress(Pattern pattern, std::span<const std::uint64_t> fingerprints,
-                         Workers& workers);
+/// For each row, the sum of a scrambled number for itself and for each of its neighbours.
+Array<RowHash> hash_rows(Pattern pattern, Workers& workers);
+
+/// Takes a number for each row that indistinguishable rows share. If neighbours that differ share
+/// one too, nothing is compressed. It never builds the graph of the rows, which is nine times as
+/// large for nodes of three.
+CompressedGraph compress(Pattern pattern, std::span<const RowHash> hashes, Workers& workers);
+
+inline CompressedGraph compress(Pattern pattern, Workers& workers) {
+  return compress(pattern, hash_rows(pattern, workers), workers);
+}
 
 }  // namespace cholfact

@@ -1,5 +1,6 @@
 #include "analysis/graph/graph.hpp"
 
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -19,7 +20,7 @@ Permutation inverse(const Permutation& permutation) {
   return result;
 }
 
-Array<Index> positions_in(const Permutation& permutation, Workers& workers) {
+Array<Index> positions_in(std::span<const Index> permutation, Workers& workers) {
   Array<Index> position(permutation.size());
   workers.for_each_piece({0, static_cast<Index>(position.size())}, items_per_task, [&](Range some) {
     for (Index k = some.begin; k < some.end; ++k) position[permutation[k]] = k;
@@ -31,6 +32,15 @@ std::vector<Index> degrees_of(const Graph& graph) {
   std::vector<Index> degrees(graph.n());
   std::ranges::transform(graph.vertices, degrees.begin(), &Graph::Vertex::degree);
   return degrees;
+}
+
+Index largest_degree(const Graph& graph, Workers& workers) {
+  Index negated = 0;
+  workers.for_each_piece({0, graph.n()}, 4 * items_per_task, [&](Range some) {
+    const auto vertices = std::span(graph.vertices).subspan(some.begin, some.size());
+    lower_atomically(negated, -std::ranges::max(vertices, {}, &Graph::Vertex::degree).degree);
+  });
+  return -negated;
 }
 
 Permutation peel_trees(const Graph& graph, std::span<Index> degrees, Count least_leaves) {
@@ -58,6 +68,37 @@ double most_sparse_degree(const Graph& graph) {
   const double n = std::max(graph.n(), 1);
   const double usual = static_cast<double>(graph.arcs) / n;
   return std::max(128.0, std::min(10 * std::sqrt(n), 40 * usual));
+}
+
+Graph subgraph(const Graph& graph, std::span<const Index> members, std::span<const Index> place,
+               Index first_place, Workers& workers) {
+  const Range all{0, static_cast<Index>(members.size())};
+  std::vector<Count> first_of_piece(all.piece_count(items_per_task) + 1);
+  workers.for_each_piece(all, items_per_task, [&](Range some) {
+    Count room = 0;
+    for (Index v = some.begin; v < some.end; ++v) room += graph.vertices[members[v]].degree;
+    first_of_piece[some.begin / items_per_task + 1] = room;
+  });
+  std::partial_sum(first_of_piece.begin(), first_of_piece.end(), first_of_piece.begin());
+
+  Graph result{Array<Graph::Vertex>(all.size()), Array<Index>(first_of_piece.back())};
+  workers.for_each_piece(all, items_per_task, [&](Range some) {
+    const Count begin = first_of_piece[some.begin / items_per_task];
+    Count end = begin;
+    Index weight = 0;
+    for (Index v = some.begin; v < some.end; ++v) {
+      const Count first = end;
+      for (const Index u : graph.neighbours(members[v])) {
+        const Index number = result.adjacent[end] = place[u] - first_place;
+        end += static_cast<std::uint32_t>(number) < members.size() ? 1 : 0;
+      }
+      result.vertices[v] = {first, static_cast<Index>(end - first), graph.weight(members[v])};
+      weight += result.weight(v);
+    }
+    std::atomic_ref(result.arcs) += end - begin;
+    std::atomic_ref(result.total_weight) += weight;
+  });
+  return result;
 }
 
 Graph graph_of(Pattern pattern, Workers& workers) {

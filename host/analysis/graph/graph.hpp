@@ -15,7 +15,7 @@ using Permutation = std::vector<Index>;
 Permutation identity_permutation(Index n);
 Permutation inverse(const Permutation& permutation);
 /// The inverse, made by all workers.
-Array<Index> positions_in(const Permutation& permutation, Workers& workers);
+Array<Index> positions_in(std::span<const Index> permutation, Workers& workers);
 
 /// A lower triangle in compressed columns that something else owns.
 struct Pattern {
@@ -65,6 +65,7 @@ struct Graph {
 };
 
 std::vector<Index> degrees_of(const Graph& graph);
+Index largest_degree(const Graph& graph, Workers& workers);
 
 /// Returns the vertices of the trees that hang from the graph, leaves first, in which order they
 /// cause no fill. They are taken out of the degrees. It stops at a layer of fewer than
@@ -77,6 +78,11 @@ double most_ordinary_degree(const Graph& graph);
 /// One with more than this is dense. Nested dissection puts those last without
 /// looking at them: they would end there anyway, and until then join everything to everything.
 double most_sparse_degree(const Graph& graph);
+
+/// The graph of some vertices, numbered from 0. Their places are consecutive from `first_place` on,
+/// and their other neighbours have any other.
+Graph subgraph(const Graph& graph, std::span<const Index> members, std::span<const Index> place,
+               Index first_place, Workers& workers);
 
 /// Both triangles of the pattern. Every weight is 1, and the lists increase and have no gaps.
 Graph graph_of(Pattern pattern, Workers& workers);

@@ -4,10 +4,8 @@
 #include <array>
 #include <cmath>
 #include <iterator>
-#include <new>
 
 #include "analysis/ordering/libraries.hpp"
-#include "support/text.hpp"
 
 namespace cholfact {
 namespace {
@@ -31,31 +29,32 @@ double most_degree(const Graph& graph, std::vector<Index> degrees, double ours) 
 
 /// Orders the graph as if only the vertices whose turn is AMD's had neighbours.
 Permutation order_by_amd(const Graph& graph, const std::vector<Turn>& turns) {
-  // The 64-bit version, because AMD's workspace passes 2^31 items well before the graph does.
-  std::vector<Count> start{0};
-  std::vector<Count> adjacent;
-  start.reserve(graph.n() + 1);
-  adjacent.reserve(graph.arcs);
-  for (Index v = 0; v < graph.n(); ++v) {
+  // The 64-bit version, because AMD's workspace passes 2^31 items well before the graph does. Its
+  // inner routine takes the lists as they are, with the room after them that it advises.
+  const Count n = graph.n();
+  Array<Count> lists(graph.arcs + graph.arcs / 5 + n);
+  Array<Count> arrays(9 * n);
+  const auto array = [&](Count number) { return arrays.data() + number * n; };
+  Count* const starts = array(0);
+  Count* const lengths = array(1);
+  Count* const order = array(2);
+  Count end = 0;
+  for (Index v = 0; v < n; ++v) {
+    starts[v] = end;
     for (const Index w : graph.neighbours(v)) {
-      if (turns[v] == Turn::by_amd && turns[w] == Turn::by_amd) adjacent.push_back(w);
+      if (turns[v] == Turn::by_amd && turns[w] == Turn::by_amd) lists[end++] = w;
     }
-    // Otherwise AMD would sort a copy.
-    std::sort(adjacent.begin() + start.back(), adjacent.end());
-    start.push_back(std::ssize(adjacent));
+    lengths[v] = end - starts[v];
   }
-  if (adjacent.empty()) return identity_permutation(graph.n());
+  if (end == 0) return identity_permutation(graph.n());
 
   std::array<double, AMD_CONTROL> control{};
   amd_l_defaults(control.data());
   // It would count dense vertices in their neighbours' first degrees, and order those much worse.
   control[AMD_DENSE] = -1;
-  std::vector<Count> order(graph.n());
-  const auto status =
-      amd_l_order(graph.n(), start.data(), adjacent.data(), order.data(), control.data(), nullptr);
-  if (status == AMD_OUT_OF_MEMORY) throw std::bad_alloc();
-  if (status != AMD_OK) fail(ErrorKind::other, "AMD failed with status ", status);
-  return {order.begin(), order.end()};
+  amd_l2(n, starts, lists.data(), lengths, std::ssize(lists), end, array(3), array(4), order,
+         array(5), array(6), array(7), array(8), control.data(), nullptr);
+  return {order, order + n};
 }
 
 /// AMD gets every vertex of up to this degree.

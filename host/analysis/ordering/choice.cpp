@@ -1,126 +1,90 @@
 #include "analysis/ordering/choice.hpp"
 
-#include <array>
-
-#include "analysis/ordering/core.hpp"
-#include "analysis/ordering/dissection/dissection.hpp"
 #include "analysis/ordering/libraries.hpp"
+#include "analysis/ordering/rivals.hpp"
 #include "support/checks.hpp"
-#include "support/memory.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
 namespace {
 
-/// AMD runs on one thread. Up to this many entries that takes about a tenth of a second.
-constexpr Count most_entries_for_quick_amd = 1 << 19;
+/// AMD orders this many entries in a few milliseconds, and is good on every small pattern.
+constexpr Count most_entries_for_amd_alone = 1 << 16;
 
-/// A model of the time to factor and solve, in flops.
-double cost_of(const ChosenOrdering& chosen) {
-  constexpr double flops_per_entry = 200;
-  return static_cast<double>(chosen.elimination.flops) +
-         flops_per_entry * static_cast<double>(chosen.elimination.nnz_l);
+/// Whether the rows lie in a band that is nearly full, and so small that one thread has factored it
+/// before any ordering would be done.
+bool is_short_band(Pattern pattern) {
+  constexpr double most_cost = 1e9;
+  const auto entries = static_cast<double>(pattern.rows.size());
+  FactorSize envelope;
+  for (Index j = 0, end = 0; j < pattern.n(); ++j) {
+    end = std::max(end, 1 + (pattern.column(j).empty() ? j : pattern.column(j).back()));
+    const double count = end - j;
+    envelope = {envelope.flops + count * count, envelope.entries + count};
+    if (envelope.entries > 1.25 * entries || envelope.cost() > most_cost) return false;
+  }
+  return true;
 }
 
-/// Holds the graph, the library's copy of it, and the library's workspace.
-template <class Order>
-ChosenOrdering on_rows(Ordering method, Pattern pattern, Workers& workers, const Order& order) {
-  const Count bytes = 48 * std::ssize(pattern.rows) + 80 * Count{pattern.n()};
-  require_memory(bytes, "the ordering");
-  const Graph graph = graph_of(pattern, workers);
-  return {method, eliminate(graph, order(graph), workers), bytes};
+/// Level cuts are of little use in a network.
+void dissect(Rivals& rivals, const Effort& effort, bool with_amd) {
+  if (rivals.is_mesh()) {
+    rivals.add_quick_dissection();
+    if (!effort.pays_for(rivals.search_attempt(), rivals.best_size())) return;
+  }
+  rivals.add_search(with_amd);
 }
 
-/// A pattern, and the graph that is left to order once all that is easy has been done.
-class Reduced {
- public:
-  Reduced(Pattern pattern, Workers& workers)
-      : workers_(workers),
-        compressed_(compress(pattern, workers)),
-        core_(core_of(compressed_.graph, workers)) {}
-
-  [[nodiscard]] const Graph& graph() const { return core_ ? core_->graph : compressed_.graph; }
-
-  /// Nested dissection beats minimum degree on large meshes. A graph with hubs or with many easy
-  /// vertices is none: it is a network or a linear program, which may have no good separators.
-  [[nodiscard]] bool is_mesh() const {
-    const double most = most_ordinary_degree(graph());
-    return !core_ &&
-           std::ranges::all_of(graph().vertices, [&](Graph::Vertex v) { return v.degree <= most; });
+/// Starts with what is cheapest for the size, and goes on while that pays.
+void choose_automatically(Pattern pattern, Rivals& rivals, const Effort& effort) {
+  const Count entries = std::ssize(pattern.rows);
+  const auto pays_for = [&](double arcs, double gain) {
+    return effort.pays_for({arcs, gain}, rivals.best_size());
+  };
+  if (!effort.is_best() && is_short_band(pattern)) {
+    rivals.add_given(Ordering::natural, identity_permutation(pattern.n()));
+  } else if (entries <= most_entries_for_amd_alone) {
+    rivals.add_library(Ordering::amd, quick_amd_ordering);
+    if (pays_for(static_cast<double>(entries) / 2, 0.3)) dissect(rivals, effort, false);
+  } else if (rivals.is_mesh()) {
+    dissect(rivals, effort, entries <= most_entries_for_amd_on_rows);
+  } else {
+    rivals.add_search(effort.is_best());
+    // AMD may take several times as long as the search, and seldom gains much on it.
+    if (!effort.is_best() && pays_for(5 * rivals.search_attempt().arcs, 0.05)) rivals.add_amd();
   }
-
-  /// Holds the graph, its coarser versions, the parts on the way to the leaves, and scratch.
-  [[nodiscard]] ChosenOrdering dissected() const {
-    const Count bytes = 36 * graph().arcs + (184 + 12 * Count{workers_.count()}) * graph().n();
-    require_memory(bytes, "the ordering");
-    return completed(Ordering::nd, nested_dissection(graph(), workers_), bytes);
-  }
-
-  /// Holds AMD's copy of the graph, and its workspace.
-  [[nodiscard]] ChosenOrdering by_quick_amd() const {
-    const Count bytes = 20 * graph().arcs + 100 * Count{graph().n()};
-    require_memory(bytes, "the ordering");
-    return completed(Ordering::amd, quick_amd_ordering(graph()), bytes);
-  }
-
- private:
-  [[nodiscard]] ChosenOrdering completed(Ordering method, const Permutation& order,
-                                         Count bytes) const {
-    const Graph& whole = compressed_.graph;
-    // The counts of the columns take this much too, but only afterwards.
-    bytes = std::max(bytes, 60 * Count{whole.n()}) + bytes_of(whole.vertices, whole.adjacent);
-    return {method, eliminate(compressed_, core_ ? core_->complete(order) : order, workers_),
-            bytes};
-  }
-
-  Workers& workers_;
-  CompressedGraph compressed_;
-  std::optional<Core> core_;
-};
-
-ChosenOrdering choose_automatically(Pattern pattern, Workers& workers) {
-  const Reduced reduced(pattern, workers);
-  const bool is_small = std::ssize(pattern.rows) <= most_entries_for_quick_amd;
-  if (!is_small && reduced.is_mesh()) return reduced.dissected();
-
-  std::array<ChosenOrdering, 2> rivals;
-  workers.for_each(2, [&](Index r) {
-    if (r == 1) {
-      rivals[r] = reduced.dissected();
-      return;
-    }
-    // AMD knows nothing of weights, so it does best on the rows themselves.
-    rivals[r] = is_small ? on_rows(Ordering::amd, pattern, workers, quick_amd_ordering)
-                         : reduced.by_quick_amd();
-  });
-  const auto [less, more] = std::minmax(rivals[0].peak_bytes, rivals[1].peak_bytes);
-  const Count peak_bytes = more + (workers.count() > 1 ? less : 0);
-  ChosenOrdering& better = *std::ranges::min_element(rivals, {}, cost_of);
-  return {better.method, std::move(better.elimination), peak_bytes};
 }
 
 }  // namespace
 
-ChosenOrdering choose_ordering(Pattern pattern, const Options& options, Workers& workers) {
-  const auto ordered_by = [&](const auto& order) {
-    return on_rows(options.ordering, pattern, workers, order);
-  };
+ChosenOrdering choose_ordering(Pattern pattern, const Options& options, AnalysisRun& run,
+                               const IsForGpu& is_for_gpu) {
+  const Effort effort(options, is_for_gpu);
+  Rivals rivals(pattern, effort, run);
   switch (options.ordering) {
     case Ordering::automatic:
-      return choose_automatically(pattern, workers);
+      choose_automatically(pattern, rivals, effort);
+      break;
     case Ordering::nd:
-      return Reduced(pattern, workers).dissected();
+      dissect(rivals, effort, false);
+      break;
     case Ordering::metis:
-      return ordered_by(metis_ordering);
+      rivals.add_library(Ordering::metis, metis_ordering);
+      break;
     case Ordering::amd:
-      return ordered_by(amd_ordering);
+      rivals.add_library(Ordering::amd, amd_ordering);
+      break;
     case Ordering::natural:
-      return ordered_by([](const Graph& graph) { return identity_permutation(graph.n()); });
+      rivals.add_given(Ordering::natural, identity_permutation(pattern.n()));
+      break;
     case Ordering::given:
       check_permutation(options.permutation, pattern.n());
-      return ordered_by([&](const Graph& /*graph*/) { return options.permutation; });
+      rivals.add_given(Ordering::given, options.permutation);
+      break;
+    default:
+      fail(ErrorKind::bad_input, "unknown ordering");
   }
-  fail(ErrorKind::bad_input, "unknown ordering");
+  return std::move(rivals).best();
 }
 
 }  // namespace cholfact

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "analysis/ordering/effort.hpp"
+#include "analysis/steps/analysis_run.hpp"
 #include "analysis/symbolic/elimination.hpp"
-#include "cholfact/solver.hpp"
 
 namespace cholfact {
 
@@ -11,9 +12,12 @@ struct ChosenOrdering {
   Elimination elimination;
   /// An estimate of the most memory that making it took.
   Count peak_bytes = 0;
+  /// Empty unless the pattern was dissected.
+  Array<RowHash> row_hashes{};  // NOLINT(readability-redundant-member-init)
 };
 
 /// Orders the pattern as the options say, and counts the fill that results.
-ChosenOrdering choose_ordering(Pattern pattern, const Options& options, Workers& workers);
+ChosenOrdering choose_ordering(Pattern pattern, const Options& options, AnalysisRun& run,
+                               const IsForGpu& is_for_gpu = nullptr);
 
 }  // namespace cholfact

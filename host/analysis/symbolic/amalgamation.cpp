@@ -7,146 +7,150 @@
 namespace cholfact {
 namespace {
 
-/// Groups of columns. Parents come after their children, and `first_column` is not yet set.
-struct Grouping {
-  std::vector<Supernode> groups;
-  Array<Index> group_of_column;
+/// A *chain* is a run of only children whose columns have the same rows, and so store no zeros. A
+/// *group* is a chain with all that has joined it. Both are known by their last column.
+class Amalgamator {
+ public:
+  Amalgamator(const Elimination& elimination, const FrontCosts& costs, Workers& workers)
+      : tree_(elimination),
+        costs_(costs),
+        workers_(workers),
+        stretches_(elimination.first, workers),
+        groups_(elimination.n()),
+        owner_(elimination.n()) {}
 
-  /// Keeps the groups in `kept`, in that order; old group g becomes number[g].
-  void renumber(const std::vector<Index>& kept, const std::vector<Index>& number) {
-    std::vector<Supernode> renumbered;
-    renumbered.reserve(kept.size());
-    for (const Index old : kept) {
-      Supernode& group = renumbered.emplace_back(groups[old]);
-      if (group.parent != none) group.parent = number[group.parent];
+  SupernodePartition run() && {
+    PerWorker<std::vector<Index>> scratch(workers_);
+    stretches_.ascend([&](Index j) {
+      owner_[j] = ends_chain(j) ? j : none;
+      if (owner_[j] == j) absorb_children(j, scratch.own());
+    });
+    const std::vector<Index> kept = number_supernodes();
+    std::vector<Supernode> supernodes(kept.size());
+    workers_.for_each_piece({0, static_cast<Index>(kept.size())}, items_per_task, [&](Range some) {
+      for (Index s = some.begin; s < some.end; ++s) {
+        const Index parent = tree_.parent[kept[s]];
+        supernodes[s] = shape_of(kept[s]);
+        supernodes[s].parent = parent == none ? none : owner_[parent];
+      }
+    });
+
+    const std::vector<Index> order = arrange(supernodes);
+    for (Index s = 0; s < std::ssize(order); ++s) {
+      groups_[kept[order[s]]].end = supernodes[s].first_column + supernodes[s].width;
     }
-    groups = std::move(renumbered);
-    for (Index& group : group_of_column) group = number[group];
+    SupernodePartition result{Permutation(tree_.n()), std::move(supernodes)};
+    stretches_.descend([&](Index j) {
+      if (ends_chain(j)) place_chain(j, result.permutation);
+    });
+    return result;
   }
-};
 
-/// Chains of only children whose columns have the same rows, and so store no zeros.
-Grouping fundamental_supernodes(const Elimination& elimination) {
-  const std::vector<Index>& count = elimination.column_count;
-  Array<Index> children(count.size(), 0);
-  Grouping result;
-  result.groups.reserve(count.size());
-  result.group_of_column.reserve(count.size());
-  for (Index j = 0; j < std::ssize(count); ++j) {
-    const bool continues = children[j] == 1 && count[j - 1] == count[j] + 1;
-    if (elimination.parent[j] != none) ++children[elimination.parent[j]];
-    if (!continues) result.groups.emplace_back();
-    Supernode& group = result.groups.back();
-    group = {0, group.width + 1, count[j] - 1, elimination.parent[j]};
-    result.group_of_column.push_back(static_cast<Index>(result.groups.size()) - 1);
+ private:
+  struct Group {
+    /// The work on the zeros that it holds.
+    double waste;
+    Index width;
+    /// Of its columns in the result. It is `none` for one that has joined its parent, until then.
+    Index end;
+  };
+
+  [[nodiscard]] bool ends_chain(Index j) const {
+    return tree_.parent[j] != j + 1 || tree_.first[j + 1] != tree_.first[j] ||
+           tree_.column_count[j] != tree_.column_count[j + 1] + 1;
   }
-  for (Supernode& group : result.groups) {
-    if (group.parent != none) group.parent = result.group_of_column[group.parent];
+
+  [[nodiscard]] Index start_of_chain(Index j) const {
+    while (j > 0 && !ends_chain(j - 1)) --j;
+    return j;
   }
-  return result;
-}
 
-/// What merging has done to a group.
-struct Merger {
-  /// The work on the zeros that it holds.
-  double waste = 0;
-  bool has_joined_parent = false;
-};
-
-/// Merges children into their parent while the work wasted on zeros stays under the overhead that
-/// is saved. The zeros that a child already holds count against it: along a chain, that ends each
-/// supernode at the width with the least cost per column. In a crowd they do not, or the tall
-/// update matrices of many thin fronts would take several times the factor's memory.
-void absorb_children(Index g, std::span<Index> children, std::span<Supernode> groups,
-                     std::span<Merger> mergers, const FrontCosts& costs) {
-  // The child with the most rows adds the fewest zeros to each of its columns.
-  std::sort(children.begin(), children.end(), [&](Index a, Index b) {
-    return std::pair(groups[a].below, a) > std::pair(groups[b].below, b);
-  });
-  // Wide siblings stay apart. They can be factored at the same time, but one that joined the
-  // parent would have to wait for the others.
-  constexpr Index wide_child = 64;
-  const auto is_wide = [&](Index child) { return groups[child].width >= wide_child; };
-  const bool keep_wide = std::count_if(children.begin(), children.end(), is_wide) > 1;
-  for (const Index child : children) {
-    if (keep_wide && is_wide(child)) continue;
-    Supernode joined = groups[g];
-    joined.width += groups[child].width;
-    const double wasted = mergers[child].waste + panel_cost(joined, costs) -
-                          panel_cost(groups[g], costs) - panel_cost(groups[child], costs);
-    const double forgiven = children.size() >= least_crowd ? mergers[child].waste : 0;
-    if (wasted - forgiven > overhead(groups[child], costs)) continue;
-    mergers[child].has_joined_parent = true;
-    groups[g] = joined;
-    mergers[g].waste += wasted;
+  [[nodiscard]] Supernode shape_of(Index g) const {
+    return {.width = groups_[g].width, .below = tree_.column_count[g] - 1};
   }
-}
 
-void amalgamate(Grouping& grouping, const FrontCosts& costs, Workers& workers) {
-  std::vector<Supernode>& groups = grouping.groups;
-  const auto count = static_cast<Index>(groups.size());
-  const std::vector<Index> parents = parents_of(groups);
-  Forest forest(parents);
-  Array<Merger> mergers(count);
-  ascend(stretches_of_forest(parents, workers.count()), workers,
-         [&](Index g) { absorb_children(g, forest.children(g), groups, mergers, costs); });
-
-  std::vector<Index> kept;
-  std::vector<Index> number(count);
-  for (Index g = 0; g < count; ++g) {
-    if (mergers[g].has_joined_parent) continue;
-    number[g] = static_cast<Index>(kept.size());
-    kept.push_back(g);
-  }
-  for (Index g = count - 1; g >= 0; --g) {
-    if (mergers[g].has_joined_parent) number[g] = number[groups[g].parent];
-  }
-  grouping.renumber(kept, number);
-}
-
-/// Liu's rule: first comes the child whose subtree needs the most memory beyond the update matrix
-/// that it leaves behind.
-void postorder_for_least_memory(Grouping& grouping) {
-  const std::vector<Supernode>& groups = grouping.groups;
-  Forest forest = forest_of(groups);
-  std::vector<Count> peak(groups.size());
-  const auto released = [&](Index g) { return std::pair(peak[g] - groups[g].update_size(), -g); };
-  for (Index g = 0; g < std::ssize(groups); ++g) {
-    const auto children = forest.children(g);
-    std::sort(children.begin(), children.end(),
-              [&](Index a, Index b) { return released(a) > released(b); });
-    Count waiting = 0;
+  void absorb_children(Index g, std::vector<Index>& children) {
+    const Index start = start_of_chain(g);
+    groups_[g] = {0, g + 1 - start, 0};
+    if (tree_.first[start] == start) return;
+    if (tree_.first[start - 1] == tree_.first[start]) return absorb(g, start - 1, false);
+    children.clear();
+    tree_.for_each_child(start, [&](Index child) { children.push_back(child); });
+    // The child with the most rows adds the fewest zeros to each of its columns.
+    const auto comes_first = [&](Index a, Index b) {
+      return std::pair(tree_.column_count[a], a) > std::pair(tree_.column_count[b], b);
+    };
+    if (!std::ranges::is_sorted(children, comes_first)) std::ranges::sort(children, comes_first);
+    // Wide siblings stay apart. They can be factored at the same time, but one that joined the
+    // parent would have to wait for the others.
+    constexpr Index wide_child = 64;
+    const auto is_wide = [&](Index child) { return groups_[child].width >= wide_child; };
+    const bool keep_wide = std::ranges::count_if(children, is_wide) > 1;
     for (const Index child : children) {
-      peak[g] = std::max(peak[g], waiting + peak[child]);
-      waiting += groups[child].update_size();
+      if (!keep_wide || !is_wide(child)) absorb(g, child, children.size() >= least_crowd);
     }
-    peak[g] = std::max(peak[g], waiting + groups[g].update_size());
   }
-  const std::vector<Index> order = forest.postorder();
-  grouping.renumber(order, inverse(order));
-}
+
+  /// A child joins while the work wasted on zeros stays under the overhead that is saved. The zeros
+  /// that it already holds count against it: along a path, that ends each supernode at the width
+  /// with the least cost per column. In a crowd they do not, or the tall update matrices of many
+  /// thin fronts would take several times the factor's memory.
+  void absorb(Index g, Index child, bool is_in_crowd) {
+    Supernode joined = shape_of(g);
+    joined.width += groups_[child].width;
+    const double added = panel_cost(joined, costs_) - panel_cost(shape_of(g), costs_) -
+                         panel_cost(shape_of(child), costs_);
+    if (added + (is_in_crowd ? 0 : groups_[child].waste) > overhead(shape_of(child), costs_))
+      return;
+    owner_[child] = groups_[child].end = none;
+    groups_[g].width = joined.width;
+    groups_[g].waste += added + groups_[child].waste;
+  }
+
+  /// Returns the groups that have joined no other, and tells each column which of those it is in.
+  std::vector<Index> number_supernodes() {
+    std::vector<std::vector<Index>> found(stretches_.all().size());
+    workers_.for_each(static_cast<Index>(found.size()), [&](Index s) {
+      const Range columns = stretches_.all()[s].nodes;
+      for (Index j = columns.begin; j < columns.end; ++j) {
+        if (owner_[j] != none) found[s].push_back(j);
+      }
+    });
+    std::vector<Index> kept;
+    for (const std::vector<Index>& some : found) kept.insert(kept.end(), some.begin(), some.end());
+    for (Index s = 0; s < std::ssize(kept); ++s) owner_[kept[s]] = s;
+    stretches_.descend([&](Index j) {
+      if (owner_[j] == none) owner_[j] = owner_[tree_.parent[j]];
+    });
+    return kept;
+  }
+
+  /// Within a supernode the columns keep their order, so children still precede their parents.
+  void place_chain(Index g, Permutation& permutation) {
+    const Index start = start_of_chain(g);
+    Index end = groups_[g].end - (g + 1 - start);
+    std::copy(&tree_.permutation[start], &tree_.permutation[g] + 1, &permutation[end]);
+    tree_.for_each_child(start, [&](Index child) {
+      if (groups_[child].end != none) return;
+      groups_[child].end = end;
+      end -= groups_[child].width;
+    });
+  }
+
+  const Elimination& tree_;
+  const FrontCosts& costs_;
+  Workers& workers_;
+  Stretches stretches_;
+  Array<Group> groups_;
+  /// In the end, each column's supernode. Before that it is `none` for all but the last of each.
+  Array<Index> owner_;
+};
 
 }  // namespace
 
 SupernodePartition find_supernodes(const Elimination& elimination, const FrontCosts& costs,
                                    Workers& workers) {
-  Grouping grouping = fundamental_supernodes(elimination);
-  amalgamate(grouping, costs, workers);
-  postorder_for_least_memory(grouping);
-
-  SupernodePartition result{Permutation(elimination.permutation.size()),
-                            std::move(grouping.groups)};
-  std::vector<Index> next_column;
-  Index columns = 0;
-  for (Supernode& supernode : result.supernodes) {
-    next_column.push_back(supernode.first_column = columns);
-    columns += supernode.width;
-  }
-  // Within a supernode the columns keep their order, so children still precede their parents.
-  for (Index j = 0; j < columns; ++j) {
-    result.permutation[next_column[grouping.group_of_column[j]]++] = elimination.permutation[j];
-  }
-  return result;
+  return Amalgamator(elimination, costs, workers).run();
 }
 
 }  // namespace cholfact

@@ -7,6 +7,7 @@
 #include "analysis/symbolic/stretches.hpp"
 #include "support/buckets.hpp"
 #include "support/memory.hpp"
+#include "support/text.hpp"
 
 namespace cholfact {
 namespace {
@@ -38,6 +39,11 @@ void distribute_entries(Pattern a, AssemblyTree& tree, Workers& workers) {
   tree.entry_start = std::move(sort.start);
 }
 
+/// Only a changed row whose hash is as before can cause this.
+[[noreturn]] void fail_for_count() {
+  fail(ErrorKind::other, "a front has other rows than were counted; analyse the pattern afresh");
+}
+
 /// A front's rows are those of its entries of A and of its children's update matrices. `position`
 /// has a `none` for each row, before and after.
 void find_rows_and_maps(AssemblyTree& tree, Index f, Array<Index>& position) {
@@ -52,12 +58,14 @@ void find_rows_and_maps(AssemblyTree& tree, Index f, Array<Index>& position) {
   const auto collect = [&](std::span<const Index> candidates) {
     for (const Index row : candidates) {
       if (position[row] != none) continue;
+      if (next == rows.end()) fail_for_count();
       position[row] = 0;
       *next++ = row;
     }
   };
   for (const Index child : tree.forest.children(f)) collect(tree.rows_of(child));
   collect(entries);
+  if (next != rows.end()) fail_for_count();
   std::sort(rows.begin(), rows.end());
 
   for (Index i = 0; i < front.below; ++i) position[rows[i]] = front.width + i;
@@ -75,14 +83,15 @@ void find_rows_and_maps(AssemblyTree& tree, Index f, Array<Index>& position) {
 /// above them, a depth at a time.
 template <class Task>
 void ascend_by_depth(const std::vector<Supernode>& fronts, Workers& workers, const Task& task) {
-  const std::vector<Stretch> stretches = stretches_of_forest(parents_of(fronts), workers.count());
-  for_each_closed(stretches, workers, [&](Index /*number*/, Range subtrees) {
+  constexpr Index least_shared = 128;
+  const Stretches stretches(first_descendants(fronts), workers, least_shared);
+  stretches.for_each(true, [&](Index /*number*/, Range subtrees) {
     for (Index f = subtrees.begin; f < subtrees.end; ++f) task(f);
   });
 
   const std::vector<Index> depth = depths_of(fronts);
   std::vector<Index> top;
-  for (const auto& [nodes, is_closed] : stretches) {
+  for (const auto& [nodes, is_closed] : stretches.all()) {
     for (Index f = nodes.begin; f < nodes.end && !is_closed; ++f) top.push_back(f);
   }
   std::ranges::sort(top, std::greater(), [&](Index f) { return depth[f]; });

@@ -14,31 +14,51 @@ struct Stretch {
   bool is_closed = false;
 };
 
-/// Cuts the nodes into stretches, in order, so that this many workers can share the closed ones.
-/// Node i needs no node before earliest[i].
-std::vector<Stretch> find_stretches(Array<Index> earliest, int workers);
+/// The nodes of a tree, in stretches that workers can share.
+class Stretches {
+ public:
+  /// The nodes from first[i] to i are closed, as the subtree of i is in a postorder. Fewer nodes
+  /// than `least_shared` are not worth sharing.
+  Stretches(std::span<const Index> first, Workers& workers,
+            Index least_shared = items_per_task / 4);
 
-/// The same for a forest in postorder, given each node's parent.
-std::vector<Stretch> stretches_of_forest(std::span<const Index> parent, int workers);
+  [[nodiscard]] std::span<const Stretch> all() const { return stretches_; }
 
-/// Calls task(number, nodes) for each closed stretch.
-template <class Task>
-void for_each_closed(const std::vector<Stretch>& stretches, Workers& workers, const Task& task) {
-  workers.for_each(static_cast<Index>(stretches.size()), [&](Index s) {
-    if (stretches[s].is_closed) task(s, stretches[s].nodes);
-  });
-}
-
-/// Calls task(node) for each node, after those that it needs. One worker takes the top.
-template <class Task>
-void ascend(const std::vector<Stretch>& stretches, Workers& workers, const Task& task) {
-  const auto take = [&](Range nodes) {
-    for (Index node = nodes.begin; node < nodes.end; ++node) task(node);
-  };
-  for_each_closed(stretches, workers, [&](Index /*number*/, Range nodes) { take(nodes); });
-  for (const Stretch& stretch : stretches) {
-    if (!stretch.is_closed) take(stretch.nodes);
+  /// Calls task(number, nodes) on the workers for each stretch that is closed, or each that is not.
+  template <class Task>
+  void for_each(bool closed, const Task& task) const {
+    workers_.for_each(static_cast<Index>(stretches_.size()), [&](Index s) {
+      if (stretches_[s].is_closed == closed) task(s, stretches_[s].nodes);
+    });
   }
-}
+
+  /// Calls task(node) for each node, after its descendants. One worker takes the top.
+  template <class Task>
+  void ascend(const Task& task) const {
+    const auto take = [&](Index /*number*/, Range nodes) {
+      for (Index node = nodes.begin; node < nodes.end; ++node) task(node);
+    };
+    for_each(true, take);
+    for (const Stretch& stretch : stretches_) {
+      if (!stretch.is_closed) take(0, stretch.nodes);
+    }
+  }
+
+  /// The same, before its descendants.
+  template <class Task>
+  void descend(const Task& task) const {
+    const auto take = [&](Index /*number*/, Range nodes) {
+      for (Index node = nodes.end - 1; node >= nodes.begin; --node) task(node);
+    };
+    for (auto stretch = stretches_.rbegin(); stretch != stretches_.rend(); ++stretch) {
+      if (!stretch->is_closed) take(0, stretch->nodes);
+    }
+    for_each(true, take);
+  }
+
+ private:
+  Workers& workers_;
+  std::vector<Stretch> stretches_;
+};
 
 }  // namespace cholfact

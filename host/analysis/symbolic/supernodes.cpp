@@ -1,18 +1,34 @@
 #include "analysis/symbolic/supernodes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cholfact {
+namespace {
 
-double panel_cost(const Supernode& front, const FrontCosts& costs) {
-  const double k = front.width;
-  const double m = front.below;
-  return k * (k * k / 3 + k * m + m * m) + costs.per_panel_entry * k * (k / 2 + m);
+/// Liu's rule: first comes the child whose subtree needs the most memory beyond the update matrix
+/// that it leaves behind. The supernodes' parents come after them.
+std::vector<Index> postorder_for_least_memory(const std::vector<Supernode>& supernodes) {
+  Forest forest = forest_of(supernodes);
+  std::vector<Count> peak(supernodes.size());
+  const auto released = [&](Index s) {
+    return std::pair(peak[s] - supernodes[s].update_size(), -s);
+  };
+  for (Index s = 0; s < std::ssize(supernodes); ++s) {
+    const auto children = forest.children(s);
+    std::sort(children.begin(), children.end(),
+              [&](Index a, Index b) { return released(a) > released(b); });
+    Count waiting = 0;
+    for (const Index child : children) {
+      peak[s] = std::max(peak[s], waiting + peak[child]);
+      waiting += supernodes[child].update_size();
+    }
+    peak[s] = std::max(peak[s], waiting + supernodes[s].update_size());
+  }
+  return forest.postorder();
 }
 
-double overhead(const Supernode& front, const FrontCosts& costs) {
-  return costs.per_front + costs.per_update_entry * static_cast<double>(front.update_size()) / 2;
-}
+}  // namespace
 
 double Supernode::flops() const {
   const double k = width;
@@ -49,6 +65,15 @@ std::vector<Index> depths_of(const std::vector<Supernode>& supernodes) {
   return depth;
 }
 
+std::vector<Index> first_descendants(const std::vector<Supernode>& supernodes) {
+  std::vector<Index> first = identity_permutation(static_cast<Index>(supernodes.size()));
+  for (Index s = 0; s < std::ssize(supernodes); ++s) {
+    const Index parent = supernodes[s].parent;
+    if (parent != none) first[parent] = std::min(first[parent], first[s]);
+  }
+  return first;
+}
+
 Index level_count(const std::vector<Index>& depths) {
   return depths.empty() ? 0 : 1 + *std::max_element(depths.begin(), depths.end());
 }
@@ -60,6 +85,21 @@ std::vector<double> subtree_costs(const std::vector<Supernode>& supernodes) {
     if (supernodes[s].parent != none) cost[supernodes[s].parent] += cost[s];
   }
   return cost;
+}
+
+std::vector<Index> arrange(std::vector<Supernode>& supernodes) {
+  std::vector<Index> order = postorder_for_least_memory(supernodes);
+  const std::vector<Index> number = inverse(order);
+  std::vector<Supernode> arranged;
+  arranged.reserve(order.size());
+  Index columns = 0;
+  for (const Index s : order) {
+    Supernode& supernode = arranged.emplace_back(supernodes[s]);
+    if (supernode.parent != none) supernode.parent = number[supernode.parent];
+    supernode.first_column = std::exchange(columns, columns + supernode.width);
+  }
+  supernodes = std::move(arranged);
+  return order;
 }
 
 }  // namespace cholfact

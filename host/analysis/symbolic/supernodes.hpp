@@ -43,11 +43,18 @@ Forest forest_of(const std::vector<Supernode>& supernodes);
 /// For supernodes in postorder, the number of ancestors that each has.
 std::vector<Index> depths_of(const std::vector<Supernode>& supernodes);
 
+/// For supernodes in postorder, the first of each one's subtree.
+std::vector<Index> first_descendants(const std::vector<Supernode>& supernodes);
+
 /// The number of different depths.
 Index level_count(const std::vector<Index>& depths);
 
 /// For supernodes in postorder, the cost of each one with all of its descendants.
 std::vector<double> subtree_costs(const std::vector<Supernode>& supernodes);
+
+/// Puts supernodes whose parents come after them in the order of a SupernodePartition, and gives
+/// them their columns. Returns the number that each had before.
+std::vector<Index> arrange(std::vector<Supernode>& supernodes);
 
 struct SupernodePartition {
   /// Has the fill of the ordering that it came from, and makes each supernode consecutive.
@@ -66,8 +73,15 @@ struct FrontCosts {
 };
 
 /// A front's cost is that of its panel, and an overhead that it saves by joining its parent.
-double panel_cost(const Supernode& front, const FrontCosts& costs);
-double overhead(const Supernode& front, const FrontCosts& costs);
+inline double panel_cost(const Supernode& front, const FrontCosts& costs) {
+  const double k = front.width;
+  const double m = front.below;
+  return k * (k * k * (1.0 / 3) + k * m + m * m) + costs.per_panel_entry * k * (k / 2 + m);
+}
+
+inline double overhead(const Supernode& front, const FrontCosts& costs) {
+  return costs.per_front + costs.per_update_entry * static_cast<double>(front.update_size()) / 2;
+}
 
 constexpr FrontCosts cpu_costs{6000, 60, 50};
 

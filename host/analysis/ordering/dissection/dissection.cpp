@@ -1,5 +1,9 @@
 #include "analysis/ordering/dissection/dissection.hpp"
 
+#include <cmath>
+
+#include "analysis/ordering/dissection/landmarks.hpp"
+#include "analysis/ordering/dissection/level_cut.hpp"
 #include "analysis/ordering/dissection/minimum_degree.hpp"
 #include "analysis/ordering/dissection/parts.hpp"
 #include "analysis/ordering/dissection/separator_finder.hpp"
@@ -9,42 +13,144 @@ namespace cholfact {
 namespace dissection {
 namespace {
 
-constexpr Index largest_leaf = 128;
+enum class Manner {
+  /// Level cuts.
+  quick,
+  /// A search for each separator.
+  searching,
+  /// The same, with every way tried on every part.
+  thorough,
+};
 
-/// One part, and in none the dense vertices.
-Division without_dense_vertices(const Graph& graph) {
-  const double most = most_sparse_degree(graph);
-  Division division{Array<Index>(graph.n()), 1};
-  for (Index v = 0; v < graph.n(); ++v) division.part[v] = graph.vertices[v].degree > most ? 1 : 0;
-  return division;
-}
+/// A graph, while its points are dissected.
+struct Survey {
+  Survey(const Graph& its_graph, Array<Point> located, std::span<Index> its_order)
+      : graph(its_graph), order(its_order), names(order.begin(), order.end()), place(graph.n()) {
+    points[0] = std::move(located);
+    points[1].resize(graph.n());
+  }
+
+  /// Puts some points into the order, from this place on.
+  void settle(std::span<const Point> some, Index first) {
+    for (const Point& point : some) {
+      place[point.vertex] = first;
+      order[first++] = names[point.vertex];
+    }
+  }
+
+  const Graph& graph;
+  std::span<Index> order;
+  Array<Index> names;
+  /// Of the vertices that are settled.
+  Array<Index> place;
+  /// A part lies in one, and its sides in the other.
+  std::array<Array<Point>, 2> points;
+};
 
 /// It recurses, but no deeper than about 120 parts: each separator leaves a share of the weight at
 /// most, and components have no components.
+///
+/// Each function's `order` holds the names that the graph's vertices have in the whole graph, and
+/// is reordered.
 class Dissector {
  public:
-  Dissector(const Graph& whole, Workers& workers)
-      : whole_(whole), workers_(workers), finder_(whole, workers), leaves_(workers) {}
+  Dissector(const Graph& whole, Manner manner, Index largest_leaf, Workers& workers)
+      : whole_(whole),
+        is_quick_(manner == Manner::quick),
+        largest_leaf_(largest_leaf),
+        workers_(workers),
+        finder_(manner == Manner::thorough, workers),
+        leaves_(workers) {}
 
-  /// `order` holds the names that the graph's vertices have in the whole graph, and is reordered.
-  void order_parts(const Graph& graph, const Division& division, std::span<Index> order,
-                   Lineage lineage);
-  void order_graph(const Graph& graph, std::span<Index> order, Lineage lineage);
+  Permutation run();
+  Permutation run(const Division& division) {
+    Permutation order = identity_permutation(whole_.n());
+    order_parts(whole_, division, order, {});
+    return order;
+  }
+
+  [[nodiscard]] bool has_thin_levels() const { return has_thin_levels_; }
 
  private:
+  void order_graph(const Graph& graph, std::span<Index> order, Lineage lineage);
+  void order_parts(const Graph& graph, const Division& division, std::span<Index> order,
+                   Lineage lineage);
+  void search(const Graph& graph, std::span<Index> order, Lineage lineage);
+  void cut_points(Survey& survey, Range part, int turn);
+
+  /// Each depth takes about as long, and so do all small parts together with two of them.
+  void note_cut(Index size) const {
+    if (size < least_shared) return;
+    workers_.advance(1.0 * size / whole_.n() / (std::log2(1.0 * whole_.n() / least_shared) + 2));
+  }
+
   const Graph& whole_;
+  bool is_quick_;
+  Index largest_leaf_;
   Workers& workers_;
   SeparatorFinder finder_;
   PerWorker<LeafOrderer> leaves_;
+  std::atomic<bool> has_thin_levels_ = true;
 };
+
+Permutation Dissector::run() {
+  const double most = most_sparse_degree(whole_);
+  if (largest_degree(whole_, workers_) <= most) {
+    Permutation order = identity_permutation(whole_.n());
+    if (whole_.arcs > 0) order_graph(whole_, order, {});
+    return order;
+  }
+  Division sparse{Array<Index>(whole_.n()), 1};
+  for (Index v = 0; v < whole_.n(); ++v) sparse.part[v] = whole_.vertices[v].degree > most ? 1 : 0;
+  return run(sparse);
+}
 
 // NOLINTBEGIN(misc-no-recursion)
 void Dissector::order_graph(const Graph& graph, std::span<Index> order, Lineage lineage) {
+  if (graph.n() <= largest_leaf_) return leaves_.own().order(whole_, order);
+  if (!is_quick_) return search(graph, order, lineage);
+  std::optional<Located> located = locate_vertices(graph, workers_);
+  if (!located) return order_parts(graph, components_of(graph), order, lineage);
+  if (!located->has_thin_levels) has_thin_levels_ = false;
+  Survey survey(graph, std::move(located->points), order);
+  cut_points(survey, {0, graph.n()}, 0);
+}
+
+void Dissector::search(const Graph& graph, std::span<Index> order, Lineage lineage) {
   const auto separation = finder_.separate(graph, lineage, scramble(order.front()));
   const Division division = separation
                                 ? Division{{separation->side.begin(), separation->side.end()}, 2}
                                 : components_of(graph);
+  note_cut(graph.n());
   order_parts(graph, division, order, lineage);
+}
+
+void Dissector::cut_points(Survey& survey, Range part, int turn) {
+  const auto points = std::span(survey.points.at(turn)).subspan(part.begin, part.size());
+  const auto order = survey.order.subspan(part.begin, part.size());
+  if (part.size() <= largest_leaf_) {
+    std::ranges::transform(points, order.begin(), [&](Point p) { return survey.names[p.vertex]; });
+    return leaves_.own().order(whole_, order);
+  }
+  const LevelCut cut(points, workers_);
+  const Weights sizes = cut.sizes();
+  if (std::max(sizes[left], sizes[right]) > largest_share * part.size()) {
+    survey.settle(points, part.begin);
+    Array<Index> members(part.size());
+    std::ranges::transform(points, members.begin(), &Point::vertex);
+    return search(subgraph(survey.graph, members, survey.place, part.begin, workers_), order,
+                  Lineage::without_contest());
+  }
+
+  const auto sorted = std::span(survey.points.at(1 - turn)).subspan(part.begin, part.size());
+  cut.apply(sorted, workers_);
+  survey.settle(sorted.last(sizes[between]), part.end - sizes[between]);
+  note_cut(part.size());
+  const Index middle = part.begin + sizes[left];
+  const std::array sides{Range{part.begin, middle}, Range{middle, middle + sizes[right]}};
+  workers_.for_each_piece({0, 2}, part.size() < least_shared ? 2 : 1, [&](Range some) {
+    for (Index s = some.begin; s < some.end; ++s) cut_points(survey, sides.at(s), 1 - turn);
+  });
 }
 
 void Dissector::order_parts(const Graph& graph, const Division& division, std::span<Index> order,
@@ -55,14 +161,12 @@ void Dissector::order_parts(const Graph& graph, const Division& division, std::s
 
   constexpr Index most_tasks = 256;
   const Index tasks = graph.n() < least_shared ? 1 : most_tasks;
-  workers_.for_each_piece({0, division.count}, divide_up(division.count, tasks), [&](Range some) {
+  workers_.for_each_piece({0, division.count}, division.count / tasks + 1, [&](Range some) {
     for (Index part = some.begin; part < some.end; ++part) {
       const Range range = parts.range_of(part);
       const std::span<Index> own = order.subspan(range.begin, range.size());
-      if (range.size() <= largest_leaf) {
+      if (range.size() <= largest_leaf_) {
         leaves_.own().order(whole_, own);
-      } else if (range.size() == graph.n()) {
-        order_graph(graph, own, lineage);
       } else {
         order_graph(parts.subgraph(part, workers_), own, lineage);
       }
@@ -74,12 +178,25 @@ void Dissector::order_parts(const Graph& graph, const Division& division, std::s
 }  // namespace
 }  // namespace dissection
 
-Permutation nested_dissection(const Graph& graph, Workers& workers) {
-  Permutation order = identity_permutation(graph.n());
-  if (graph.arcs == 0) return order;
-  dissection::Dissector(graph, workers)
-      .order_parts(graph, dissection::without_dense_vertices(graph), order, {});
-  return order;
+Permutation nested_dissection(const Graph& graph, Workers& workers, Index largest_leaf) {
+  using enum dissection::Manner;
+  // In a graph this small, the best separators everywhere take little time.
+  constexpr Count most_arcs_for_thorough = 1 << 18;
+  const auto manner = graph.arcs <= most_arcs_for_thorough ? thorough : searching;
+  return dissection::Dissector(graph, manner, largest_leaf, workers).run();
+}
+
+Permutation dissect_parts(const Graph& graph, const dissection::Division& division,
+                          Workers& workers) {
+  return dissection::Dissector(graph, dissection::Manner::searching, usual_largest_leaf, workers)
+      .run(division);
+}
+
+QuickDissection quick_dissection(const Graph& graph, Workers& workers) {
+  constexpr Index largest_leaf = 24;
+  dissection::Dissector dissector(graph, dissection::Manner::quick, largest_leaf, workers);
+  Permutation order = dissector.run();
+  return {std::move(order), dissector.has_thin_levels()};
 }
 
 }  // namespace cholfact

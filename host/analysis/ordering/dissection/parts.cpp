@@ -1,6 +1,5 @@
 #include "analysis/ordering/dissection/parts.hpp"
 
-#include <atomic>
 #include <numeric>
 
 namespace cholfact::dissection {
@@ -37,34 +36,8 @@ Parts::Parts(const Graph& graph, const Division& division)
 
 Graph Parts::subgraph(Index part, Workers& workers) const {
   const Range own = range_of(part);
-  const auto members = vertices().subspan(own.begin, own.size());
-  const Range all{0, own.size()};
-  std::vector<Count> first_of_piece(all.piece_count(items_per_task) + 1);
-  workers.for_each_piece(all, items_per_task, [&](Range some) {
-    Count room = 0;
-    for (Index v = some.begin; v < some.end; ++v) room += graph_.vertices[members[v]].degree;
-    first_of_piece[some.begin / items_per_task + 1] = room;
-  });
-  std::partial_sum(first_of_piece.begin(), first_of_piece.end(), first_of_piece.begin());
-
-  Graph result{Array<Graph::Vertex>(own.size()), Array<Index>(first_of_piece.back())};
-  workers.for_each_piece(all, items_per_task, [&](Range some) {
-    const Count begin = first_of_piece[some.begin / items_per_task];
-    Count end = begin;
-    Index weight = 0;
-    for (Index v = some.begin; v < some.end; ++v) {
-      const Count first = end;
-      for (const Index u : graph_.neighbours(members[v])) {
-        result.adjacent[end] = place_[u] - own.begin;
-        end += place_[u] < own.end ? 1 : 0;
-      }
-      result.vertices[v] = {first, static_cast<Index>(end - first), graph_.weight(members[v])};
-      weight += result.weight(v);
-    }
-    std::atomic_ref(result.arcs) += end - begin;
-    std::atomic_ref(result.total_weight) += weight;
-  });
-  return result;
+  return cholfact::subgraph(graph_, vertices().subspan(own.begin, own.size()), place_, own.begin,
+                            workers);
 }
 
 }  // namespace cholfact::dissection

@@ -48,11 +48,8 @@ bool has_long_edges(const Graph& graph, Lineage lineage) {
 
 }  // namespace
 
-SeparatorFinder::SeparatorFinder(const Graph& whole, Workers& workers)
-    : is_thorough_(whole.arcs <= 1 << 18),
-      workers_(workers),
-      coarsener_(workers),
-      refiners_(workers) {}
+SeparatorFinder::SeparatorFinder(bool is_thorough, Workers& workers)
+    : is_thorough_(is_thorough), workers_(workers), coarsener_(workers), refiners_(workers) {}
 
 template <class Task>
 void SeparatorFinder::for_each_on(const Graph& graph, Index count, const Task& task) {

@@ -12,6 +12,9 @@ constexpr Index least_shared = 2048;
 
 /// What a part of the graph inherits from the part that it was cut from.
 struct Lineage {
+  /// Leaves the next separator to level sets.
+  static Lineage without_contest() { return {.depth = 1, .multilevel_gain = 0}; }
+
   int depth = 0;
   /// The cost of the level sets' separator over the multilevel one's, when they were last compared.
   double multilevel_gain = 1;
@@ -25,7 +28,8 @@ struct Lineage {
 /// graph has long edges or hubs, and an edge cut competes too. Tasks may share one.
 class SeparatorFinder {
  public:
-  SeparatorFinder(const Graph& whole, Workers& workers);
+  /// If it is thorough, they compete everywhere.
+  SeparatorFinder(bool is_thorough, Workers& workers);
 
   /// Nothing if the graph is not connected. The lineage becomes that of the two sides.
   std::optional<Separation> separate(const Graph& graph, Lineage& lineage, std::uint64_t seed);
@@ -45,7 +49,6 @@ class SeparatorFinder {
                                   const Refine& refine);
   void smooth(const Graph& graph, Separation& separation);
 
-  /// For a graph so small that the best separators everywhere take little time.
   bool is_thorough_;
   Workers& workers_;
   Coarsener coarsener_;
