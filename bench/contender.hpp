@@ -9,7 +9,7 @@
 namespace cholfact::bench {
 
 /// A solver under test. Every one takes A and b from ordinary host memory and returns x there, and
-/// has finished its work when a call returns. Starting CUDA counts as analysis.
+/// has finished its work when a call returns. One for a GPU starts CUDA as it is made.
 class Contender {
  public:
   Contender() = default;

@@ -1,10 +1,6 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
 
 #include "cholfact/error.hpp"
 
@@ -14,43 +10,21 @@ inline void check(cudaError_t status) {
   if (status != cudaSuccess) throw Error(ErrorKind::resource, cudaGetErrorString(status));
 }
 
-/// Tells by how much the GPU's free memory has shrunk since CUDA started. It counts whatever the
-/// driver takes for code and graphs too, and needs the GPU to itself. Make it before CUDA starts.
+/// Starts CUDA, and tells by how much the GPU's free memory has shrunk since. It counts whatever
+/// the driver takes for code and graphs too, and needs the GPU to itself.
 class GpuMeter {
  public:
-  [[nodiscard]] Count used_bytes() const {
-    std::size_t available = 0;
-    check(find_free(available));
-    if (free_at_start_ == 0) throw Error(ErrorKind::other, "cannot measure the GPU's memory");
-    return static_cast<Count>(free_at_start_) - static_cast<Count>(available);
-  }
+  [[nodiscard]] Count used_bytes() const { return free_at_start_ - free_bytes(); }
 
  private:
-  static cudaError_t find_free(std::size_t& available) {
-    std::size_t total = 0;
-    return cudaMemGetInfo(&available, &total);
-  }
-
-  /// Asks in another process, so that starting CUDA in this one is left to the solver. 0 if it
-  /// fails.
-  static std::size_t free_in_a_new_process() {
+  static Count free_bytes() {
     std::size_t available = 0;
-    std::array<int, 2> ends{};
-    if (pipe(ends.data()) != 0) return 0;
-    const pid_t child = fork();
-    if (child == 0) {
-      _exit(find_free(available) == cudaSuccess && write(ends[1], &available, sizeof available) > 0
-                ? 0
-                : 1);
-    }
-    close(ends[1]);
-    const bool told = read(ends[0], &available, sizeof available) == sizeof available;
-    close(ends[0]);
-    if (child > 0) waitpid(child, nullptr, 0);
-    return told ? available : 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&available, &total));
+    return static_cast<Count>(available);
   }
 
-  std::size_t free_at_start_ = free_in_a_new_process();
+  Count free_at_start_ = free_bytes();
 };
 
 }  // namespace cholfact::bench

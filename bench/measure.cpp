@@ -34,9 +34,13 @@ DenseMatrix columns_of(const DenseMatrix& all, Index first, Index end) {
 
 class Measurement {
  public:
-  Measurement(Contender& contender, const std::string& spec) : contender_(contender) {
-    contender_.on_leader(
-        [&] { a_ = std::filesystem::exists(spec) ? read_matrix(spec) : matrices::generate(spec); });
+  Measurement(Contender& contender, const std::string& spec, double start_seconds)
+      : contender_(contender) {
+    const auto load = [&] {
+      a_ = std::filesystem::exists(spec) ? read_matrix(spec) : matrices::generate(spec);
+    };
+    seconds_["start"] = {start_seconds};
+    seconds_["read"] = {cli::seconds_of([&] { contender_.on_leader(load); })};
   }
 
   nlohmann::json run(int repeat, bool solves_many) {
@@ -145,8 +149,9 @@ int main(int argc, char** argv) {
       std::cerr << "Usage: " << argv[0] << " SPEC|FILE REPEAT [--no-solve64]\n";
       return ExitStatus::usage;
     }
-    contender = cholfact::bench::make_contender();
-    cholfact::bench::Measurement measurement(*contender, argv[1]);
+    const double start_seconds =
+        cholfact::cli::seconds_of([&] { contender = cholfact::bench::make_contender(); });
+    cholfact::bench::Measurement measurement(*contender, argv[1], start_seconds);
     std::cout << measurement.run(std::stoi(argv[2]), !skips_many) << '\n';
     return ExitStatus::success;
   });

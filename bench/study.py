@@ -78,8 +78,8 @@ def speed_rows(results: Results, ours: str, peers: list[str], stage: str) -> lis
     rows: list[Row] = []
     for matrix, result in results.get(ours, {}).items():
         solved = [peer for peer in peers if matrix in results.get(peer, {})]
-        if theirs := {peer: results[peer][matrix].seconds[stage] for peer in solved}:
-            own = result.seconds[stage]
+        if theirs := {peer: results[peer][matrix].time_of(stage) for peer in solved}:
+            own = result.time_of(stage)
             times = {f"{name}_ms": 1e3 * time for name, time in {"cholfact": own, **theirs}.items()}
             rows.append({"matrix": Path(matrix).name, **times, "ratio": min(theirs.values()) / own})
     return rows

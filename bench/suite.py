@@ -77,6 +77,11 @@ class Result:
     predicted_gpu_bytes: int
     predicted_bytes: int  # of host memory, for cholfact in one process
 
+    def time_of(self, stage: str) -> float:
+        """The stage "first" is the whole way to a first solution."""
+        parts = ["analyse", "factor", "solve"] if stage == "first" else [stage]
+        return sum(self.seconds[part] for part in parts)
+
     def worst_error(self) -> float:
         return max(float("inf") if error is None else error for error in self.backward_errors)
 

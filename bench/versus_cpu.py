@@ -12,6 +12,7 @@ PEERS = ["pardiso", "cholmod"]
 # For each stage: its name, the peers of which the faster counts, and the least speed-up in the
 # geometric mean and on any matrix.
 TARGETS = {
+    "first": ("Analyse + factor + solve", PEERS, 2.0, 2.0),
     "refactor": ("Refactorization", PEERS, 1.2, 1.0),
     "solve": ("Solve, 1 right-hand side", ["pardiso"], 1.0, 1.0),
 }

@@ -18,6 +18,8 @@ TARGETS = {
     "solve": ("Solve, 1 right-hand side", 2.0, 1.0),
     "solve64": ("Solve, 64 right-hand sides", 1.5, 1.0),
 }
+# The same, with the data in GPU memory.
+TARGETS_IN_GPU_MEMORY = {"first": (6.0, 4.0), "refactor": (5.5, None)}
 
 Pairs = dict[str, tuple[Result, Result]]  # by matrix: cholfact's and cuDSS's
 
@@ -30,13 +32,8 @@ def pairs_in(results: Results) -> Pairs:
     return pairs or sys.exit("The results have no matrix that both solvers solved.")
 
 
-def time_in(stage: str, seconds: dict[str, float]) -> float:
-    parts = ["analyse", "factor", "solve"] if stage == "first" else [stage]
-    return sum(seconds[part] for part in parts)
-
-
 def speed_row(matrix: str, stage: str, ours: Result, theirs: Result) -> Row:
-    own, other = time_in(stage, ours.seconds), time_in(stage, theirs.seconds)
+    own, other = ours.time_of(stage), theirs.time_of(stage)
     times = {"cholfact_ms": 1e3 * own, "cudss_ms": 1e3 * other, "ratio": other / own}
     return {"stage": stage, "matrix": matrix, **times}
 
@@ -97,6 +94,8 @@ def main() -> None:
             print(
                 f"{name}, in GPU memory: {geometric_mean(ratios):.2f}, at worst {min(ratios):.2f}"
             )
+            if targets := TARGETS_IN_GPU_MEMORY.get(stage):
+                report_speed(f"{name} there", ratios, *targets)
 
     if missing := [matrix for matrix in SUITE if matrix not in pairs]:
         print(f"The targets are for the whole suite. These were not measured: {', '.join(missing)}")

@@ -15,7 +15,17 @@ void* allocate_block(std::size_t bytes, Alignment alignment = Alignment::ordinar
 /// Takes what the block was allocated with.
 void free_block(void* block, std::size_t bytes, Alignment alignment = Alignment::ordinary) noexcept;
 
-/// Gives the system back the memory that malloc keeps for reuse. Large blocks would not reuse it.
+/// While one of these lives, large blocks that are freed serve later ones. The system would clear
+/// their pages again, which costs as much as most steps of an analysis do with them.
+class BlockRecycling {
+ public:
+  BlockRecycling();
+  BlockRecycling(const BlockRecycling&) = delete;
+  BlockRecycling& operator=(const BlockRecycling&) = delete;
+  ~BlockRecycling();
+};
+
+/// Gives the system back the memory that is kept for reuse, by malloc too.
 void return_freed_memory();
 
 }  // namespace cholfact

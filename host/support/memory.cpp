@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/allocator.hpp"
 #include "support/cgroups.hpp"
 #include "support/text.hpp"
 
@@ -78,10 +79,12 @@ void fail_for_memory(double bytes, std::string_view purpose, const MemoryLimit& 
 
 void require_memory(double bytes, std::string_view purpose) {
   if (bytes < least_checked_bytes) return;
-  const std::vector<MemoryLimit> limits = memory_limits();
-  const auto tightest = std::ranges::min_element(limits, {}, &MemoryLimit::free_bytes);
-  if (tightest != limits.end() && bytes > static_cast<double>(tightest->free_bytes)) {
-    fail_for_memory(bytes, purpose, *tightest);
+  for (const bool is_final : {false, true}) {
+    const std::vector<MemoryLimit> limits = memory_limits();
+    const auto tightest = std::ranges::min_element(limits, {}, &MemoryLimit::free_bytes);
+    if (tightest == limits.end() || bytes <= static_cast<double>(tightest->free_bytes)) return;
+    if (is_final) fail_for_memory(bytes, purpose, *tightest);
+    return_freed_memory();
   }
 }
 

@@ -1,4 +1,5 @@
 #include "support/memory.hpp"
+#include "support/array.hpp"
 
 #include <algorithm>
 
@@ -27,6 +28,19 @@ class Limits : public testing::Test {
 
   Scratch root_;
 };
+
+TEST(BlockRecycling, HandsOutFreedBlocksInPartsOnlyWhileItLives) {
+  constexpr std::size_t size = 4 << 20;
+  const auto first_byte_of_new_block = [&] { return Array<char>(size).front(); };
+  {
+    const BlockRecycling recycling;
+    std::ignore = Array<char>(2 * size, 7);
+    const Array<char> half(size);
+    EXPECT_EQ(half.back(), 7);
+    EXPECT_EQ(first_byte_of_new_block(), 7);
+  }
+  EXPECT_EQ(first_byte_of_new_block(), 0);
+}
 
 TEST_F(Limits, WithoutGroupsTheMachineDecides) {
   EXPECT_EQ(tightest().free_bytes, 9000 << 10);

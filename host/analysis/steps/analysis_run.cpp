@@ -36,6 +36,7 @@ void AnalysisRun::begin(AnalysisStep step) {
   stop_clock();
   step_ = static_cast<std::size_t>(step);
   share_of_step_ = 0;
+  if (step == AnalysisStep::plan) recycling_.reset();
   tell();
   listener_.throw_if_stopped();
 }

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <chrono>
+#include <optional>
 
 #include "cholfact/solver.hpp"
+#include "support/allocator.hpp"
 #include "support/listener.hpp"
 #include "support/workers.hpp"
 
@@ -36,6 +38,7 @@ class AnalysisRun final : private Workers::Observer {
   void stop_clock();
   void tell();
 
+  std::optional<BlockRecycling> recycling_{std::in_place};
   Listener listener_;
   Workers workers_;
   std::size_t step_ = 0;
