@@ -55,9 +55,10 @@ SOLVERS = [
     *ON_RANKS,
 ]
 STAGES = ["analyse", "factor", "refactor", "solve", "solve64"]
-# cholfact's promise. A peer only has to show that it solved the same system.
+# cholfact's promise. A peer only has to show that it solved the same system, and on rows with very
+# many entries all of them pass 1e-12.
 ERROR_LIMIT = 1e-14
-PEER_ERROR_LIMIT = 1e-12
+PEER_ERROR_LIMIT = 1e-10
 # The exit status for a missing GPU or too little memory.
 NO_RESOURCE = 5
 

@@ -48,9 +48,10 @@ __device__ inline Scalar warp_sum(Scalar value) {
   return value;
 }
 
-/// The shared memory whose size the launch gave.
+/// The shared memory whose size the launch gave. Copies into it are slower unless it starts at a
+/// line, wherever the kernel's own variables end.
 __device__ inline Scalar* shared_scalars() {
-  extern __shared__ double2 aligned_storage[];
+  extern __shared__ __align__(128) double2 aligned_storage[];
   return reinterpret_cast<Scalar*>(aligned_storage);
 }
 
