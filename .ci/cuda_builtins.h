@@ -15,16 +15,20 @@ extern const __device__ uint3 threadIdx, blockIdx, blockDim, gridDim;
 __device__ void __syncwarp();
 __device__ void __threadfence();
 template <class Value>
-__device__ Value __shfl_sync(unsigned, Value, int);
+__device__ Value __shfl_sync(unsigned, Value, int, int = 32);
 template <class Value>
 __device__ Value __shfl_xor_sync(unsigned, Value, int);
 __device__ int __reduce_min_sync(unsigned, int);
+__device__ int __reduce_max_sync(unsigned, int);
 __device__ unsigned __ballot_sync(unsigned, int);
 __device__ int __any_sync(unsigned, int);
 __device__ int __ffs(int);
+__device__ int __popc(unsigned);
 __device__ int __popcll(unsigned long long);
 __device__ long long __double_as_longlong(double);
 __device__ long long clock64();
+__device__ int __ldg(const int*);
+__device__ double __ldcg(const double*);
 __device__ double __ldg(const double*);
 __device__ double2 __ldg(const double2*);
 __device__ double2 __ldcs(const double2*);

@@ -113,6 +113,7 @@ __device__ void add_terms(const DeviceTree& tree, const ColumnSum& task, SharedS
       own = piece_of(tree, tree.terms[task.terms.first + first + lane()], task);
     }
     const int widest = __reduce_max_sync(whole_warp, max(own.folded_width, 1));
+    // NOLINTNEXTLINE(bugprone-infinite-loop): each turn declares `left` anew
     for (; const unsigned left = __ballot_sync(whole_warp, own.count > 0); own.skip(warp_size)) {
       const unsigned earlier = (1U << lane()) - 1;
       storage

@@ -71,6 +71,7 @@ class FrontVectors {
 
   /// The first column of a row that an earlier launch has finished.
   [[nodiscard]] __device__ Scalar read(RowPlace place) const {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): such a row has a place
     return place.first[column(0) * place.stride];
   }
 

@@ -17,7 +17,6 @@ class Substitution::Call {
  public:
   Call(Substitution& owner, Index columns)
       : owner_(owner),
-        tree_(*owner.factor_.tree),
         plan_(owner.plan_),
         turn_(owner.mutex_, std::try_to_lock),
         team_(turn_ ? owner.team_ : ThreadTeam()),
@@ -116,7 +115,6 @@ class Substitution::Call {
   }
 
   Substitution& owner_;
-  const AssemblyTree& tree_;
   const SolvePlan& plan_;
   std::unique_lock<Mutex> turn_;
   ThreadTeam team_;

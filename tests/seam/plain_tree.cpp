@@ -170,7 +170,7 @@ void PlainTree::copy_diagonal(double* diagonal) {
 }
 
 void PlainTree::forward(double* y) {
-  const int rows = n() + tables_->boundary;
+  const std::int64_t rows = n() + tables_->boundary;
   std::vector<long double> sums(y, y + rows);
   for (int i = 0; i < n(); ++i) sums[i] = y[tables_->permutation[i]];
   for (const accel_front& front : tables_->fronts) {

@@ -9,7 +9,7 @@
 namespace cholfact {
 namespace {
 
-constexpr Index vertices_per_task = 1024;
+constexpr Index nodes_per_task = 1024;
 
 /// Whether a sample says that most vertices are dominated.
 bool looks_dominated(const Graph& mesh) {
@@ -36,7 +36,7 @@ Array<Index> Skeleton::find_dominated(Workers& workers) {
   const Graph& mesh = *mesh_;
   Array<Index> result(mesh.n(), 0);
   PerWorker<std::vector<Index>> marks(workers);
-  workers.for_each_piece({0, mesh.n()}, vertices_per_task, [&](Range some) {
+  workers.for_each_piece({0, mesh.n()}, nodes_per_task, [&](Range some) {
     std::vector<Index>& near_to = marks.own();
     near_to.resize(mesh.n(), none);
     for (Index u = some.begin; u < some.end; ++u) {
@@ -82,7 +82,7 @@ Permutation Skeleton::complete(const Permutation& order, Workers& workers) const
   const Graph& mesh = *mesh_;
   // Calls visit(k, v) for each vertex v that the skeleton's k-th dominates.
   const auto for_each_pair = [&](const auto& visit) {
-    workers.for_each_piece({0, graph_.n()}, vertices_per_task, [&](Range some) {
+    workers.for_each_piece({0, graph_.n()}, nodes_per_task, [&](Range some) {
       for (Index k = some.begin; k < some.end; ++k) {
         const Graph::Vertex vertex = mesh.vertices[names_[order[k]]];
         for (Count p = vertex.first; p < vertex.first + vertex.degree; ++p) {
@@ -101,7 +101,7 @@ Permutation Skeleton::complete(const Permutation& order, Workers& workers) const
   for_each_pair([&](Index k, Index v) {
     if (first[v] == k) whole[next[k]++] = v;
   });
-  workers.for_each_piece({0, graph_.n()}, vertices_per_task, [&](Range some) {
+  workers.for_each_piece({0, graph_.n()}, nodes_per_task, [&](Range some) {
     for (Index k = some.begin; k < some.end; ++k) {
       std::ranges::sort(whole.begin() + (k == 0 ? 0 : next[k - 1] + 1), whole.begin() + next[k], {},
                         [&](Index v) { return std::pair(mesh.vertices[v].degree, v); });

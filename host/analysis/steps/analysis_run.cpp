@@ -13,13 +13,13 @@ struct StepInfo {
   double end;
 };
 
-constexpr std::array<StepInfo, 7> steps{{{"input", 0, 0.05},
-                                         {"graph", 0.05, 0.1},
-                                         {"ordering", 0.1, 0.75},
-                                         {"counts", 0.75, 0.85},
-                                         {"supernodes", 0.85, 0.9},
-                                         {"fronts", 0.9, 1},
-                                         {"plan", 1, 1}}};
+constexpr std::array<StepInfo, 7> step_infos{{{"input", 0, 0.05},
+                                              {"graph", 0.05, 0.1},
+                                              {"ordering", 0.1, 0.75},
+                                              {"counts", 0.75, 0.85},
+                                              {"supernodes", 0.85, 0.9},
+                                              {"fronts", 0.9, 1},
+                                              {"plan", 1, 1}}};
 
 /// Often enough that cancelling seems immediate.
 constexpr std::chrono::milliseconds telling_period{10};
@@ -46,7 +46,7 @@ std::vector<ProfileEntry> AnalysisRun::finish() {
   std::vector<ProfileEntry> profile;
   profile.reserve(step_count);
   for (std::size_t s = 0; s < step_count; ++s) {
-    profile.push_back({.work = steps.at(s).name, .seconds = seconds_.at(s)});
+    profile.push_back({.work = step_infos.at(s).name, .seconds = seconds_.at(s)});
   }
   return profile;
 }
@@ -63,7 +63,7 @@ void AnalysisRun::stop_clock() {
 }
 
 void AnalysisRun::tell() {
-  const StepInfo& step = steps.at(step_);
+  const StepInfo& step = step_infos.at(step_);
   told_ = std::clamp(step.start + share_of_step_ * (step.end - step.start), told_,
                      std::max(told_, step.end));
   listener_.tell(told_);

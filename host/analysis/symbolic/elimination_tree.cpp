@@ -10,8 +10,9 @@ namespace {
 
 /// For each column, the start of the shortest closed stretch that ends with it.
 Array<Index> closed_stretches(const OrderedGraph& graph, Index n, Workers& workers) {
-  if (workers.count() == 1) return Array<Index>(n, 0);
-  Array<Index> first = graph.earliest_neighbours(workers);
+  Array<Index> first =
+      workers.count() == 1 ? Array<Index>(n, 0) : graph.earliest_neighbours(workers);
+  if (workers.count() == 1) return first;
   const auto widen = [&](Range some, Index floor) {
     for (Index i = some.begin; i < some.end; ++i) {
       Index begin = first[i];

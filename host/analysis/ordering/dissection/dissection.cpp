@@ -23,8 +23,8 @@ enum class Manner {
 };
 
 /// A graph, while its points are dissected.
-struct Survey {
-  Survey(const Graph& its_graph, Array<Point> located, std::span<Index> its_order)
+struct Chart {
+  Chart(const Graph& its_graph, Array<Point> located, std::span<Index> its_order)
       : graph(its_graph), order(its_order), names(order.begin(), order.end()), place(graph.n()) {
     points[0] = std::move(located);
     points[1].resize(graph.n());
@@ -76,7 +76,7 @@ class Dissector {
   void order_parts(const Graph& graph, const Division& division, std::span<Index> order,
                    Lineage lineage);
   void search(const Graph& graph, std::span<Index> order, Lineage lineage);
-  void cut_points(Survey& survey, Range part, int turn);
+  void cut_points(Chart& chart, Range part, int turn);
 
   /// Each depth takes about as long, and so do all small parts together with two of them.
   void note_cut(Index size) const {
@@ -112,8 +112,8 @@ void Dissector::order_graph(const Graph& graph, std::span<Index> order, Lineage 
   std::optional<Located> located = locate_vertices(graph, workers_);
   if (!located) return order_parts(graph, components_of(graph), order, lineage);
   if (!located->has_thin_levels) has_thin_levels_ = false;
-  Survey survey(graph, std::move(located->points), order);
-  cut_points(survey, {0, graph.n()}, 0);
+  Chart chart(graph, std::move(located->points), order);
+  cut_points(chart, {0, graph.n()}, 0);
 }
 
 void Dissector::search(const Graph& graph, std::span<Index> order, Lineage lineage) {
@@ -125,31 +125,31 @@ void Dissector::search(const Graph& graph, std::span<Index> order, Lineage linea
   order_parts(graph, division, order, lineage);
 }
 
-void Dissector::cut_points(Survey& survey, Range part, int turn) {
-  const auto points = std::span(survey.points.at(turn)).subspan(part.begin, part.size());
-  const auto order = survey.order.subspan(part.begin, part.size());
+void Dissector::cut_points(Chart& chart, Range part, int turn) {
+  const auto points = std::span(chart.points.at(turn)).subspan(part.begin, part.size());
+  const auto order = chart.order.subspan(part.begin, part.size());
   if (part.size() <= largest_leaf_) {
-    std::ranges::transform(points, order.begin(), [&](Point p) { return survey.names[p.vertex]; });
+    std::ranges::transform(points, order.begin(), [&](Point p) { return chart.names[p.vertex]; });
     return leaves_.own().order(whole_, order);
   }
   const LevelCut cut(points, workers_);
   const Weights sizes = cut.sizes();
   if (std::max(sizes[left], sizes[right]) > largest_share * part.size()) {
-    survey.settle(points, part.begin);
+    chart.settle(points, part.begin);
     Array<Index> members(part.size());
     std::ranges::transform(points, members.begin(), &Point::vertex);
-    return search(subgraph(survey.graph, members, survey.place, part.begin, workers_), order,
+    return search(subgraph(chart.graph, members, chart.place, part.begin, workers_), order,
                   Lineage::without_contest());
   }
 
-  const auto sorted = std::span(survey.points.at(1 - turn)).subspan(part.begin, part.size());
+  const auto sorted = std::span(chart.points.at(1 - turn)).subspan(part.begin, part.size());
   cut.apply(sorted, workers_);
-  survey.settle(sorted.last(sizes[between]), part.end - sizes[between]);
+  chart.settle(sorted.last(sizes[between]), part.end - sizes[between]);
   note_cut(part.size());
   const Index middle = part.begin + sizes[left];
   const std::array sides{Range{part.begin, middle}, Range{middle, middle + sizes[right]}};
   workers_.for_each_piece({0, 2}, part.size() < least_shared ? 2 : 1, [&](Range some) {
-    for (Index s = some.begin; s < some.end; ++s) cut_points(survey, sides.at(s), 1 - turn);
+    for (Index s = some.begin; s < some.end; ++s) cut_points(chart, sides.at(s), 1 - turn);
   });
 }
 

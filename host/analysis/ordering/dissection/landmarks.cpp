@@ -7,18 +7,18 @@
 namespace cholfact::dissection {
 namespace {
 
-using Level = std::int16_t;
+using Distance = std::int16_t;
 
 /// It is even, so nothing is cut there.
-constexpr Level clipped = std::numeric_limits<Level>::max() - 3;
-constexpr Level unreached = clipped + 2;
+constexpr Distance clipped = std::numeric_limits<Distance>::max() - 3;
+constexpr Distance unreached = clipped + 2;
 
 /// A breadth-first search. The vertices that it leaves unreached are in another component, unless
 /// it has come to the end of the levels.
-struct Search {
-  Search() = default;
+struct Distances {
+  Distances() = default;
 
-  Search(const Graph& graph, Index root) : levels(graph.n(), unreached) {
+  Distances(const Graph& graph, Index root) : levels(graph.n(), unreached) {
     Array<Index> queue(Count{graph.n()} + 1);
     queue[0] = root;
     levels[root] = 0;
@@ -28,10 +28,10 @@ struct Search {
       graph.prefetch(std::span(queue).subspan(k, count - k));
       const Index v = queue[k];
       farthest = levels[v];
-      const auto next = static_cast<Level>(farthest + 2);
-      Level highest = 0;
+      const auto next = static_cast<Distance>(farthest + 2);
+      Distance highest = 0;
       for (const Index u : graph.neighbours(v)) {
-        const Level level = levels[u];
+        const Distance level = levels[u];
         queue[count] = u;
         count += level == unreached ? 1 : 0;
         levels[u] = std::min(level, next);
@@ -44,38 +44,38 @@ struct Search {
     is_thin = within_levels == 0;
   }
 
-  Array<Level> levels;
-  Level farthest = 0;
+  Array<Distance> levels;
+  Distance farthest = 0;
   bool is_whole = false;
   bool is_thin = false;
 };
 
 /// Corners have the least degree. Chance decides among equals.
-using Rank = std::pair<std::uint64_t, Index>;
-constexpr Rank no_rank{std::numeric_limits<std::uint64_t>::max(), 0};
+using Merit = std::pair<std::uint64_t, Index>;
+constexpr Merit no_merit{std::numeric_limits<std::uint64_t>::max(), 0};
 
 /// The best few vertices among those for which is_candidate holds.
 template <std::size_t Size, class IsCandidate>
-std::array<Rank, Size> corners_among(const Graph& graph, const IsCandidate& is_candidate,
-                                     Workers& workers) {
-  std::array<Rank, Size> best;
-  best.fill(no_rank);
-  const auto offer = [](std::array<Rank, Size>& ranks, Rank rank) {
-    for (Rank& kept : ranks) {
-      if (rank < kept) std::swap(rank, kept);
+std::array<Merit, Size> corners_among(const Graph& graph, const IsCandidate& is_candidate,
+                                      Workers& workers) {
+  std::array<Merit, Size> best;
+  best.fill(no_merit);
+  const auto offer = [](std::array<Merit, Size>& merits, Merit merit) {
+    for (Merit& kept : merits) {
+      if (merit < kept) std::swap(merit, kept);
     }
   };
   std::mutex mutex;
-  const std::array<Rank, Size> none_yet = best;
+  const std::array<Merit, Size> none_yet = best;
   workers.for_each_piece({0, graph.n()}, 8 * items_per_task, [&](Range some) {
-    std::array<Rank, Size> own = none_yet;
+    std::array<Merit, Size> own = none_yet;
     for (Index v = some.begin; v < some.end; ++v) {
       const auto degree = static_cast<std::uint64_t>(graph.vertices[v].degree) << 32;
       if (degree > own.back().first || !is_candidate(v)) continue;
       offer(own, {degree | scramble(v) >> 32, v});
     }
     const std::lock_guard lock(mutex);
-    for (const Rank& rank : own) offer(best, rank);
+    for (const Merit& merit : own) offer(best, merit);
   });
   return best;
 }
@@ -85,11 +85,11 @@ std::array<Rank, Size> corners_among(const Graph& graph, const IsCandidate& is_c
 // In a box, three corners lie at a third of the way from the first, and with it give every
 // diagonal.
 std::optional<Located> locate_vertices(const Graph& graph, Workers& workers) {
-  std::array<Search, landmark_count> searches;
+  std::array<Distances, landmark_count> searches;
   searches[0] = {graph, corners_among<1>(
                             graph, [](Index) { return true; }, workers)[0]
                             .second};
-  const Search& first = searches[0];
+  const Distances& first = searches[0];
   if (!first.is_whole) return std::nullopt;
   const auto lies_within = [&](double least, double most) {
     return [&first, least = least * first.farthest, most = most * first.farthest + 1](Index v) {
