@@ -35,13 +35,15 @@ class Suite(ProgramTest):
         self.assertGreater(ours["predicted_bytes"], 8 * ours["nnz_l"])
 
         def taking(result, refactor, solve):
-            return {"part": result | {"seconds": {"refactor": refactor, "solve": solve}}}
+            seconds = {"analyse": 1, "factor": refactor, "refactor": refactor, "solve": solve}
+            return {"part": result | {"seconds": seconds}}
 
         ours |= {"nnz_l": 100, "peak_bytes": 1000, "predicted_bytes": 800}
         results = {"cholfact-cpu": taking(ours, 1, 2), "cholmod": taking(theirs, 1.1, 9)}
         path.write_text(json.dumps(results | {"pardiso": taking(theirs, 3, 5)}))
         report = run(python_with_matplotlib(), ROOT / "bench" / "versus_cpu.py", path).stdout
         self.assertIn("Refactorization, geometric mean: 1.10 (at least 1.2: MISSED)", report)
+        self.assertIn("factor + solve, worst matrix: 2.25 (at least 2: met)", report)
         self.assertIn("right-hand side, worst matrix: 2.50 (at least 1: met)", report)
         self.assertIn("over its factor: 1.25 (at most 1.5: met)", report)
         self.assertIn("prediction's error: 0.20 (at most 0.15: MISSED)", report)
