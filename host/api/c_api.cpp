@@ -92,6 +92,11 @@ std::pair<ConstVectors, Vectors> vectors_at(const SolverCore& core, Count column
           {x, rows, width, static_cast<Index>(ldx), Memory{memory}}};
 }
 
+/// An option that is out of range stays so, where a cast could wrap it to a valid one.
+int narrowed(Count option) {
+  return static_cast<int>(std::clamp<Count>(option, -1, 1 << 16));
+}
+
 template <class Integer>
 cholfact_status analyse(cholfact_solver* solver, Integer n, const Integer* starts,
                         const Integer* indices, std::int32_t bits) {
@@ -173,14 +178,10 @@ Options c::begin_creation(const cholfact_options* given, cholfact_solver** solve
   options.accel = Accel{own.accel};
   options.accel_memory = own.accel_memory;
   if (own.block_size != 0) options.block_size = own.block_size;
-  options.transport = Transport{static_cast<int>(std::clamp<Count>(own.transport, -1, 1 << 16))};
-  if (own.right_hand_sides != 0) {
-    options.right_hand_sides =
-        static_cast<int>(std::clamp<Count>(own.right_hand_sides, -1, 1 << 16));
-  }
+  options.transport = Transport{narrowed(own.transport)};
+  if (own.right_hand_sides != 0) options.right_hand_sides = narrowed(own.right_hand_sides);
   options.ordering = Ordering{own.ordering};
-  options.ordering_effort =
-      OrderingEffort{static_cast<int>(std::clamp<Count>(own.ordering_effort, -1, 1 << 16))};
+  options.ordering_effort = OrderingEffort{narrowed(own.ordering_effort)};
   require(own.permutation_size == 0 || (own.permutation_size > 0 && own.permutation != nullptr),
           "the permutation is null, or its size is negative");
   options.permutation.assign(own.permutation, own.permutation + own.permutation_size);
