@@ -33,6 +33,7 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/ordering/skeleton.cpp
   analysis/revision/homes.cpp
   analysis/revision/open_part.cpp
+  analysis/revision/revision.cpp
   analysis/steps/analysis_run.cpp
   analysis/symbolic/amalgamation.cpp
   analysis/symbolic/assembly_tree.cpp

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "analysis/ordering/effort.hpp"
 #include "analysis/steps/analysis_run.hpp"
@@ -47,11 +46,5 @@ struct Processor {
 /// multifrontal solution of indefinite sparse symmetric linear equations", ACM TOMS 9 (1983).
 Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
                          const Processor& processor = {});
-
-/// The same for a pattern that differs from an earlier one in a few rows. It keeps the separators
-/// that still hold, and the subtrees that have not changed. Nothing if too much has, or if the
-/// factor would be much dearer than a fresh ordering's was.
-std::optional<Analysis> revise_analysis(const SymmetricMatrix& a, const Analysis& earlier,
-                                        const FrontCosts& costs, AnalysisRun& run);
 
 }  // namespace cholfact

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "analysis/revision/revision.hpp"
 #include "analysis/symbolic/amalgamation.hpp"
 #include "gpu/connection.hpp"
 #include "gpu/library.hpp"

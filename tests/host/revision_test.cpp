@@ -1,6 +1,7 @@
+#include "analysis/revision/revision.hpp"
+
 #include <gtest/gtest.h>
 
-#include "analysis/analysis.hpp"
 #include "changes.hpp"
 #include "cholfact/cholfact.h"
 #include "generators.hpp"
