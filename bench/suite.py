@@ -130,10 +130,11 @@ def spec_of(matrix: str, folder: Path) -> str:
     return SUITE[matrix] + str(mesh)
 
 
-def mpirun(ranks: int) -> list[str]:
-    """Return what goes before the program. Ranks are left unbound, as the threads of others are."""
+def mpirun(ranks: int, bound: bool = False) -> list[str]:
+    """Return what goes before the program. Ranks are unbound by default, as others' threads are."""
     as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
-    return ["mpirun", *as_root, "--quiet", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)]
+    binding = ["--bind-to", "hwthread:overload-allowed" if bound else "none"]
+    return ["mpirun", *as_root, "--quiet", "--oversubscribe", *binding, "-n", str(ranks)]
 
 
 def row(matrix: str, solver: str, cells: list[str]) -> str:

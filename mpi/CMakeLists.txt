@@ -6,6 +6,7 @@ cholfact_add_solver_library(cholfact_mpi mpi
   comm/communicator.cpp
   comm/messages.cpp
   comm/node_memory.cpp
+  comm/post.cpp
   comm/route.cpp
   engines/device_engine.cpp
   engines/host_arithmetic.cpp
@@ -13,6 +14,9 @@ cholfact_add_solver_library(cholfact_mpi mpi
   engines/host_moves.cpp
   engines/lowering.cpp
   engines/offloaded_share.cpp
+  input/callers_rows.cpp
+  input/slice.cpp
+  input/spread_mirrors.cpp
   layout/load.cpp
   layout/rank_layout.cpp
   layout/share_layout.cpp
@@ -22,14 +26,21 @@ cholfact_add_solver_library(cholfact_mpi mpi
   mapping/grid.cpp
   mapping/subcubes.cpp
   node.cpp
+  ordering/domains.cpp
+  ordering/joined_fronts.cpp
+  ordering/on_leader.cpp
+  ordering/shared_search.cpp
+  ordering/sliced_graph.cpp
+  ordering/spread_landmarks.cpp
+  ordering/spread_mesh.cpp
+  ordering/top_cuts.cpp
   parts/analysis.cpp
   parts/divide.cpp
-  parts/input.cpp
+  parts/part_builder.cpp
   parts/rank_part.cpp
   parts/shares.cpp
-  parts/spread_mirrors.cpp
   parts/spread_front.cpp
-  parts/subforests.cpp
+  parts/top_tree.cpp
   predict.cpp
   rank_factor.cpp
   rank_problem.cpp

@@ -18,8 +18,10 @@ int fair_threads(std::span<const cpu_set_t> allowed, int rank) {
   return std::max(1, static_cast<int>(share + rounding));
 }
 
-int fair_threads(const Communicator& node) {
-  return std::min(fair_threads(node.all_gather(job_cores()), node.rank()), available_cores());
+int threads_of_rank(const Communicator& node, const Options& options) {
+  const int fair =
+      std::min(fair_threads(node.all_gather(job_cores()), node.rank()), available_cores());
+  return options.threads > 0 ? options.threads : threads_from_environment().value_or(fair);
 }
 
 void require_shared_memory(std::span<const MemoryLimit> limits,

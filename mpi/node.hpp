@@ -19,8 +19,8 @@ constexpr int most_ranks_per_gpu = 8;
 /// the ranks that may use it.
 int fair_threads(std::span<const cpu_set_t> allowed, int rank);
 
-/// Collective on the node.
-int fair_threads(const Communicator& node);
+/// Collective on the node. Those, unless the options or the environment name a number.
+int threads_of_rank(const Communicator& node, const Options& options);
 
 /// What one rank needs for its part of the factor, and the pools that it draws on.
 struct MemoryClaim {

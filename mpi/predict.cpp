@@ -15,8 +15,10 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
   check_options(options);
   check_pattern(a);
   AnalysisRun run(options);
-  auto [parts, statistics, dictated] =
-      analyse_and_divide(a, InputLayout::on_first_rank(a, ranks), options, run, SharingCosts());
+  auto [parts, statistics, leaders_bytes, dictated] =
+      analyse_slices(Post(ranks), Slice::of_whole(a), InputLayout::on_first_rank(a, ranks), options,
+                     run, run.workers(), SharingCosts());
+  const Count analysing = statistics.predicted_bytes;
   statistics.threads = std::max(options.threads, 1);
   statistics.accel.linked = is_accel_linked();
   statistics.accel.reason = "the plan is for ranks without one";
@@ -29,9 +31,9 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
         load_of({part, static_cast<int>(prediction.ranks.size()), sizes}, options.right_hand_sides);
     load.predicted_bytes +=
         CpuPlan(part.subforest.tree, statistics.threads).bytes(options.right_hand_sides);
+    load.predicted_bytes =
+        std::max(load.predicted_bytes, analysing + (prediction.ranks.empty() ? leaders_bytes : 0));
     statistics.predicted_bytes = std::max(statistics.predicted_bytes, load.predicted_bytes);
-    // Rank 0 also orders.
-    if (prediction.ranks.empty()) load.predicted_bytes = statistics.predicted_bytes;
     prediction.ranks.push_back(load);
   }
   statistics.analysis_profile = run.finish();

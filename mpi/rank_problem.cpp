@@ -60,19 +60,16 @@ std::unique_ptr<RankProblem> RankProblem::make(Ranks ranks,
 }
 
 std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysis,
-                                               const Options& options, AnalysisRun& run) {
+                                               const Options& options, int threads,
+                                               AnalysisRun& run) {
   std::shared_ptr<Planned> planned;
   std::optional<DeviceChoice> choice;
   ranks.all.together([&] {
-    const int fair = fair_threads(ranks.node);
     planned = std::make_shared<Planned>(std::move(analysis), ranks.all);
     const RankPart& part = planned->analysis.part;
     Options own = options;
     own.block_size = planned->analysis.statistics.block_size;
-    choice.emplace(
-        part.subforest.tree,
-        options.threads > 0 ? options.threads : threads_from_environment().value_or(fair), own,
-        cooperative_work(part, planned->plan.layout));
+    choice.emplace(part.subforest.tree, threads, own, cooperative_work(part, planned->plan.layout));
   });
   ranks.all.together([&] { share_gpus(ranks.node, *choice, options.accel_memory); });
   ranks.all.together([&] { planned->analysis.statistics.analysis_profile = run.finish(); });

@@ -10,9 +10,9 @@ namespace cholfact::mpi {
 /// One rank's part of a Problem. Making and destroying one are collective.
 class RankProblem final : public Problem {
  public:
-  /// Chooses this rank's threads and device, and plans its work. The communicators must outlive it.
+  /// Chooses this rank's device, and plans its work. The communicators must outlive it.
   static std::unique_ptr<RankProblem> plan(Ranks ranks, RankAnalysis analysis,
-                                           const Options& options, AnalysisRun& run);
+                                           const Options& options, int threads, AnalysisRun& run);
 
   /// Another, on the same ranks, that shares this one's analysis and plans.
   [[nodiscard]] std::unique_ptr<RankProblem> sibling(Ranks ranks, const Options& options) const;

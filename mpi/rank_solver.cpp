@@ -1,5 +1,6 @@
 #include "rank_solver.hpp"
 
+#include "node.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {
@@ -21,10 +22,16 @@ void RankSolver::analyse(const SymmetricMatrix& a) {
 void RankSolver::analyse_with(RowsView rows, std::optional<SharingCosts> costs) {
   const Numbering numbering(rows.numbering);
   std::optional<AnalysisRun> run;
-  all_.together([&] { run.emplace(options()); });
-  RankAnalysis analysis = analyse_together(all_, rows, options(), *run, costs);
+  int threads = 0;
+  all_.together([&] {
+    threads = threads_of_rank(node_, options());
+    // In some steps the others wait for the leader, which may then use all cores that it can.
+    run.emplace(options(), all_.leads() ? options().threads : threads);
+  });
+  Workers workers = run->fewer_workers(threads);
+  RankAnalysis analysis = analyse_together(all_, rows, options(), *run, workers, costs);
   clear();
-  adopt(RankProblem::plan({all_, node_}, std::move(analysis), options(), *run));
+  adopt(RankProblem::plan({all_, node_}, std::move(analysis), options(), threads, *run));
 }
 
 void RankSolver::check_can_share(const Problem& other) const {

@@ -37,7 +37,7 @@ class RankSolver : public SolverCore {
   void analyse(Indices starts, Indices indices, Format format) override {
     analyse_with({starts, indices, format, format.base}, {});
   }
-  /// The costs are as for analyse_and_divide.
+  /// The costs are as for analyse_slices.
   void analyse_with(RowsView rows, std::optional<SharingCosts> costs);
 
   [[nodiscard]] const RankProblem& problem() const {

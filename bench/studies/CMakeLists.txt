@@ -16,6 +16,7 @@ endif()
 
 if(TARGET cholfact_mpi)
   add_study(release SOURCES release.cpp LINKS cholfact_mpi $<TARGET_NAME_IF_EXISTS:accel>)
+  add_study(spread SOURCES spread.cpp LINKS cholfact_mpi)
   add_library(study_problem OBJECT problem.cpp)
   target_link_libraries(study_problem PRIVATE cholfact_generators cholfact_internals)
   add_study(simulation SOURCES cluster.cpp kernel_times.cpp simulation.cpp

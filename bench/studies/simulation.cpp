@@ -66,9 +66,9 @@ Json study(const Problem& problem, const AssemblyTree& tree, const Json& setting
   const Cluster cluster{setting.at("ranks_per_gpu"), setting.at("gpus_per_node"),
                         setting.at("node_rate"),     setting.at("network_rate"),
                         setting.at("latency"),       setting.at("turn_seconds")};
-  const auto input = mpi::InputLayout::on_first_rank(problem.a, ranks);
-  return simulate_ranks(divide(tree, input, block_size, mpi::sharing_costs_with_gpus), block_size,
-                        cluster, times);
+  return simulate_ranks(
+      mpi::divide(problem.a, tree, ranks, {block_size, mpi::sharing_costs_with_gpus}), block_size,
+      cluster, times);
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <limits>
 #include <utility>
 
-#include "analysis/ordering/choice.hpp"
 #include "analysis/symbolic/amalgamation.hpp"
 #include "support/text.hpp"
 
@@ -27,31 +26,42 @@ SupernodePartition supernodes_for_cpu(const Elimination& elimination, Workers& w
   return find_supernodes(elimination, cpu_costs, workers);
 }
 
-Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
-                         const Processor& processor) {
+void check_flops(const Statistics& statistics) {
+  if (statistics.flops < std::numeric_limits<Count>::max()) return;
+  fail(ErrorKind::resource, "the factor passes the limit of 2^63 flops: it has ", statistics.nnz_l,
+       " entries, for which ", statistics.nnz_l >> 17, " MiB are needed; try another ordering");
+}
+
+Outline outline_pattern(Pattern a, const Options& options, AnalysisRun& run,
+                        const Processor& processor, const Search& search) {
   Workers& workers = run.workers();
   auto [method, elimination, peak_bytes, row_hashes] =
-      choose_ordering(pattern_of(a), options, run, processor.is_gpu);
-  if (elimination.flops == std::numeric_limits<Count>::max()) {
-    fail(ErrorKind::resource, "the factor passes the limit of 2^63 flops: it has ",
-         elimination.nnz_l, " entries, for which ", elimination.nnz_l >> 17,
-         " MiB are needed; try another ordering");
-  }
-  Statistics statistics;
+      choose_ordering(a, options, run, processor.is_gpu, search);
+  Outline outline;
+  Statistics& statistics = outline.statistics;
   statistics.nnz_l = elimination.nnz_l;
   statistics.flops = elimination.flops;
   statistics.ordering = method;
   // Most steps give each worker a mark for every row, which pages round up.
-  statistics.predicted_bytes = peak_bytes + 6 * Count{a.n} * (workers.count() - 1);
-  RowRecords records;
-  if (!row_hashes.empty()) records = records_of(std::move(row_hashes), elimination, workers);
+  statistics.predicted_bytes = peak_bytes + 6 * Count{a.n()} * (workers.count() - 1);
+  check_flops(statistics);
+  if (!row_hashes.empty())
+    outline.records = records_of(std::move(row_hashes), elimination, workers);
   run.begin(AnalysisStep::supernodes);
-  SupernodePartition partition = processor.group(std::exchange(elimination, {}), workers);
+  outline.partition = processor.group(elimination, workers);
+  outline.dictated =
+      options.ordering == Ordering::natural ? identity_permutation(a.n()) : options.permutation;
+  return outline;
+}
+
+Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
+                         const Processor& processor) {
+  auto [partition, dictated, statistics, records] =
+      outline_pattern(pattern_of(a), options, run, processor);
   run.begin(AnalysisStep::fronts);
-  AssemblyTree tree = build_assembly_tree(pattern_of(a), std::move(partition), workers);
-  tree.dictated =
-      options.ordering == Ordering::natural ? identity_permutation(a.n) : options.permutation;
-  return {std::move(tree), statistics, std::move(records)};
+  AssemblyTree tree = build_assembly_tree(pattern_of(a), std::move(partition), run.workers());
+  tree.dictated = std::move(dictated);
+  return {std::move(tree), std::move(statistics), std::move(records)};
 }
 
 }  // namespace cholfact

@@ -2,8 +2,7 @@
 
 #include <functional>
 
-#include "analysis/ordering/effort.hpp"
-#include "analysis/steps/analysis_run.hpp"
+#include "analysis/ordering/choice.hpp"
 #include "analysis/symbolic/assembly_tree.hpp"
 
 namespace cholfact {
@@ -39,8 +38,24 @@ struct Processor {
   IsForGpu is_gpu = nullptr;
 };
 
-/// Orders a valid pattern, counts the fill, groups the columns into supernodes, and finds each
-/// front's rows and maps. It throws a resource error if that cannot fit in memory.
+/// An analysis without the fronts' rows and maps.
+struct Outline {
+  SupernodePartition partition;
+  /// As AssemblyTree::dictated.
+  Permutation dictated;
+  Statistics statistics;
+  RowRecords records;
+};
+
+/// Orders a valid pattern, counts the fill, and groups the columns into supernodes.
+Outline outline_pattern(Pattern a, const Options& options, AnalysisRun& run,
+                        const Processor& processor, const Search& search = nested_dissection);
+
+/// Throws a resource error if the flops have overflowed.
+void check_flops(const Statistics& statistics);
+
+/// Makes the outline, and finds each front's rows and maps. It throws a resource error if that
+/// cannot fit in memory.
 ///
 /// These are the symbolic steps of the multifrontal method: I. S. Duff and J. K. Reid, "The
 /// multifrontal solution of indefinite sparse symmetric linear equations", ACM TOMS 9 (1983).

@@ -1,7 +1,7 @@
 #include "api/device_policy.hpp"
 
 #include <cmath>
-#include <optional>
+#include <utility>
 
 #include "analysis/revision/revision.hpp"
 #include "analysis/symbolic/amalgamation.hpp"
@@ -47,19 +47,6 @@ bool try_gpu(const Work& work) {
   } catch (const Declined&) {
     return false;
   }
-}
-
-/// The first GPU, if there is one and it is worth using.
-std::optional<accel_counters> worthy_card(const Options& options) {
-  accel_counters card{};
-  if (!try_gpu([&](Connection& connection) { card = connection.counters(); })) return {};
-  if (!reason_against_card(card, thread_count(options.threads), options).empty()) return {};
-  return card;
-}
-
-bool would_be_resident(double flops, const Options& options) {
-  return is_accel_linked() && options.accel_mode != AccelMode::offload &&
-         reason_against_gpu(flops, options).empty();
 }
 
 }  // namespace
@@ -147,29 +134,47 @@ void require_gpu_is_optional(const Options& options, const std::string& reason) 
   if (options.accel == Accel::on) fail(ErrorKind::resource, "a GPU was required, but ", reason);
 }
 
-Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
-                            int processes) {
-  [[maybe_unused]] const std::future<void> starting = start_gpu(a.n, std::ssize(a.rows), options);
-  const auto is_gpu = [&](double flops) {
-    return is_accel_linked() && reason_against_gpu(flops / processes, options).empty() &&
-           worthy_card(options);
-  };
-  bool suits_gpu = false;
-  const auto group = [&](const Elimination& elimination, Workers& workers) {
-    const double flops = static_cast<double>(elimination.flops) / processes;
-    if (would_be_resident(flops, options)) {
+const std::optional<accel_counters>& GpuForecast::card() {
+  if (std::exchange(has_looked_, true)) return card_;
+  try_gpu([&](Connection& connection) { card_ = connection.counters(); });
+  if (card_ && !reason_against_card(*card_, thread_count(options_.threads), options_).empty()) {
+    card_.reset();
+  }
+  return card_;
+}
+
+bool GpuForecast::is_used(double flops) {
+  return is_accel_linked() && reason_against_gpu(flops / processes_, options_).empty() && card();
+}
+
+bool GpuForecast::may_be_resident(double flops) const {
+  return is_accel_linked() && options_.accel_mode != AccelMode::offload &&
+         reason_against_gpu(flops / processes_, options_).empty();
+}
+
+bool GpuForecast::confirm(double flops, const std::vector<Supernode>& supernodes) {
+  if (!reason_against_gpu(flops / processes_, supernodes, options_).empty()) return false;
+  const std::optional<accel_counters>& found = card();
+  return is_confirmed_ = found && !may_trip_watchdog(*found, supernodes);
+}
+
+Processor GpuForecast::processor() {
+  const auto group = [this](const Elimination& elimination, Workers& workers) {
+    const auto flops = static_cast<double>(elimination.flops);
+    if (may_be_resident(flops)) {
       SupernodePartition for_gpu = find_supernodes(elimination, gpu_costs, workers);
-      if (reason_against_gpu(flops, for_gpu.supernodes, options).empty()) {
-        const std::optional<accel_counters> card = worthy_card(options);
-        suits_gpu = card && !may_trip_watchdog(*card, for_gpu.supernodes);
-        if (suits_gpu) return for_gpu;
-      }
+      if (confirm(flops, for_gpu.supernodes)) return for_gpu;
     }
     return supernodes_for_cpu(elimination, workers);
   };
-  Analysis analysis = analyse_pattern(a, options, run, {group, is_gpu});
-  analysis.suits_gpu = suits_gpu;
-  analysis.statistics.block_size = block_size_for(options, processes, suits_gpu);
+  return {group, [this](double flops) { return is_used(flops); }};
+}
+
+Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run) {
+  GpuForecast forecast(options, a.n, std::ssize(a.rows));
+  Analysis analysis = analyse_pattern(a, options, run, forecast.processor());
+  analysis.suits_gpu = forecast.is_confirmed();
+  analysis.statistics.block_size = block_size_for(options);
   return analysis;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+#include <optional>
 #include <string>
 
 #include "accel/accel.h"
@@ -37,12 +39,41 @@ void require_gpu_is_optional(const Options& options, const std::string& reason);
 /// Options::block_size, or its default.
 Index block_size_for(const Options& options, int ranks = 1, bool are_on_gpus = false);
 
-/// As analyse_pattern, for this many processes like this one: the supernodes suit a GPU if each
-/// would keep its part of the tree on one. CUDA starts meanwhile, if the size calls for it.
-Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
-                            int processes = 1);
+/// Foresees during an analysis whether so many processes like this one will factor on GPUs. The
+/// flops are those of all. CUDA starts meanwhile, if the size calls for it.
+class GpuForecast {
+ public:
+  /// The options must outlive this object.
+  GpuForecast(const Options& options, Index n, Count entries, int processes = 1)
+      : options_(options), processes_(processes), starting_(start_gpu(n, entries, options)) {}
 
-/// The same for one process, but it revises an earlier analysis if there is one that allows it.
+  [[nodiscard]] bool is_used(double flops);
+
+  /// Whether it is worth grouping the supernodes for a GPU; and given those, whether each process
+  /// would keep its part of them on one.
+  [[nodiscard]] bool may_be_resident(double flops) const;
+  bool confirm(double flops, const std::vector<Supernode>& supernodes);
+  [[nodiscard]] bool is_confirmed() const { return is_confirmed_; }
+
+  /// It asks this object.
+  [[nodiscard]] Processor processor();
+
+ private:
+  /// The first GPU, if there is one and it is worth using.
+  const std::optional<accel_counters>& card();
+
+  const Options& options_;
+  int processes_;
+  std::future<void> starting_;
+  bool has_looked_ = false;
+  std::optional<accel_counters> card_;
+  bool is_confirmed_ = false;
+};
+
+/// As analyse_pattern, with the supernodes that suit the processor that will factor.
+Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run);
+
+/// The same, but it revises an earlier analysis if there is one that allows it.
 Analysis reanalyse_for_device(const SymmetricMatrix& a, const Analysis* earlier,
                               const Options& options, AnalysisRun& run);
 

@@ -54,6 +54,7 @@ int Workers::current() const {
 
 void Workers::run(Index count, const void* task, void (*call)(const void*, Index)) {
   Loop loop{.task = task, .call = call, .outer = seat().loop, .count = count, .unfinished = count};
+  loop.started = 1;
   const bool is_outermost = !is_running_;
   if (is_outermost) {
     thread_pool::reserve(count_);
@@ -74,6 +75,7 @@ void Workers::run(Index count, const void* task, void (*call)(const void*, Index
     thread_pool::announce();
     announce();
   }
+  carry_out(loop, 0, false);
   for (std::uint32_t seen = news_; loop.unfinished > 0; seen = news_) {
     if (!run_task(&loop)) await_change(news_, seen, workers_patience);
   }
@@ -110,23 +112,25 @@ bool Workers::run_task(const Loop* within) {
   if (loop->started == loop->count) close(*loop);
   const bool skipped = loop->failed_task != none;
   lock.unlock();
+  carry_out(*loop, index, skipped);
+  return true;
+}
 
-  const Loop* const before = std::exchange(seat().loop, loop);
+void Workers::carry_out(Loop& loop, Index index, bool is_skipped) {
+  const Loop* const before = std::exchange(seat().loop, &loop);
   try {
     advance(0);
-    if (!skipped) loop->call(loop->task, index);
+    if (!is_skipped) loop.call(loop.task, index);
   } catch (...) {
-    lock.lock();
-    if (loop->failed_task == none || index < loop->failed_task) {
-      loop->failed_task = index;
-      loop->failure = std::current_exception();
+    const std::lock_guard lock(mutex_);
+    if (loop.failed_task == none || index < loop.failed_task) {
+      loop.failed_task = index;
+      loop.failure = std::current_exception();
     }
-    lock.unlock();
   }
   seat().loop = before;
   // The loop's caller may return as soon as this reaches 0.
-  if (--loop->unfinished == 0) announce();
-  return true;
+  if (--loop.unfinished == 0) announce();
 }
 
 void Workers::close(const Loop& loop) {

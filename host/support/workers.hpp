@@ -46,6 +46,7 @@ class Workers final : private thread_pool::Job {
 
   /// Calls task(index) for each index below `count`, starting them in increasing order, and returns
   /// when all have ended. After a task throws no more start, and the lowest index's exception wins.
+  /// The calling thread takes the first.
   template <class Task>
   void for_each(Index count, const Task& task) {
     if (count <= 1 || count_ == 1) {
@@ -76,6 +77,7 @@ class Workers final : private thread_pool::Job {
   bool help(int thread) noexcept override;
   /// Runs one task from within the loop, or from any if it is null. Returns whether there was one.
   bool run_task(const Loop* within);
+  void carry_out(Loop& loop, Index index, bool is_skipped);
   void close(const Loop& loop);
   void announce();
 

@@ -42,25 +42,22 @@ Count archived_size(const Item& item) {
   return static_cast<Count>(size);
 }
 
+/// These two return the end of the archive.
 template <class Item>
-std::vector<std::byte> archive_of(const Item& item) {
-  std::vector<std::byte> bytes(archived_size(item));
-  std::byte* next = bytes.data();
+std::byte* write_archive(const Item& item, std::byte* next) {
   for_each_flat_part(item, [&](auto part) {
     next = std::copy_n(std::as_bytes(part).data(), part.size_bytes(), next);
   });
-  return bytes;
+  return next;
 }
 
 template <class Item>
-Item from_archive(const std::vector<std::byte>& bytes) {
-  Item item;
-  const std::byte* next = bytes.data();
+const std::byte* read_archive(Item& item, const std::byte* next) {
   for_each_flat_part(item, [&](auto part) {
     std::copy_n(next, part.size_bytes(), std::as_writable_bytes(part).data());
     next += part.size_bytes();
   });
-  return item;
+  return next;
 }
 
 }  // namespace cholfact::mpi

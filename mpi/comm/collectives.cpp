@@ -1,8 +1,7 @@
-#include "comm/collectives.hpp"
-
 #include <numeric>
 #include <optional>
 
+#include "comm/communicator.hpp"
 #include "comm/messages.hpp"
 
 namespace cholfact::mpi {
@@ -41,50 +40,12 @@ void Communicator::scatter_bytes(std::span<const std::byte> all, std::span<std::
   messages->wait();
 }
 
-Bytes scatter(const Communicator& communicator, std::vector<Bytes> all) {
-  std::vector<Count> sizes;
-  communicator.together([&] {
-    for (const Bytes& item : all) sizes.push_back(std::ssize(item));
-  });
-  Count size = 0;
-  MPI_Scatter(sizes.data(), 1, MPI_INT64_T, &size, 1, MPI_INT64_T, 0, communicator.handle());
-
-  Bytes own;
-  std::optional<Messages> messages;
-  communicator.together([&] {
-    own.resize(size);
-    messages.emplace(communicator,
-                     Traffic{std::ssize(all) + 1, std::reduce(sizes.begin(), sizes.end(), size)});
-  });
-  messages->receive(own.data(), size, 0, Tag::setup);
-  for (int peer = 0; peer < std::ssize(all); ++peer) {
-    messages->send(all[peer].data(), sizes[peer], peer, Tag::setup);
+void Communicator::broadcast_bytes(std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const auto length = static_cast<int>(std::min(longest_message_, std::ssize(bytes)));
+    MPI_Bcast(bytes.data(), length, MPI_BYTE, 0, handle_);
+    bytes = bytes.subspan(length);
   }
-  messages->wait();
-  return own;
-}
-
-void exchange(const Communicator& communicator, std::span<const std::byte> sent,
-              std::span<const Count> sizes, const Processes::Room& room) {
-  std::vector<Count> arriving;
-  communicator.together([&] { arriving.resize(communicator.size()); });
-  MPI_Alltoall(sizes.data(), 1, MPI_INT64_T, arriving.data(), 1, MPI_INT64_T,
-               communicator.handle());
-
-  std::span<std::byte> received;
-  std::optional<Messages> messages;
-  communicator.together([&] {
-    received = room(std::reduce(arriving.begin(), arriving.end()));
-    messages.emplace(communicator, Traffic{2 * Count{communicator.size()},
-                                           std::ssize(sent) + std::ssize(received)});
-  });
-  for (int peer = 0; peer < communicator.size(); ++peer) {
-    messages->receive(received.data(), arriving[peer], peer, Tag::setup);
-    messages->send(sent.data(), sizes[peer], peer, Tag::setup);
-    received = received.subspan(arriving[peer]);
-    sent = sent.subspan(sizes[peer]);
-  }
-  messages->wait();
 }
 
 }  // namespace cholfact::mpi

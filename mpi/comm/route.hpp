@@ -37,7 +37,7 @@ struct Route {
   static auto members(auto& self) { return std::tie(self.out, self.in); }
 };
 
-/// Collects the moves of all ranks, and sorts them into each rank's route.
+/// Collects moves between ranks, and sorts them into transfers.
 class RouteBuilder {
  public:
   struct Spot {
@@ -48,13 +48,10 @@ class RouteBuilder {
   /// `length` items go from the one spot on to the other.
   void add(Spot from, Spot to, Count length = 1);
 
-  /// Adds the transfers to route_of(rank), for every rank that takes part.
-  template <class RouteOf>
-  void hand_out(const RouteOf& route_of) {
-    for (auto& [ranks, transfers] : transfers_) {
-      route_of(ranks.first).out.push_back(std::move(transfers.first));
-      route_of(ranks.second).in.push_back(std::move(transfers.second));
-    }
+  /// Calls take(out, in) with the two ends of each transfer, by sender and then by receiver.
+  template <class Take>
+  void hand_out(const Take& take) {
+    for (auto& [ranks, ends] : transfers_) take(std::move(ends.first), std::move(ends.second));
   }
 
  private:

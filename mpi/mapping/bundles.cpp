@@ -80,17 +80,13 @@ class Bundler {
 
 }  // namespace
 
-std::vector<bool> bundle_crowds(AssemblyTree& tree, int ranks, int threads) {
-  if (ranks == 1 || tree.front_count() == 0) return std::vector<bool>(tree.front_count());
+std::pair<std::vector<Supernode>, std::vector<bool>> bundle_crowds(const AssemblyTree& tree,
+                                                                   int ranks) {
   Bundler bundler(tree, ranks);
   for (Index f = 0; f < tree.front_count(); ++f) {
     if (tree.is_crowded(f)) bundler.bundle_children(f);
   }
-  if (std::ranges::count(bundler.has_adopted, true) > 0) {
-    Workers workers(threads);
-    rearrange(tree, std::move(bundler.fronts), workers);
-  }
-  return std::move(bundler.has_adopted);
+  return {std::move(bundler.fronts), std::move(bundler.has_adopted)};
 }
 
 }  // namespace cholfact::mpi

@@ -10,7 +10,9 @@ namespace cholfact::mpi {
 /// child. In a run of light siblings that share rows, the last *adopts* the others, and its panel
 /// is padded to all of their rows. One rank then sums that crowd, with its leaves folded.
 ///
-/// Returns for each front whether it has adopted some. Those must stay individual.
-std::vector<bool> bundle_crowds(AssemblyTree& tree, int ranks, int threads);
+/// Returns the new fronts, which keep their columns, and for each whether it has adopted some.
+/// Those must stay individual.
+std::pair<std::vector<Supernode>, std::vector<bool>> bundle_crowds(const AssemblyTree& tree,
+                                                                   int ranks);
 
 }  // namespace cholfact::mpi

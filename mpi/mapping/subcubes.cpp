@@ -27,18 +27,18 @@ struct Division {
 
 class Mapper {
  public:
-  Mapper(const AssemblyTree& tree, Index block_size, const SharingCosts& costs,
+  Mapper(const std::vector<Supernode>& fronts, Index block_size, const SharingCosts& costs,
          const std::vector<bool>& unshared)
-      : tree_(tree),
+      : fronts_(fronts),
+        forest_(forest_of(fronts)),
         block_size_(block_size),
         costs_(costs),
         unshared_(unshared),
-        work_(subtree_costs(tree.fronts)) {}
+        work_(subtree_costs(fronts)) {}
 
   [[nodiscard]] std::vector<Subtree> subtrees_under(Index front) const {
     std::vector<Subtree> subtrees;
-    for (const Index child : tree_.forest.children(front))
-      subtrees.push_back({work_[child], child});
+    for (const Index child : forest_.children(front)) subtrees.push_back({work_[child], child});
     return subtrees;
   }
 
@@ -67,8 +67,8 @@ class Mapper {
 
       const Index root = replace_heaviest_by_children(heap);
       shared.push_back(root);
-      shared_time += time_when_shared(tree_.fronts[root], ranks);
-      work_left -= tree_.fronts[root].cost();
+      shared_time += time_when_shared(fronts_[root], ranks);
+      work_left -= fronts_[root].cost();
     }
     shared.resize(best_shared);
     return {std::move(shared), std::move(best)};
@@ -93,7 +93,8 @@ class Mapper {
     return costs_.latency + front.cost() * (1 + costs_.slowdown) / busy_ranks;
   }
 
-  const AssemblyTree& tree_;
+  const std::vector<Supernode>& fronts_;
+  Forest forest_;
   Index block_size_;
   SharingCosts costs_;
   const std::vector<bool>& unshared_;
@@ -103,10 +104,11 @@ class Mapper {
 
 }  // namespace
 
-std::vector<Range> map_to_subcubes(const AssemblyTree& tree, int ranks, Index block_size,
-                                   const SharingCosts& costs, const std::vector<bool>& unshared) {
-  const Mapper mapper(tree, block_size, costs, unshared);
-  std::vector<Range> ranks_of(tree.front_count());
+std::vector<Range> map_to_subcubes(const std::vector<Supernode>& fronts, int ranks,
+                                   Index block_size, const SharingCosts& costs,
+                                   const std::vector<bool>& unshared) {
+  const Mapper mapper(fronts, block_size, costs, unshared);
+  std::vector<Range> ranks_of(fronts.size());
   std::vector<Group> groups{{{0, ranks}, mapper.subtrees_under(none)}};
   while (!groups.empty()) {
     Group group = std::move(groups.back());
@@ -121,8 +123,8 @@ std::vector<Range> map_to_subcubes(const AssemblyTree& tree, int ranks, Index bl
     groups.push_back({{group.ranks.begin, middle}, std::move(below.first)});
     groups.push_back({{middle, group.ranks.end}, std::move(below.second)});
   }
-  for (Index f = tree.front_count() - 1; f >= 0; --f) {
-    if (ranks_of[f].size() == 0) ranks_of[f] = ranks_of[tree.fronts[f].parent];
+  for (Count f = std::ssize(fronts) - 1; f >= 0; --f) {
+    if (ranks_of[f].size() == 0) ranks_of[f] = ranks_of[fronts[f].parent];
   }
   return ranks_of;
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/symbolic/assembly_tree.hpp"
+#include "analysis/symbolic/supernodes.hpp"
 #include "support/view.hpp"
 
 namespace cholfact::mpi {
@@ -28,8 +28,8 @@ constexpr SharingCosts sharing_costs_with_gpus{.slowdown = 0.8};
 /// or says for each front whether it must stay individual.
 ///
 /// After A. Gupta, G. Karypis and V. Kumar, IEEE TPDS 8 (1997), whom RankFactor cites in full.
-std::vector<Range> map_to_subcubes(const AssemblyTree& tree, int ranks, Index block_size,
-                                   const SharingCosts& costs = {},
+std::vector<Range> map_to_subcubes(const std::vector<Supernode>& fronts, int ranks,
+                                   Index block_size, const SharingCosts& costs = {},
                                    const std::vector<bool>& unshared = {});
 
 }  // namespace cholfact::mpi

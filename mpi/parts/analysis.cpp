@@ -1,68 +1,73 @@
 #include "parts/analysis.hpp"
 
-#include <algorithm>
 #include <atomic>
 
-#include "api/device_policy.hpp"
-#include "comm/archive.hpp"
-#include "comm/collectives.hpp"
+#include "ordering/on_leader.hpp"
+#include "ordering/spread_mesh.hpp"
 
 namespace cholfact::mpi {
+namespace {
 
-DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
-                                   const Options& options, AnalysisRun& run,
-                                   std::optional<SharingCosts> costs) {
-  const auto ranks = static_cast<int>(layout.first_row.size() - 1);
-  Options planned = options;
-  if (costs) planned.accel = Accel::off;
-  auto [tree, statistics, records, suits_gpu] = analyse_for_device(pattern, planned, run, ranks);
-  records = {};
-  run.begin(AnalysisStep::plan);
-  const Count tree_bytes = tree.bytes();
-  if (statistics.predicted_bytes > Count{32} << 20) return_freed_memory();
-  if (!costs) costs = suits_gpu ? sharing_costs_with_gpus : SharingCosts();
-  Permutation dictated = tree.dictated;
-  std::vector<RankPart> parts =
-      divide(std::move(tree), layout, statistics.block_size, *costs, options.threads);
-  // Dividing notes an owner and a place for each value, and later several for each row.
-  const Count dividing =
-      std::max(16 * std::ssize(pattern.rows), archived_size(parts) + 60 * Count{pattern.n});
-  statistics.predicted_bytes = bytes_of(pattern.column_start, pattern.rows) +
-                               std::max(statistics.predicted_bytes, tree_bytes + dividing);
-  return {std::move(parts), std::move(statistics), std::move(dictated)};
+/// A slice, its entries on their way and on arrival, and the lists, points and routes of its rows.
+Count peak_of_rank(const Slice& slice, int ranks) {
+  return (44 * slice.entry_count + 120 * Count{slice.slicing.n}) / ranks;
+}
+
+}  // namespace
+
+DividedAnalysis analyse_slices(const Post& post, Slice slice, const InputLayout& layout,
+                               const Options& options, AnalysisRun& run, Workers& workers,
+                               std::optional<SharingCosts> costs) {
+  Options planned;
+  std::optional<GpuForecast> forecast;
+  post.on_leader([&] {
+    planned = options;
+    if (costs) planned.accel = Accel::off;
+    forecast.emplace(planned, slice.slicing.n, slice.entry_count, post.ranks());
+  });
+  const OrderingContext context{post, planned, run, workers, forecast ? &*forecast : nullptr};
+  std::optional<SpreadOrdering> ordering = order_spread_mesh(slice, context);
+  if (!ordering) ordering = order_on_leader(slice, context);
+
+  DividedAnalysis result{{}, std::move(ordering->statistics), 0, std::move(ordering->dictated)};
+  Statistics& statistics = result.statistics;
+  const bool suits_gpu = forecast && forecast->is_confirmed();
+  statistics.block_size = block_size_for(options, post.ranks(), suits_gpu);
+  post.broadcast(statistics.nnz_l);
+  post.broadcast(statistics.flops);
+  post.broadcast(statistics.ordering);
+  post.broadcast(statistics.block_size);
+  // The leader also arranges and maps all fronts.
+  result.leaders_bytes = statistics.predicted_bytes + 4 * bytes_of(ordering->fronts);
+  statistics.predicted_bytes = peak_of_rank(slice, post.ranks());
+
+  post.together([&] { run.begin(AnalysisStep::fronts); });
+  const Sharing sharing{statistics.block_size,
+                        costs.value_or(suits_gpu ? sharing_costs_with_gpus : SharingCosts())};
+  result.parts = divide(post, std::move(slice), std::move(*ordering), layout, sharing, workers);
+  post.together([&] { run.begin(AnalysisStep::plan); });
+  // What the analysis freed can rival a rank's part of the factor.
+  if (statistics.predicted_bytes + result.leaders_bytes > Count{32} << 20) return_freed_memory();
+  return result;
 }
 
 RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
-                              const Options& options, AnalysisRun& run,
+                              const Options& options, AnalysisRun& run, Workers& workers,
                               std::optional<SharingCosts> costs) {
-  Input input = gather_pattern(communicator, rows, options.threads);
-  RankAnalysis own{{}, {}, std::move(input.own), std::move(input.starts), std::move(input.mirrors),
-                   {}};
-  std::vector<Bytes> archives;
-  communicator.together([&] {
-    if (communicator.rank() != 0) return;
-    auto [parts, statistics, dictated] = analyse_and_divide(
-        std::exchange(input.pattern, {}), std::exchange(input.layout, {}), options, run, costs);
-    own.statistics = std::move(statistics);
-    own.dictated = std::move(dictated);
-    static std::atomic<Count> analyses = 0;
-    own.serial_number = ++analyses;
-    for (RankPart& part : parts) archives.push_back(archive_of(std::exchange(part, {})));
-  });
-  communicator.together([&] {
-    if (!communicator.leads()) run.begin(AnalysisStep::plan);
-  });
-  communicator.broadcast(own.serial_number, 0);
-  communicator.broadcast(own.statistics.nnz_l, 0);
-  communicator.broadcast(own.statistics.flops, 0);
-  communicator.broadcast(own.statistics.ordering, 0);
-  communicator.broadcast(own.statistics.block_size, 0);
-
-  Bytes archive = scatter(communicator, std::move(archives));
-  communicator.together([&] { own.part = from_archive<RankPart>(std::exchange(archive, {})); });
-  // What the whole matrix's analysis freed can rival rank 0's part of the factor.
-  if (communicator.rank() == 0) return_freed_memory();
-  return own;
+  Input input = read_rows(communicator, rows, workers);
+  auto [parts, statistics, leaders_bytes, dictated] = analyse_slices(
+      Post(communicator), std::move(input.slice), input.layout, options, run, workers, costs);
+  statistics.predicted_bytes += leaders_bytes;
+  static std::atomic<Count> analyses = 0;
+  Count serial_number = communicator.leads() ? ++analyses : 0;
+  communicator.broadcast(serial_number, 0);
+  return {std::move(parts.front()),
+          std::move(statistics),
+          std::move(input.own),
+          std::move(input.starts),
+          std::move(input.mirrors),
+          std::move(dictated),
+          serial_number};
 }
 
 }  // namespace cholfact::mpi

@@ -8,20 +8,23 @@
 
 namespace cholfact::mpi {
 
+/// What one process has from an analysis.
 struct DividedAnalysis {
+  /// Of the ranks that it works for.
   std::vector<RankPart> parts;
-  /// `predicted_bytes` is the peak of this analysis.
+  /// `predicted_bytes` is the peak of the analysis on each rank, which on rank 0 is so much more.
   Statistics statistics;
-  /// As AssemblyTree::dictated.
+  Count leaders_bytes = 0;
+  /// On the leader, as AssemblyTree::dictated.
   Permutation dictated;
 };
 
-/// Orders a valid pattern, and divides its symbolic factor among the layout's ranks. The
-/// costs are by default those of the processor that this process would use. With others, the
-/// supernodes are the CPU's.
-DividedAnalysis analyse_and_divide(const SymmetricMatrix& pattern, const InputLayout& layout,
-                                   const Options& options, AnalysisRun& run,
-                                   std::optional<SharingCosts> costs = {});
+/// Collective. Orders the pattern, and divides its symbolic factor among the ranks. The result does
+/// not depend on the processes that make it. The costs are by default those of the processor that
+/// the leader would use. With others, the supernodes are the CPU's.
+DividedAnalysis analyse_slices(const Post& post, Slice slice, const InputLayout& layout,
+                               const Options& options, AnalysisRun& run, Workers& workers,
+                               std::optional<SharingCosts> costs);
 
 /// What one rank has from an analysis. Any number of its solvers share it.
 struct RankAnalysis {
@@ -38,9 +41,9 @@ struct RankAnalysis {
   Count serial_number = 0;
 };
 
-/// Collective. Rank 0 analyses the ranks' rows, sends each rank its part, and forgets the rest.
+/// Collective. The workers are this rank's share of the cores, and the costs are as above.
 RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
-                              const Options& options, AnalysisRun& run,
-                              std::optional<SharingCosts> costs = {});
+                              const Options& options, AnalysisRun& run, Workers& workers,
+                              std::optional<SharingCosts> costs);
 
 }  // namespace cholfact::mpi

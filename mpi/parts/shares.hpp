@@ -3,14 +3,22 @@
 #include <span>
 
 #include "parts/rank_part.hpp"
+#include "parts/top_tree.hpp"
 
 namespace cholfact::mpi {
 
-/// Gives the ranks their shares of the cooperative fronts, and lays out their vectors. The parts
-/// have their subforests, in which individual fronts have the numbers `local_front`. For each
-/// global column of a cooperative front, sets where its value lies in the vectors.
-void build_shares(const AssemblyTree& tree, std::span<const Range> ranks_of, Index block_size,
-                  std::span<const Index> local_front, std::span<RankPart> parts,
-                  std::span<RouteBuilder::Spot> vector_spots);
+/// What the leader tells a rank of the cooperative fronts.
+struct Allotment {
+  static auto members(auto& self) { return std::tie(self.shares, self.rows_of_a); }
+
+  /// Without their entries.
+  std::vector<Share> shares;
+  /// For each place in the rank's vector after its subforest's columns.
+  std::vector<Index> rows_of_a;
+};
+
+/// Gives the ranks their shares, and lays out their vectors.
+std::vector<Allotment> allot_shares(const TopTree& top, std::span<const Report> reports,
+                                    Index block_size);
 
 }  // namespace cholfact::mpi

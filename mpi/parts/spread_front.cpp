@@ -38,19 +38,27 @@ Selection select(const SpreadFront& front, std::span<const Index> rows,
 
 }  // namespace
 
-SpreadFront::SpreadFront(const AssemblyTree& tree, Index f, const Grid& on)
-    : grid(on),
-      first_below(on.ranks().size() > 1 ? tree.fronts[f].width : 0),
-      in_grid_row(on.rows()),
-      in_grid_column(on.columns()) {
-  for (Index j = 0; j < first_below; ++j) indices.push_back(tree.fronts[f].first_column + j);
-  indices.insert(indices.end(), tree.rows_of(f).begin(), tree.rows_of(f).end());
+SpreadFront::SpreadFront(const TopFront& front, Index block_size)
+    : grid(front.ranks, block_size),
+      first_below(front.local == none ? front.pivots.size() : 0),
+      in_grid_row(grid.rows()),
+      in_grid_column(grid.columns()) {
+  for (Index j = 0; j < first_below; ++j) indices.push_back(front.pivots.begin + j);
+  indices.insert(indices.end(), front.rows.begin(), front.rows.end());
   for (const Index index : indices) {
     local_rows.push_back(append(in_grid_row[grid.row_of(index)], index));
     local_columns.push_back(append(in_grid_column[grid.column_of(index)], index));
   }
   grid_rows = occupied(in_grid_row);
   grid_columns = occupied(in_grid_column);
+}
+
+std::vector<Index> SpreadFront::positions_of(std::span<const Index> rows) const {
+  Index position = 0;
+  return map_each(rows, [&](Index row) {
+    while (indices[position] < row) ++position;
+    return position;
+  });
 }
 
 std::vector<RoutedPiece> cut_update(const SpreadFront& child, std::span<const Index> positions,

@@ -3,12 +3,16 @@
 #include <vector>
 
 #include "parts/rank_part.hpp"
+#include "parts/top_tree.hpp"
 
 namespace cholfact::mpi {
 
 /// How a front lies on its grid. An individual front is its update matrix alone, on a grid of one.
 struct SpreadFront {
-  SpreadFront(const AssemblyTree& tree, Index f, const Grid& on);
+  SpreadFront(const TopFront& front, Index block_size);
+
+  /// The extend-add map of a child.
+  [[nodiscard]] std::vector<Index> positions_of(std::span<const Index> rows) const;
 
   Grid grid;
   /// For each position, the global index, and the local row and column on the ranks that own them.

@@ -23,7 +23,8 @@ function(add_mpi_test_program name ranks)
 endfunction()
 
 add_mpi_test_program(mpi 17
-  SOURCES api_test.cpp messages_test.cpp triangles_test.cpp ../solver/cpu_back_end.cpp LINKS mpi_solver_tests)
+  SOURCES api_test.cpp messages_test.cpp spread_analysis_test.cpp triangles_test.cpp ../solver/cpu_back_end.cpp
+  LINKS mpi_solver_tests)
 add_mpi_test_program(mpi_allocation 3 SOURCES allocation_test.cpp LINKS counted_allocations)
 add_mpi_test_program(mpi_ending 3 SOURCES ending_test.cpp)
 add_mpi_test_program(mpi_seam 16

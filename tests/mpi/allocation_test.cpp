@@ -56,6 +56,31 @@ TEST(Allocation, EachFailureOnOneRankIsTheSameErrorOnAll) {
   });
 }
 
+/// A sample, since these analyses allocate thousands of times.
+TEST(Allocation, SoIsOneInAnOrderingThatTheRanksShare) {
+  const SymmetricMatrix whole = matrices::generate("laplace2d:260");
+  on_ranks(2, [&](const Communicator& ranks) {
+    for (const OrderingEffort effort : {OrderingEffort::quick, OrderingEffort::best}) {
+      Options options = sharing_options();
+      options.ordering_effort = effort;
+      for (const int victim : {0, 1}) {
+        long failures = 0;
+        for (bool reached = true; reached; failures += 30 + failures / 2) {
+          if (ranks.rank() == victim) doomed = allocations + failures;
+          try {
+            mpi::Solver(ranks.handle(), options).analyse(held_by(0, ranks, whole));
+            reached = false;
+          } catch (const Error& error) {
+            EXPECT_EQ(error.kind(), ErrorKind::resource);
+          }
+          doomed = -1;
+        }
+        EXPECT_GT(failures, 200);
+      }
+    }
+  });
+}
+
 TEST(Allocation, ARefactorizationMakesNone) {
   const SymmetricMatrix a = matrices::generate("laplace3d:14");
   on_ranks(3, [&](const Communicator& world) {

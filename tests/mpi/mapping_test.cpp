@@ -20,7 +20,7 @@ using namespace mpi;
 
 std::vector<RankPart> parts_of(const SymmetricMatrix& a, const AssemblyTree& tree, int ranks,
                                Index block_size) {
-  return divide(tree, InputLayout::on_first_rank(a, ranks), block_size);
+  return divide(a, tree, ranks, {block_size});
 }
 
 double imbalance(const Prediction& prediction) {
@@ -63,7 +63,7 @@ TEST(Subcubes, NestAndEndInWholeSubtrees) {
   for (const Problem& problem : small_problems()) {
     const AssemblyTree tree = tree_of(problem.a);
     for (const int count : {1, 2, 7, 16, 100}) {
-      const std::vector<Range> ranks = map_to_subcubes(tree, count, 8);
+      const std::vector<Range> ranks = map_to_subcubes(tree.fronts, count, 8);
       for (Index f = 0; f < tree.front_count(); ++f) {
         const Index parent = tree.fronts[f].parent;
         ASSERT_GT(ranks[f].size(), 0);
@@ -78,7 +78,7 @@ TEST(Subcubes, EqualChildrenGetHalvesAndLopsidedOnesTheirProportion) {
   const auto ranks_of_children = [](Index first, Index second) {
     const MadeTree made = make_tree({{0, first, 50, 2}, {0, second, 50, 2}, {0, 100, 0, none}});
     const std::vector<Range> ranks =
-        map_to_subcubes(made.tree, 16, 8, {.latency = 0, .slowdown = 1});
+        map_to_subcubes(made.tree.fronts, 16, 8, {.latency = 0, .slowdown = 1});
     EXPECT_EQ(ranks[2].size(), 16);
     return std::pair(ranks[0].size(), ranks[1].size());
   };
@@ -88,16 +88,17 @@ TEST(Subcubes, EqualChildrenGetHalvesAndLopsidedOnesTheirProportion) {
 
 TEST(Subcubes, AThinChainStaysOnOneRank) {
   const AssemblyTree tree = tree_of(matrix_with(200'000, chain_edges(200'000)), Ordering::natural);
-  for (const Range ranks : map_to_subcubes(tree, 64, 128)) ASSERT_EQ(ranks.size(), 1);
+  for (const Range ranks : map_to_subcubes(tree.fronts, 64, 128)) ASSERT_EQ(ranks.size(), 1);
 }
 
 TEST(Bundles, ThinOutACrowdAndStayIndividual) {
   constexpr Index crowd = 20'000;
   for (const int count : {2, 5, 16}) {
-    AssemblyTree tree = make_hub_with_equal_terms(crowd, 2).tree;
-    const std::vector<bool> has_adopted = bundle_crowds(tree, count, 2);
-    const std::vector<Range> ranks = map_to_subcubes(tree, count, 8, {}, has_adopted);
-    const auto bundles = tree.forest.children(crowd);
+    const auto [fronts, has_adopted] =
+        bundle_crowds(make_hub_with_equal_terms(crowd, 2).tree, count);
+    const std::vector<Range> ranks = map_to_subcubes(fronts, count, 8, {}, has_adopted);
+    const Forest forest = forest_of(fronts);
+    const auto bundles = forest.children(crowd);
     EXPECT_GE(std::ssize(bundles), count);
     EXPECT_LE(std::ssize(bundles), 5 * count);
     std::set<Index> owners;
@@ -110,8 +111,8 @@ TEST(Bundles, ThinOutACrowdAndStayIndividual) {
 }
 
 TEST(Bundles, LeaveAMeshAlone) {
-  AssemblyTree tree = tree_of(matrices::generate("laplace3d:16"));
-  EXPECT_EQ(std::ranges::count(bundle_crowds(tree, 4, 1), true), 0);
+  const AssemblyTree tree = tree_of(matrices::generate("laplace3d:16"));
+  EXPECT_EQ(std::ranges::count(bundle_crowds(tree, 4).second, true), 0);
 }
 
 TEST(Prediction, BalancesGridsAndForestsOnAnyNumberOfRanks) {

@@ -184,6 +184,13 @@ class Studies(ProgramTest):
         output = self.script("reanalysis", "laplace2d:160").stdout
         self.assertRegex(output, r"contact( +[\d.]+){4}\n.*remeshing( +[\d.]+){4}\n")
 
+    def test_shared_analysis_times_ranks_and_weighs_the_first(self):
+        self.need("spread")
+        arguments = ["laplace2d:20", "--memory", "laplace2d:20", "--repeat", 1]
+        output = self.script("shared_analysis", *arguments).stdout
+        self.assertEqual(output.count("(at most 2:"), 2)
+        self.assertEqual(output.count("(at most 1.5: met"), 2)
+
     def test_small_sets_each_shape_beside_cholmod(self):
         self.need("small")
         output = self.script("small", 2000).stdout

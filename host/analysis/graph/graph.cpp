@@ -60,14 +60,12 @@ Permutation peel_trees(const Graph& graph, std::span<Index> degrees, Count least
   return leaves;
 }
 
-double most_ordinary_degree(const Graph& graph) {
-  return 10 * (static_cast<double>(graph.arcs) / std::max(graph.n(), 1) + 1);
+double most_ordinary_degree(GraphSize size) {
+  return 10 * (size.usual_degree() + 1);
 }
 
-double most_sparse_degree(const Graph& graph) {
-  const double n = std::max(graph.n(), 1);
-  const double usual = static_cast<double>(graph.arcs) / n;
-  return std::max(128.0, std::min(10 * std::sqrt(n), 40 * usual));
+double most_sparse_degree(GraphSize size) {
+  return std::max(128.0, std::min(10 * std::sqrt(size.n), 40 * size.usual_degree()));
 }
 
 Graph subgraph(const Graph& graph, std::span<const Index> members, std::span<const Index> place,

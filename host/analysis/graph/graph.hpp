@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "cholfact/matrix.hpp"
@@ -32,6 +33,13 @@ inline Pattern pattern_of(const SymmetricMatrix& a) {
   return {a.column_start, a.rows};
 }
 
+struct GraphSize {
+  [[nodiscard]] double usual_degree() const { return static_cast<double>(arcs) / std::max(n, 1); }
+
+  Index n = 0;
+  Count arcs = 0;
+};
+
 /// An undirected graph without loops. Each edge is an arc from either end.
 struct Graph {
   struct Vertex {
@@ -44,6 +52,7 @@ struct Graph {
   };
 
   [[nodiscard]] Index n() const { return static_cast<Index>(vertices.size()); }
+  [[nodiscard]] GraphSize size() const { return {n(), arcs}; }
   [[nodiscard]] Index weight(Index v) const { return vertices[v].weight; }
   [[nodiscard]] std::span<const Index> neighbours(Index v) const {
     return {adjacent.data() + vertices[v].first, static_cast<std::size_t>(vertices[v].degree)};
@@ -56,6 +65,11 @@ struct Graph {
     if (queue.size() <= 2 * lead) return;
     __builtin_prefetch(&vertices[queue[2 * lead]]);
     __builtin_prefetch(neighbours(queue[lead]).data());
+  }
+
+  /// For copying it to another process.
+  static auto members(auto& self) {
+    return std::tie(self.vertices, self.adjacent, self.arcs, self.total_weight);
   }
 
   Array<Vertex> vertices;
@@ -73,11 +87,11 @@ Index largest_degree(const Graph& graph, Workers& workers);
 Permutation peel_trees(const Graph& graph, std::span<Index> degrees, Count least_leaves);
 
 /// A vertex with more neighbours than this is a *hub*.
-double most_ordinary_degree(const Graph& graph);
+double most_ordinary_degree(GraphSize size);
 
 /// One with more than this is dense. Nested dissection puts those last without
 /// looking at them: they would end there anyway, and until then join everything to everything.
-double most_sparse_degree(const Graph& graph);
+double most_sparse_degree(GraphSize size);
 
 /// The graph of some vertices, numbered from 0. Their places are consecutive from `first_place` on,
 /// and their other neighbours have any other.

@@ -1,7 +1,6 @@
 #include "analysis/input/triangle.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <functional>
 
 #include "support/buckets.hpp"
@@ -11,54 +10,15 @@
 namespace cholfact {
 namespace {
 
-/// Where an entry's index lies, seen from its line's number. The diagonal is on both sides.
-enum class Side { before, after };
-
-struct Survey {
-  std::atomic<bool> has_before = false;
-  std::atomic<bool> has_after = false;
-  std::atomic<bool> increases = true;
-
-  Survey(const Compressed& lines, Workers& workers) {
-    workers.for_each_piece({0, lines.line_count()}, items_per_task, [&](Range some) {
-      bool before = false;
-      bool after = false;
-      bool falls = false;
-      for (Index j = some.begin; j < some.end; ++j) {
-        for (Count p = lines.start[j]; p < lines.start[j + 1]; ++p) {
-          before |= lines.indices[p] < j;
-          after |= lines.indices[p] > j;
-          falls |= p > lines.start[j] && lines.indices[p] <= lines.indices[p - 1];
-        }
-      }
-      if (before) has_before = true;
-      if (after) has_after = true;
-      if (falls) increases = false;
-    });
-  }
-};
-
 /// Calls visit(row, column, p) for the entries of one side, at their places in the lower triangle.
 template <class Visit>
 void for_each_on_side(const Compressed& lines, Range some, Side side, const Visit& visit) {
   for (Index j = some.begin; j < some.end; ++j) {
     for (Count p = lines.start[j]; p < lines.start[j + 1]; ++p) {
       const Index i = lines.indices[p];
-      if (side == Side::after ? i >= j : i <= j) visit(std::max(i, j), std::min(i, j), p);
+      if (lies_on(side, j, i)) visit(std::max(i, j), std::min(i, j), p);
     }
   }
-}
-
-/// Sorts a column's rows with their sources. Returns a row that it has twice, or `none`.
-Index sort_column(std::span<Index> rows, std::span<Count> sources,
-                  std::vector<std::pair<Index, Count>>& scratch) {
-  if (std::ranges::adjacent_find(rows, std::greater_equal()) == rows.end()) return none;
-  scratch.clear();
-  for (std::size_t p = 0; p < rows.size(); ++p) scratch.emplace_back(rows[p], sources[p]);
-  std::sort(scratch.begin(), scratch.end());
-  for (std::size_t p = 0; p < rows.size(); ++p) std::tie(rows[p], sources[p]) = scratch[p];
-  const auto repeated = std::ranges::adjacent_find(rows);
-  return repeated == rows.end() ? none : *repeated;
 }
 
 ReadTriangle read_side(const Compressed& lines, Side side, Compression compression,
@@ -96,6 +56,28 @@ ReadTriangle read_side(const Compressed& lines, Side side, Compression compressi
   return read;
 }
 
+}  // namespace
+
+Survey survey_of(std::span<const Count> start, std::span<const Index> indices, Index first_line,
+                 Workers& workers) {
+  Survey survey;
+  std::mutex mutex;
+  workers.for_each_piece({0, static_cast<Index>(start.size() - 1)}, items_per_task,
+                         [&](Range some) {
+                           Survey own;
+                           for (Index j = some.begin; j < some.end; ++j) {
+                             for (Count p = start[j]; p < start[j + 1]; ++p) {
+                               own.has_before |= indices[p] < first_line + j;
+                               own.has_after |= indices[p] > first_line + j;
+                               own.falls |= p > start[j] && indices[p] <= indices[p - 1];
+                             }
+                           }
+                           const std::lock_guard lock(mutex);
+                           survey.merge(own);
+                         });
+  return survey;
+}
+
 Side side_to_read(const Survey& survey, Format format) {
   if (format.triangle == Triangle::automatic) {
     return survey.has_before && !survey.has_after ? Side::before : Side::after;
@@ -111,16 +93,25 @@ Side side_to_read(const Survey& survey, Format format) {
   return side;
 }
 
-}  // namespace
+Index sort_column(std::span<Index> rows, std::span<Count> sources,
+                  std::vector<std::pair<Index, Count>>& scratch) {
+  if (std::ranges::adjacent_find(rows, std::greater_equal()) == rows.end()) return none;
+  scratch.clear();
+  for (std::size_t p = 0; p < rows.size(); ++p) scratch.emplace_back(rows[p], sources[p]);
+  std::sort(scratch.begin(), scratch.end());
+  for (std::size_t p = 0; p < rows.size(); ++p) std::tie(rows[p], sources[p]) = scratch[p];
+  const auto repeated = std::ranges::adjacent_find(rows);
+  return repeated == rows.end() ? none : *repeated;
+}
 
 ReadTriangle read_triangle(Compressed lines, Format format, Workers& workers) {
-  const Survey survey(lines, workers);
+  const Survey survey = survey_of(lines.start, lines.indices, 0, workers);
   const Side side = side_to_read(survey, format);
-  if (!survey.has_before && survey.increases) {
+  if (survey.is_sorted_lower()) {
     return {{lines.line_count(), std::move(lines.start), std::move(lines.indices), {}}, {}, {}};
   }
   ReadTriangle read = read_side(lines, side, format.compression, workers);
-  if (format.triangle == Triangle::automatic && survey.has_before && survey.has_after) {
+  if (survey.must_agree(format)) {
     read.mirrors = Mirrors(read, read_side(lines, Side::before, format.compression, workers),
                            format.compression, workers);
   }

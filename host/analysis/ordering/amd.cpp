@@ -88,11 +88,12 @@ Permutation order_sparing_amd(const Graph& graph, double degree) {
 }  // namespace
 
 Permutation amd_ordering(const Graph& graph) {
-  return order_sparing_amd(graph, most_sparse_degree(graph));
+  return order_sparing_amd(graph, most_sparse_degree(graph.size()));
 }
 
 Permutation quick_amd_ordering(const Graph& graph) {
-  return order_sparing_amd(graph, std::min(most_ordinary_degree(graph), most_sparse_degree(graph)));
+  return order_sparing_amd(
+      graph, std::min(most_ordinary_degree(graph.size()), most_sparse_degree(graph.size())));
 }
 
 }  // namespace cholfact

@@ -8,9 +8,6 @@
 namespace cholfact {
 namespace {
 
-/// AMD orders this many entries in a few milliseconds, and is good on every small pattern.
-constexpr Count most_entries_for_amd_alone = 1 << 16;
-
 /// Whether the rows lie in a band that is nearly full, and so small that one thread has factored it
 /// before any ordering would be done.
 bool is_short_band(Pattern pattern) {
@@ -21,7 +18,7 @@ bool is_short_band(Pattern pattern) {
     end = std::max(end, 1 + (pattern.column(j).empty() ? j : pattern.column(j).back()));
     const double count = end - j;
     envelope = {envelope.flops + count * count, envelope.entries + count};
-    if (envelope.entries > 1.25 * entries || envelope.cost() > most_cost) return false;
+    if (envelope.entries > most_fill_of_band * entries || envelope.cost() > most_cost) return false;
   }
   return true;
 }
@@ -58,9 +55,9 @@ void choose_automatically(Pattern pattern, Rivals& rivals, const Effort& effort)
 }  // namespace
 
 ChosenOrdering choose_ordering(Pattern pattern, const Options& options, AnalysisRun& run,
-                               const IsForGpu& is_for_gpu) {
+                               const IsForGpu& is_for_gpu, const Search& search) {
   const Effort effort(options, is_for_gpu);
-  Rivals rivals(pattern, effort, run);
+  Rivals rivals(pattern, effort, search, run);
   switch (options.ordering) {
     case Ordering::automatic:
       choose_automatically(pattern, rivals, effort);

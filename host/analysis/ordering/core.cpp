@@ -13,6 +13,17 @@ namespace {
 /// Any ordering is quick on a graph this small, and may do better without our choices.
 constexpr Index most_left_alone = 2048;
 
+/// A vertex with no more neighbours adds no more edges than it removes.
+constexpr Count most_cheap_degree = 3;
+
+/// A neighbour with this many times a vertex's degree is far larger.
+constexpr Count far_larger = 8;
+
+/// The first round must take more than the rim of a mesh: one vertex in so many. Later ones only
+/// have to pay their way.
+constexpr Index first_round_divisor = 16;
+constexpr Index later_round_divisor = 64;
+
 /// Vertices of a task whose work goes with their degrees. Hubs are often consecutive.
 constexpr Index vertices_per_task = 256;
 
@@ -27,10 +38,10 @@ Permutation wide_trees(const Graph& graph) {
 /// nearly all of its neighbours are so large that they will be joined anyway.
 bool is_cheap(const Graph& graph, Index v) {
   const Count degree = graph.vertices[v].degree;
-  if (degree <= 3) return true;
+  if (degree <= most_cheap_degree) return true;
   int peers = 0;
   return std::ranges::none_of(graph.neighbours(v), [&](Index u) {
-    peers += graph.vertices[u].degree < 8 * degree ? 1 : 0;
+    peers += graph.vertices[u].degree < far_larger * degree ? 1 : 0;
     return peers > 1;
   });
 }
@@ -156,9 +167,9 @@ Permutation Core::complete(const Permutation& order) const {
 std::optional<Core> core_of(const Graph& graph, Workers& workers) {
   std::optional<Core> core;
   const auto latest = [&]() -> const Graph& { return core ? core->graph : graph; };
-  // The first round must take more than the rim of a mesh. Later ones only have to pay their way.
   const auto eliminate = [&](const Permutation& vertices) {
-    if (std::ssize(vertices) <= latest().n() / (core ? 64 : 16)) return false;
+    const Index divisor = core ? later_round_divisor : first_round_divisor;
+    if (std::ssize(vertices) <= latest().n() / divisor) return false;
     const Remainder remainder(latest(), vertices, workers);
     Graph rest = remainder.graph();
     if (!core) core.emplace().names = identity_permutation(graph.n());
@@ -176,6 +187,16 @@ std::optional<Core> core_of(const Graph& graph, Workers& workers) {
   while (eliminate(cheap_minima(latest(), workers))) {
   }
   return core;
+}
+
+Count count_doubtful(const Graph& graph, Index largest_degree) {
+  const Count most = std::max(most_cheap_degree, largest_degree / far_larger);
+  return std::ranges::count_if(graph.vertices, [&](Graph::Vertex v) { return v.degree <= most; });
+}
+
+// At least half of a tree's vertices are cheap.
+bool may_have_core(Count doubtful, Index n) {
+  return 2 * doubtful > n / first_round_divisor;
 }
 
 }  // namespace cholfact

@@ -27,4 +27,11 @@ struct Core {
 /// Nothing if there is little to eliminate, as in a mesh. The workers have no effect on the result.
 std::optional<Core> core_of(const Graph& graph, Workers& workers);
 
+/// Counts the vertices whose degrees alone do not keep them in a core. The graph may be a piece of
+/// one with this largest degree.
+Count count_doubtful(const Graph& graph, Index largest_degree);
+
+/// If not, `core_of` finds nothing in a graph of n vertices with so many of those.
+bool may_have_core(Count doubtful, Index n);
+
 }  // namespace cholfact

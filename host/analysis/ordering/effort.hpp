@@ -26,6 +26,18 @@ struct Attempt {
   double gain;
 };
 
+/// What a search saves on level cuts in general, on those of a stencil, and on a search of the
+/// skeleton alone.
+constexpr double usual_gain = 0.5;
+constexpr double gain_on_thin_levels = 0.02;
+constexpr double gain_on_skeleton = 0.07;
+
+/// AMD orders this many entries in a few milliseconds, and is good on every small pattern.
+constexpr Count most_entries_for_amd_alone = 1 << 16;
+
+/// A band is nearly full if its envelope has at most this many times its entries.
+constexpr double most_fill_of_band = 1.25;
+
 /// Decides what is worth trying, from the pattern and the kind of processor. Neither a clock nor
 /// the number of threads has a say.
 class Effort {

@@ -10,12 +10,6 @@
 namespace cholfact {
 namespace {
 
-/// What a search saves on level cuts in general, on those of a stencil, and on a search of the
-/// skeleton alone.
-constexpr double usual_gain = 0.5;
-constexpr double gain_on_thin_levels = 0.02;
-constexpr double gain_on_skeleton = 0.07;
-
 FactorSize size_of(const Elimination& elimination) {
   return {static_cast<double>(elimination.flops), static_cast<double>(elimination.nnz_l)};
 }
@@ -54,7 +48,7 @@ const Graph& Rivals::reduced() {
     row_hashes_ = hash_rows(pattern_, workers_);
     const Graph& graph = compressed_.emplace(compress(pattern_, row_hashes_, workers_)).graph;
     core_ = core_of(graph, workers_);
-    is_mesh_ = !core_ && largest_degree(graph, workers_) <= most_ordinary_degree(graph);
+    is_mesh_ = !core_ && largest_degree(graph, workers_) <= most_ordinary_degree(graph.size());
   }
   return core_ ? core_->graph : compressed_->graph;
 }
@@ -90,7 +84,7 @@ Permutation Rivals::dissect_quickly() {
   const FactorSize size = size_under(graph, order, workers_);
   if (effort_.pays_for({static_cast<double>(graph.arcs), usual_gain}, size)) {
     constexpr Index largest_leaf = 16;
-    Permutation searched = nested_dissection(graph, workers_, largest_leaf);
+    Permutation searched = search_(graph, workers_, largest_leaf);
     if (size_under(graph, searched, workers_).cost() < size.cost()) order = std::move(searched);
     search_gain_ = gain_on_skeleton;
   }
@@ -127,9 +121,9 @@ void Rivals::add_search(bool with_amd) {
   if (with_amd && std::ssize(pattern_.rows) <= most_entries_for_amd_on_rows) rows();
   run_.begin(AnalysisStep::ordering);
   std::array<Proposal, 2> proposals;
-  // The calling thread takes the first, and so can tell of the progress.
+  // The calling thread takes the first, and so can tell of the progress and call MPI.
   workers_.for_each(with_amd ? 2 : 1, [&](Index p) {
-    const auto search = [&] { return nested_dissection(graph, workers_); };
+    const auto search = [&] { return search_(graph, workers_, usual_largest_leaf); };
     proposals.at(p) = p == 0 ? on_reduced(Ordering::nd, bytes, search) : by_amd();
   });
   if (workers_.count() > 1) proposals[0].bytes += proposals[1].bytes;

@@ -11,9 +11,9 @@ class Rivals {
  public:
   using Order = Permutation (*)(const Graph&);
 
-  /// All three must outlive this object.
-  Rivals(Pattern pattern, const Effort& effort, AnalysisRun& run)
-      : pattern_(pattern), effort_(effort), run_(run), workers_(run.workers()) {}
+  /// All that it is given must outlive it.
+  Rivals(Pattern pattern, const Effort& effort, const Search& search, AnalysisRun& run)
+      : pattern_(pattern), effort_(effort), search_(search), run_(run), workers_(run.workers()) {}
 
   /// Nested dissection beats minimum degree on large meshes. A graph with hubs or with many easy
   /// vertices is none: it is a network or a linear program, which may have no good separators.
@@ -52,6 +52,7 @@ class Rivals {
 
   Pattern pattern_;
   const Effort& effort_;
+  const Search& search_;
   AnalysisRun& run_;
   Workers& workers_;
   std::optional<Graph> rows_;
@@ -60,7 +61,7 @@ class Rivals {
   std::optional<Core> core_;
   bool is_mesh_ = false;
   /// What a search is likely to save on the orderings so far.
-  double search_gain_ = 0.5;
+  double search_gain_ = usual_gain;
   std::optional<ChosenOrdering> best_;
   Count peak_bytes_ = 0;
 };

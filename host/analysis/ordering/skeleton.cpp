@@ -11,24 +11,27 @@ namespace {
 
 constexpr Index nodes_per_task = 1024;
 
-/// Whether a sample says that most vertices are dominated.
-bool looks_dominated(const Graph& mesh) {
-  constexpr int samples = 32;
-  int dominated = 0;
-  for (int s = 0; s < samples; ++s) {
-    const auto v = static_cast<Index>(scramble(s) % mesh.n());
-    dominated += std::ranges::any_of(mesh.neighbours(v), [&](Index u) {
-      const auto of_u = mesh.neighbours(u);
-      return of_u.size() > mesh.neighbours(v).size() &&
-             std::ranges::all_of(mesh.neighbours(v), [&](Index w) {
+}  // namespace
+
+Skeleton::Samples Skeleton::samples(Index n) {
+  Samples vertices;
+  for (std::size_t s = 0; s < vertices.size(); ++s)
+    vertices[s] = static_cast<Index>(scramble(s) % n);
+  return vertices;
+}
+
+bool Skeleton::is_likely(Index n, const std::function<std::span<const Index>(Index)>& neighbours) {
+  const auto is_dominated = [&](Index v) {
+    const std::span<const Index> of_v = neighbours(v);
+    return std::ranges::any_of(of_v, [&](Index u) {
+      const std::span<const Index> of_u = neighbours(u);
+      return of_u.size() > of_v.size() && std::ranges::all_of(of_v, [&](Index w) {
                return w == u || std::ranges::binary_search(of_u, w);
              });
     });
-  }
-  return 2 * dominated > samples;
+  };
+  return n > 0 && 2 * std::ranges::count_if(samples(n), is_dominated) > std::ssize(Samples());
 }
-
-}  // namespace
 
 // Whatever a dominated vertex dominates, so does one of the skeleton. So a task may pass over those
 // that it knows of, and timing has no effect.
@@ -60,7 +63,7 @@ Array<Index> Skeleton::find_dominated(Workers& workers) {
 }
 
 std::optional<Skeleton> Skeleton::of(const Graph& mesh, Workers& workers) {
-  if (mesh.n() == 0 || !looks_dominated(mesh)) return std::nullopt;
+  if (!is_likely(mesh.n(), [&](Index v) { return mesh.neighbours(v); })) return std::nullopt;
   Skeleton skeleton(mesh);
   Array<Index> number = skeleton.find_dominated(workers);
   for (Index v = 0; v < mesh.n(); ++v) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <optional>
 
 #include "analysis/graph/graph.hpp"
@@ -18,6 +20,12 @@ class Skeleton {
   /// Nothing unless most vertices are dominated. The mesh must have no hubs, and outlive the
   /// result.
   static std::optional<Skeleton> of(const Graph& mesh, Workers& workers);
+
+  /// If not, a mesh of n vertices has none. It asks only for the neighbours of the samples and of
+  /// their neighbours, which must increase.
+  static bool is_likely(Index n, const std::function<std::span<const Index>(Index)>& neighbours);
+  using Samples = std::array<Index, 32>;
+  static Samples samples(Index n);
 
   /// Each weight is about the rows that the vertex brings into a separator.
   [[nodiscard]] const Graph& graph() const { return graph_; }

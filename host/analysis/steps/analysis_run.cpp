@@ -26,9 +26,8 @@ constexpr std::chrono::milliseconds telling_period{10};
 
 }  // namespace
 
-AnalysisRun::AnalysisRun(const Options& options)
-    : listener_(options.on_analysis_progress),
-      workers_(options.threads, listener_.is_there() ? this : static_cast<Observer*>(nullptr)) {
+AnalysisRun::AnalysisRun(const Options& options, int threads)
+    : listener_(options.on_analysis_progress), workers_(threads, observer()) {
   listener_.start();
 }
 

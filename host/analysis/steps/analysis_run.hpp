@@ -19,9 +19,12 @@ enum class AnalysisStep { input, graph, ordering, counts, supernodes, fronts, pl
 class AnalysisRun final : private Workers::Observer {
  public:
   /// Begins the first step.
-  explicit AnalysisRun(const Options& options);
+  explicit AnalysisRun(const Options& options) : AnalysisRun(options, options.threads) {}
+  AnalysisRun(const Options& options, int threads);
 
   [[nodiscard]] Workers& workers() { return workers_; }
+  /// For steps that must leave cores to other processes.
+  [[nodiscard]] Workers fewer_workers(int count) { return Workers(count, observer()); }
 
   /// Ends the step before. The plan replaces any earlier one, so it counts as the end of the work
   /// and cannot be cancelled.
@@ -34,6 +37,7 @@ class AnalysisRun final : private Workers::Observer {
   using Clock = std::chrono::steady_clock;
   static constexpr std::size_t step_count = static_cast<std::size_t>(AnalysisStep::plan) + 1;
 
+  Observer* observer() { return listener_.is_there() ? this : nullptr; }
   void advance(double share) override;
   void stop_clock();
   void tell();

@@ -77,6 +77,8 @@ void find_rows_and_maps(AssemblyTree& tree, Index f, Array<Index>& position) {
   }
   std::fill(pivots.begin(), pivots.end(), none);
   for (const Index row : rows) position[row] = none;
+  if (front.parent == none)
+    std::fill_n(tree.parent_positions.begin() + tree.row_start[f], front.below, none);
 }
 
 /// Calls task(f) for each front, after its children: subtrees on a worker each, and then the fronts
@@ -117,7 +119,7 @@ void find_all_rows_and_maps(AssemblyTree& tree, Workers& workers) {
   PerWorker<Array<Index>> positions(workers);
   ascend_by_depth(tree.fronts, workers, [&](Index f) {
     Array<Index>& position = positions.own();
-    position.resize(tree.n(), none);
+    position.resize(tree.n() + tree.boundary, none);
     find_rows_and_maps(tree, f, position);
   });
 }
@@ -136,18 +138,9 @@ AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Worker
   return tree;
 }
 
-void rearrange(AssemblyTree& tree, std::vector<Supernode> fronts, Workers& workers) {
-  workers.for_each_piece({0, tree.front_count()}, items_per_task, [&](Range some) {
-    for (Index f = some.begin; f < some.end; ++f) {
-      for (Index& entry :
-           std::span(tree.entry_positions).subspan(tree.first_entry(f), tree.entry_count(f))) {
-        entry = tree.row_at(f, entry);
-      }
-    }
-  });
+void add_fronts(AssemblyTree& tree, std::vector<Supernode> fronts, Workers& workers) {
   adopt_fronts(tree, std::move(fronts));
-  tree.rows = Array<Index>();
-  tree.parent_positions = Array<Index>();
+  require_memory(2 * tree.row_start.back() * Count{sizeof(Index)}, "the symbolic factor");
   find_all_rows_and_maps(tree, workers);
 }
 

@@ -116,8 +116,8 @@ Permutation places_in(const Permutation& dictated, const Permutation& of_tree);
 /// (1992).
 AssemblyTree build_assembly_tree(Pattern a, SupernodePartition partition, Workers& workers);
 
-/// Gives the fronts of a whole tree other parents. They keep their columns and stay in postorder,
-/// and each `below` must count the rows that the front then has.
-void rearrange(AssemblyTree& tree, std::vector<Supernode> fronts, Workers& workers);
+/// The same for a tree that has its permutation, its boundary and its entries, with their rows in
+/// the place of their positions.
+void add_fronts(AssemblyTree& tree, std::vector<Supernode> fronts, Workers& workers);
 
 }  // namespace cholfact

@@ -138,6 +138,10 @@ Elimination eliminate_vertices(const Graph& graph, std::span<const Index> order,
   return result;
 }
 
+Elimination with_columns(Index n) {
+  return {{Array<Index>(n), Array<Index>(n), Array<Index>(n)}, Array<Index>(n)};
+}
+
 Elimination with_totals(Elimination elimination, Workers& workers) {
   std::tie(elimination.nnz_l, elimination.flops) = totals_of(elimination.column_count, workers);
   return elimination;
@@ -182,11 +186,7 @@ Elimination eliminate(const CompressedGraph& compressed, std::span<const Index> 
       first_column[k] = graph.weight(whole.permutation[k]);
   });
   std::exclusive_scan(first_column.begin(), first_column.end(), first_column.begin(), 0);
-  Elimination result;
-  for (Array<Index>* array :
-       {&result.permutation, &result.parent, &result.first, &result.column_count}) {
-    array->resize(n);
-  }
+  Elimination result = with_columns(n);
   workers.for_each_piece({0, graph.n()}, items_per_task, [&](Range some) {
     for (Index k = some.begin; k < some.end; ++k) {
       Index j = first_column[k];
@@ -200,6 +200,24 @@ Elimination eliminate(const CompressedGraph& compressed, std::span<const Index> 
       result.parent[j - 1] = whole.parent[k] == none ? none : first_column[whole.parent[k]];
     }
   });
+  return with_totals(std::move(result), workers);
+}
+
+Elimination restricted(const Elimination& whole, const std::vector<bool>& is_kept,
+                       Workers& workers) {
+  const auto keeps = [&](Index j) { return j != none && is_kept[whole.permutation[j]]; };
+  Array<Index> kept_before(whole.n());
+  Index n = 0;
+  for (Index j = 0; j < whole.n(); ++j) kept_before[j] = std::exchange(n, n + (keeps(j) ? 1 : 0));
+  Elimination result = with_columns(n);
+  for (Index j = 0; j < whole.n(); ++j) {
+    if (!keeps(j)) continue;
+    const Index k = kept_before[j];
+    result.permutation[k] = whole.permutation[j];
+    result.parent[k] = keeps(whole.parent[j]) ? kept_before[whole.parent[j]] : none;
+    result.first[k] = kept_before[whole.first[j]];
+    result.column_count[k] = whole.column_count[j];
+  }
   return with_totals(std::move(result), workers);
 }
 

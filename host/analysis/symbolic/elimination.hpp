@@ -27,4 +27,9 @@ Elimination eliminate(const Graph& graph, std::span<const Index> order, Workers&
 Elimination eliminate(const CompressedGraph& compressed, std::span<const Index> order,
                       Workers& workers);
 
+/// The columns that stand for the kept vertices, with their counts. No other may lie between two of
+/// them on a path to the root.
+Elimination restricted(const Elimination& whole, const std::vector<bool>& is_kept,
+                       Workers& workers);
+
 }  // namespace cholfact

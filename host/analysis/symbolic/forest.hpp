@@ -30,7 +30,7 @@ class Forest {
 
   [[nodiscard]] Count bytes() const { return bytes_of(start_, children_); }
 
-  /// For copying it to another process.
+  /// For the size of an archive.
   static auto members(auto& self) { return std::tie(self.start_, self.children_); }
 
  private:

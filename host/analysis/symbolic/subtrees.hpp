@@ -16,9 +16,6 @@ class SubtreeCopier {
   /// keep their sources.
   [[nodiscard]] AssemblyTree copy(std::span<const Index> fronts);
 
-  /// For each front, its number in its copy, or `none`.
-  [[nodiscard]] const std::vector<Index>& local_fronts() const { return local_front_; }
-
   /// The rows that became the boundary of the latest copy.
   [[nodiscard]] const std::vector<Index>& boundary() const { return boundary_; }
 
@@ -26,6 +23,7 @@ class SubtreeCopier {
   void renumber(AssemblyTree& own);
 
   const AssemblyTree& tree_;
+  /// For each front, its number in its copy, or `none`.
   std::vector<Index> local_front_;
   std::vector<Index> local_row_;
   std::vector<Index> boundary_;

@@ -2,16 +2,15 @@
 
 #include <cmath>
 
-#include "analysis/ordering/dissection/landmarks.hpp"
 #include "analysis/ordering/dissection/level_cut.hpp"
 #include "analysis/ordering/dissection/minimum_degree.hpp"
-#include "analysis/ordering/dissection/parts.hpp"
-#include "analysis/ordering/dissection/separator_finder.hpp"
 #include "support/scramble.hpp"
 
 namespace cholfact {
 namespace dissection {
 namespace {
+
+constexpr Index largest_quick_leaf = 24;
 
 enum class Manner {
   /// Level cuts.
@@ -69,6 +68,15 @@ class Dissector {
     return order;
   }
 
+  /// These take the parts of an excerpt, whose graph is the whole.
+  void resume(std::span<const Index> names, PartialOrder& partial);
+  Permutation resume(std::span<const Index> names, Array<Point> points,
+                     std::span<const Range> parts);
+
+  /// From now on, the parts that a separator leaves are listed and not ordered.
+  void defer_parts() { is_deferring_ = true; }
+  std::vector<PartialOrder::Part> deferred_parts(const Permutation& order) const;
+
   [[nodiscard]] bool has_thin_levels() const { return has_thin_levels_; }
 
  private:
@@ -91,10 +99,21 @@ class Dissector {
   SeparatorFinder finder_;
   PerWorker<LeafOrderer> leaves_;
   std::atomic<bool> has_thin_levels_ = true;
+  /// Those of an excerpt.
+  std::span<const Index> names_;
+  bool is_deferring_ = false;
+  std::mutex mutex_;
+  std::vector<std::pair<std::span<Index>, Lineage>> deferred_;
 };
 
+Manner manner_of_search(const Graph& graph) {
+  // In a graph this small, the best separators everywhere take little time.
+  constexpr Count most_arcs_for_thorough = 1 << 18;
+  return graph.arcs <= most_arcs_for_thorough ? Manner::thorough : Manner::searching;
+}
+
 Permutation Dissector::run() {
-  const double most = most_sparse_degree(whole_);
+  const double most = most_sparse_degree(whole_.size());
   if (largest_degree(whole_, workers_) <= most) {
     Permutation order = identity_permutation(whole_.n());
     if (whole_.arcs > 0) order_graph(whole_, order, {});
@@ -103,6 +122,39 @@ Permutation Dissector::run() {
   Division sparse{Array<Index>(whole_.n()), 1};
   for (Index v = 0; v < whole_.n(); ++v) sparse.part[v] = whole_.vertices[v].degree > most ? 1 : 0;
   return run(sparse);
+}
+
+void Dissector::resume(std::span<const Index> names, PartialOrder& partial) {
+  names_ = names;
+  Array<Index> place(whole_.n(), none);
+  for (Index k = 0; k < std::ssize(partial.order); ++k) place[partial.order[k]] = k;
+  workers_.for_each(static_cast<Index>(partial.parts.size()), [&](Index p) {
+    const auto [places, lineage] = partial.parts[p];
+    const auto order = std::span(partial.order).subspan(places.begin, places.size());
+    search(subgraph(whole_, order, place, places.begin, workers_), order, lineage);
+  });
+  partial.parts = deferred_parts(partial.order);
+}
+
+Permutation Dissector::resume(std::span<const Index> names, Array<Point> points,
+                              std::span<const Range> parts) {
+  names_ = names;
+  Permutation order = identity_permutation(whole_.n());
+  Chart chart(whole_, std::move(points), order);
+  const Index rest = parts.empty() ? 0 : parts.back().end;
+  chart.settle(std::span(chart.points[0]).subspan(rest), rest);
+  workers_.for_each(static_cast<Index>(parts.size()),
+                    [&](Index p) { cut_points(chart, parts[p], 0); });
+  return order;
+}
+
+std::vector<PartialOrder::Part> Dissector::deferred_parts(const Permutation& order) const {
+  std::vector<PartialOrder::Part> parts;
+  for (const auto& [own, lineage] : deferred_) {
+    const auto begin = static_cast<Index>(own.data() - order.data());
+    parts.push_back({{begin, begin + static_cast<Index>(own.size())}, lineage});
+  }
+  return parts;
 }
 
 // NOLINTBEGIN(misc-no-recursion)
@@ -117,7 +169,8 @@ void Dissector::order_graph(const Graph& graph, std::span<Index> order, Lineage 
 }
 
 void Dissector::search(const Graph& graph, std::span<Index> order, Lineage lineage) {
-  const auto separation = finder_.separate(graph, lineage, scramble(order.front()));
+  const Index seed = names_.empty() ? order.front() : names_[order.front()];
+  const auto separation = finder_.separate(graph, lineage, scramble(seed));
   const Division division = separation
                                 ? Division{{separation->side.begin(), separation->side.end()}, 2}
                                 : components_of(graph);
@@ -134,7 +187,7 @@ void Dissector::cut_points(Chart& chart, Range part, int turn) {
   }
   const LevelCut cut(points, workers_);
   const Weights sizes = cut.sizes();
-  if (std::max(sizes[left], sizes[right]) > largest_share * part.size()) {
+  if (!cut.is_balanced()) {
     chart.settle(points, part.begin);
     Array<Index> members(part.size());
     std::ranges::transform(points, members.begin(), &Point::vertex);
@@ -167,6 +220,9 @@ void Dissector::order_parts(const Graph& graph, const Division& division, std::s
       const std::span<Index> own = order.subspan(range.begin, range.size());
       if (range.size() <= largest_leaf_) {
         leaves_.own().order(whole_, own);
+      } else if (is_deferring_) {
+        const std::lock_guard lock(mutex_);
+        deferred_.emplace_back(own, lineage);
       } else {
         order_graph(parts.subgraph(part, workers_), own, lineage);
       }
@@ -179,11 +235,25 @@ void Dissector::order_parts(const Graph& graph, const Division& division, std::s
 }  // namespace dissection
 
 Permutation nested_dissection(const Graph& graph, Workers& workers, Index largest_leaf) {
-  using enum dissection::Manner;
-  // In a graph this small, the best separators everywhere take little time.
-  constexpr Count most_arcs_for_thorough = 1 << 18;
-  const auto manner = graph.arcs <= most_arcs_for_thorough ? thorough : searching;
-  return dissection::Dissector(graph, manner, largest_leaf, workers).run();
+  return dissection::Dissector(graph, dissection::manner_of_search(graph), largest_leaf, workers)
+      .run();
+}
+
+PartialOrder begin_search(const Graph& graph, Workers& workers, Index largest_leaf) {
+  const dissection::Manner manner = dissection::manner_of_search(graph);
+  dissection::Dissector dissector(graph, manner, largest_leaf, workers);
+  if (manner != dissection::Manner::thorough) dissector.defer_parts();
+  PartialOrder partial{dissector.run(), {}};
+  partial.parts = dissector.deferred_parts(partial.order);
+  return partial;
+}
+
+void resume_search(const Excerpt& excerpt, PartialOrder& partial, Extent extent, Workers& workers,
+                   Index largest_leaf) {
+  dissection::Dissector dissector(excerpt.graph, dissection::Manner::searching, largest_leaf,
+                                  workers);
+  if (extent == Extent::one_cut) dissector.defer_parts();
+  dissector.resume(excerpt.names, partial);
 }
 
 Permutation dissect_parts(const Graph& graph, const dissection::Division& division,
@@ -193,10 +263,17 @@ Permutation dissect_parts(const Graph& graph, const dissection::Division& divisi
 }
 
 QuickDissection quick_dissection(const Graph& graph, Workers& workers) {
-  constexpr Index largest_leaf = 24;
-  dissection::Dissector dissector(graph, dissection::Manner::quick, largest_leaf, workers);
+  dissection::Dissector dissector(graph, dissection::Manner::quick, dissection::largest_quick_leaf,
+                                  workers);
   Permutation order = dissector.run();
   return {std::move(order), dissector.has_thin_levels()};
+}
+
+Permutation resume_level_cuts(const Excerpt& excerpt, Array<dissection::Point> points,
+                              std::span<const Range> parts, Workers& workers) {
+  return dissection::Dissector(excerpt.graph, dissection::Manner::quick,
+                               dissection::largest_quick_leaf, workers)
+      .resume(excerpt.names, std::move(points), parts);
 }
 
 }  // namespace cholfact

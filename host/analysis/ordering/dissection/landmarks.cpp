@@ -1,17 +1,9 @@
 #include "analysis/ordering/dissection/landmarks.hpp"
 
-#include <limits>
-
 #include "support/scramble.hpp"
 
 namespace cholfact::dissection {
 namespace {
-
-using Distance = std::int16_t;
-
-/// It is even, so nothing is cut there.
-constexpr Distance clipped = std::numeric_limits<Distance>::max() - 3;
-constexpr Distance unreached = clipped + 2;
 
 /// A breadth-first search. The vertices that it leaves unreached are in another component, unless
 /// it has come to the end of the levels.
@@ -50,56 +42,51 @@ struct Distances {
   bool is_thin = false;
 };
 
-/// Corners have the least degree. Chance decides among equals.
-using Merit = std::pair<std::uint64_t, Index>;
-constexpr Merit no_merit{std::numeric_limits<std::uint64_t>::max(), 0};
-
-/// The best few vertices among those for which is_candidate holds.
-template <std::size_t Size, class IsCandidate>
-std::array<Merit, Size> corners_among(const Graph& graph, const IsCandidate& is_candidate,
-                                      Workers& workers) {
-  std::array<Merit, Size> best;
-  best.fill(no_merit);
-  const auto offer = [](std::array<Merit, Size>& merits, Merit merit) {
-    for (Merit& kept : merits) {
-      if (merit < kept) std::swap(merit, kept);
-    }
-  };
+template <class IsCandidate>
+Corners corners_among(const Graph& graph, Index first_vertex, const IsCandidate& is_candidate,
+                      Workers& workers) {
+  Corners all;
   std::mutex mutex;
-  const std::array<Merit, Size> none_yet = best;
   workers.for_each_piece({0, graph.n()}, 8 * items_per_task, [&](Range some) {
-    std::array<Merit, Size> own = none_yet;
+    Corners own;
     for (Index v = some.begin; v < some.end; ++v) {
       const auto degree = static_cast<std::uint64_t>(graph.vertices[v].degree) << 32;
-      if (degree > own.back().first || !is_candidate(v)) continue;
-      offer(own, {degree | scramble(v) >> 32, v});
+      if (degree > own.best.back().key || !is_candidate(v)) continue;
+      own.offer({degree | scramble(first_vertex + v) >> 32, first_vertex + v});
     }
     const std::lock_guard lock(mutex);
-    for (const Merit& merit : own) offer(best, merit);
+    all.merge(own);
   });
-  return best;
+  return all;
 }
 
 }  // namespace
 
-// In a box, three corners lie at a third of the way from the first, and with it give every
-// diagonal.
-std::optional<Located> locate_vertices(const Graph& graph, Workers& workers) {
-  std::array<Distances, landmark_count> searches;
-  searches[0] = {graph, corners_among<1>(
-                            graph, [](Index) { return true; }, workers)[0]
-                            .second};
-  const Distances& first = searches[0];
-  if (!first.is_whole) return std::nullopt;
+Corners corners_of(const Graph& graph, Index first_vertex, Workers& workers) {
+  const auto any = [](Index /*v*/) { return true; };
+  return corners_among(graph, first_vertex, any, workers);
+}
+
+LaterLandmarks::LaterLandmarks(const Graph& graph, Index first_vertex,
+                               std::span<const Distance> levels, Distance farthest,
+                               Workers& workers) {
   const auto lies_within = [&](double least, double most) {
-    return [&first, least = least * first.farthest, most = most * first.farthest + 1](Index v) {
-      return first.levels[v] >= least && first.levels[v] <= most;
+    return [levels, least = least * farthest, most = most * farthest + 1](Index v) {
+      return levels[v] >= least && levels[v] <= most;
     };
   };
-  const auto near = corners_among<3>(graph, lies_within(0.3, 0.6), workers);
-  const auto far = corners_among<landmark_count - 4>(graph, lies_within(0.65, 1), workers);
+  near = corners_among(graph, first_vertex, lies_within(0.3, 0.6), workers);
+  far = corners_among(graph, first_vertex, lies_within(0.65, 1), workers);
+}
+
+std::optional<Located> locate_vertices(const Graph& graph, Workers& workers) {
+  std::array<Distances, landmark_count> searches;
+  searches[0] = {graph, corners_of(graph, 0, workers).best[0].vertex};
+  const Distances& first = searches[0];
+  if (!first.is_whole) return std::nullopt;
+  const LaterLandmarks later(graph, 0, first.levels, first.farthest, workers);
   workers.for_each(landmark_count - 1, [&](Index k) {
-    searches.at(k + 1) = {graph, (k < 3 ? near.at(k) : far.at(k - 3)).second};
+    searches.at(k + 1) = {graph, later[k + 1]};
   });
 
   Array<Point> points(graph.n());

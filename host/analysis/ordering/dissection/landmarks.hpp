@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "analysis/graph/graph.hpp"
@@ -14,11 +15,66 @@ namespace cholfact::dissection {
 
 constexpr int landmark_count = 6;
 
+using Distance = std::int16_t;
+
+/// It is even, so nothing is cut there.
+constexpr Distance clipped = std::numeric_limits<Distance>::max() - 3;
+constexpr Distance unreached = clipped + 2;
+
 struct Point {
   /// Twice the distance from each landmark, plus one if the vertex has a neighbour farther away.
   /// Only such vertices are needed to separate. Very long distances are clipped.
-  std::array<std::int16_t, landmark_count> levels;
+  std::array<Distance, landmark_count> levels;
   Index vertex;
+};
+
+/// The best few of some vertices to serve as landmarks. Corners have the least degree, and chance
+/// decides among equals.
+struct Corners {
+  struct Merit {
+    std::uint64_t key = std::numeric_limits<std::uint64_t>::max();
+    Index vertex = 0;
+
+    auto operator<=>(const Merit&) const = default;
+  };
+
+  void offer(Merit merit) {
+    for (Merit& kept : best) {
+      if (merit < kept) std::swap(merit, kept);
+    }
+  }
+
+  void merge(const Corners& other) {
+    for (const Merit merit : other.best) offer(merit);
+  }
+
+  std::array<Merit, 3> best;
+};
+
+/// The best of these is the first landmark. The graph may be a piece of one, in which its vertices
+/// are numbered from `first_vertex`.
+Corners corners_of(const Graph& graph, Index first_vertex, Workers& workers);
+
+/// The other landmarks. In a box, three corners lie at a third of the way from the first, and with
+/// it give every diagonal.
+struct LaterLandmarks {
+  LaterLandmarks() = default;
+  /// The levels are those of the first landmark, of which `farthest` is the last.
+  LaterLandmarks(const Graph& graph, Index first_vertex, std::span<const Distance> levels,
+                 Distance farthest, Workers& workers);
+
+  void merge(const LaterLandmarks& other) {
+    near.merge(other.near);
+    far.merge(other.far);
+  }
+
+  /// From 1.
+  [[nodiscard]] Index operator[](int k) const {
+    return (k <= 3 ? near.best.at(k - 1) : far.best.at(k - 4)).vertex;
+  }
+
+  Corners near;
+  Corners far;
 };
 
 struct Located {

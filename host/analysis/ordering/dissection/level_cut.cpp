@@ -5,66 +5,87 @@
 #include <numeric>
 
 namespace cholfact::dissection {
+namespace {
 
-LevelCut::LevelCut(std::span<const Point> points, Workers& workers) : points_(points) {
-  find_bounds(workers);
-  count_levels(workers);
-  choose();
-}
+/// Calls task(number, piece) for the pieces into which the points are cut.
+class Pieces {
+ public:
+  explicit Pieces(std::span<const Point> points)
+      : points_(points),
+        all_{0, static_cast<Index>(points.size())},
+        length_(std::max(2 * items_per_task, divide_up(all_.size(), most))) {}
 
-Index LevelCut::piece_length() const {
-  constexpr Index most_pieces = 16;
-  return std::max(2 * items_per_task, divide_up(all().size(), most_pieces));
-}
+  [[nodiscard]] Index count() const { return all_.piece_count(length_); }
 
-void LevelCut::find_bounds(Workers& workers) {
-  Levels least = points_.front().levels;
-  Levels most = least;
+  template <class Task>
+  void for_each(Workers& workers, const Task& task) const {
+    workers.for_each(count(), [&](Index number) {
+      const Range some = all_.piece(number, length_);
+      task(number, points_.subspan(some.begin, some.size()));
+    });
+  }
+
+ private:
+  static constexpr Index most = 16;
+
+  std::span<const Point> points_;
+  Range all_;
+  Index length_;
+};
+
+}  // namespace
+
+LevelCut::Bounds LevelCut::bounds_of(std::span<const Point> points, Workers& workers) {
+  Bounds bounds;
+  bounds.fill(-unreached);
   std::mutex mutex;
-  workers.for_each_piece(all(), piece_length(), [&](Range some) {
+  Pieces(points).for_each(workers, [&](Index /*number*/, std::span<const Point> some) {
     // Whole points make whole vectors.
-    using Lanes = std::int16_t __attribute__((vector_size(sizeof(Point))));
-    auto low = std::bit_cast<Lanes>(points_[some.begin]);
+    using Lanes = Distance __attribute__((vector_size(sizeof(Point))));
+    auto low = std::bit_cast<Lanes>(some.front());
     Lanes high = low;
-    for (const Point& point : points_.subspan(some.begin, some.size())) {
+    for (const Point& point : some) {
       const auto lanes = std::bit_cast<Lanes>(point);
       low = lanes < low ? lanes : low;
       high = lanes > high ? lanes : high;
     }
     const std::lock_guard lock(mutex);
     for (int k = 0; k < landmark_count; ++k) {
-      least[k] = std::min(least[k], low[k]);
-      most[k] = std::max(most[k], high[k]);
+      bounds[k] = std::max<Index>(bounds[k], high[k]);
+      bounds[landmark_count + k] = std::max(bounds[landmark_count + k], -low[k]);
     }
   });
-  for (int k = 0; k < landmark_count; ++k) {
-    // Odd levels keep odd bins.
-    offsets_[k] = first_bin_[k] - (least[k] & ~1);
-    first_bin_[k + 1] = offsets_[k] + (most[k] | 1) + 1;
-  }
+  return bounds;
 }
 
-void LevelCut::count_levels(Workers& workers) {
+LevelCut::LevelCut(std::span<const Point> points, const Bounds& bounds, Workers& workers)
+    : points_(points) {
+  for (int k = 0; k < landmark_count; ++k) {
+    // Odd levels keep odd bins.
+    offsets_[k] = first_bin_[k] - (-bounds[landmark_count + k] & ~1);
+    first_bin_[k + 1] = offsets_[k] + (bounds[k] | 1) + 1;
+  }
   const Index bins = first_bin_.back();
-  counts_.resize(Count{all().piece_count(piece_length())} * bins);
-  workers.for_each_piece(all(), piece_length(), [&](Range some) {
-    Index* const counts = &counts_[Count{some.begin / piece_length()} * bins];
+  const Pieces pieces(points);
+  counts_.resize(Count{std::max(pieces.count(), 1)} * bins);
+  pieces.for_each(workers, [&](Index number, std::span<const Point> some) {
+    Index* const counts = &counts_[Count{number} * bins];
     const std::array<Index, landmark_count> offsets = offsets_;
-    for (const Point& point : points_.subspan(some.begin, some.size())) {
+    for (const Point& point : some) {
       for (int k = 0; k < landmark_count; ++k) ++counts[offsets[k] + point.levels[k]];
     }
   });
   for (Count bin = bins; bin < std::ssize(counts_); ++bin) counts_[bin] += counts_[bin - bins];
 }
 
-void LevelCut::choose() {
-  const Index* const totals = &counts_[counts_.size() - first_bin_.back()];
+void LevelCut::choose(std::span<const Index> totals) {
+  const Index all = std::reduce(totals.begin(), totals.begin() + first_bin_[1]);
   double least_cost = std::numeric_limits<double>::infinity();
   for (int k = 0; k < landmark_count; ++k) {
     Index before = 0;
     for (Index bin = first_bin_[k] + 1; bin < first_bin_[k + 1]; bin += 2) {
       before += totals[bin - 1];
-      const Weights sizes{before, all().size() - before - totals[bin], totals[bin]};
+      const Weights sizes{before, all - before - totals[bin], totals[bin]};
       before += totals[bin];
       if (sizes[between] >= least_cost) continue;
       const double cost = cost_of(sizes);
@@ -77,21 +98,24 @@ void LevelCut::choose() {
   }
 }
 
+Weights LevelCut::sizes_within(std::span<const Index> counts) const {
+  const auto at = [&](Index bin) { return counts.begin() + bin; };
+  return {std::reduce(at(first_bin_[landmark_]), at(bin_)),
+          std::reduce(at(bin_ + 1), at(first_bin_[landmark_ + 1])), counts[bin_]};
+}
+
 void LevelCut::apply(std::span<Point> sorted, Workers& workers) const {
-  workers.for_each_piece(all(), piece_length(), [&](Range some) {
-    Weights earlier{};
-    if (const Index piece = some.begin / piece_length(); piece > 0) {
-      const Index* const counts = &counts_[Count{piece - 1} * first_bin_.back()];
-      earlier[left] = std::reduce(counts + first_bin_[landmark_], counts + bin_);
-      earlier[between] = counts[bin_];
-      earlier[right] = some.begin - earlier[left] - earlier[between];
-    }
+  const Weights own = own_sizes();
+  const Count bins = first_bin_.back();
+  Pieces(points_).for_each(workers, [&](Index number, std::span<const Point> some) {
+    const Weights earlier =
+        number == 0 ? Weights() : sizes_within(std::span(counts_).subspan((number - 1) * bins));
     Index to_left = earlier[left];
-    Index to_right = sizes_[left] + earlier[right];
-    Index to_between = sizes_[left] + sizes_[right] + earlier[between];
+    Index to_right = own[left] + earlier[right];
+    Index to_between = own[left] + own[right] + earlier[between];
     const int landmark = landmark_;
     const Index cut = bin_ - offsets_[landmark];
-    for (const Point& point : points_.subspan(some.begin, some.size())) {
+    for (const Point& point : some) {
       const int is_left = point.levels[landmark] < cut ? 1 : 0;
       const int is_right = point.levels[landmark] > cut ? 1 : 0;
       sorted[to_between + ((to_left - to_between) & -is_left) +

@@ -1,12 +1,10 @@
-#include "parts/spread_mirrors.hpp"
+#include "input/spread_mirrors.hpp"
 
 #include <atomic>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
-#include "comm/collectives.hpp"
-#include "support/scramble.hpp"
+#include "comm/post.hpp"
 #include "support/text.hpp"
 
 namespace cholfact::mpi {
@@ -29,19 +27,6 @@ struct Finding {
   Mismatch first;
 };
 
-/// A stable counting sort. key(image) lies below `keys`. Returns where each key's images start.
-template <class Key>
-std::vector<Count> sort_by(std::vector<Image>& images, Count keys, const Key& key) {
-  std::vector<Count> start(keys + 1);
-  for (const Image& image : images) ++start[key(image) + 1];
-  std::partial_sum(start.begin(), start.end(), start.begin());
-  std::vector<Count> next = start;
-  std::vector<Image> sorted(images.size());
-  for (const Image& image : images) sorted[next[key(image)]++] = image;
-  images = std::move(sorted);
-  return start;
-}
-
 class Comparison {
  public:
   Comparison(const SpreadMirrors& mirrors, const Communicator& communicator, const Values& values)
@@ -57,12 +42,8 @@ class Comparison {
       Workers(threads).for_each_piece(own_, items_per_task, [&](Range some) {
         std::uint64_t sum = 0;
         for_each_entry(some, [&](Index line, Index index, Scalar value) {
-          const std::uint64_t place =
-              static_cast<std::uint64_t>(std::min(line, index)) << 32 | std::max(line, index);
           // Adding 0 makes the two zeros alike.
-          const std::uint64_t hash =
-              scramble(scramble(place) ^ std::bit_cast<std::uint64_t>(value + 0.0));
-          sum += index == line ? 0 : index > line ? hash : -hash;
+          sum += signed_hash(line, index, std::bit_cast<std::uint64_t>(value + 0.0));
         });
         own_sum += sum;
       });
@@ -76,17 +57,17 @@ class Comparison {
   [[nodiscard]] Finding compare() const {
     std::vector<Scalar> scales;
     communicator_.together([&] { scales = own_scales(); });
-    std::vector<Image> images = fetch_images(scales);
+    const Array<Image> arrived = fetch_images(scales);
     Finding finding;
     communicator_.together([&] {
       // They have arrived in the order of their indices.
-      const std::vector<Count> start =
-          sort_by(images, own_.size(), [&](const Image& image) { return image.line - own_.begin; });
+      const Mail<Image> images = sorted_mail<Image>(own_.size(), [&](const auto& send) {
+        for (const Image& image : arrived) send(image.line - own_.begin, image);
+      });
       for_each_entry(own_, [&](Index line, Index index, Scalar value) {
         if (index <= line) return;
         const Index j = line - own_.begin;
-        const Image& image = *std::ranges::lower_bound(
-            images.begin() + start[j], images.begin() + start[j + 1], index, {}, &Image::index);
+        const Image& image = *std::ranges::lower_bound(images[j], index, {}, &Image::index);
         const double asymmetry = asymmetry_of(value, image.value, scales[j], image.scale);
         if (asymmetry > symmetry_tolerance && finding.largest <= symmetry_tolerance) {
           const auto [row, column] = place_of(mirrors_.compression, line, index);
@@ -130,27 +111,15 @@ class Comparison {
     return scales;
   }
 
-  [[nodiscard]] std::vector<Image> fetch_images(std::span<const Scalar> scales) const {
-    std::vector<Image> sent;
-    std::vector<Count> sizes;
-    communicator_.together([&] {
+  [[nodiscard]] Array<Image> fetch_images(std::span<const Scalar> scales) const {
+    const auto write = [&](const auto& send) {
       for_each_entry(own_, [&](Index line, Index index, Scalar value) {
-        if (index < line) sent.push_back({index, line, value, scales[line - own_.begin]});
+        if (index >= line) return;
+        send(holder_of(mirrors_.first_lines, index),
+             {index, line, value, scales[line - own_.begin]});
       });
-      const std::vector<Count> start = sort_by(sent, communicator_.size(), [&](const Image& image) {
-        return std::ranges::upper_bound(mirrors_.first_lines, image.line) -
-               mirrors_.first_lines.begin() - 1;
-      });
-      for (int rank = 0; rank < communicator_.size(); ++rank) {
-        sizes.push_back((start[rank + 1] - start[rank]) * Count{sizeof(Image)});
-      }
-    });
-    std::vector<Image> received;
-    exchange(communicator_, std::as_bytes(std::span(sent)), sizes, [&received](std::size_t bytes) {
-      received.resize(bytes / sizeof(Image));
-      return std::as_writable_bytes(std::span(received));
-    });
-    return received;
+    };
+    return Post(communicator_).exchange<Image>(write).items;
   }
 
   const SpreadMirrors& mirrors_;

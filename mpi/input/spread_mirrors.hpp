@@ -3,9 +3,23 @@
 #include "analysis/input/compressed.hpp"
 #include "comm/communicator.hpp"
 #include "support/asymmetry.hpp"
+#include "support/scramble.hpp"
 #include "support/values.hpp"
 
 namespace cholfact::mpi {
+
+/// `firsts` has the first of each rank's items, and then the number of all.
+inline int holder_of(std::span<const Count> firsts, Count item) {
+  return static_cast<int>(std::ranges::upper_bound(firsts, item) - firsts.begin() - 1);
+}
+
+/// That of an entry with these bits cancels that of an image with the same.
+inline std::uint64_t signed_hash(Index line, Index index, std::uint64_t bits) {
+  const auto place =
+      static_cast<std::uint64_t>(std::min(line, index)) << 32 | std::max(line, index);
+  const std::uint64_t hash = scramble(scramble(place) ^ bits);
+  return index == line ? 0 : index > line ? hash : -hash;
+}
 
 /// Compares the values of a matrix that stores both triangles, whose lines are spread over the
 /// ranks. Its pattern must be symmetric.

@@ -5,7 +5,8 @@
 
 #include "analysis/input/own_rows.hpp"
 #include "cholfact/solver.hpp"
-#include "parts/spread_mirrors.hpp"
+#include "input/slice.hpp"
+#include "input/spread_mirrors.hpp"
 
 namespace cholfact::mpi {
 
@@ -25,16 +26,13 @@ struct InputLayout {
   /// For each rank, and one past the last.
   std::vector<Count> first_row;
   std::vector<Count> first_value;
-  /// For each entry of the analysed lower triangle, its value's number. Empty if that is the same.
-  std::vector<Count> sources;
 
   /// The layout of a whole matrix on rank 0.
   static InputLayout on_first_rank(const SymmetricMatrix& a, int ranks);
 };
 
 struct Input {
-  /// These are empty on all ranks but 0.
-  SymmetricMatrix pattern;
+  Slice slice;
   InputLayout layout;
   OwnRows own;
   /// The offsets of this rank's rows, from 0.
@@ -43,7 +41,7 @@ struct Input {
   std::optional<SpreadMirrors> mirrors;
 };
 
-/// Collective. Checks every rank's rows, and joins their patterns on rank 0.
-Input gather_pattern(const Communicator& communicator, RowsView rows, int threads);
+/// Collective. Checks every rank's rows, and cuts the triangle that is read into slices.
+Input read_rows(const Communicator& communicator, RowsView rows, Workers& workers);
 
 }  // namespace cholfact::mpi
