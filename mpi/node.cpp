@@ -19,8 +19,10 @@ int fair_threads(std::span<const cpu_set_t> allowed, int rank) {
 }
 
 int threads_of_rank(const Communicator& node, const Options& options) {
-  const int fair =
-      std::min(fair_threads(node.all_gather(job_cores()), node.rank()), available_cores());
+  cpu_set_t cores{};
+  node.together([&] { cores = job_cores(); });
+  const int share = fair_threads(node.all_gather(cores), node.rank());
+  const int fair = std::min(share, available_cores());
   return options.threads > 0 ? options.threads : threads_from_environment().value_or(fair);
 }
 
