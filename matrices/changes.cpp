@@ -21,16 +21,27 @@ Neighbours neighbours_in(const SymmetricMatrix& a) {
   return lists;
 }
 
-/// The nearest rows.
-std::vector<Index> region_around(const Neighbours& lists, Index centre, double share) {
+/// The entries in the lower triangle, with the diagonal.
+double entries_in(const Neighbours& lists) {
+  double entries = 0;
+  for (const std::vector<Index>& list : lists) entries += 1 + static_cast<double>(list.size()) / 2;
+  return entries;
+}
+
+/// The nearest rows, until they are this share of all and have so many entries off the diagonal.
+std::vector<Index> region_around(const Neighbours& lists, Index centre, double share,
+                                 double entries = 0) {
   const auto size = static_cast<std::size_t>(share * static_cast<double>(lists.size()));
   std::vector<bool> is_taken(lists.size());
   std::vector<Index> region{centre};
   is_taken[centre] = true;
-  for (std::size_t k = 0; k < region.size() && region.size() < size; ++k) {
+  for (std::size_t k = 0; k < region.size() && (region.size() < size || entries > 0); ++k) {
     for (const Index row : lists[region[k]]) {
-      if (!is_taken[row]) region.push_back(row);
+      if (is_taken[row]) continue;
       is_taken[row] = true;
+      region.push_back(row);
+      const auto is_outside = [&](Index other) { return !is_taken[other]; };
+      entries -= static_cast<double>(std::ranges::count_if(lists[row], is_outside));
     }
   }
   return region;
@@ -60,19 +71,25 @@ SymmetricMatrix with_contact(const SymmetricMatrix& a, Index centre, double shar
   Neighbours lists = before;
   std::mt19937 random(centre);
   const auto step_from = [&](Index row) { return before[row][random() % before[row].size()]; };
-  for (const Index row : region_around(before, centre, share)) {
-    for (std::size_t k = 0; k < before[row].size() / 2; ++k) {
-      const Index other = step_from(step_from(row));
-      lists[row].push_back(other);
-      lists[other].push_back(row);
-    }
+  const std::vector<Index> region = region_around(before, centre, share);
+  const auto wanted = static_cast<Count>(share * entries_in(before));
+  // The region may have no room for so many.
+  const Count most_tries = before[centre].empty() ? 0 : 20 * wanted;
+  for (Count added = 0, tries = 0; added < wanted && tries < most_tries; ++tries) {
+    const Index row = region[tries % region.size()];
+    const Index other = step_from(step_from(row));
+    if (other == row || std::ranges::count(lists[row], other) > 0) continue;
+    lists[row].push_back(other);
+    lists[other].push_back(row);
+    ++added;
   }
   return matrix_of(std::move(lists));
 }
 
 SymmetricMatrix remeshed(const SymmetricMatrix& a, Index centre, double share) {
   const Neighbours before = neighbours_in(a);
-  const std::vector<Index> region = region_around(before, centre, share);
+  const std::vector<Index> region =
+      region_around(before, centre, share, share * entries_in(before));
   const auto added = static_cast<Index>(region.size() / 10);
   std::vector<Index> numbers = region;
   std::iota(numbers.begin(), numbers.begin() + added, a.n);

@@ -2,8 +2,9 @@
 
 #include "cholfact/matrix.hpp"
 
-// Changes of a pattern in one region, which lies around the row `centre` and holds about this share
-// of the entries. The results are positive definite, with other values than `a`.
+// Changes of a pattern in one region, which lies around the row `centre` and has at least this
+// share of the rows. At least that share of the entries come or move, if there is room. The results
+// are positive definite, with other values than `a`.
 namespace cholfact::matrices {
 
 /// Joins rows there to others that are two steps away, as contact does.
