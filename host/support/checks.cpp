@@ -6,8 +6,8 @@
 #include <limits>
 #include <vector>
 
-#include "support/buckets.hpp"
 #include "support/text.hpp"
+#include "support/workers.hpp"
 
 namespace cholfact {
 namespace {
@@ -20,7 +20,27 @@ void check_finite(ConstView vectors, Index first_row, ErrorKind kind, const char
   }
 }
 
+/// Whether the rows of each column rise from its diagonal and stay within the matrix. They do if
+/// the ends are right, and no row falls but where a column starts. Counting falls takes no branch.
+bool has_valid_rows(const SymmetricMatrix& a, Range columns) {
+  const Index* const rows = a.rows.data();
+  const Count first = a.column_start[columns.begin];
+  Count falls = 0;
+  for (Count p = first + 1; p < a.column_start[columns.end]; ++p) {
+    falls += rows[p] <= rows[p - 1] ? 1 : 0;
+  }
+  for (Index j = columns.begin; j < columns.end; ++j) {
+    const Count start = a.column_start[j];
+    const Count end = a.column_start[j + 1];
+    if (start == end) continue;
+    if (rows[start] < j || rows[end - 1] >= a.n) return false;
+    falls -= start > first && rows[start] <= rows[start - 1] ? 1 : 0;
+  }
+  return falls == 0;
+}
+
 void check_rows(const SymmetricMatrix& a, Range columns) {
+  if (has_valid_rows(a, columns)) return;
   for (Index j = columns.begin; j < columns.end; ++j) {
     for (Count p = a.column_start[j]; p < a.column_start[j + 1]; ++p) {
       const Index i = a.rows[p];
@@ -83,9 +103,8 @@ void check_pattern(const SymmetricMatrix& a, int threads) {
          " and it needs n + 1");
   }
   check_starts("column_start", a.column_start, std::ssize(a.rows));
-  Workers workers(threads);
-  const std::vector<Range> ranges = balanced_ranges(a.column_start, workers.count());
-  workers.for_each(static_cast<Index>(ranges.size()), [&](Index r) { check_rows(a, ranges[r]); });
+  Workers(threads).for_each_piece({0, a.n}, items_per_task / 4,
+                                  [&](Range some) { check_rows(a, some); });
 }
 
 void check_matrix(const SymmetricMatrix& a, int threads) {

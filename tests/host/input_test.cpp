@@ -1,3 +1,4 @@
+#include "analysis/input/fingerprint.hpp"
 #include "generators.hpp"
 #include "support/callers_arrays.hpp"
 #include "support/cpu_factors.hpp"
@@ -8,6 +9,29 @@ namespace cholfact::test {
 namespace {
 
 using Ints = std::vector<int>;
+
+TEST(Fingerprint, NoticesAnyIndexThatChangesAndAnyTwoThatSwap) {
+  for (Index length = 1; length <= 11; ++length) {
+    const std::vector<Count> starts{0, length};
+    const Permutation line = identity_permutation(length);
+    const Fingerprint fingerprint(starts, line, 1);
+    const auto refuses = [&](const Permutation& other) {
+      return fails_with(ErrorKind::bad_input, "differs",
+                        [&] { fingerprint.check(starts, other, "column"); });
+    };
+    EXPECT_NO_THROW(fingerprint.check(starts, line, "column"));
+    for (Index p = 0; p < length; ++p) {
+      Permutation other = line;
+      ++other[p];
+      EXPECT_TRUE(refuses(other));
+      for (Index q = 0; q < p; ++q) {
+        other = line;
+        std::swap(other[p], other[q]);
+        EXPECT_TRUE(refuses(other));
+      }
+    }
+  }
+}
 
 TEST(CallersArrays, AnyIntegerOf32Or64BitsServes) {
   const std::vector<std::size_t> starts{0, 2, 3};

@@ -84,6 +84,7 @@ TEST(Matrix, MalformedPatternsAreRefused) {
   EXPECT_TRUE(refused("(1, 2) is above the diagonal", {2, {0, 1, 3}, {0, 0, 1}, {}}));
   EXPECT_TRUE(refused("(1, 1) is repeated or out of order", {2, {0, 2, 3}, {1, 0, 1}, {}}));
   EXPECT_TRUE(refused("(1, 1) is repeated or out of order", {2, {0, 2, 3}, {0, 0, 1}, {}}));
+  EXPECT_TRUE(refused("(8, 1) is outside", {3, {0, 3, 3, 4}, {0, 7, 2, 2}, {}}));
 }
 
 TEST(Matrix, MismatchedVectorsAreRefused) {

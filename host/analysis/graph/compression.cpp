@@ -135,6 +135,32 @@ class Compressor {
   Array<Index> leaders_;
 };
 
+/// The first of these columns, and those after it that each are the one before without its
+/// diagonal, as the unknowns of a node are.
+Range nested_columns(Pattern pattern, Range columns) {
+  Index j = columns.begin;
+  for (; j + 1 < columns.end; ++j) {
+    const std::span<const Index> column = pattern.column(j);
+    const std::span<const Index> next = pattern.column(j + 1);
+    if (column.size() != next.size() + 1 || next.empty() || next.front() != j + 1) break;
+    if (column.front() != j || !std::equal(next.begin(), next.end(), column.begin() + 1)) break;
+  }
+  return {columns.begin, j + 1};
+}
+
+/// Adds the entries of nested columns, in one pass over the last. The sums start at row `first`.
+void add_to_hashes(Pattern pattern, Range nested, RowHash* sums, Index first) {
+  RowHash own = 0;
+  for (Index j = nested.begin; j < nested.end; ++j) own += scramble(j);
+  RowHash sum = own;
+  for (const Index i : pattern.column(nested.end - 1)) {
+    if (i < nested.end) continue;
+    sum += scramble(i);
+    sums[i - first] += own;
+  }
+  for (Index j = nested.begin; j < nested.end; ++j) sums[j - first] += sum;
+}
+
 }  // namespace
 
 Array<RowHash> hash_rows(Pattern pattern, Workers& workers) {
@@ -151,15 +177,9 @@ Array<RowHash> hash_rows(Pattern pattern, Workers& workers) {
     }
     Array<RowHash>& sums = parts[r];
     sums.assign(r == 0 ? n : end_row - first, 0);
-    for (Index j = first; j < end; ++j) {
-      const RowHash own = scramble(j);
-      RowHash sum = own;
-      for (const Index i : pattern.column(j)) {
-        if (i == j) continue;
-        sum += scramble(i);
-        sums[i - first] += own;
-      }
-      sums[j - first] += sum;
+    for (Range nested{first, first}; nested.end < end;) {
+      nested = nested_columns(pattern, {nested.end, end});
+      add_to_hashes(pattern, nested, sums.data(), first);
     }
   });
   workers.for_each_piece({0, n}, items_per_task, [&](Range rows) {

@@ -1,5 +1,7 @@
 #include "analysis/input/fingerprint.hpp"
 
+#include <cstring>
+
 #include "support/buckets.hpp"
 #include "support/checks.hpp"
 #include "support/scramble.hpp"
@@ -7,6 +9,26 @@
 
 namespace cholfact {
 namespace {
+
+/// Both halves of the product, so that each bit depends on all of both numbers.
+std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
+  __extension__ using Wide = unsigned __int128;
+  const Wide product = Wide{a} * b;
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
+
+/// One product takes in four indices. No valid pair of them cancels the key, whose top bit is set.
+std::uint64_t hash_of(std::span<const Index> line) {
+  constexpr std::uint64_t key = scramble(0) | std::uint64_t{1} << 63;
+  std::uint64_t hash = mix(~key + line.size(), key);
+  for (; line.size() >= 4; line = line.subspan(4)) {
+    std::uint64_t pairs[2];
+    std::memcpy(pairs, line.data(), sizeof pairs);
+    hash = mix(hash ^ pairs[0], key ^ pairs[1]);
+  }
+  for (const Index i : line) hash = mix(hash ^ static_cast<std::uint32_t>(i), key);
+  return hash;
+}
 
 /// Calls visit(j, hash) for each column, on any of the threads.
 template <class Visit>
@@ -16,12 +38,7 @@ void for_each_hash(std::span<const Count> starts, std::span<const Index> indices
   const std::vector<Range> ranges = balanced_ranges(starts, workers.count());
   workers.for_each(static_cast<Index>(ranges.size()), [&](Index r) {
     for (Index j = ranges[r].begin; j < ranges[r].end; ++j) {
-      std::uint64_t hash = 0;
-      for (Count p = starts[j]; p < starts[j + 1]; ++p) {
-        const auto place = static_cast<std::uint64_t>(p - starts[j]);
-        hash += scramble(place << 32 | static_cast<std::uint32_t>(indices[p]));
-      }
-      visit(j, hash);
+      visit(j, hash_of(indices.subspan(starts[j], starts[j + 1] - starts[j])));
     }
   });
 }
