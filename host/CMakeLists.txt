@@ -31,7 +31,10 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/ordering/metis.cpp
   analysis/ordering/rivals.cpp
   analysis/ordering/skeleton.cpp
-  analysis/revision/homes.cpp
+  analysis/revision/domains.cpp
+  analysis/revision/graft.cpp
+  analysis/revision/mending.cpp
+  analysis/revision/open_order.cpp
   analysis/revision/open_part.cpp
   analysis/revision/revision.cpp
   analysis/steps/analysis_run.cpp

@@ -3,8 +3,10 @@
 #include <utility>
 
 #include "analysis/input/triangle.hpp"
+#include "analysis/revision/revision.hpp"
 #include "api/device_choice.hpp"
 #include "api/device_policy.hpp"
+#include "gpu/resident_plan.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
 
@@ -12,9 +14,16 @@ namespace cholfact {
 
 /// What the solvers of one analysis share.
 struct LocalSolver::Analysed {
+  void keep_starts_of(const SymmetricMatrix& a) {
+    if (analysis.records.hashes.empty()) return;
+    column_start.assign(a.column_start.begin(), a.column_start.end());
+  }
+
   Analysis analysis;
   OwnRows own;
   Mirrors mirrors;
+  /// For a revision. It is empty unless the caller's values are in the order of the triangle.
+  Array<Count> column_start;
 };
 
 class LocalSolver::LocalProblem final : public Problem {
@@ -31,7 +40,7 @@ class LocalSolver::LocalProblem final : public Problem {
     return std::make_unique<LocalProblem>(analysed_, DeviceChoice::sibling_of(*factor_), options);
   }
 
-  [[nodiscard]] const Analysis& analysis() const { return analysed_->analysis; }
+  [[nodiscard]] const Analysed& shared() const { return *analysed_; }
   [[nodiscard]] const OwnRows& own_rows() const override { return analysed_->own; }
   [[nodiscard]] const AnalysedPattern& pattern() const override { return pattern_; }
   [[nodiscard]] Factor& factor() override { return *factor_; }
@@ -53,12 +62,12 @@ class LocalSolver::LocalProblem final : public Problem {
   void update_statistics() override {}
 
   [[nodiscard]] Statistics statistics() const override {
-    const auto& [analysis, own, mirrors] = *analysed_;
+    const auto& [analysis, own, mirrors, column_start] = *analysed_;
     Statistics result = analysis.statistics;
     result.threads = factor_->threads();
     result.accel = factor_->accel_statistics();
     const Count kept = analysis.tree.bytes() + analysis.records.bytes() + own.fingerprint.bytes() +
-                       mirrors.bytes();
+                       mirrors.bytes() + bytes_of(column_start);
     // malloc keeps some of what the analysis has freed, and more for each thread.
     const Count unreturned = std::min(result.predicted_bytes / 4, Count{4 + result.threads} << 20);
     result.predicted_bytes =
@@ -81,20 +90,33 @@ LocalSolver::LocalSolver(Options options) : SolverCore(std::move(options)) {
   check_options(this->options());
 }
 
-const Analysis* LocalSolver::latest_analysis() const {
-  return has_analysis() ? &static_cast<const LocalProblem&>(analysed()).analysis() : nullptr;
+const LocalSolver::Analysed* LocalSolver::latest_analysis() const {
+  return has_analysis() ? &static_cast<const LocalProblem&>(analysed()).shared() : nullptr;
 }
 
-void LocalSolver::analyse_after(const Analysis* earlier, const SymmetricMatrix& a) {
+Analysis LocalSolver::analysis_after(const Analysed* earlier, const SymmetricMatrix& a,
+                                     AnalysisRun& run) const {
+  const Ordering ordering = options().ordering;
+  if (earlier != nullptr && (ordering == Ordering::automatic || ordering == Ordering::nd)) {
+    const FrontCosts& costs = earlier->analysis.suits_gpu ? gpu_costs : cpu_costs;
+    auto revised = revise_analysis(a, earlier->analysis, costs, run, earlier->column_start);
+    if (revised) return std::move(*revised);
+  }
+  return analyse_for_device(a, options(), run);
+}
+
+void LocalSolver::analyse_after(const Analysed* earlier, const SymmetricMatrix& a) {
   const Numbering numbering(1);
   const int threads = options().threads;
   AnalysisRun run(options());
   check_pattern(a, threads);
   OwnRows own{a.n, {0, a.n}, std::ssize(a.rows), {a.column_start, a.rows, threads}};
-  plan({reanalyse_for_device(a, earlier, options(), run), std::move(own), {}}, run);
+  Analysed analysed{analysis_after(earlier, a, run), std::move(own), {}, {}};
+  analysed.keep_starts_of(a);
+  plan(std::move(analysed), run);
 }
 
-void LocalSolver::analyse_after(const Analysis* earlier, Indices starts, Indices indices,
+void LocalSolver::analyse_after(const Analysed* earlier, Indices starts, Indices indices,
                                 Format format) {
   const Numbering numbering(format.base);
   AnalysisRun run(options());
@@ -105,10 +127,12 @@ void LocalSolver::analyse_after(const Analysis* earlier, Indices starts, Indices
   OwnRows own{n, {0, n}, indices.size(), {lines.start, lines.indices, options().threads}};
   own.base = format.base;
   ReadTriangle read = read_triangle(std::move(lines), format, workers);
-  Analysis analysis =
-      reanalyse_for_device(std::exchange(read.pattern, {}), earlier, options(), run);
-  analysis.tree.read_values_from(std::exchange(read.sources, {}), indices.size());
-  plan({std::move(analysis), std::move(own), std::move(read.mirrors)}, run);
+  Analysed analysed{
+      analysis_after(earlier, read.pattern, run), std::move(own), std::move(read.mirrors), {}};
+  if (read.sources.empty()) analysed.keep_starts_of(read.pattern);
+  read.pattern = {};
+  analysed.analysis.tree.read_values_from(std::exchange(read.sources, {}), indices.size());
+  plan(std::move(analysed), run);
 }
 
 void LocalSolver::plan(Analysed analysed, AnalysisRun& run) {

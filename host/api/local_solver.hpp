@@ -27,9 +27,11 @@ class LocalSolver : public SolverCore {
   class LocalProblem;
 
   /// Null if there is none.
-  [[nodiscard]] const Analysis* latest_analysis() const;
-  void analyse_after(const Analysis* earlier, const SymmetricMatrix& a);
-  void analyse_after(const Analysis* earlier, Indices starts, Indices indices, Format format);
+  [[nodiscard]] const Analysed* latest_analysis() const;
+  [[nodiscard]] Analysis analysis_after(const Analysed* earlier, const SymmetricMatrix& a,
+                                        AnalysisRun& run) const;
+  void analyse_after(const Analysed* earlier, const SymmetricMatrix& a);
+  void analyse_after(const Analysed* earlier, Indices starts, Indices indices, Format format);
   void plan(Analysed analysed, AnalysisRun& run);
   void check_can_share(const Problem& other) const override;
   [[nodiscard]] std::unique_ptr<Problem> sibling_of(const Problem& other) const override;

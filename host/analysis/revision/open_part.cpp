@@ -1,98 +1,98 @@
 #include "analysis/revision/open_part.hpp"
 
+#include <algorithm>
 #include <numeric>
+#include <utility>
 
-#include "analysis/ordering/dissection/dissection.hpp"
 #include "support/scramble.hpp"
 
 namespace cholfact {
 
-OpenPart::OpenPart(Pattern pattern, std::span<const RowHash> hashes, const AssemblyTree& earlier,
-                   const Homes& homes, Workers& workers)
-    : earlier_(earlier), homes_(homes) {
-  for (Index f = 0; f < earlier.front_count(); ++f) {
-    const Index parent = earlier.fronts[f].parent;
-    if (!homes.is_open[f] && parent != none && homes.is_open[parent]) kept_roots_.push_back(f);
+OpenPart::OpenPart(Pattern pattern, std::span<const RowHash> hashes, ChangedRows is_changed,
+                   const Domains& domains, Workers& workers)
+    : domains_(domains), earlier_(domains.tree()), number_(pattern.n(), none) {
+  find_rows(is_changed);
+  copy_entries(pattern, workers);
+  // No stub may be taken for the twin of a row.
+  Array<RowHash> own_hashes(start_.size() - 1);
+  for (Index j = 0; j < std::ssize(own_hashes); ++j) {
+    own_hashes[j] = j < stub_count() ? scramble(~Count{j}) : hashes[rows_[j - stub_count()]];
   }
-  Array<Index> number(pattern.n());
-  for (Index i = 0; i < pattern.n(); ++i) {
-    const bool is_open = homes.is_open[homes.of_row[i]];
-    number[i] = is_open ? stub_count() + static_cast<Index>(rows_.size()) : none;
-    if (is_open) rows_.push_back(i);
-  }
+  compressed_ = compress({start_, entries_}, own_hashes, workers);
+}
 
+void OpenPart::find_rows(ChangedRows is_changed) {
+  // Until the rows are numbered, `number_` says which of these is theirs.
+  std::vector<Place> places(1);
+  const auto n = static_cast<Index>(number_.size());
+  std::fill(number_.begin() + std::min(earlier_.n(), n), number_.end(), 0);
+  for (Index f = 0; f < earlier_.front_count(); ++f) {
+    const Supernode& front = earlier_.fronts[f];
+    if (!domains_.is_open(f)) {
+      if (front.parent != none && domains_.is_open(front.parent)) kept_roots_.push_back(f);
+      continue;
+    }
+    for (Index j = front.first_column; j < front.first_column + front.width; ++j) {
+      const Index row = earlier_.permutation[j];
+      if (row >= n) continue;
+      number_[row] = static_cast<Index>(places.size());
+      places.push_back({domains_.home_of(f), j, is_changed[row] != 0});
+    }
+  }
+  for (Index row = 0; row < n; ++row) {
+    if (number_[row] == none) continue;
+    places_.push_back(places[number_[row]]);
+    number_[row] = stub_count() + static_cast<Index>(rows_.size());
+    rows_.push_back(row);
+  }
+}
+
+void OpenPart::copy_entries(Pattern pattern, Workers& workers) {
   const Range all{0, stub_count() + static_cast<Index>(rows_.size())};
   const auto for_each_entry = [&](Index j, const auto& visit) {
     if (j < stub_count()) {
-      for (const Index row : earlier.rows_of(kept_roots_[j]))
-        visit(number[earlier.permutation[row]]);
+      for (const Index row : earlier_.rows_of(kept_roots_[j]))
+        visit(number_[earlier_.permutation[row]], none);
       return;
     }
-    for (const Index i : pattern.column(rows_[j - stub_count()])) {
-      if (number[i] != none) visit(number[i]);
+    const Index column = rows_[j - stub_count()];
+    for (Count p = pattern.start[column]; p < pattern.start[column + 1]; ++p) {
+      if (number_[pattern.rows[p]] != none) visit(number_[pattern.rows[p]], p);
     }
   };
-  Array<Count> start(Count{all.size()} + 1, 0);
-  Array<RowHash> own_hashes(all.size());
+  start_.assign(Count{all.size()} + 1, 0);
   workers.for_each_piece(all, items_per_task / 8, [&](Range some) {
     for (Index j = some.begin; j < some.end; ++j) {
-      for_each_entry(j, [&](Index /*i*/) { ++start[j + 1]; });
-      // No stub may be taken for the twin of a row.
-      own_hashes[j] = j < stub_count() ? scramble(~Count{j}) : hashes[rows_[j - stub_count()]];
+      Count count = 0;
+      for_each_entry(j, [&](Index /*i*/, Count /*source*/) { ++count; });
+      start_[j + 1] = count;
     }
   });
-  std::partial_sum(start.begin(), start.end(), start.begin());
-  Array<Index> rows(start.back());
+  std::partial_sum(start_.begin(), start_.end(), start_.begin());
+  entries_.resize(start_.back());
+  sources_.resize(start_.back());
   workers.for_each_piece(all, items_per_task / 8, [&](Range some) {
     for (Index j = some.begin; j < some.end; ++j) {
-      auto end = rows.begin() + start[j];
-      for_each_entry(j, [&](Index i) { *end++ = i; });
-      if (j < stub_count()) std::sort(rows.begin() + start[j], end);
+      Count end = start_[j];
+      for_each_entry(j, [&](Index i, Count source) {
+        entries_[end] = i;
+        sources_[end++] = source;
+      });
+      if (j < stub_count()) std::sort(entries_.begin() + start_[j], entries_.begin() + end);
     }
   });
-  compressed_ = compress({start, rows}, own_hashes, workers);
 }
 
-Permutation OpenPart::order(Workers& workers) const {
-  const Graph& graph = compressed_.graph;
-  // Twins are neighbours, so the latest of their homes lies above the others.
-  std::vector<Index> home(graph.n(), none);
-  std::vector<Index> part_of_home(homes_.is_open.size(), none);
-  dissection::Division domains{Array<Index>(graph.n()), 0};
-  for (Index v = stub_count(); v < graph.n(); ++v) {
-    for (const Index i : compressed_.rows_of(v)) {
-      home[v] = std::max(home[v], homes_.of_row[rows_[i - stub_count()]]);
-    }
-    if (homes_.is_in_domain[home[v]] && part_of_home[home[v]] == none) {
-      part_of_home[home[v]] = domains.count++;
-    }
+/// Twins are neighbours, so the latest of their homes lies above the others.
+OpenPart::Place OpenPart::place_of(Index vertex) const {
+  if (vertex < stub_count()) return {kept_roots_[vertex], none, false};
+  Place latest{.has_changed = false};
+  for (const Index i : compressed_.rows_of(vertex)) {
+    const Place place = places_[i - stub_count()];
+    latest = {std::max(latest.home, place.home), std::max(latest.column, place.column),
+              latest.has_changed || place.has_changed};
   }
-  for (Index v = 0; v < graph.n(); ++v) {
-    const bool is_in_domain = home[v] != none && homes_.is_in_domain[home[v]];
-    domains.part[v] = is_in_domain ? part_of_home[home[v]] : domains.count;
-  }
-  Permutation order = dissect_parts(graph, domains, workers);
-
-  // Within a front of the top, rows that are new to it come last.
-  std::vector<Index> place(graph.n(), earlier_.n());
-  Array<Index> vertex_of(homes_.of_row.size());
-  for (Index v = stub_count(); v < graph.n(); ++v) {
-    for (const Index i : compressed_.rows_of(v)) vertex_of[rows_[i - stub_count()]] = v;
-  }
-  for (Index f = 0; f < earlier_.front_count(); ++f) {
-    if (!homes_.is_open[f] || homes_.is_in_domain[f]) continue;
-    const Supernode& front = earlier_.fronts[f];
-    for (Index j = front.first_column; j < front.first_column + front.width; ++j) {
-      const Index row = earlier_.permutation[j];
-      if (row < std::ssize(vertex_of) && homes_.of_row[row] == f) place[vertex_of[row]] = j;
-    }
-  }
-  const auto rest =
-      std::ranges::find(order, domains.count, [&](Index v) { return domains.part[v]; });
-  std::ranges::sort(rest, order.end(), {},
-                    [&](Index v) { return std::tuple(home[v], place[v], v); });
-  std::rotate(order.begin(), rest, rest + stub_count());
-  return order;
+  return latest;
 }
 
 void OpenPart::copy_counts(const Elimination& elimination, std::span<Index> counts_of_rows) const {
@@ -102,21 +102,22 @@ void OpenPart::copy_counts(const Elimination& elimination, std::span<Index> coun
   }
 }
 
-SupernodePartition OpenPart::join(const SupernodePartition& own, Workers& workers) const {
+JoinedPartition OpenPart::join(const SupernodePartition& own, Workers& workers) const {
   // The kept fronts come first. Each supernode's `first_column` is that of its source for now.
   std::vector<Supernode> supernodes;
+  std::vector<Index> kept;
   std::vector<Index> number(earlier_.front_count(), none);
   for (Index f = 0; f < earlier_.front_count(); ++f) {
-    if (homes_.is_open[f]) continue;
+    if (domains_.is_open(f)) continue;
     number[f] = static_cast<Index>(supernodes.size());
     supernodes.push_back(earlier_.fronts[f]);
+    kept.push_back(f);
   }
   for (Supernode& front : supernodes) {
     if (front.parent != none) front.parent = number[front.parent];
   }
 
   // A supernode of stubs alone is left out, and its parent takes their subtrees.
-  const auto kept = static_cast<Index>(supernodes.size());
   std::vector<Index> new_rows;
   std::vector<Index> own_number(own.supernodes.size(), none);
   const auto columns_of = [&](const Supernode& s) {
@@ -142,18 +143,48 @@ SupernodePartition OpenPart::join(const SupernodePartition& own, Workers& worker
     }
   }
 
-  SupernodePartition whole{Permutation(homes_.of_row.size()), supernodes};
+  kept.resize(supernodes.size(), none);
+  const auto count = static_cast<Index>(supernodes.size());
+  JoinedPartition whole{{Permutation(number_.size()), supernodes}, std::vector<Index>(count)};
   const std::vector<Index> source = arrange(whole.supernodes);
-  workers.for_each_piece(
-      {0, static_cast<Index>(source.size())}, items_per_task / 16, [&](Range some) {
-        for (Index s = some.begin; s < some.end; ++s) {
-          const Supernode& from = supernodes[source[s]];
-          std::copy_n(
-              (source[s] < kept ? earlier_.permutation : new_rows).begin() + from.first_column,
-              from.width, whole.permutation.begin() + whole.supernodes[s].first_column);
-        }
-      });
+  workers.for_each_piece({0, count}, items_per_task / 16, [&](Range some) {
+    for (Index s = some.begin; s < some.end; ++s) {
+      const Supernode& from = supernodes[source[s]];
+      whole.kept[s] = kept[source[s]];
+      const Permutation& columns = whole.kept[s] == none ? new_rows : earlier_.permutation;
+      std::copy_n(&columns[from.first_column], from.width,
+                  &whole.permutation[whole.supernodes[s].first_column]);
+    }
+  });
   return whole;
+}
+
+AssemblyTree OpenPart::tree_within(const JoinedPartition& whole, Workers& workers) const {
+  SupernodePartition own;
+  std::vector<Index> own_number(whole.supernodes.size());
+  for (std::size_t s = 0; s < whole.supernodes.size(); ++s) {
+    const Supernode& front = whole.supernodes[s];
+    const auto first = static_cast<Index>(own.permutation.size());
+    if (whole.kept[s] == none) {
+      for (const Index row : std::span(whole.permutation).subspan(front.first_column, front.width))
+        own.permutation.push_back(number_[row]);
+    } else if (front.parent != none && whole.kept[front.parent] == none) {
+      const auto stub = std::ranges::lower_bound(kept_roots_, whole.kept[s]);
+      own.permutation.push_back(static_cast<Index>(stub - kept_roots_.begin()));
+    } else {
+      continue;
+    }
+    own_number[s] = static_cast<Index>(own.supernodes.size());
+    own.supernodes.push_back(
+        {first, static_cast<Index>(own.permutation.size()) - first, front.below, front.parent});
+  }
+  for (Supernode& front : own.supernodes) {
+    if (front.parent != none) front.parent = own_number[front.parent];
+  }
+  AssemblyTree tree = build_assembly_tree({start_, entries_}, std::move(own), workers);
+  tree.read_values_from(sources_, std::ssize(sources_));
+  for (Index& i : tree.permutation) i = i < stub_count() ? none : rows_[i - stub_count()];
+  return tree;
 }
 
 }  // namespace cholfact

@@ -1,36 +1,62 @@
 #pragma once
 
-#include "analysis/revision/homes.hpp"
+#include "analysis/revision/domains.hpp"
 
 namespace cholfact {
 
-/// The rows whose homes are open, as a problem of their own. Each subtree that is kept has one more
-/// row there, its *stub*, whose elimination joins the rows of the subtree's update matrix. The
-/// stubs come first.
+/// Supernodes, of which some are fronts that an earlier tree had.
+struct JoinedPartition : SupernodePartition {
+  /// For each, its number in that tree, or `none`.
+  std::vector<Index> kept;
+};
+
+/// The rows of the open fronts and the new rows, as a problem of their own. Each subtree that is
+/// kept has one more row there, its *stub*, whose elimination joins the rows of the subtree's
+/// update matrix. The stubs come first.
 class OpenPart {
  public:
-  /// The tree and the homes must outlive this object.
-  OpenPart(Pattern pattern, std::span<const RowHash> hashes, const AssemblyTree& earlier,
-           const Homes& homes, Workers& workers);
+  /// Where a row lay in the earlier tree, if it is not new.
+  struct Place {
+    Index home = none;
+    Index column = none;
+    bool has_changed = true;
+  };
 
-  /// Dissects the open domains. The rows of the top keep their order.
-  [[nodiscard]] Permutation order(Workers& workers) const;
+  /// The domains must outlive this object.
+  OpenPart(Pattern pattern, std::span<const RowHash> hashes, ChangedRows is_changed,
+           const Domains& domains, Workers& workers);
+
+  [[nodiscard]] Index stub_count() const { return static_cast<Index>(kept_roots_.size()); }
   [[nodiscard]] const CompressedGraph& graph() const { return compressed_; }
+  /// For a vertex of that graph. The home of a stub is the root of its subtree.
+  [[nodiscard]] Place place_of(Index vertex) const;
 
   /// Given this part's elimination, replaces its rows' among the column counts of all rows.
   void copy_counts(const Elimination& elimination, std::span<Index> counts_of_rows) const;
 
   /// Puts the kept subtrees in place of their stubs, in this part's supernodes.
-  [[nodiscard]] SupernodePartition join(const SupernodePartition& own, Workers& workers) const;
+  [[nodiscard]] JoinedPartition join(const SupernodePartition& own, Workers& workers) const;
+
+  /// The tree of the joined supernodes that are not kept, with a leaf for each stub, whose row is
+  /// `none`. The other rows and the sources are numbered as in A.
+  [[nodiscard]] AssemblyTree tree_within(const JoinedPartition& whole, Workers& workers) const;
 
  private:
-  [[nodiscard]] Index stub_count() const { return static_cast<Index>(kept_roots_.size()); }
+  void find_rows(ChangedRows is_changed);
+  void copy_entries(Pattern pattern, Workers& workers);
 
+  const Domains& domains_;
   const AssemblyTree& earlier_;
-  const Homes& homes_;
   std::vector<Index> kept_roots_;
-  /// The row of A for each of its own after the stubs, increasing.
+  /// For each of its own rows after the stubs, the row of A, increasing, and its place.
   std::vector<Index> rows_;
+  std::vector<Place> places_;
+  /// For each row of A, its own or `none`.
+  Array<Index> number_;
+  /// Its pattern, with the index in A of each entry.
+  Array<Count> start_;
+  Array<Index> entries_;
+  Array<Count> sources_;
   CompressedGraph compressed_;
 };
 
