@@ -141,6 +141,11 @@ def row(matrix: str, solver: str, cells: list[str]) -> str:
     return f"{Path(matrix).name:<17} {solver:<14}" + "".join(f"{cell:>10}" for cell in cells)
 
 
+def write_results(path: Path | None, results: Results) -> None:
+    if path:
+        path.write_text(json.dumps(results, default=asdict, indent=2) + "\n")
+
+
 def measure(
     folder: Path,
     solvers: list[str],
@@ -148,8 +153,9 @@ def measure(
     stages: list[str],
     repeat: int,
     ranks: int,
+    record: Path | None,
 ) -> tuple[Results, bool]:
-    """Print a row for each run. Return the sound results, and whether nothing went wrong."""
+    """Print and record each run as it ends. Return the sound results, and whether all were."""
     results: Results = {solver: {} for solver in solvers}
     sound = True
     print(row("seconds", "", [*stages, "nnz(L)", "error", "peak MiB"]))
@@ -182,6 +188,7 @@ def measure(
                 sound = False
             else:
                 results[solver][matrix] = result
+                write_results(record, results)
     return results, sound and any(results.values())
 
 
@@ -209,11 +216,12 @@ def main() -> int:
 
     matrices = arguments.matrices or list(PATTERNS if arguments.patterns else SUITE)
     stages = [stage for stage in STAGES if stage != "solve64" or not arguments.no_solve64]
-    results, sound = measure(folder, solvers, matrices, stages, arguments.repeat, arguments.ranks)
+    results, sound = measure(
+        folder, solvers, matrices, stages, arguments.repeat, arguments.ranks, arguments.json
+    )
     for theirs, ours in COMPARISONS:
         print_ratios(results.get(ours, {}), results.get(theirs, {}), stages)
-    if arguments.json:
-        arguments.json.write_text(json.dumps(results, default=asdict, indent=2) + "\n")
+    write_results(arguments.json, results)
     return 0 if sound else 1
 
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "comm/messages.hpp"
@@ -7,61 +8,70 @@
 
 namespace cholfact::mpi {
 
-/// For work that goes in many short rounds, each of which ends with a few items for other
-/// processes. It takes its memory first, so a round cannot fail and needs no agreement.
+/// For work that goes in many short rounds, each of which leaves a few items for other processes.
+/// One collective call tells of the items, of failures, and of what is left to do.
 template <class Item>
 class Relay {
  public:
-  /// In all rounds together, at most so many items go to a process, and come from one.
-  template <class MostTo, class MostFrom>
-  Relay(const Post& post, const MostTo& most_to, const MostFrom& most_from)
-      : communicator_(post.communicator()),
-        out_(post.size()),
-        sent_(post.size()),
-        heard_(post.size()) {
-    Count sending = 0;
-    Count arriving = 0;
-    for (int process = 0; process < post.size(); ++process) {
-      out_[process].reserve(most_to(process));
-      sending += most_to(process);
-      arriving += most_from(process);
-    }
-    in_.resize(arriving);
-    if (communicator_ == nullptr) return;
-    messages_.emplace(*communicator_,
-                      Traffic{2 * Count{post.size()}, (sending + arriving) * Count{sizeof(Item)}});
+  static constexpr int finished = std::numeric_limits<int>::max();
+
+  /// In a round, at most so many items go out, and so many arrive.
+  Relay(const Post& post, Count most_out, Count most_in)
+      : post_(post), out_(post.size()), in_(most_in), told_(post.size()), news_(post.size()) {
+    if (post.size() == 1) return;
+    messages_.emplace(*post.communicator(),
+                      Traffic{2 * Count{post.size()}, (most_out + most_in) * Count{sizeof(Item)}});
   }
 
   void send(int process, Item item) { out_[process].push_back(item); }
 
-  /// Collective. Ends a round, and returns what has arrived; or nothing if no process was busy.
-  std::optional<std::span<const Item>> pass_on(bool is_busy) {
-    constexpr Count idle = -1;
-    for (std::size_t p = 0; p < out_.size(); ++p) sent_[p] = is_busy ? std::ssize(out_[p]) : idle;
-    if (communicator_ == nullptr) {
-      return is_busy ? std::optional(std::span<const Item>()) : std::nullopt;
-    }
-    MPI_Alltoall(sent_.data(), 1, MPI_INT64_T, heard_.data(), 1, MPI_INT64_T,
-                 communicator_->handle());
-    if (std::ranges::max(heard_) == idle) return std::nullopt;
+  /// Collective. Each round calls work(arrived, stage), which returns the earliest stage at which
+  /// it has left work, here or elsewhere. The next round's is the earliest of all processes'.
+  template <class Work>
+  void run(const Work& work) {
     Count arrived = 0;
-    for (int peer = 0; peer < communicator_->size(); ++peer) {
-      const Count count = std::max<Count>(heard_[peer], 0);
-      messages_->receive(in_.data() + arrived, count, peer, Tag::setup);
-      messages_->send(out_[peer].data(), std::ssize(out_[peer]), peer, Tag::setup);
-      arrived += count;
+    for (int stage = 0; stage != finished; arrived = pass_on()) {
+      const std::exception_ptr failure =
+          attempt([&] { stage = work(std::span<const Item>(in_).first(arrived), stage); });
+      stage = earliest(failure ? failed : stage);
+      if (stage == failed) post_.processes().agree(failure);
     }
-    messages_->wait();
-    for (std::vector<Item>& items : out_) items.clear();
-    return std::span(in_).first(arrived);
   }
 
  private:
-  const Communicator* communicator_;
+  static constexpr int failed = -1;
+
+  struct News {
+    Count items;
+    Count stage;
+  };
+
+  int earliest(int stage) {
+    if (!messages_) return stage;
+    for (int peer = 0; peer < post_.size(); ++peer) told_[peer] = {std::ssize(out_[peer]), stage};
+    MPI_Alltoall(told_.data(), 2, MPI_INT64_T, news_.data(), 2, MPI_INT64_T,
+                 post_.communicator()->handle());
+    return static_cast<int>(std::ranges::min(news_, {}, &News::stage).stage);
+  }
+
+  /// Returns how many have arrived.
+  Count pass_on() {
+    if (!messages_) return 0;
+    Count arrived = 0;
+    for (int peer = 0; peer < post_.size(); arrived += news_[peer++].items) {
+      messages_->receive(in_.data() + arrived, news_[peer].items, peer, Tag::setup);
+      messages_->send(out_[peer].data(), std::ssize(out_[peer]), peer, Tag::setup);
+    }
+    messages_->wait();
+    for (std::vector<Item>& items : out_) items.clear();
+    return arrived;
+  }
+
+  const Post& post_;
   std::vector<std::vector<Item>> out_;
   Array<Item> in_;
-  std::vector<Count> sent_;
-  std::vector<Count> heard_;
+  std::vector<News> told_;
+  std::vector<News> news_;
   std::optional<Messages> messages_;
 };
 

@@ -22,11 +22,9 @@ class Ghosts {
     return local < own_.size() ? own_.begin + local : rows_[local - own_.size()];
   }
 
-  /// How many are a process's, and how many of this one's rows are ghosts there.
-  [[nodiscard]] Count count_from(int process) const {
-    return first_[process + 1] - first_[process];
-  }
-  [[nodiscard]] Count count_on(int process) const { return std::ssize(asked_[process]); }
+  [[nodiscard]] Count count() const { return set_.size(); }
+  /// How often this process's rows are ghosts of others.
+  [[nodiscard]] Count count_elsewhere() const { return std::ssize(asked_.items); }
 
   /// Collective. Given an item for each of its own rows, gives one for each local number.
   template <class Item>
@@ -45,13 +43,12 @@ class Ghosts {
   Range own_;
   Subset set_;
   Array<Index> rows_;
-  /// For each process and one past the last, the first of `rows_` that is its.
-  std::vector<Count> first_;
   Mail<Index> asked_;
 };
 
 inline Ghosts::Ghosts(const Post& post, Slicing slicing, std::span<const Index> needed)
     : own_(slicing.rows(post.process())) {
+  std::vector<Count> firsts;
   post.together([&] {
     set_ = Subset(slicing.n, [&](const auto& add) {
       for (const Index row : needed) {
@@ -60,10 +57,10 @@ inline Ghosts::Ghosts(const Post& post, Slicing slicing, std::span<const Index> 
     });
     rows_ = set_.members();
     for (int process = 0; process <= post.size(); ++process) {
-      first_.push_back(set_.number(slicing.first(process)));
+      firsts.push_back(set_.number(slicing.first(process)));
     }
   });
-  asked_ = post.exchange<Index>(rows_, first_);
+  asked_ = post.exchange<Index>(rows_, firsts);
 }
 
 }  // namespace cholfact::mpi

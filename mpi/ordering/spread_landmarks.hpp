@@ -6,8 +6,8 @@
 namespace cholfact::mpi {
 
 /// Collective. What dissection::locate_vertices gives for the whole graph, but each process gets
-/// only the points of its slice, with their local numbers. The searches advance together, a level
-/// in each round.
+/// only the points of its slice, with their local numbers. The searches go in rounds, each of
+/// which covers a few levels.
 std::optional<dissection::Located> locate_vertices(const Post& post, const SlicedGraph& graph,
                                                    Workers& workers);
 
