@@ -40,6 +40,7 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/steps/analysis_run.cpp
   analysis/symbolic/amalgamation.cpp
   analysis/symbolic/assembly_tree.cpp
+  analysis/symbolic/bit_elimination.cpp
   analysis/symbolic/elimination.cpp
   analysis/symbolic/elimination_tree.cpp
   analysis/symbolic/forest.cpp

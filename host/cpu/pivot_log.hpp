@@ -29,9 +29,14 @@ class PivotLog {
   bool note(int worker, Index f, Range columns, const DiagonalAt& diagonal_at) {
     const auto entries = FrontEntries::of(tree_, f);
     Pivots pivots;
+    // One logarithm serves many entries. No square root takes this product out of range.
+    Scalar product = 1;
     for (Index j = columns.begin; j < columns.end; ++j) {
-      pivots.add({tree_.fronts[f].first_column + j}, diagonal_at(j),
-                 entries.diagonal_entry(values_, j, j));
+      const Scalar l_jj = diagonal_at(j);
+      const PivotPlace place{tree_.fronts[f].first_column + j};
+      if (pivots.judge(place, l_jj, entries.diagonal_entry(values_, j, j))) product *= l_jj;
+      if (j + 1 < columns.end && product > 0x1p-400 && product < 0x1p400) continue;
+      pivots.logdet += 2 * std::log(std::exchange(product, 1));
     }
     logdets_[f] = pivots.logdet.high + (columns.begin == 0 ? 0 : logdets_[f]);
     by_worker_[worker].pivots.add(pivots);

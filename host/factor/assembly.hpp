@@ -26,15 +26,15 @@ struct FrontEntries {
     for (Count p = start[j]; p < start[j + 1]; ++p) {
       if (wanted.contains(rows[p])) at(rows[p]) += values.entries[sources[p]];
     }
-    if (wanted.contains(diagonal)) at(diagonal) += values.shift;
+    if (values.shift != 0 && wanted.contains(diagonal)) at(diagonal) += values.shift;
   }
 
   /// The diagonal entry of A + shift I in column j, which lies in the row `diagonal`.
   [[nodiscard]] Scalar diagonal_entry(const Values& values, Index j, Index diagonal) const {
-    Scalar entry = 0;
-    add_column(values, j, diagonal, {diagonal, diagonal + 1},
-               [&](Index /*i*/) -> Scalar& { return entry; });
-    return entry;
+    for (Count p = start[j]; p < start[j + 1]; ++p) {
+      if (rows[p] == diagonal) return values.entries[sources[p]] + values.shift;
+    }
+    return values.shift;
   }
 };
 

@@ -33,10 +33,15 @@ struct PivotPlace {
 struct Pivots {
   /// a_jj includes the shift.
   void add(PivotPlace place, Scalar l_jj, Scalar a_jj) {
+    if (judge(place, l_jj, a_jj)) logdet += 2 * std::log(l_jj);
+  }
+
+  /// The same, but it leaves `logdet` to the caller. Returns whether the pivot is good.
+  bool judge(PivotPlace place, Scalar l_jj, Scalar a_jj) {
     add_diagonal(std::abs(a_jj), std::abs(a_jj));
-    if (!is_good_pivot(l_jj)) return add_bad(place);
-    logdet += 2 * std::log(l_jj);
-    add_ratio(place, l_jj * l_jj / a_jj);
+    const bool is_good = is_good_pivot(l_jj);
+    is_good ? add_ratio(place, l_jj * l_jj / a_jj) : add_bad(place);
+    return is_good;
   }
 
   void add(const Pivots& others) {

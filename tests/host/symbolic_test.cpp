@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "analysis/symbolic/amalgamation.hpp"
+#include "analysis/symbolic/bit_elimination.hpp"
 #include "generators.hpp"
 #include "support/problems.hpp"
 #include "support/reference.hpp"
@@ -59,6 +60,23 @@ TEST(Elimination, TreeAndCountsMatchDenseElimination) {
     EXPECT_EQ(elimination.nnz_l, entries_of(reference_pattern(a, given)));
     EXPECT_EQ(elimination.flops,
               std::inner_product(count.begin(), count.end(), count.begin(), Count{0}));
+  }
+}
+
+TEST(Elimination, InBitsIsAsByCounting) {
+  const auto expect_as_by_counting = [](const SymmetricMatrix& a) {
+    Workers alone(1);
+    const Graph graph = graph_of(pattern_of(a), alone);
+    ASSERT_GT(graph.n(), most_rows_in_bits);
+    const Permutation order = random_permutation(a.n, 7);
+    expect_equal(eliminate_in_bits(graph, order), eliminate(graph, order, alone));
+  };
+  for (const Index n : {most_rows_in_bits + 1, most_rows_in_bits + 64}) {
+    for (const Index edges : {0, n / 3, n, 8 * n}) {
+      expect_as_by_counting(matrix_with(n, random_edges(n, edges, 3)));
+    }
+    expect_as_by_counting(matrix_with(n, chain_edges(n)));
+    expect_as_by_counting(matrix_with(n, arrow_edges(n, 0)));
   }
 }
 

@@ -20,7 +20,7 @@ std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
 /// One product takes in four indices. No valid pair of them cancels the key, whose top bit is set.
 std::uint64_t hash_of(std::span<const Index> line) {
   constexpr std::uint64_t key = scramble(0) | std::uint64_t{1} << 63;
-  std::uint64_t hash = mix(~key + line.size(), key);
+  std::uint64_t hash = key + line.size();
   for (; line.size() >= 4; line = line.subspan(4)) {
     std::uint64_t pairs[2];
     std::memcpy(pairs, line.data(), sizeof pairs);

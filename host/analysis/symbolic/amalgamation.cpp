@@ -7,6 +7,11 @@
 namespace cholfact {
 namespace {
 
+/// What the panel_cost of a supernode rises by if it has this many rows below.
+double padding_cost(const Supernode& front, double below, const FrontCosts& costs) {
+  return front.width * (below - front.below) * (below + front.height() + costs.per_panel_entry);
+}
+
 /// A *chain* is a run of only children whose columns have the same rows, and so store no zeros. A
 /// *group* is a chain with all that has joined it. Both are known by their last column.
 class Amalgamator {
@@ -96,14 +101,11 @@ class Amalgamator {
   /// with the least cost per column. In a crowd they do not, or the tall update matrices of many
   /// thin fronts would take several times the factor's memory.
   void absorb(Index g, Index child, bool is_in_crowd) {
-    Supernode joined = shape_of(g);
-    joined.width += groups_[child].width;
-    const double added = panel_cost(joined, costs_) - panel_cost(shape_of(g), costs_) -
-                         panel_cost(shape_of(child), costs_);
+    const double added = padding_cost(shape_of(child), shape_of(g).height(), costs_);
     if (added + (is_in_crowd ? 0 : groups_[child].waste) > overhead(shape_of(child), costs_))
       return;
     owner_[child] = groups_[child].end = none;
-    groups_[g].width = joined.width;
+    groups_[g].width += groups_[child].width;
     groups_[g].waste += added + groups_[child].waste;
   }
 
@@ -127,9 +129,11 @@ class Amalgamator {
 
   /// Within a supernode the columns keep their order, so children still precede their parents.
   void place_chain(Index g, Permutation& permutation) {
-    const Index start = start_of_chain(g);
-    Index end = groups_[g].end - (g + 1 - start);
-    std::copy(&tree_.permutation[start], &tree_.permutation[g] + 1, &permutation[end]);
+    Index start = g + 1;
+    Index end = groups_[g].end;
+    do {
+      permutation[--end] = tree_.permutation[--start];
+    } while (start > 0 && !ends_chain(start - 1));
     tree_.for_each_child(start, [&](Index child) {
       if (groups_[child].end != none) return;
       groups_[child].end = end;

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "analysis/symbolic/bit_elimination.hpp"
 #include "analysis/symbolic/ordered_graph.hpp"
 #include "analysis/symbolic/stretches.hpp"
 
@@ -170,6 +171,9 @@ std::pair<Count, Count> totals_of(std::span<const Index> column_counts, Workers&
 }
 
 Elimination eliminate(const Graph& graph, std::span<const Index> order, Workers& workers) {
+  if (graph.n() <= most_rows_in_bits && graph.total_weight == graph.n()) {
+    return eliminate_in_bits(graph, order);
+  }
   return with_totals(eliminate_vertices(graph, order, workers), workers);
 }
 

@@ -5,22 +5,23 @@
 namespace cholfact {
 
 Forest::Forest(std::span<const Index> parent)
-    : start_(parent.size() + 2), children_(parent.size()) {
-  for (const Index node : parent) ++start_[node + 2];
+    : start_(parent.size() + 3), children_(parent.size()) {
+  // One place late, so that each start has moved to its list's end once that is filled.
+  for (const Index node : parent) ++start_[Count{node} + 3];
   std::partial_sum(start_.begin(), start_.end(), start_.begin());
-  std::vector<Index> next = start_;
   for (Index node = 0; node < std::ssize(parent); ++node)
-    children_[next[parent[node] + 1]++] = node;
+    children_[start_[parent[node] + 2]++] = node;
+  start_.pop_back();
 }
 
 std::vector<Index> Forest::postorder() const {
-  // Backwards, a postorder is a preorder that takes the last child first.
+  // Backwards, a postorder is a preorder that takes the last child first. The stack of that lies in
+  // the places that are not yet filled.
   std::vector<Index> order(children_.size());
-  std::vector<Index> stack(children(none).begin(), children(none).end());
+  auto top = std::ranges::copy(children(none), order.begin()).out;
   for (auto slot = order.rbegin(); slot != order.rend(); ++slot) {
-    *slot = stack.back();
-    stack.pop_back();
-    stack.insert(stack.end(), children(*slot).begin(), children(*slot).end());
+    *slot = *--top;
+    for (const Index child : children(*slot)) *top++ = child;
   }
   return order;
 }
