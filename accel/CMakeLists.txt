@@ -4,8 +4,8 @@ target_link_libraries(accel_anchor PRIVATE cholfact_headers)
 # Planning, tiling, caching and host copies are plain C++, so that they are built and tested without CUDA.
 add_library(accel_planning STATIC
   dense/cache.cpp dense/call.cpp dense/dense.cpp dense/region.cpp dense/tiler.cpp
-  dense/workspace_pool.cpp plan/crowds.cpp plan/schedule.cpp plan/tables.cpp plan/tile_order.cpp
-  plan/validate.cpp runtime/host_copy.cpp)
+  dense/workspace_pool.cpp plan/crowds.cpp plan/matrix_rows.cpp plan/schedule.cpp plan/tables.cpp
+  plan/tile_order.cpp plan/validate.cpp runtime/host_copy.cpp)
 target_include_directories(accel_planning PUBLIC .)
 target_link_libraries(accel_planning PUBLIC cholfact_headers Threads::Threads)
 
@@ -30,6 +30,7 @@ add_library(accel_device STATIC
   kernels/leaves.cu
   kernels/moves.cu
   kernels/panel_vectors.cu
+  kernels/row_sums.cu
   kernels/small_fronts.cu
   kernels/staircase.cu
   kernels/tiles.cu
@@ -38,6 +39,7 @@ add_library(accel_device STATIC
   queue/buffers.cpp
   queue/queue.cpp
   resident.cpp
+  resident_signed.cpp
   resident_solve.cpp
   runtime/callers_memory.cpp
   runtime/cuda.cpp

@@ -150,7 +150,7 @@ accel_status accel_factorize(accel_resident* plan, const accel_values* values,
   return with_plan(plan, [&] {
     const accel_values whole = widened(values);
     require_sized(pivots);
-    accel::fill_pivots(pivots, plan->factor(whole.entries, whole.shift));
+    accel::fill_pivots(pivots, plan->factor(whole));
   });
 }
 
@@ -182,6 +182,15 @@ accel_status accel_arena(accel_resident* plan, double** arena) {
 
 accel_status accel_fetch_diagonal(accel_resident* plan, double* destination) {
   return with_plan(plan, [&] { plan->fetch_diagonal(destination); });
+}
+
+accel_status accel_fetch_values(accel_resident* plan, double* destination) {
+  return with_plan(plan, [&] { plan->fetch_values(destination); });
+}
+
+accel_status accel_correct(accel_resident* plan, const accel_matrix* b, const accel_matrix* x,
+                           const accel_matrix* r, int is_first, accel_misfit* misfits) {
+  return with_plan(plan, [&] { plan->correct(b, x, r, is_first != 0, misfits); });
 }
 
 int64_t accel::implementation::order_of(const accel_resident& plan) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "interface/arguments.hpp"
 #include "runtime/callers_memory.hpp"
 
 namespace accel {
@@ -47,6 +48,10 @@ Resident::Planned Resident::plan(Context& context, const accel_tree& tree,
   Tables tables(tree, classes, context.threads());
   Schedule schedule(tree, tables, classes, context.threads());
   opened.get();
+  if (tree.form != ACCEL_UNSIGNED) {
+    check(prepare_signed_small_fronts(), "load the kernels");
+    check(prepare_signed_tiles(), "load the kernels");
+  }
   return {std::move(tables), std::move(schedule)};
 }
 
@@ -63,6 +68,7 @@ Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
   const Tables& tables = planned.tables;
   SharedPlan& shared = *shared_;
   shared.arena_size = tree.arena_size;
+  shared.form = tree.form;
   shared.value_count = tables.entries.size() + tree.unread_values;
   shared.tile_count = tables.tile_count;
   shared.partial_count = tables.crowds.partial_count;
@@ -91,6 +97,7 @@ Resident::Resident(CloneOf original) : Resident(original.plan.context_, original
   memory_ = context_.allocate(shared_->array_bytes);
   // This brings the tables and the sizes. The other pointers are then replaced.
   tree_ = original.plan.tree_;
+  rows_ = original.plan.rows_;
   place_arrays(memory_.get());
   shared_->clones.push_back(this);
 }
@@ -148,6 +155,10 @@ Offset Resident::place_tables(const accel_tree& tree, const Tables& tables) {
   tree_.rows = copy(tree.rows, tables.row_count);
   tree_.parent_positions = copy(tree.parent_positions, tables.row_count);
   tree_.permutation = copy(tree.permutation, tree.n);
+  rows_.start = copy_all(tables.matrix_rows.start);
+  rows_.entries = copy_all(tables.matrix_rows.entries);
+  rows_.long_rows = copy_all(tables.matrix_rows.long_rows);
+  rows_.long_count = static_cast<int>(tables.matrix_rows.long_rows.size());
   return allocator.used();
 }
 
@@ -159,12 +170,21 @@ Offset Resident::place_arrays(std::byte* start) {
   tree_.diagonal = allocator.take<Scalar>(tree_.n);
   summaries_ = allocator.take<DiagonalSummary>(summary_count);
   tree_.partial_sums = allocator.take<Scalar>(shared.partial_count);
+  if (shared.form != ACCEL_UNSIGNED) {
+    tree_.rule = allocator.take<accel_pivot_rule>(1);
+    tree_.guides = allocator.take<Scalar>(tree_.n);
+  }
+  const Offset kept_rows = shared.form == ACCEL_SIGNED_WITH_ROWS ? tree_.n : 0;
+  rows_.norms = allocator.take<Scalar>(kept_rows);
+  misfits_ = allocator.take<accel_misfit>(kept_rows > 0 ? solve_columns : 0);
 
   const Offset counters_start = allocator.used();
   tree_.progress = allocator.take<int>(shared.tile_count);
   tree_.counters = allocator.take<int>(shared.schedule.factor_counters);
   tree_.arrivals = allocator.take<int>(shared.arrival_count);
   tree_.shift = allocator.take<Scalar>(1);
+  rows_.signs = allocator.take<std::int8_t>(kept_rows);
+  has_zero_ = allocator.take<int>(kept_rows > 0 ? 1 : 0);
   if (profiler_.enabled()) clocks_ = allocator.take<WaveClock>(shared.schedule.wave_count);
   counter_bytes_ = allocator.used() - counters_start;
 
@@ -204,11 +224,11 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
   wait();
 }
 
-accel_pivots Resident::factor(const Scalar* values, Scalar shift) {
-  require(values != nullptr || shared_->value_count == 0, "the values are null");
-  if (!shared_->transient) return run_factorization(values, shift);
+accel_pivots Resident::factor(const accel_values& values) {
+  check_values(values, shared_->form, tree_.n, shared_->value_count);
+  if (!shared_->transient) return run_factorization(values);
   accel_pivots pivots{};
-  context_.dense().lend(this, [&] { pivots = run_factorization(values, shift); });
+  context_.dense().lend(this, [&] { pivots = run_factorization(values); });
   return pivots;
 }
 
@@ -235,7 +255,7 @@ void Resident::upload_values(const Scalar* values, Scalar shift) {
   follow_uploads();
 }
 
-accel_pivots Resident::run_factorization(const Scalar* values, Scalar shift) {
+accel_pivots Resident::run_factorization(const accel_values& values) {
   const ProfilerRange range("factor");
   has_factor_ = false;
   profiler_.start(streams_.main());
@@ -243,7 +263,8 @@ accel_pivots Resident::run_factorization(const Scalar* values, Scalar shift) {
   staging_.abandon();
   staging_.upload_bytes(shared_->host_tables.data(), shared_->start,
                         std::ssize(shared_->host_tables));
-  upload_values(values, shift);
+  upload_values(values.entries, values.shift);
+  if (values.rule != nullptr && tree_.n > 0) set_guides(values);
   profiler_.charge(streams_.main(), ACCEL_COPYING_VALUES);
   queue_waves();
   launch_summarize_diagonal(tree_, summaries_, streams_.main());
@@ -257,15 +278,17 @@ accel_pivots Resident::run_factorization(const Scalar* values, Scalar shift) {
   context_.tally().flops += shared_->flops;
   profiler_.report(clocks_);
 
-  DiagonalSummary whole{0, HUGE_VAL, -1, tree_.n};
+  DiagonalSummary whole{0, HUGE_VAL, -1, tree_.n, 0, 0};
   for (const DiagonalSummary& part : summaries) whole.add(part);
   has_factor_ = whole.first_bad == tree_.n;
   return {.size = sizeof(accel_pivots),
           .failed_column = has_factor_ ? -1 : whole.first_bad,
           .logdet = 2 * whole.log_sum,
-          .shift = shift,
+          .shift = values.shift,
           .smallest_ratio = whole.smallest_ratio,
-          .smallest_column = whole.smallest_column};
+          .smallest_column = whole.smallest_column,
+          .negative = whole.negative,
+          .replaced = whole.replaced};
 }
 
 template <class Download>
@@ -290,6 +313,12 @@ void Resident::fetch_diagonal(Scalar* destination) {
   require(has_factor_, "the plan has no factor");
   require(destination != nullptr || tree_.n == 0, "the destination is null");
   download([&] { staging_.download(tree_.diagonal, destination, tree_.n); });
+}
+
+void Resident::fetch_values(Scalar* destination) {
+  require(has_factor_, "the plan has no factor");
+  require(destination != nullptr || shared_->value_count == 0, "the destination is null");
+  download([&] { staging_.download(tree_.values, destination, shared_->value_count); });
 }
 
 Scalar* Resident::fix_arena() {

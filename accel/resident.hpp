@@ -29,6 +29,7 @@ struct SharedPlan {
   /// The arena that the caller laid out, and the same with room for the vectors of a solve.
   Offset arena_size = 0;
   Offset extended_arena_size = 0;
+  std::int64_t form = ACCEL_UNSIGNED;
   Offset value_count = 0;
   Offset tile_count = 0;
   Offset partial_count = 0;
@@ -82,11 +83,15 @@ class Resident {
   Resident& operator=(const Resident&) = delete;
   ~Resident();
 
-  accel_pivots factor(const Scalar* values, Scalar shift = 0);
+  accel_pivots factor(const accel_values& values);
   void solve(Offset columns, Offset stride, const Scalar* b, Scalar* x);
   void sweep(Direction direction, Offset columns, Offset stride, Scalar* y);
   void fetch(Offset offset, Offset count, Scalar* destination);
   void fetch_diagonal(Scalar* destination);
+  void fetch_values(Scalar* destination);
+  /// As accel_correct.
+  void correct(const accel_matrix* b, const accel_matrix* x, const accel_matrix* r, bool is_first,
+               accel_misfit* misfits);
   /// As accel_arena.
   Scalar* fix_arena();
 
@@ -120,7 +125,7 @@ class Resident {
   void move_after_tables() noexcept;
 
   void upload_values(const Scalar* values, Scalar shift);
-  accel_pivots run_factorization(const Scalar* values, Scalar shift);
+  accel_pivots run_factorization(const accel_values& values);
   void queue_waves();
   /// Runs a download, for a transient plan only if its factor is still there.
   template <class Download>
@@ -135,6 +140,9 @@ class Resident {
   /// Makes the main stream wait for the uploads so far.
   void follow_uploads();
   void wait() const;
+
+  /// In resident_signed.cpp. It follows the upload of the values.
+  void set_guides(const accel_values& values);
 
   // The solves, in resident_solve.cpp.
 
@@ -172,12 +180,18 @@ class Resident {
   std::byte* arrays_ = nullptr;
   DeviceTree tree_{};
   WaveClock* clocks_ = nullptr;
-  /// What a factorization clears: the tree's progress, counters, arrivals and shift, and then the
-  /// clocks.
+  /// What a factorization clears: the tree's progress, counters, arrivals and shift, the
+  /// rows' signs, `has_zero_` and the clocks.
   Offset counter_bytes_ = 0;
   DiagonalSummary* summaries_ = nullptr;
 
   DeviceVectors vectors_{};
+
+  /// These are empty unless the plan has rows.
+  DeviceRows rows_{};
+  int* has_zero_ = nullptr;
+  accel_misfit* misfits_ = nullptr;
+  bool has_norms_ = false;
 
   Event uploaded_ = make_event();
   Event callers_work_ = make_event();

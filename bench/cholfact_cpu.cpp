@@ -5,7 +5,7 @@ namespace {
 
 class CholfactCpu : public OneProcess {
  public:
-  CholfactCpu() : OneProcess(Accel::off) {}
+  explicit CholfactCpu(MatrixType type) : OneProcess(Accel::off, type) {}
 
   [[nodiscard]] std::string describe() const override {
     return "cholfact on " + std::to_string(statistics().threads) + " threads";
@@ -14,8 +14,8 @@ class CholfactCpu : public OneProcess {
 
 }  // namespace
 
-std::unique_ptr<Contender> make_contender() {
-  return std::make_unique<CholfactCpu>();
+std::unique_ptr<Contender> make_contender(MatrixType type) {
+  return std::make_unique<CholfactCpu>(type);
 }
 
 }  // namespace cholfact::bench

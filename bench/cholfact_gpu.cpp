@@ -2,8 +2,8 @@
 
 namespace cholfact::bench {
 
-std::unique_ptr<Contender> make_contender() {
-  return std::make_unique<CholfactGpu>();
+std::unique_ptr<Contender> make_contender(MatrixType type) {
+  return std::make_unique<CholfactGpu>(type);
 }
 
 }  // namespace cholfact::bench

@@ -3,8 +3,9 @@
 namespace cholfact::bench {
 namespace {
 
-Options one_core_a_rank() {
+Options one_core_a_rank(MatrixType type) {
   Options options;
+  options.matrix_type = type;
   options.threads = 1;
   options.accel = Accel::off;
   return options;
@@ -12,6 +13,8 @@ Options one_core_a_rank() {
 
 class CholfactMpi : public AcrossRanks {
  public:
+  explicit CholfactMpi(MatrixType type) : solver_(MPI_COMM_WORLD, one_core_a_rank(type)) {}
+
   void analyse(const SymmetricMatrix& a) override { solver_.analyse(a); }
   void factor(const SymmetricMatrix& a) override { solver_.factorize(a.values); }
   void solve(const DenseMatrix& b, DenseMatrix& x) override { solver_.solve(b.values, x.values); }
@@ -20,13 +23,13 @@ class CholfactMpi : public AcrossRanks {
   [[nodiscard]] Count nnz_l() const override { return solver_.statistics().nnz_l; }
 
  private:
-  mpi::Solver solver_{MPI_COMM_WORLD, one_core_a_rank()};
+  mpi::Solver solver_;
 };
 
 }  // namespace
 
-std::unique_ptr<Contender> make_contender() {
-  return std::make_unique<CholfactMpi>();
+std::unique_ptr<Contender> make_contender(MatrixType type) {
+  return std::make_unique<CholfactMpi>(type);
 }
 
 }  // namespace cholfact::bench

@@ -9,6 +9,8 @@ namespace {
 /// cholfact with the values and the vectors in GPU memory, which gets them as cuDSS's does.
 class CholfactVram : public CholfactGpu {
  public:
+  using CholfactGpu::CholfactGpu;
+
   void analyse(const SymmetricMatrix& a) override {
     CholfactGpu::analyse(a);
     values_ = copies_.allocate<Scalar>(a.values.size());
@@ -40,8 +42,8 @@ class CholfactVram : public CholfactGpu {
 
 }  // namespace
 
-std::unique_ptr<Contender> make_contender() {
-  return std::make_unique<CholfactVram>();
+std::unique_ptr<Contender> make_contender(MatrixType type) {
+  return std::make_unique<CholfactVram>(type);
 }
 
 }  // namespace cholfact::bench

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "cholfact/error.hpp"
 #include "cholmod_support.hpp"
 #include "contender.hpp"
 
@@ -39,7 +40,8 @@ class CholmodContender : public Contender {
 
 }  // namespace
 
-std::unique_ptr<Contender> make_contender() {
+std::unique_ptr<Contender> make_contender(MatrixType type) {
+  if (type != MatrixType::spd) throw Error(ErrorKind::resource, "it has no supernodal L D L^T");
   leave_the_cores_to_the_blas();
   return std::make_unique<CholmodContender>();
 }

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "cholfact/matrix.hpp"
+#include "cholfact/solver.hpp"
 
 namespace cholfact::bench {
 
@@ -43,6 +43,6 @@ class Contender {
 };
 
 /// Each benchmark program links one contender, so that no solver's libraries disturb another's.
-std::unique_ptr<Contender> make_contender();
+std::unique_ptr<Contender> make_contender(MatrixType type);
 
 }  // namespace cholfact::bench

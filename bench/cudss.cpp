@@ -21,6 +21,9 @@ void check(cudssStatus_t status) {
 /// cuDSS with its defaults and its threaded analysis.
 class Cudss : public Contender {
  public:
+  explicit Cudss(MatrixType type)
+      : type_(type == MatrixType::spd ? CUDSS_MTYPE_SPD : CUDSS_MTYPE_SYMMETRIC) {}
+
   ~Cudss() override {
     if (handle_ == nullptr) return;
     cudssMatrixDestroy(a_);
@@ -45,12 +48,12 @@ class Cudss : public Contender {
     check(cudssConfigCreate(&config_));
     check(cudssDataCreate(handle_, &data_));
     // The lower triangle by columns is the upper triangle by rows.
-    check(cudssMatrixCreateCsr(
-        &a_, a.n, a.n, std::ssize(a.rows), device_start, nullptr, device_rows, values_,
+    check(cudssMatrixCreateCsr(&a_, a.n, a.n, std::ssize(a.rows), device_start, nullptr,
+                               device_rows, values_,
 #if CUDSS_VERSION_MAJOR >= 1
-        CUDA_R_32I,
+                               CUDA_R_32I,
 #endif
-        CUDA_R_32I, CUDA_R_64F, CUDSS_MTYPE_SPD, CUDSS_MVIEW_UPPER, CUDSS_BASE_ZERO));
+                               CUDA_R_32I, CUDA_R_64F, type_, CUDSS_MVIEW_UPPER, CUDSS_BASE_ZERO));
     execute(CUDSS_PHASE_ANALYSIS, vectors_for(a.n, 1));
   }
 
@@ -115,6 +118,7 @@ class Cudss : public Contender {
     check(cudaDeviceSynchronize());
   }
 
+  cudssMatrixType_t type_;
   cudssHandle_t handle_ = nullptr;
   cudssConfig_t config_ = nullptr;
   cudssData_t data_ = nullptr;
@@ -129,8 +133,8 @@ class Cudss : public Contender {
 
 }  // namespace
 
-std::unique_ptr<Contender> make_contender() {
-  return std::make_unique<Cudss>();
+std::unique_ptr<Contender> make_contender(MatrixType type) {
+  return std::make_unique<Cudss>(type);
 }
 
 }  // namespace cholfact::bench

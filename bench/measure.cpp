@@ -6,12 +6,14 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <random>
+#include <set>
 
 #include "cholfact/files.hpp"
 #include "contender.hpp"
 #include "exit_status.hpp"
 #include "generators.hpp"
 #include "process.hpp"
+#include "signed.hpp"
 #include "stopwatch.hpp"
 
 namespace cholfact::bench {
@@ -34,10 +36,11 @@ DenseMatrix columns_of(const DenseMatrix& all, Index first, Index end) {
 
 class Measurement {
  public:
-  Measurement(Contender& contender, const std::string& spec, double start_seconds)
+  Measurement(Contender& contender, const std::string& spec, MatrixType type, double start_seconds)
       : contender_(contender) {
     const auto load = [&] {
       a_ = std::filesystem::exists(spec) ? read_matrix(spec) : matrices::generate(spec);
+      if (type != MatrixType::spd) a_ = matrices::with_signs(a_, matrices::random_signs(a_.n));
     };
     seconds_["start"] = {start_seconds};
     seconds_["read"] = {cli::seconds_of([&] { contender_.on_leader(load); })};
@@ -140,18 +143,21 @@ class Measurement {
 }  // namespace cholfact::bench
 
 int main(int argc, char** argv) {
+  using cholfact::MatrixType;
   using cholfact::cli::ExitStatus;
   // It outlives the message of a failure, since ending it waits for the other ranks.
   std::unique_ptr<cholfact::bench::Contender> contender;
   return cholfact::cli::run_program(argv[0], [&] {
-    const bool skips_many = argc == 4 && std::string_view(argv[3]) == "--no-solve64";
-    if ((argc != 3 && !skips_many) || std::stoi(argv[2]) < 1) {
-      std::cerr << "Usage: " << argv[0] << " SPEC|FILE REPEAT [--no-solve64]\n";
+    std::set<std::string> flags(argv + std::min(argc, 3), argv + argc);
+    const bool skips_many = flags.erase("--no-solve64") > 0;
+    const auto type = flags.erase("--ldl") > 0 ? MatrixType::indefinite : MatrixType::spd;
+    if (argc < 3 || !flags.empty() || std::stoi(argv[2]) < 1) {
+      std::cerr << "Usage: " << argv[0] << " SPEC|FILE REPEAT [--no-solve64] [--ldl]\n";
       return ExitStatus::usage;
     }
     const double start_seconds =
-        cholfact::cli::seconds_of([&] { contender = cholfact::bench::make_contender(); });
-    cholfact::bench::Measurement measurement(*contender, argv[1], start_seconds);
+        cholfact::cli::seconds_of([&] { contender = cholfact::bench::make_contender(type); });
+    cholfact::bench::Measurement measurement(*contender, argv[1], type, start_seconds);
     std::cout << measurement.run(std::stoi(argv[2]), !skips_many) << '\n';
     return ExitStatus::success;
   });

@@ -15,13 +15,13 @@ constexpr bool takes_our_ordering = BENCH_SAME_ORDERING;
 
 enum class Phase { start = -1, end = -2, analyse = 1, factor = 2, solve = 3 };
 
-/// MUMPS for a positive definite matrix, with its defaults, and with rank 0 working too.
+/// MUMPS with its defaults, and with rank 0 working too.
 class Mumps : public AcrossRanks {
  public:
-  Mumps() {
+  explicit Mumps(MatrixType type) {
     // With its own threads, Scotch orders differently on every run.
     setenv("SCOTCH_PTHREAD_NUMBER", "1", 0);
-    mumps_.sym = 1;
+    mumps_.sym = type == MatrixType::spd ? 1 : 2;
     mumps_.par = 1;
     mumps_.comm_fortran = MPI_Comm_c2f(MPI_COMM_WORLD);
     run(Phase::start);
@@ -108,8 +108,8 @@ class Mumps : public AcrossRanks {
 
 }  // namespace
 
-std::unique_ptr<Contender> make_contender() {
-  return std::make_unique<Mumps>();
+std::unique_ptr<Contender> make_contender(MatrixType type) {
+  return std::make_unique<Mumps>(type);
 }
 
 }  // namespace cholfact::bench

@@ -7,7 +7,7 @@ namespace cholfact::bench {
 
 class CholfactGpu : public OneProcess {
  public:
-  CholfactGpu() : OneProcess(Accel::on) {}
+  explicit CholfactGpu(MatrixType type) : OneProcess(Accel::on, type) {}
 
   void analyse(const SymmetricMatrix& a) override {
     OneProcess::analyse(a);

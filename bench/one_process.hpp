@@ -8,7 +8,7 @@ namespace cholfact::bench {
 /// cholfact without MPI.
 class OneProcess : public Contender {
  public:
-  explicit OneProcess(Accel accel) : solver_(options_with(accel)) {}
+  OneProcess(Accel accel, MatrixType type) : solver_(options_with(accel, type)) {}
 
   void analyse(const SymmetricMatrix& a) override { solver_.analyse(a); }
   void factor(const SymmetricMatrix& a) override { solver_.factorize(a.values); }
@@ -22,9 +22,10 @@ class OneProcess : public Contender {
   [[nodiscard]] Statistics statistics() const { return solver_.statistics(); }
 
  private:
-  static Options options_with(Accel accel) {
+  static Options options_with(Accel accel, MatrixType type) {
     Options options;
     options.accel = accel;
+    options.matrix_type = type;
     return options;
   }
 

@@ -14,7 +14,9 @@ namespace {
 enum Setting {
   no_defaults = 0,
   ordering = 1,
+  perturbation = 9,
   factor_entries = 17,
+  pivoting = 20,
   factor_scheme = 23,
   solve_scheme = 24,
   zero_based = 34,
@@ -26,13 +28,17 @@ enum class Phase : MKL_INT { release = -1, analyse = 11, factor = 22, solve = 33
 /// names, so the BLAS that libcholfact brings into the process plays no part.
 class Pardiso : public Contender {
  public:
-  Pardiso() {
+  explicit Pardiso(MatrixType type) : type_(type == MatrixType::spd ? 2 : -2) {
     settings_[no_defaults] = 1;
     settings_[ordering] = 3;         // nested dissection on all threads
     settings_[factor_entries] = -1;  // asks for the count
     settings_[factor_scheme] = 0;    // the classic one, which was faster than the two-level one
     settings_[solve_scheme] = 2;     // parallel over the matrix, for any number of vectors
     settings_[zero_based] = 1;
+    if (type == MatrixType::spd) return;
+    // Its defaults for an indefinite matrix.
+    settings_[perturbation] = 8;
+    settings_[pivoting] = 1;
   }
 
   ~Pardiso() override {
@@ -74,17 +80,15 @@ class Pardiso : public Contender {
  private:
   MKL_INT call(Phase phase, MKL_INT columns = 1, Scalar* b = nullptr, Scalar* x = nullptr) {
     const MKL_INT one = 1;
-    const MKL_INT positive_definite = 2;
     const MKL_INT silent = 0;
     const auto number = static_cast<MKL_INT>(phase);
     // The matrix may be gone by the time of the release.
     const bool reads = phase != Phase::release;
     const auto n = static_cast<MKL_INT>(row_start_.size() - 1);
     MKL_INT status = 0;
-    pardiso(handle_.data(), &one, &one, &positive_definite, &number, &n,
-            reads ? a_->values.data() : nullptr, row_start_.data(),
-            reads ? a_->rows.data() : nullptr, nullptr, &columns, settings_.data(), &silent, b, x,
-            &status);
+    pardiso(handle_.data(), &one, &one, &type_, &number, &n, reads ? a_->values.data() : nullptr,
+            row_start_.data(), reads ? a_->rows.data() : nullptr, nullptr, &columns,
+            settings_.data(), &silent, b, x, &status);
     return status;
   }
 
@@ -95,6 +99,7 @@ class Pardiso : public Contender {
                 "PARDISO failed with error " + std::to_string(status));
   }
 
+  MKL_INT type_;
   std::array<void*, 64> handle_{};
   std::array<MKL_INT, 64> settings_{};
   const SymmetricMatrix* a_ = nullptr;
@@ -103,8 +108,8 @@ class Pardiso : public Contender {
 
 }  // namespace
 
-std::unique_ptr<Contender> make_contender() {
-  return std::make_unique<Pardiso>();
+std::unique_ptr<Contender> make_contender(MatrixType type) {
+  return std::make_unique<Pardiso>(type);
 }
 
 }  // namespace cholfact::bench

@@ -41,9 +41,8 @@ def main() -> None:
     weighed = run(arguments.memory, cores, "spread", "solve")
     for stage, key in [("analysis", "analysis_peaks"), ("solution", "peaks")]:
         first, *others = (peak / 2**20 for peak in weighed[key])
-        print(
-            f"Peaks until the {stage}: {first:.0f} MiB, others {min(others):.0f} to {max(others):.0f}"
-        )
+        span = f"{min(others):.0f} to {max(others):.0f}"
+        print(f"Peaks until the {stage}: {first:.0f} MiB, others {span}")
         report_target("Rank 0 over the others' mean", first * len(others) / sum(others), most=1.5)
     study.write("shared_analysis", [*rows, {"matrix": arguments.memory} | weighed])
 

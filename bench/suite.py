@@ -110,6 +110,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--solver", action="append", choices=SOLVERS, help="only these; repeatable")
     parser.add_argument("--repeat", type=int, default=5, help="refactorizations and solves to time")
     parser.add_argument("--no-solve64", action="store_true", help="skip the solves for 64 vectors")
+    parser.add_argument("--ldl", action="store_true", help="make the matrices quasi-definite")
     cores = len(os.sched_getaffinity(0))
     parser.add_argument("--ranks", type=int, default=cores, help="for the solvers that use MPI")
     parser.add_argument("--json", type=Path, help="also write the results to this file")
@@ -154,6 +155,7 @@ def measure(
     repeat: int,
     ranks: int,
     record: Path | None,
+    is_ldl: bool = False,
 ) -> tuple[Results, bool]:
     """Print and record each run as it ends. Return the sound results, and whether all were."""
     results: Results = {solver: {} for solver in solvers}
@@ -171,6 +173,7 @@ def measure(
             launcher = mpirun(ranks) if solver in ON_RANKS else []
             command = [*launcher, str(program), spec, str(repeat)]
             command += [] if "solve64" in stages else ["--no-solve64"]
+            command += ["--ldl"] if is_ldl else []
             run = subprocess.run(command, capture_output=True, text=True, check=False)
             if run.returncode != 0:
                 skipped = run.returncode == NO_RESOURCE
@@ -217,7 +220,14 @@ def main() -> int:
     matrices = arguments.matrices or list(PATTERNS if arguments.patterns else SUITE)
     stages = [stage for stage in STAGES if stage != "solve64" or not arguments.no_solve64]
     results, sound = measure(
-        folder, solvers, matrices, stages, arguments.repeat, arguments.ranks, arguments.json
+        folder,
+        solvers,
+        matrices,
+        stages,
+        arguments.repeat,
+        arguments.ranks,
+        arguments.json,
+        arguments.ldl,
     )
     for theirs, ours in COMPARISONS:
         print_ratios(results.get(ours, {}), results.get(theirs, {}), stages)

@@ -30,6 +30,12 @@ CLI::Validator whole_number(int least, int most) {
   return {check, ""};
 }
 
+std::string fraction(const std::string& field) {
+  double number = 0;
+  const bool is_fraction = CLI::detail::lexical_cast(field, number) && number > 0 && number < 1;
+  return is_fraction ? "" : "'" + field + "' is not a number between 0 and 1";
+}
+
 /// Turns a size such as 512M or 1.5GiB into bytes.
 std::string to_bytes(std::string& field) {
   double size = 0;
@@ -77,6 +83,18 @@ void declare(CLI::App& app, Arguments& arguments) {
       ->required();
   auto* rhs = add_path(app, "--rhs", arguments.rhs, "Right-hand sides; the default is A * ones");
   auto* output = add_path(app, "-o,--output", arguments.output, "Where to write the solution");
+  add_choice(app, "--matrix-type", solver.matrix_type,
+             {{"spd", MatrixType::spd},
+              {"indefinite", MatrixType::indefinite},
+              {"semidefinite", MatrixType::semidefinite}},
+             "spd refuses what is not positive definite; the others factor L D L^T");
+  auto* null_space =
+      add_path(app, "--null-space", arguments.null_space, "Where to write a basis of it");
+  app.add_option("--accuracy", solver.accuracy, "The backward error that L D L^T must reach")
+      ->check(fraction);
+  app.add_option("--null-tolerance", solver.null_tolerance,
+                 "The largest eigenvalue that counts as 0, for a unit diagonal")
+      ->check(fraction);
   app.add_flag("--json", arguments.json, "Print one JSON object in place of the report");
   app.add_option("--threads", solver.threads,
                  "For each rank; by default CHOLFACT_NUM_THREADS, OMP_NUM_THREADS or its cores")
@@ -132,7 +150,7 @@ void declare(CLI::App& app, Arguments& arguments) {
                "Show progress even if standard error is no terminal");
   auto* analyse_only = app.add_flag("--analyse-only,--analyze-only", arguments.analyse_only,
                                     "Stop after predicting fill, flops and memory")
-                           ->excludes(rhs, output, repeat, condition, refine);
+                           ->excludes(rhs, output, null_space, repeat, condition, refine);
   app.add_option("--plan-ranks", arguments.plan_ranks, "Predict the load on this many MPI ranks")
       ->transform(whole_number(1, most_planned_ranks))
       ->needs(analyse_only);
@@ -141,7 +159,45 @@ void declare(CLI::App& app, Arguments& arguments) {
   app.add_flag("--mirror", arguments.mirror, "Take a general file with one triangle as symmetric");
 }
 
+bool is_one_file(const std::string& path, const std::string& other) {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  if (fs::exists(path, unknown))
+    return fs::is_regular_file(path, unknown) && fs::equivalent(path, other, unknown);
+  const auto place = [&](const std::string& name) {
+    return fs::weakly_canonical(fs::absolute(name, unknown), unknown);
+  };
+  return place(path) == place(other) && !unknown;
+}
+
+void check_together(const Arguments& arguments) {
+  const auto inputs = {arguments.matrix, arguments.rhs, arguments.permutation};
+  if (std::count(inputs.begin(), inputs.end(), "-") > 1) {
+    throw CLI::ValidationError("Only one file can come from standard input");
+  }
+  std::vector<Output> earlier{{"the matrix", arguments.matrix}};
+  for (const Output& output : arguments.outputs()) {
+    if (output.path == "-") {
+      throw CLI::ValidationError(output.name + " needs a file: standard output carries the report");
+    }
+    for (const Output& other : earlier) {
+      if (is_one_file(output.path, other.path))
+        throw CLI::ValidationError(output.name + " would replace " + other.name);
+    }
+    earlier.push_back(output);
+  }
+  if (!arguments.null_space.empty() && arguments.solver.matrix_type != MatrixType::semidefinite) {
+    throw CLI::ValidationError("--null-space needs --matrix-type semidefinite");
+  }
+}
+
 }  // namespace
+
+std::vector<Output> Arguments::outputs() const {
+  std::vector<Output> all{{"--output", output}, {"--null-space", null_space}};
+  std::erase_if(all, [](const Output& one) { return one.path.empty(); });
+  return all;
+}
 
 bool joins_ranks(int argc, const char* const* argv) {
   const std::vector<std::string_view> words(argv, argv + argc);
@@ -151,23 +207,12 @@ bool joins_ranks(int argc, const char* const* argv) {
 }
 
 std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv) {
-  CLI::App app("Solves A x = b for a sparse symmetric positive definite A.", "cholfact");
+  CLI::App app("Solves A x = b for a sparse symmetric A.", "cholfact");
   Arguments arguments;
   declare(app, arguments);
   try {
     app.parse(argc, argv);
-    const auto inputs = {arguments.matrix, arguments.rhs, arguments.permutation};
-    if (std::count(inputs.begin(), inputs.end(), "-") > 1) {
-      throw CLI::ValidationError("Only one file can come from standard input");
-    }
-    if (arguments.output == "-") {
-      throw CLI::ValidationError("--output needs a file: standard output carries the report");
-    }
-    std::error_code unknown;
-    if (std::filesystem::is_regular_file(arguments.output, unknown) &&
-        std::filesystem::equivalent(arguments.output, arguments.matrix, unknown)) {
-      throw CLI::ValidationError("--output would replace the matrix");
-    }
+    check_together(arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::success : ExitStatus::usage;
   }
@@ -181,7 +226,8 @@ std::size_t fingerprint(const std::variant<Arguments, ExitStatus>& parsed) {
   const auto add = [&](const auto&... field) { ((fields << field << '\0'), ...); };
   const auto& given = std::get<Arguments>(parsed);
   add(given.matrix, given.rhs, given.output, given.permutation, given.json, given.analyse_only,
-      given.mirror, given.repeat, given.plan_ranks, given.condition, given.refine);
+      given.mirror, given.repeat, given.plan_ranks, given.condition, given.refine, given.null_space,
+      static_cast<int>(given.solver.matrix_type));
   return std::hash<std::string>()(fields.str());
 }
 

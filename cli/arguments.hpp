@@ -2,18 +2,28 @@
 
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "cholfact/solver.hpp"
 #include "exit_status.hpp"
 
 namespace cholfact::cli {
 
+struct Output {
+  std::string name;
+  std::string path;
+};
+
 struct Arguments {
+  /// The files that are to be written.
+  [[nodiscard]] std::vector<Output> outputs() const;
+
   std::string matrix;
   /// Paths that were not given are empty.
   std::string rhs;
   std::string output;
   std::string permutation;
+  std::string null_space;
   bool json = false;
   bool analyse_only = false;
   bool mirror = false;
@@ -33,7 +43,7 @@ bool joins_ranks(int argc, const char* const* argv);
 /// After printing help, the version or a usage error, returns the status to exit with.
 std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv);
 
-/// A hash of what the ranks of one job must have alike: all but the solver's options.
+/// A hash of what the ranks of one job must have alike: all but the options that tune the solver.
 std::size_t fingerprint(const std::variant<Arguments, ExitStatus>& parsed);
 
 }  // namespace cholfact::cli

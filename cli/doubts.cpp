@@ -25,7 +25,8 @@ std::string doubt(const Parts&... parts) {
 }  // namespace
 
 bool calls_for_condition(const Report& report) {
-  return report.smallest_pivot && report.smallest_pivot->ratio < least_unsuspected_ratio;
+  return report.inertia && report.inertia->zero == 0 && report.smallest_pivot &&
+         report.smallest_pivot->ratio < least_unsuspected_ratio;
 }
 
 std::vector<std::string> doubts_about(const Report& report) {
@@ -38,7 +39,13 @@ std::vector<std::string> doubts_about(const Report& report) {
     doubts.push_back(doubt("the matrix is ill-conditioned, at about ", report.condition->scaled,
                            " even with its diagonal scaled to 1"));
   }
-  if (const auto error = report.backward_error; error && !(*error <= most_trusted_backward_error)) {
+  if (const auto inertia = report.inertia; inertia && inertia->may_differ) {
+    doubts.push_back("the inertia and logdet may differ from the matrix's, since " +
+                     std::to_string(inertia->regularized) + " of its pivots were regularized");
+  }
+  // With signs, the solve has judged itself.
+  if (const auto error = report.backward_error;
+      error && !report.is_signed && !(*error <= most_trusted_backward_error)) {
     doubts.push_back(doubt("its backward error is ", *error,
                            "; scale A or b if their values are near the ends of a double's range"));
   }

@@ -8,7 +8,15 @@
 
 namespace cholfact::cli {
 
-enum class ExitStatus { success, other, usage, bad_input, not_positive_definite, resource };
+enum class ExitStatus {
+  success,
+  other,
+  usage,
+  bad_input,
+  not_positive_definite,
+  resource,
+  inaccurate
+};
 
 inline ExitStatus status_of(ErrorKind kind) {
   switch (kind) {
@@ -18,6 +26,8 @@ inline ExitStatus status_of(ErrorKind kind) {
       return ExitStatus::not_positive_definite;
     case ErrorKind::resource:
       return ExitStatus::resource;
+    case ErrorKind::inaccurate:
+      return ExitStatus::inaccurate;
     case ErrorKind::other:
     case ErrorKind::cancelled:
       break;

@@ -52,8 +52,10 @@ Inputs read_inputs(const Arguments& arguments, Console& console, std::future<voi
   return inputs;
 }
 
-DenseMatrix default_right_hand_side(const SymmetricMatrix& a, int threads) {
-  DenseMatrix b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)}, threads);
+DenseMatrix default_right_hand_side(const SymmetricMatrix& a, bool is_singular, int threads) {
+  DenseMatrix x{a.n, 1, std::vector<Scalar>(a.n, 1)};
+  for (Index i = 0; i < a.n && is_singular; ++i) x.values[i] = std::sin(i + 1);
+  DenseMatrix b = multiply(a, x, threads);
   const auto overflow = std::ranges::find_if(b.values, [](Scalar sum) { return std::isinf(sum); });
   if (overflow == b.values.end()) return b;
   throw Error(ErrorKind::bad_input, "the sum of row " +

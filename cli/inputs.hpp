@@ -20,7 +20,8 @@ struct Inputs {
 /// Reads the files that the arguments name. A GPU may start meanwhile.
 Inputs read_inputs(const Arguments& arguments, Console& console, std::future<void>& gpu_starting);
 
-/// A * ones. It throws if that overflows.
-DenseMatrix default_right_hand_side(const SymmetricMatrix& a, int threads);
+/// A * ones or, since those are often null, A * (sin 1, sin 2, ...) for a singular A. It throws if
+/// that overflows.
+DenseMatrix default_right_hand_side(const SymmetricMatrix& a, bool is_singular, int threads);
 
 }  // namespace cholfact::cli

@@ -23,6 +23,7 @@ class Run {
         console_(team.leads() ? Console::choose(arguments.progress) : Console::Progress::none) {
     report_.is_plan = arguments.plan_ranks > 0;
     report_.is_profiled = arguments.solver.profile;
+    report_.is_signed = arguments.solver.matrix_type != MatrixType::spd;
   }
 
   void run() {
@@ -35,9 +36,10 @@ class Run {
     analyse();
     if (!arguments_.analyse_only) {
       factor();
+      find_null_space();
       solve();
       judge();
-      write();
+      write(arguments_.output, x_);
     }
     if (!report_.is_plan) team_.describe(report_);
     team_.on_leader([&] { print(); });
@@ -56,7 +58,7 @@ class Run {
       team_.together([&] {
         inputs_.options = arguments_.solver;
         if (!team_.leads()) return;
-        if (!arguments_.output.empty()) check_writable(arguments_.output);
+        for (const Output& output : arguments_.outputs()) check_writable(output.path);
         inputs_ = read_inputs(arguments_, console_, gpu_starting_);
       });
     });
@@ -76,16 +78,23 @@ class Run {
     report_.seconds.factor = stage("factoring", [&] { team_.factorize(inputs_.a.values); });
     if (const SmallestPivot pivot = team_.smallest_pivot(); pivot.row >= 0)
       report_.smallest_pivot = pivot;
+    report_.inertia = team_.inertia();
     if (!team_.any_has(arguments_.condition || calls_for_condition(report_))) return;
     // Its solves come before the user's, which a profile is to show.
     report_.seconds.condition =
         stage("estimating the condition", [&] { report_.condition = team_.condition(inputs_.a); });
   }
 
+  /// It comes before the solve, since it shows why a system is inconsistent.
+  void find_null_space() {
+    if (!arguments_.null_space.empty()) write(arguments_.null_space, team_.null_space());
+  }
+
   void solve() {
     DenseMatrix& b = inputs_.b;
     team_.on_leader([&] {
-      if (b.columns == 0) b = default_right_hand_side(inputs_.a, arguments_.solver.threads);
+      if (b.columns == 0)
+        b = default_right_hand_side(inputs_.a, team_.inertia().zero > 0, arguments_.solver.threads);
       x_ = b;
     });
     const auto solve_once = [&] {
@@ -122,11 +131,10 @@ class Run {
     });
   }
 
-  void write() {
-    const std::string& path = arguments_.output;
+  void write(const std::string& path, const DenseMatrix& vectors) {
     if (path.empty()) return;
     console_.begin("writing");
-    team_.on_leader([&] { write_whole(path, [&] { write_vectors(path, x_); }); });
+    team_.on_leader([&] { write_whole(path, [&] { write_vectors(path, vectors); }); });
   }
 
   void print() {

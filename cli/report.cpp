@@ -64,6 +64,10 @@ void print_plan(const Report& report, std::ostream& out) {
   }
 }
 
+Json counts_of(const Inertia& inertia) {
+  return {{"positive", inertia.positive}, {"negative", inertia.negative}, {"zero", inertia.zero}};
+}
+
 Json load_of(const Report& report) {
   Json ranks = Json::array();
   for (const Report::Rank& rank : report.ranks) {
@@ -134,6 +138,10 @@ std::string to_text(const Report& report) {
     if (seconds) out << std::exchange(separator, ", ") << stage << ' ' << *seconds;
   }
   out << '\n';
+  if (const auto inertia = report.inertia; inertia && report.is_signed) {
+    line("inertia") << inertia->positive << " positive, " << inertia->negative << " negative, "
+                    << inertia->zero << " zero; " << inertia->regularized << " regularized\n";
+  }
   if (report.logdet) line("logdet") << std::setprecision(15) << *report.logdet << '\n';
   if (report.backward_error) line("backward error") << *report.backward_error << '\n';
   if (report.refinement_steps)
@@ -169,6 +177,7 @@ std::string to_json(const Report& report) {
   const AccelStatistics& accel = statistics.accel;
   const auto& pivot = report.smallest_pivot;
   const auto& condition = report.condition;
+  const auto& inertia = report.inertia;
   Json times;
   for (const auto& [stage, seconds] : stages(report.seconds))
     times[stage] = number_or_null(seconds);
@@ -178,6 +187,10 @@ std::string to_json(const Report& report) {
       {"nnz_l", statistics.nnz_l},
       {"flops", statistics.flops},
       {"logdet", number_or_null(report.logdet)},
+      {"determinant_sign", inertia ? Json(inertia->sign()) : Json()},
+      {"inertia", inertia ? counts_of(*inertia) : Json()},
+      {"inertia_may_differ", inertia ? Json(inertia->may_differ) : Json()},
+      {"regularized_pivots", inertia ? Json(inertia->regularized) : Json()},
       {"backward_error", number_or_null(report.backward_error)},
       {"refinement_steps", number_or_null(report.refinement_steps)},
       {"smallest_pivot", pivot ? Json{{"row", pivot->row + 1}, {"ratio", pivot->ratio}} : Json()},

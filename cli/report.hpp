@@ -14,6 +14,7 @@ struct Report {
   Count nnz_a = 0;
   Statistics statistics;
   std::optional<double> logdet;
+  std::optional<Inertia> inertia;
   std::optional<double> backward_error;
   std::optional<Condition> condition;
   std::optional<int> refinement_steps;
@@ -44,6 +45,8 @@ struct Report {
   Count peak_bytes = 0;
   bool is_plan = false;
   bool is_profiled = false;
+  /// Whether the factor is L D L^T.
+  bool is_signed = false;
 };
 
 std::string to_text(const Report& report);

@@ -37,6 +37,8 @@ class Team {
   [[nodiscard]] virtual Condition condition(const SymmetricMatrix& a) = 0;
   [[nodiscard]] virtual SmallestPivot smallest_pivot() const = 0;
   [[nodiscard]] virtual double logdet() const = 0;
+  [[nodiscard]] virtual Inertia inertia() const = 0;
+  [[nodiscard]] virtual DenseMatrix null_space() = 0;
 
   /// Fills in the leader's report with the statistics and the memory.
   virtual void describe(Report& report) = 0;
@@ -56,6 +58,8 @@ class TeamWith : public Team {
   }
   [[nodiscard]] SmallestPivot smallest_pivot() const override { return solver_->smallest_pivot(); }
   [[nodiscard]] double logdet() const override { return solver_->logdet(); }
+  [[nodiscard]] Inertia inertia() const override { return solver_->inertia(); }
+  [[nodiscard]] DenseMatrix null_space() override { return solver_->null_space(); }
 
  protected:
   std::optional<AnySolver> solver_;

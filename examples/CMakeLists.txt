@@ -19,6 +19,7 @@ target_link_libraries(example-solve-cpu PRIVATE cholfact::cholfact)
 
 add_example(heat heat.cpp)
 add_example(newton newton.c)
+add_example(sturm sturm.cpp)
 
 if(TARGET cholfact::mpi)
   add_example(distributed distributed.cpp)

@@ -2,7 +2,11 @@ cholfact_add_solver_library(cholfact cholfact
   algorithms/analysed_pattern.cpp
   algorithms/condition.cpp
   algorithms/export.cpp
+  algorithms/guides.cpp
+  algorithms/host_residuals.cpp
+  algorithms/null_space.cpp
   algorithms/refinement.cpp
+  algorithms/signed_solve.cpp
   algorithms/symmetric_operator.cpp
   analysis/analysis.cpp
   analysis/graph/compression.cpp
@@ -11,6 +15,7 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/input/fingerprint.cpp
   analysis/input/mirrors.cpp
   analysis/input/triangle.cpp
+  analysis/input/triplets.cpp
   analysis/ordering/amd.cpp
   analysis/ordering/choice.cpp
   analysis/ordering/core.cpp
@@ -29,6 +34,7 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/ordering/dissection/vertex_cut.cpp
   analysis/ordering/effort.cpp
   analysis/ordering/metis.cpp
+  analysis/ordering/partners.cpp
   analysis/ordering/rivals.cpp
   analysis/ordering/skeleton.cpp
   analysis/revision/domains.cpp
@@ -54,6 +60,7 @@ cholfact_add_solver_library(cholfact cholfact
   api/local_solver.cpp
   api/matrix.cpp
   api/placement.cpp
+  api/signed_matrix.cpp
   api/solver.cpp
   api/solver_core.cpp
   cpu/block_tasks.cpp
@@ -68,6 +75,7 @@ cholfact_add_solver_library(cholfact cholfact
   cpu/kernels.cpp
   cpu/offloaded_front.cpp
   cpu/rates.cpp
+  cpu/signed_front.cpp
   cpu/solve_plan.cpp
   cpu/substitution.cpp
   cpu/tree_split.cpp

@@ -46,11 +46,12 @@ struct Nodes {
 };
 
 /// Elements share a node when it lies between the same two points.
-Nodes number_free_nodes(const Mesh& mesh) {
+Nodes number_free_nodes(const Mesh& mesh, Support support) {
   const auto ends = [](const Tetrahedron& corners, int node) -> std::pair<Index, Index> {
     return std::minmax(corners[node_corners[node][0]], corners[node_corners[node][1]]);
   };
-  const double plane = clamping_plane(mesh);
+  const double plane =
+      support == Support::clamped ? clamping_plane(mesh) : std::numeric_limits<double>::lowest();
   std::vector<std::pair<Index, Index>> free_nodes;
   for (const Tetrahedron& corners : mesh.tetrahedra) {
     for (int node = 0; node < element_nodes; ++node) {
@@ -115,8 +116,8 @@ void add_block(SymmetricMatrix& a, Index node, Index slot, const Block& block) {
 
 }  // namespace
 
-SymmetricMatrix elasticity(const Mesh& mesh) {
-  const Nodes nodes = number_free_nodes(mesh);
+SymmetricMatrix elasticity(const Mesh& mesh, Support support) {
+  const Nodes nodes = number_free_nodes(mesh, support);
   const auto neighbours = later_neighbours(nodes);
   SymmetricMatrix stiffness = zero_blocks(neighbours);
   for (std::size_t e = 0; e < mesh.tetrahedra.size(); ++e) {

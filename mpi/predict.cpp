@@ -27,8 +27,9 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
       MessageSizes::for_blocks(statistics.block_size, Communicator::default_longest_message);
   Prediction prediction;
   for (const RankPart& part : parts) {
-    RankLoad load =
-        load_of({part, static_cast<int>(prediction.ranks.size()), sizes}, options.right_hand_sides);
+    RankLoad load = load_of({part, static_cast<int>(prediction.ranks.size()), sizes,
+                             options.matrix_type != MatrixType::spd},
+                            options.right_hand_sides);
     load.predicted_bytes +=
         CpuPlan(part.subforest.tree, statistics.threads).bytes(options.right_hand_sides);
     load.predicted_bytes =

@@ -1,5 +1,7 @@
 #include "rank_factor.hpp"
 
+#include <cstring>
+
 #include "engines/device_engine.hpp"
 #include "engines/host_engine.hpp"
 #include "factor/blas.hpp"
@@ -27,17 +29,13 @@ std::vector<Phase> phases_of(System system) {
   return phases;
 }
 
-template <class Value>
-BasicVectors<Value> columns_of(BasicVectors<Value> vectors, Range columns) {
-  return {view_of(vectors).column(columns.begin), vectors.rows, columns.size(), vectors.stride,
-          vectors.memory};
-}
-
 }  // namespace
 
 void RankFactor::connect(const RankFactor* sibling) {
   ranks_.all.together([&] {
     diagonals_.resize(plan_.layout.diagonal_of_l.size() + plan_.layout.diagonal_of_a.size());
+    guides_.resize(plan_.guides_size());
+    if (plan_.is_signed) guide_mover_.emplace(ranks_.all, plan_.part.vectors.traffic(), 1);
     pivots_by_rank_.resize(ranks_.all.size());
     const bool shares_gpu = sibling != nullptr && sibling->gpu_ == subforest_.placement().gpu;
     choose_engine(shares_gpu ? sibling->lists_ : nullptr, sibling == nullptr);
@@ -105,13 +103,14 @@ Pivots RankFactor::factor(const Values& values, Meter& meter) {
       if (!has_shares_on_gpu()) staged.on_host();
     });
   }
-  engine_->begin_factorization(has_shares_on_gpu() ? values : staged.on_host());
+  const Pivoting pivoting = plan_.is_signed ? spread_guides(*values.pivoting) : Pivoting();
+  engine_->begin_factorization(has_shares_on_gpu() ? values : staged.on_host(), guides_);
   runner_->run(*links_, Phase::values);
 
   const SerialBlas serial_blas;
   const Values own{
       std::span(engine_->spaces()[Space::values].data, subforest_.tree().value_count()),
-      values.shift, engine_->memory()};
+      values.shift, engine_->memory(), plan_.is_signed ? &pivoting : nullptr};
   // GCC 12 loses the earlier value of a plain struct if a call that is assigned to it throws.
   std::optional<Pivots> outcome;
   alarm_.set();
@@ -132,13 +131,22 @@ Pivots RankFactor::factor(const Values& values, Meter& meter) {
   return all;
 }
 
+Pivoting RankFactor::spread_guides(const Pivoting& given) {
+  std::memcpy(guides_.data(), &given.rule, sizeof given.rule);
+  const auto by_slot = std::span(guides_).subspan(rule_size);
+  guide_mover_->forth(plan_.part.vectors, {given.guides.data()}, {by_slot.data()}, 1);
+  return {given.rule, by_slot.first(subforest_.tree().n()), {}};
+}
+
 Pivots RankFactor::cooperative_pivots(Scalar shift) const {
   Pivots pivots;
   const Scalar* l_jj = diagonals_.data();
   const Scalar* a_jj = l_jj + plan_.layout.pivots.size();
   for (const auto& [s, i, j, is_stored] : plan_.layout.pivots) {
     const Share& share = plan_.part.shares[s];
-    pivots.add({share.columns[j], share.rows_of_a[j]}, *l_jj++, (is_stored ? *a_jj++ : 0) + shift);
+    const PivotPlace place{share.columns[j], share.rows_of_a[j]};
+    plan_.is_signed ? pivots.add_signed(place, *l_jj++, guides_[rule_size + share.row_slot(i)])
+                    : pivots.add(place, *l_jj++, (is_stored ? *a_jj++ : 0) + shift);
   }
   return pivots;
 }

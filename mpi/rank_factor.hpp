@@ -58,6 +58,8 @@ class RankFactor final : public Factor {
   void choose_engine(std::shared_ptr<DeviceLists> lists, bool may_open_dense_routines);
   void link();
 
+  /// Collective. Fills in `guides_`, and returns what the subforest needs of that.
+  [[nodiscard]] Pivoting spread_guides(const Pivoting& given);
   [[nodiscard]] Pivots cooperative_pivots(Scalar shift) const;
 
   /// The phases of a solve for some vectors. They go through all of their messages even if the
@@ -87,6 +89,9 @@ class RankFactor final : public Factor {
 
   /// RankLayout's diagonal of L, and then that of A.
   std::vector<Scalar> diagonals_;
+  /// Space::guides, and the means to fill it. Only a signed factor has these.
+  std::vector<Scalar> guides_;
+  std::optional<Mover> guide_mover_;
   std::vector<Pivots> pivots_by_rank_;
   Count bytes_sent_ = 0;
 };

@@ -11,7 +11,7 @@ namespace cholfact::mpi {
 namespace {
 
 FurtherWork cooperative_work(const RankPart& part, const RankLayout& layout) {
-  FurtherWork work;
+  FurtherWork work{.is_across_ranks = true};
   for (std::size_t s = 0; s < part.shares.size(); ++s) {
     const Share& share = part.shares[s];
     if (share.rows.empty()) continue;
@@ -64,10 +64,14 @@ std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysi
                                                AnalysisRun& run) {
   std::shared_ptr<Planned> planned;
   std::optional<DeviceChoice> choice;
+  Options own;
+  ranks.all.together([&] { own = options; });
+  const auto follow_leader = [&](auto&... choices) { (ranks.all.broadcast(choices, 0), ...); };
+  follow_leader(own.matrix_type, own.most_refinements, own.accuracy, own.null_tolerance);
   ranks.all.together([&] {
-    planned = std::make_shared<Planned>(std::move(analysis), ranks.all);
+    planned = std::make_shared<Planned>(std::move(analysis), ranks.all,
+                                        own.matrix_type != MatrixType::spd);
     const RankPart& part = planned->analysis.part;
-    Options own = options;
     own.block_size = planned->analysis.statistics.block_size;
     choice.emplace(part.subforest.tree, threads, own, cooperative_work(part, planned->plan.layout));
   });

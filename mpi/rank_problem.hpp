@@ -38,11 +38,12 @@ class RankProblem final : public Problem {
  private:
   /// What siblings share.
   struct Planned {
-    Planned(RankAnalysis given, const Communicator& communicator)
+    Planned(RankAnalysis given, const Communicator& communicator, bool is_signed)
         : analysis(std::move(given)),
           plan(analysis.part, communicator.rank(),
                MessageSizes::for_blocks(analysis.statistics.block_size,
-                                        communicator.longest_message())) {}
+                                        communicator.longest_message()),
+               is_signed) {}
 
     RankAnalysis analysis;
     RankPlan plan;

@@ -34,12 +34,24 @@ void Solver::analyse(Indices starts, Indices indices, Format format) {
   Entered(state())->analyse(starts, indices, format);
 }
 
+void Solver::analyse_triplets(Index n, Indices rows, Indices columns, Format format) {
+  Entered(state())->analyse_triplets(n, rows, columns, format);
+}
+
 void Solver::share_analysis(const Solver& other) {
   Entered(state())->share_analysis(other.state_.get());
 }
 
 void Solver::factorize(std::span<const Scalar> values, Scalar shift, Memory memory) {
   Entered(state())->factorize({values, shift, memory});
+}
+
+void Solver::set_signs(Indices signs) {
+  Entered(state())->set_signs(signs);
+}
+
+void Solver::factorize_shifted(std::span<const Scalar> values, Shifts shifts, Memory memory) {
+  Entered(state())->factorize({values, 0, memory}, shifts);
 }
 
 void Solver::refactorize(const SymmetricMatrix& a) {
@@ -93,6 +105,14 @@ std::vector<Scalar> Solver::pivots() {
 
 double Solver::logdet() const {
   return Entered(state())->logdet();
+}
+
+Inertia Solver::inertia() const {
+  return Entered(state())->inertia();
+}
+
+DenseMatrix Solver::null_space() {
+  return Entered(state())->null_space();
 }
 
 SmallestPivot Solver::smallest_pivot() const {

@@ -15,20 +15,27 @@ Traffic traffic_of_product(const RankPart& part) {
 }
 
 /// It works in the places of the rank's vector, as a solve does.
-class SpreadOperator final : public SymmetricOperator {
+class SpreadOperator final : public PatternOperator {
  public:
   SpreadOperator(const Communicator& communicator, const RankPart& part, Index rows, Scalar shift,
                  int threads)
-      : SymmetricOperator(communicator, rows, part.value_count, shift, threads),
+      : PatternOperator(communicator, rows, part.value_count, shift, threads),
         part_(part),
         values_(part.value_count, "this rank's values of A"),
         x_(part.vector_rows),
         sums_(part.vector_rows),
-        mover_(communicator, traffic_of_product(part), sizeof(DoubleDouble) / sizeof(Scalar)) {}
+        mover_(communicator, traffic_of_product(part), sizeof(DoubleDouble) / sizeof(Scalar)),
+        communicator_(communicator) {}
 
-  [[nodiscard]] Scalar* values() const { return values_.data(); }
+  void keep(std::span<const Scalar> given) override {
+    std::optional<Mover> mover;
+    communicator_.together([&] { mover.emplace(communicator_, part_.values.traffic(), 1); });
+    mover->forth(part_.values, {given.data()}, {values()}, 1);
+  }
 
  private:
+  [[nodiscard]] Scalar* values() const { return values_.data(); }
+
   void sum_rows(Term term, const Scalar* x, std::span<DoubleDouble> sums) override {
     if (term.kind != Term::Kind::diagonal) {
       mover_.forth(part_.vectors, {x}, {x_.data()}, 1);
@@ -58,6 +65,7 @@ class SpreadOperator final : public SymmetricOperator {
   std::vector<Scalar> x_;
   std::vector<DoubleDouble> sums_;
   Mover mover_;
+  const Communicator& communicator_;
 };
 
 }  // namespace
@@ -113,16 +121,14 @@ void SpreadPattern::check_finite(std::span<const Scalar> values) const {
        " is NaN or infinite");
 }
 
-std::unique_ptr<SymmetricOperator> SpreadPattern::with(const Values& values, int threads) const {
+std::unique_ptr<PatternOperator> SpreadPattern::with(const Values& values, int threads) const {
   const RankPart& part = analysis_.part;
   std::unique_ptr<SpreadOperator> matrix;
-  std::optional<Mover> mover;
   communicator_.together([&] {
     matrix = std::make_unique<SpreadOperator>(communicator_, part, analysis_.own.rows.size(),
                                               values.shift, threads);
-    mover.emplace(communicator_, part.values.traffic(), 1);
   });
-  mover->forth(part.values, {values.entries.data()}, {matrix->values()}, 1);
+  matrix->keep(values.entries);
   return matrix;
 }
 

@@ -18,8 +18,8 @@ class SpreadPattern final : public AnalysedPattern {
   [[nodiscard]] const Permutation& dictated() const override { return analysis_.dictated; }
   [[nodiscard]] std::vector<RowAndColumn> entries() const override;
   void check_finite(std::span<const Scalar> values) const override;
-  [[nodiscard]] std::unique_ptr<SymmetricOperator> with(const Values& values,
-                                                        int threads) const override;
+  [[nodiscard]] std::unique_ptr<PatternOperator> with(const Values& values,
+                                                      int threads) const override;
 
  private:
   const Communicator& communicator_;

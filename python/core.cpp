@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
 
@@ -40,13 +41,18 @@ BasicVectors<Item> vectors_in(const Matrix<Item>& matrix) {
 }
 
 void construct(SharedSolver* self, Ordering ordering, const Input<Index>& permutation, int threads,
-               Accel accel, OrderingEffort effort) {
+               Accel accel, OrderingEffort effort, MatrixType matrix_type, int most_refinements,
+               double accuracy, double null_tolerance) {
   new (self)
       SharedSolver({.threads = threads,
                     .ordering = ordering,
                     .permutation = {permutation.data(), permutation.data() + permutation.size()},
                     .accel = accel,
-                    .ordering_effort = effort});
+                    .ordering_effort = effort,
+                    .matrix_type = matrix_type,
+                    .most_refinements = most_refinements,
+                    .accuracy = accuracy,
+                    .null_tolerance = null_tolerance});
 }
 
 /// It makes use of any earlier analysis.
@@ -60,10 +66,17 @@ void analyse(SharedSolver& self, const Input<Integer>& starts, const Input<Integ
   self.change(work, is_main_thread);
 }
 
+void set_signs(SharedSolver& self, const Input<std::int64_t>& signs) {
+  self.change([&](Solver& solver) { solver.set_signs(std::span(signs.data(), signs.size())); },
+              false);
+}
+
+/// With a second shift, the first is that of the positive rows.
 nb::tuple factorize(SharedSolver& self, const Input<Scalar>& values, Scalar shift,
-                    bool is_main_thread) {
+                    bool is_main_thread, std::optional<Scalar> second) {
   const auto work = [&](Solver& solver) {
-    solver.factorize({values.data(), values.size()}, shift);
+    const std::span given(values.data(), values.size());
+    second ? solver.factorize_shifted(given, {shift, *second}) : solver.factorize(given, shift);
     return solver.smallest_pivot();
   };
   const SmallestPivot pivot = self.change(work, is_main_thread);
@@ -99,6 +112,16 @@ nb::tuple export_l(SharedSolver& self) {
                         to_numpy(std::move(l.column_start)));
 }
 
+nb::tuple inertia(SharedSolver& self) {
+  const Inertia own = self.read(std::mem_fn(&Solver::inertia));
+  return nb::make_tuple(own.positive, own.negative, own.zero);
+}
+
+nb::tuple null_space(SharedSolver& self) {
+  DenseMatrix basis = self.read(std::mem_fn(&Solver::null_space));
+  return nb::make_tuple(to_numpy(std::move(basis.values)), basis.columns);
+}
+
 nb::dict statistics(SharedSolver& self) {
   const Statistics own = self.read(std::mem_fn(&Solver::statistics));
   nb::dict result;
@@ -115,6 +138,8 @@ nb::dict statistics(SharedSolver& self) {
   result["smallest_pivot_ratio"] = own.smallest_pivot.ratio;
   result["nearly_singular"] = own.smallest_pivot.nearly_singular;
   result["asymmetry"] = own.asymmetry;
+  result["regularized_pivots"] = own.inertia.regularized;
+  result["inertia_may_differ"] = own.inertia.may_differ;
   return result;
 }
 
@@ -133,7 +158,12 @@ void define_enums(nb::module_& module) {
       .value("bad_input", ErrorKind::bad_input)
       .value("not_positive_definite", ErrorKind::not_positive_definite)
       .value("resource", ErrorKind::resource)
-      .value("other", ErrorKind::other);
+      .value("other", ErrorKind::other)
+      .value("inaccurate", ErrorKind::inaccurate);
+  nb::enum_<MatrixType>(module, "MatrixType")
+      .value("spd", MatrixType::spd)
+      .value("indefinite", MatrixType::indefinite)
+      .value("semidefinite", MatrixType::semidefinite);
   nb::enum_<Ordering>(module, "Ordering")
       .value("default", Ordering::automatic)
       .value("nd", Ordering::nd)
@@ -161,7 +191,8 @@ void define_enums(nb::module_& module) {
       .value("L", System::l)
       .value("Lt", System::l_transposed)
       .value("P", System::p)
-      .value("Pt", System::p_transposed);
+      .value("Pt", System::p_transposed)
+      .value("D", System::d);
 }
 
 void define(nb::module_& module) {
@@ -174,7 +205,8 @@ void define(nb::module_& module) {
       .def("analyse", analyse<std::int64_t>)
       .def("analyse", analyse<std::int32_t>)
       .def("sibling", &SharedSolver::sibling)
-      .def("factorize", factorize)
+      .def("set_signs", set_signs)
+      .def("factorize", factorize, nb::arg(), nb::arg(), nb::arg(), nb::arg("second") = nb::none())
       .def("solve", solve)
       .def("refine", refine)
       .def("condition", condition)
@@ -185,6 +217,8 @@ void define(nb::module_& module) {
           "permutation",
           [](SharedSolver& self) { return to_numpy(self.read(std::mem_fn(&Solver::permutation))); })
       .def("logdet", [](SharedSolver& self) { return self.read(std::mem_fn(&Solver::logdet)); })
+      .def("inertia", inertia)
+      .def("null_space", null_space)
       .def("statistics", statistics);
 }
 

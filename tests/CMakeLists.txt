@@ -12,7 +12,8 @@ set_source_files_properties(support/reference.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-sanitize=address,undefined" SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(test_support OBJECT support/callers_arrays.cpp support/file_forms.cpp
-  support/hard_problems.cpp support/made_trees.cpp support/problems.cpp support/reference.cpp)
+  support/hard_problems.cpp support/made_trees.cpp support/problems.cpp support/reference.cpp
+  support/signed_problems.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC cholfact cholfact_internals cholfact_generators GTest::gtest_main
   LAPACK::LAPACK ZLIB::ZLIB)
@@ -24,7 +25,7 @@ set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_m
 # What the solver promises on every back end. Three of the programs below run it.
 add_library(solver_tests OBJECT
   solver/arrays_test.cpp solver/hard_cases_test.cpp solver/larger_program_test.cpp
-  solver/profile_test.cpp solver/shared_analysis_test.cpp solver/solver_test.cpp)
+  solver/profile_test.cpp solver/shared_analysis_test.cpp solver/signed_test.cpp solver/solver_test.cpp)
 target_link_libraries(solver_tests PRIVATE test_support)
 
 function(add_test_program name)
@@ -138,6 +139,7 @@ add_python_test(linking ${programs} stand_in_shared)
 add_python_test(python ${programs} stand_in_shared cholfact_python)
 add_python_test(ranks ${programs} stand_in_shared)
 add_python_test(reference_files ${programs})
+add_python_test(signed ${programs} cholfact_python)
 add_python_test(studies ${programs} stand_in_shared ${benchmarks} ${studies})
 
 # The longest start first.

@@ -20,6 +20,8 @@ template <>
 inline constexpr std::size_t least_size<accel_pivots> = offsetof(accel_pivots, shift);
 template <>
 inline constexpr std::size_t least_size<accel_tree> = offsetof(accel_tree, boundary);
+template <>
+inline constexpr std::size_t least_size<accel_values> = offsetof(accel_values, rule);
 
 template <class Struct>
 void require_sized(const Struct* given) {
@@ -52,6 +54,21 @@ inline void fill_pivots(accel_pivots* target, const accel_pivots& result) {
     return;
   target->smallest_ratio = result.smallest_ratio;
   target->smallest_column = result.smallest_column;
+  if (target->size < offsetof(accel_pivots, replaced) + sizeof result.replaced) return;
+  target->negative = result.negative;
+  target->replaced = result.replaced;
+}
+
+/// For a tree of this form, with so many rows and values.
+inline void check_values(const accel_values& values, std::int64_t form, std::int64_t n,
+                         std::int64_t count) {
+  require(values.entries != nullptr || count == 0, "the values are null");
+  require((values.rule == nullptr) == (form == ACCEL_UNSIGNED),
+          "a signed plan needs a rule, and no other takes one");
+  require(form != ACCEL_SIGNED || values.guides != nullptr || n == 0, "the guides are null");
+  require(form != ACCEL_SIGNED_WITH_ROWS || values.signs != nullptr ||
+              (values.rule->positive_shift == 0 && values.rule->negative_shift == 0),
+          "the rule's shifts need signs");
 }
 
 /// Refuses the options of an ABI version that is later than this library's.
@@ -72,6 +89,17 @@ inline bool check_copy(const accel_matrix* from, const accel_matrix* to) {
               std::min(from->stride, to->stride) >= from->rows,
           "a matrix is null, or its stride is too short");
   return true;
+}
+
+/// The same for accel_correct, and a plan of this form with n rows.
+inline bool check_correction(const accel_matrix* b, const accel_matrix* x, const accel_matrix* r,
+                             const accel_misfit* misfits, std::int64_t form, std::int64_t n) {
+  require(form == ACCEL_SIGNED_WITH_ROWS, "the plan has no rows");
+  const bool has_any = check_copy(b, x);
+  check_copy(b, r);
+  require(b->rows == n && (misfits != nullptr || b->columns == 0),
+          "the vectors need n rows, and misfits");
+  return has_any;
 }
 
 }  // namespace accel

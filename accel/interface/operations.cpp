@@ -25,6 +25,12 @@ bool has_valid_operands(const accel_operation& op) {
       return op.c.data != nullptr && op.a.data != nullptr;
     case ACCEL_CHOLESKY:
       return is_whole && is_paired(op.c) && op.rows == op.columns;
+    case ACCEL_FACTOR_SIGNED:
+      return is_whole && is_paired(op.c) && op.rows == op.columns && is_plain(op.a) &&
+             is_plain(op.b);
+    case ACCEL_SIGN_COLUMNS:
+    case ACCEL_SIGN_ROWS:
+      return op.c.data != nullptr && op.tops == nullptr && is_plain(op.a);
     case ACCEL_SOLVE_RIGHT:
       return is_whole && is_paired(op.c) && is_paired(op.a);
     case ACCEL_SUBTRACT_OUTER:

@@ -1,9 +1,15 @@
 #pragma once
 
 #include "kernels/kernels.hpp"
-#include "kernels/primitives.cuh"
+#include "kernels/shared_cholesky.cuh"
 
 namespace accel {
+
+/// For the pivots from this column of L on.
+template <bool Signed>
+__device__ inline Pivoting pivoting_from(const DeviceTree& tree, int column) {
+  return Signed ? Pivoting{tree.rule, tree.guides + column} : Pivoting{};
+}
 
 /// The whole block adds the entries of A in a bucket. No two of them share a place.
 __device__ inline void add_entries(const DeviceTree& tree, Offset bucket, SharedMatrix target) {

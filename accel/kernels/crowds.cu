@@ -2,6 +2,7 @@
 // column one after another, with a lane for each of their rows.
 
 #include "kernels/launch.cuh"
+#include "kernels/long_sum.cuh"
 #include "kernels/stopwatch.cuh"
 
 namespace accel {
@@ -12,21 +13,6 @@ constexpr int block_warps = 4;
 /// The children, or the parts, whose loads a lane starts together.
 constexpr int batch = 8;
 
-/// A sum that keeps what its additions round away, so that its error does not grow with the crowd:
-/// T. Ogita, S. M. Rump and S. Oishi, "Accurate sum and dot product", SIAM J. Sci. Comput. 26
-/// (2005).
-struct alignas(16) LongSum {
-  Scalar sum;
-  Scalar lost;
-
-  __device__ void add(Scalar term) {
-    const Scalar next = sum + term;
-    const Scalar taken = next - sum;
-    *this = {next, lost + ((sum - (next - taken)) + (term - taken))};
-  }
-  [[nodiscard]] __device__ Scalar value() const { return sum + lost; }
-};
-
 /// Some rows of one column of a child's update matrix. For a folded child, they are rows of its
 /// panel instead, which the row at `factors` multiplies.
 struct alignas(16) Piece {
@@ -34,7 +20,9 @@ struct alignas(16) Piece {
   const int* positions;
   int count;
   int stride;
-  int folded_width;
+  short folded_width;
+  /// A bit for each of its pivots.
+  unsigned short is_negative;
   int factors;
 
   /// The value in a row is minus the sum over p of these pairs' products.
@@ -43,6 +31,7 @@ struct alignas(16) Piece {
     return {row < count && p < max(folded_width, 1) ? __ldg(column + row) : 0,
             row < count && p < folded_width ? __ldg(column + factors) : -1};
   }
+  [[nodiscard]] __device__ Scalar sign(int p) const { return (is_negative >> p & 1) != 0 ? -1 : 1; }
 
   __device__ void skip(int rows) {
     values += rows;
@@ -61,6 +50,7 @@ __device__ int first_from(const int* positions, Span some, int position) {
   return some.begin;
 }
 
+template <bool Signed>
 __device__ Piece piece_of(const DeviceTree& tree, Term term, const ColumnSum& task) {
   const Child child = tree.children[term.child];
   const int* const positions = tree.parent_positions + child.rows;
@@ -69,11 +59,17 @@ __device__ Piece piece_of(const DeviceTree& tree, Term term, const ColumnSum& ta
     rows.end = first_from(positions, rows, task.rows.end);
   if (task.rows.begin > task.column) rows.begin = first_from(positions, rows, task.rows.begin);
   const Offset column = child.update.column(child.folded_width == 0 ? term.row : 0);
+  unsigned is_negative = 0;
+  for (int p = 0; Signed && p < child.folded_width; ++p) {
+    const Offset diagonal = column - child.update.drop + p * (Offset{child.update.stride} + 1);
+    is_negative |= tree.arena[diagonal] < 0 ? 1U << p : 0;
+  }
   return {tree.arena + column + rows.begin,
           positions + rows.begin,
           rows.size(),
           child.update.stride,
-          child.folded_width,
+          static_cast<short>(child.folded_width),
+          static_cast<unsigned short>(is_negative),
           term.row - rows.begin};
 }
 
@@ -85,6 +81,7 @@ struct SharedStorage {
 };
 
 /// Adds the first 32 rows of some pieces. `sums` starts at `first_row`.
+template <bool Signed>
 __device__ void add_batch(const Piece* pieces, int widest, LongSum* sums, int first_row) {
   int rows[batch];
   Scalar values[batch] = {};
@@ -97,7 +94,10 @@ __device__ void add_batch(const Piece* pieces, int widest, LongSum* sums, int fi
 #pragma unroll
     for (int b = 0; b < batch; ++b) pairs[b] = pieces[b].pair(lane(), p);
 #pragma unroll
-    for (int b = 0; b < batch; ++b) values[b] -= pairs[b].x * pairs[b].y;
+    for (int b = 0; b < batch; ++b) {
+      values[b] -=
+          pairs[b].x * (Signed ? times_sign_of(pieces[b].sign(p), pairs[b].y) : pairs[b].y);
+    }
   }
 #pragma unroll
   for (int b = 0; b < batch; ++b) {
@@ -106,11 +106,12 @@ __device__ void add_batch(const Piece* pieces, int widest, LongSum* sums, int fi
   }
 }
 
+template <bool Signed>
 __device__ void add_terms(const DeviceTree& tree, const ColumnSum& task, SharedStorage& storage) {
   for (int first = 0; first < task.terms.count; first += warp_size) {
     Piece own{};
     if (first + lane() < task.terms.count) {
-      own = piece_of(tree, tree.terms[task.terms.first + first + lane()], task);
+      own = piece_of<Signed>(tree, tree.terms[task.terms.first + first + lane()], task);
     }
     const int widest = __reduce_max_sync(whole_warp, max(own.folded_width, 1));
     // NOLINTNEXTLINE(bugprone-infinite-loop): each turn declares `left` anew
@@ -121,7 +122,7 @@ __device__ void add_terms(const DeviceTree& tree, const ColumnSum& task, SharedS
           own;
       __syncwarp();
       for (int b = 0; b < __popc(left); b += batch) {
-        add_batch(storage.pieces + b, widest, storage.sums, task.rows.begin);
+        add_batch<Signed>(storage.pieces + b, widest, storage.sums, task.rows.begin);
       }
     }
   }
@@ -149,6 +150,7 @@ __device__ bool join_parts(const DeviceTree& tree, const ColumnSum& task, LongSu
   return true;
 }
 
+template <bool Signed>
 __global__ void __launch_bounds__(block_warps* warp_size, 5)
     sum_crowds(const __grid_constant__ DeviceTree tree, SumCrowds step, WaveClock* clock) {
   __shared__ SharedStorage storages[block_warps];
@@ -158,7 +160,7 @@ __global__ void __launch_bounds__(block_warps* warp_size, 5)
   const ColumnSum task = tree.column_sums[step.tasks.first + number];
   SharedStorage& storage = storages[warp()];
   for (int i = lane(); i < task.rows.size(); i += warp_size) storage.sums[i] = {};
-  add_terms(tree, task, storage);
+  add_terms<Signed>(tree, task, storage);
   if (task.parts == 1 || join_parts(tree, task, storage.sums)) {
     const Front front = tree.fronts[task.front];
     for (int i = lane(); i < task.rows.size(); i += warp_size) {
@@ -171,12 +173,13 @@ __global__ void __launch_bounds__(block_warps* warp_size, 5)
 }  // namespace
 
 cudaError_t prepare_crowds() {
-  return grant_shared(sum_crowds, 0);
+  return grant_shared(sum_crowds<false>, 0);
 }
 
 Launch launch_of(const SumCrowds& step, const DeviceTree& tree, WaveClock* clock) {
   const Grid grid{divide_up(step.tasks.count, block_warps), block_warps * warp_size, 0};
-  return {sum_crowds, grid, false, tree, step, clock};
+  return {
+      tree.rule != nullptr ? sum_crowds<true> : sum_crowds<false>, grid, false, tree, step, clock};
 }
 
 }  // namespace accel

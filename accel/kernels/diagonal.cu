@@ -8,27 +8,36 @@ namespace {
 
 constexpr int block_size = 256;
 
+__device__ DiagonalSummary summary_of(const DeviceTree& tree, Scalar shift, int j) {
+  const Scalar l_jj = tree.diagonal[j];
+  if (tree.rule == nullptr) {
+    const Offset source = tree.diagonal_sources[j];
+    const Scalar a_jj = (source < 0 ? 0 : tree.values[source]) + shift;
+    const double term = log(l_jj);
+    return {term, l_jj * l_jj / a_jj, j, isfinite(term) ? tree.n : j, 0, 0};
+  }
+  const double term = log(fabs(l_jj));
+  const int is_replaced = accel_is_replaced(l_jj);
+  const double ratio = is_replaced != 0 ? HUGE_VAL : l_jj * l_jj / fabs(tree.guides[j]);
+  return {term, ratio, j, isfinite(term) ? tree.n : j, l_jj < 0 ? 1 : 0, is_replaced};
+}
+
 /// The shares and the order of each sum are fixed, so the log-determinant repeats exactly.
 __global__ void summarize_diagonal(DeviceTree tree, DiagonalSummary* summaries) {
   __shared__ DiagonalSummary of_warps[block_size / warp_size];
   const Scalar shift = *tree.shift;
-  DiagonalSummary own{0, HUGE_VAL, -1, tree.n};
+  DiagonalSummary own{0, HUGE_VAL, -1, tree.n, 0, 0};
 #pragma unroll 4
   for (Offset j = blockIdx.x * block_size + thread(); j < tree.n;
        j += Offset{summary_count} * block_size) {
-    const Offset source = tree.diagonal_sources[j];
-    const Scalar a_jj = (source < 0 ? 0 : tree.values[source]) + shift;
-    const Scalar l_jj = tree.diagonal[j];
-    const double term = log(l_jj);
-    const auto column = static_cast<int>(j);
-    own.add({term, l_jj * l_jj / a_jj, column, isfinite(term) ? tree.n : column});
+    own.add(summary_of(tree, shift, static_cast<int>(j)));
   }
   for (int distance = warp_size / 2; distance > 0; distance /= 2) {
     const auto across = [distance](auto value) {
       return __shfl_xor_sync(whole_warp, value, distance);
     };
     own.add({across(own.log_sum), across(own.smallest_ratio), across(own.smallest_column),
-             across(own.first_bad)});
+             across(own.first_bad), across(own.negative), across(own.replaced)});
   }
   if (lane() == 0) of_warps[warp()] = own;
   __syncthreads();

@@ -75,7 +75,7 @@ class FrontVectors {
     return place.first[column(0) * place.stride];
   }
 
-  /// Reads consecutive rows of a tile: b going forward, and y going back.
+  /// Reads consecutive rows of a tile: b going forward, and S y going back.
   template <Direction direction, int Count>
   __device__ void load_given(int tile, int first_row, const int (&outer_rows)[Count],
                              Row (&rows)[Count]) const {
@@ -85,9 +85,12 @@ class FrontVectors {
       const int pivot = front_.first_column + front_.span(tile).begin + first_row + i;
       const Scalar* const first = forward ? vectors_.outer + outer_rows[i] : vectors_.y + pivot;
       const Offset stride = forward ? tree_.n : y_stride();
+      const bool is_signed = !forward && tree_.rule != nullptr && outer_rows[i] >= 0;
+      const Scalar sign = is_signed ? tree_.diagonal[pivot] : 1;
 #pragma unroll
       for (int c = 0; c < Columns; ++c) {
-        rows[i][c] = outer_rows[i] >= 0 && has(c) ? first[column(c) * stride] : 0;
+        rows[i][c] =
+            times_sign_of(sign, outer_rows[i] >= 0 && has(c) ? first[column(c) * stride] : 0);
       }
     }
   }

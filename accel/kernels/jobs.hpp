@@ -1,10 +1,21 @@
 #pragma once
 
+#include "accel/pivots.h"
 #include "dense/job.hpp"
 #include "runtime/launch.hpp"
 
 // The kernel of the dense routines.
 namespace accel {
+
+/// What a job needs besides in a signed factorization, from the first of its pivots on.
+struct JobSigns {
+  const accel_pivot_rule* rule;
+  const Scalar* guides;
+  /// In the matrix of the job's `a`.
+  const Scalar* diagonal;
+};
+
+cudaError_t prepare_signed_jobs();
 
 /// How the current device runs jobs.
 struct JobKernel {
@@ -17,6 +28,7 @@ struct JobKernel {
   cudaError_t prepare();
 
   Launch launch_of(const Job& job, int blocks) const;
+  Launch launch_of(const Job& job, const JobSigns& signs, int blocks) const;
   /// Runs whatever job the place in device memory holds by then.
   Launch launch_of(const Job* place, int blocks) const;
 };

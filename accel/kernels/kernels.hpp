@@ -1,5 +1,6 @@
 #pragma once
 
+#include "accel/accel.h"
 #include "plan/steps.hpp"
 #include "runtime/launch.hpp"
 
@@ -15,6 +16,17 @@ constexpr int work_kinds = 5;
 struct WaveClock {
   static constexpr int stripes = 8;
   unsigned long long ticks[stripes][16];
+};
+
+/// A by rows, as MatrixRows has it.
+struct DeviceRows {
+  const Offset* start;
+  const RowEntry* entries;
+  const int* long_rows;
+  int long_count;
+  /// For each row, the sign that is expected or 0, and its 1-norm.
+  std::int8_t* signs;
+  Scalar* norms;
 };
 
 /// A planned tree in device memory. The tables are those of Tables, Schedule and accel_tree.
@@ -38,6 +50,9 @@ struct DeviceTree {
   Scalar* shift;
   /// The diagonal of L. A pivot that is not positive and finite leaves NaN or infinity here.
   Scalar* diagonal;
+  /// Null unless the plan is signed. There is a guide for each column.
+  accel_pivot_rule* rule;
+  Scalar* guides;
   /// For each row of tiles, those of the panel that are done. Starts at zero.
   int* progress;
   /// For each FactorTiles step, the tasks that are taken. Starts at zero.
@@ -81,9 +96,13 @@ struct DiagonalSummary {
   int smallest_column;
   /// n if no pivot is bad.
   int first_bad;
+  int negative;
+  int replaced;
 
   ACCEL_SHARED void add(const DiagonalSummary& other) {
     log_sum += other.log_sum;
+    negative += other.negative;
+    replaced += other.replaced;
     if (other.first_bad < first_bad) first_bad = other.first_bad;
     if (other.smallest_ratio < smallest_ratio ||
         (other.smallest_ratio == smallest_ratio && other.smallest_column < smallest_column)) {
@@ -102,6 +121,9 @@ cudaError_t prepare_small_fronts();
 cudaError_t prepare_tiles();
 cudaError_t prepare_warp_sweeps();
 cudaError_t prepare_block_sweeps();
+/// Signed plans need these too.
+cudaError_t prepare_signed_small_fronts();
+cudaError_t prepare_signed_tiles();
 
 /// The clock is null unless the factorization is profiled.
 Launch launch_of(const FactorLeaves& step, const DeviceTree& tree, WaveClock* clock);
@@ -119,6 +141,20 @@ Launch launch_of(const SweepLeaves& step, const DeviceTree& tree, const DeviceVe
 
 void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
                                cudaStream_t stream);
+
+/// Sets the tree's guides to these, which go by the caller's rows.
+void launch_take_guides(const DeviceTree& tree, const Scalar* by_row, cudaStream_t stream);
+
+/// Sets them as accel_values says. `has_zero` is scratch that starts at 0.
+void launch_find_guides(const DeviceTree& tree, const DeviceRows& rows, int* has_zero,
+                        cudaStream_t stream);
+
+void launch_find_norms(const DeviceTree& tree, const DeviceRows& rows, cudaStream_t stream);
+
+/// As accel_correct, once the rows have their norms. The misfits must start at 0.
+void launch_correct(const DeviceTree& tree, const DeviceRows& rows, const accel_matrix& b,
+                    const accel_matrix& x, const accel_matrix& r, bool is_first,
+                    accel_misfit* misfits, cudaStream_t stream);
 
 /// Sets *finite to 0 if the vectors, which are not empty, have a NaN or an infinity.
 void launch_search_vectors(const Scalar* vectors, int rows, Offset columns, Offset stride,

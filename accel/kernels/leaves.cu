@@ -1,6 +1,7 @@
 // The factorization and the sweeps of folded fronts. There may be millions, with a few entries
 // each, so a front gets only a *team* of eight lanes, and works where its panel lies.
 
+#include "kernels/assembly.cuh"
 #include "kernels/front_vectors.cuh"
 #include "kernels/launch.cuh"
 #include "kernels/shared_cholesky.cuh"
@@ -51,6 +52,7 @@ __device__ void assemble(const DeviceTree& tree, const Front& front, SharedMatri
   __syncwarp();
 }
 
+template <bool Signed>
 __global__ void __launch_bounds__(block_threads, 4)
     factor_leaves(const __grid_constant__ DeviceTree tree, FactorLeaves step, WaveClock* clock) {
   Stopwatch stopwatch(clock, warps());
@@ -60,6 +62,10 @@ __global__ void __launch_bounds__(block_threads, 4)
   stopwatch.lap(Work::assembly);
 
   Scalar x[micro_panel_width] = {};
+  const auto solve = [&](int row) {
+    solve_micro_panel_row<Signed>(l, 0, front.width, row, x,
+                                  pivoting_from<Signed>(tree, front.first_column));
+  };
   const auto store = [&](int row) {
 #pragma unroll
     for (int j = 0; j < micro_panel_width; ++j) {
@@ -67,10 +73,10 @@ __global__ void __launch_bounds__(block_threads, 4)
     }
   };
   for (int i = member(); i < front.below; i += team_size) {
-    solve_micro_panel_row(l, 0, front.width, front.below_row + i, x);
+    solve(front.below_row + i);
     store(front.below_row + i);
   }
-  if (member() < front.width) solve_micro_panel_row(l, 0, front.width, member(), x);
+  if (member() < front.width) solve(member());
   // The diagonal block may be overwritten only once every lane has read it.
   __syncwarp();
   if (member() < front.width) {
@@ -168,12 +174,17 @@ Grid grid_for(Offset teams) {
 }  // namespace
 
 cudaError_t prepare_leaves() {
-  const cudaError_t status = grant_shared(factor_leaves, 0);
+  const cudaError_t status = grant_shared(factor_leaves<false>, 0);
   return status != cudaSuccess ? status : grant_shared(sweep_leaves, 0);
 }
 
 Launch launch_of(const FactorLeaves& step, const DeviceTree& tree, WaveClock* clock) {
-  return {factor_leaves, grid_for(step.tasks.count), false, tree, step, clock};
+  return {tree.rule != nullptr ? factor_leaves<true> : factor_leaves<false>,
+          grid_for(step.tasks.count),
+          false,
+          tree,
+          step,
+          clock};
 }
 
 Launch launch_of(const SweepLeaves& step, const DeviceTree& tree, const DeviceVectors& vectors) {

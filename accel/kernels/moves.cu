@@ -1,5 +1,5 @@
-// Clears, copies and adds entries through lists of rows and columns: the extend-add of shared
-// fronts and the packing of their messages.
+// Clears, copies, adds and signs entries through lists of rows and columns: the extend-add of
+// shared fronts and the packing of their messages.
 
 #include "kernels/kernels.hpp"
 #include "kernels/operations.hpp"
@@ -27,7 +27,8 @@ __global__ void __launch_bounds__(move_threads) move(const __grid_constant__ acc
   const Offset j = blockIdx.x / blocks_per_column;
   const Offset first = blockIdx.x % blocks_per_column * rows_per_block + thread();
   const Offset top = op.tops != nullptr ? op.tops[j] - op.first_row : 0;
-  const Scalar* const from = kind == ACCEL_CLEAR ? nullptr : column_of(op.a, j);
+  constexpr bool reads = kind == ACCEL_ASSIGN || kind == ACCEL_ADD;
+  const Scalar* const from = reads ? column_of(op.a, j) : nullptr;
   Scalar* const to = column_of(op.c, j);
 
   Scalar* places[rows_per_thread] = {};
@@ -37,8 +38,11 @@ __global__ void __launch_bounds__(move_threads) move(const __grid_constant__ acc
     const Offset i = first + Offset{r} * move_threads;
     if (i < top || i >= op.rows) continue;
     places[r] = to + row_of(op.c, i);
-    if constexpr (kind != ACCEL_CLEAR) values[r] = from[row_of(op.a, i)];
+    if constexpr (reads) values[r] = from[row_of(op.a, i)];
     if constexpr (kind == ACCEL_ADD) values[r] += *places[r];
+    if constexpr (kind == ACCEL_SIGN_COLUMNS || kind == ACCEL_SIGN_ROWS) {
+      values[r] = times_sign_of(*column_of(op.a, kind == ACCEL_SIGN_ROWS ? i : j), *places[r]);
+    }
   }
 #pragma unroll
   for (int r = 0; r < rows_per_thread; ++r) {
@@ -62,9 +66,11 @@ void launch_add_root_update(const DeviceTree& tree, const DeviceVectors& vectors
 }
 
 Launch launch_move(const accel_operation& op) {
-  const auto kernel = op.kind == ACCEL_CLEAR    ? move<ACCEL_CLEAR>
-                      : op.kind == ACCEL_ASSIGN ? move<ACCEL_ASSIGN>
-                                                : move<ACCEL_ADD>;
+  const auto kernel = op.kind == ACCEL_CLEAR       ? move<ACCEL_CLEAR>
+                      : op.kind == ACCEL_ASSIGN    ? move<ACCEL_ASSIGN>
+                      : op.kind == ACCEL_ADD       ? move<ACCEL_ADD>
+                      : op.kind == ACCEL_SIGN_ROWS ? move<ACCEL_SIGN_ROWS>
+                                                   : move<ACCEL_SIGN_COLUMNS>;
   const auto blocks = static_cast<int>(divide_up(op.rows, rows_per_block) * op.columns);
   return {kernel, {blocks, move_threads, 0}, false, op};
 }

@@ -6,7 +6,7 @@
 // The kernels of a queue's operations, which must change something.
 namespace accel {
 
-/// For ACCEL_CLEAR, ACCEL_ASSIGN and ACCEL_ADD.
+/// For ACCEL_CLEAR, ACCEL_ASSIGN, ACCEL_ADD, and the two that sign.
 Launch launch_move(const accel_operation& op);
 
 /// Loads the kernel of ACCEL_SUBTRACT_OUTER, and grants it its shared memory.

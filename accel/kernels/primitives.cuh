@@ -48,6 +48,13 @@ __device__ inline Scalar warp_sum(Scalar value) {
   return value;
 }
 
+/// The value times the sign of another. It takes one integer instruction.
+__device__ inline Scalar times_sign_of(Scalar other, Scalar value) {
+  constexpr unsigned sign_bit = 1U << 31;
+  const auto high = static_cast<int>(__double2hiint(value) ^ (__double2hiint(other) & sign_bit));
+  return __hiloint2double(high, __double2loint(value));
+}
+
 /// The shared memory whose size the launch gave. Copies into it are slower unless it starts at a
 /// line, wherever the kernel's own variables end.
 __device__ inline Scalar* shared_scalars() {

@@ -62,6 +62,7 @@ __device__ void store(const DeviceTree& tree, const Front& front, SharedMatrix a
 }
 
 /// A block assembles one front in shared memory, factors it, and writes it out.
+template <bool Signed>
 __global__ void __launch_bounds__(most_threads, 2)
     factor_small(const __grid_constant__ DeviceTree tree, FactorSmall step, WaveClock* clock) {
   Stopwatch stopwatch(clock, warps());
@@ -87,8 +88,10 @@ __global__ void __launch_bounds__(most_threads, 2)
   }
   stopwatch.lap(Work::assembly);
 
-  eliminate_in_shared(a, front.height(), front.width, tree.diagonal + front.first_column,
-                      [&](bool solved) { stopwatch.lap(solved ? Work::potrf : Work::update); });
+  eliminate_in_shared<Signed>(a, front.height(), front.width, tree.diagonal + front.first_column,
+                              pivoting_from<Signed>(tree, front.first_column), [&](bool solved) {
+                                stopwatch.lap(solved ? Work::potrf : Work::update);
+                              });
   store(tree, front, a);
   stopwatch.lap(Work::assembly);
 }
@@ -96,14 +99,23 @@ __global__ void __launch_bounds__(most_threads, 2)
 }  // namespace
 
 cudaError_t prepare_small_fronts() {
-  return grant_shared(factor_small, shared_bytes_for(tallest_small_front));
+  return grant_shared(factor_small<false>, shared_bytes_for(tallest_small_front));
+}
+
+cudaError_t prepare_signed_small_fronts() {
+  return grant_shared(factor_small<true>, shared_bytes_for(tallest_small_front));
 }
 
 Launch launch_of(const FactorSmall& step, const DeviceTree& tree, WaveClock* clock) {
   // The less shared memory a block takes, the more blocks share a multiprocessor's registers.
   const int block = step.height <= 32 ? 32 : step.height <= 48 ? 64 : step.height <= 64 ? 128 : 256;
   const int bytes = shared_bytes_for(step.height);
-  return {factor_small, {step.tasks.count, block, bytes}, false, tree, step, clock};
+  return {tree.rule != nullptr ? factor_small<true> : factor_small<false>,
+          {step.tasks.count, block, bytes},
+          false,
+          tree,
+          step,
+          clock};
 }
 
 }  // namespace accel

@@ -13,18 +13,24 @@ struct PanelRows {
   int drop;
 };
 
+/// For a signed product, numbers with the signs of the operands' columns.
+struct Signs {
+  const Scalar* data;
+  int stride;
+};
+
 /// Whether PanelRows can be copied in pairs: they start at an even offset, and zeros pad an odd
 /// count.
 enum class Rows { paired, any };
 
 /// Products for `Tiles` tiles that share their columns. The operands pass through shared memory in
 /// a pipeline of slices.
-template <int Tiles>
+template <int Tiles, bool Signed = false>
 class TileProduct {
   static constexpr int slice_depth = 16;
   /// A fourth would not fit the shared memory of compute capability 8.6.
   static constexpr int stages = 3;
-  /// The padding keeps the loads of fragments free of bank conflicts.
+  /// The padding keeps the loads of fragments free of bank conflicts. It also holds the signs.
   static constexpr int slice_stride = tile_size + 4;
   static constexpr int slice_size = slice_depth * slice_stride;
   static constexpr int operand_count = Tiles + 1;
@@ -41,7 +47,7 @@ class TileProduct {
   template <Rows rows, class Pause>
   __device__ static void subtract(RegisterTile (&tiles)[Tiles],
                                   PanelRows (&operands)[operand_count], int depth,
-                                  const Pause& pause) {
+                                  const Pause& pause, Signs signs = {}) {
     int copied = 0;
     const auto copy = [&](int stage, int part) {
 #pragma unroll
@@ -51,6 +57,11 @@ class TileProduct {
         copy_column<rows>(operands[t], k, depth - copied, slice(stage, t));
       }
       if (part < copies - 1) return;
+      if (Signed && thread() < slice_depth) {
+        const int k = copied + thread();
+        copy_async<1>(&slice(stage, 0)(tile_size, thread()), signs.data + Offset{k} * signs.stride,
+                      k < depth ? 1 : 0);
+      }
       commit_copies();
       copied += slice_depth;
 #pragma unroll
@@ -148,6 +159,9 @@ class TileProduct {
 #pragma unroll
       for (int i = 0; i < 2 * fours; ++i) {
         left.of[t][i] = slice(stage, t)(RegisterTile::row(i % 2), inner(step, i / 2));
+        if (Signed)
+          left.of[t][i] =
+              times_sign_of(slice(stage, 0)(tile_size, inner(step, i / 2)), left.of[t][i]);
       }
     }
     return left;

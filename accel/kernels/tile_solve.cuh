@@ -61,4 +61,14 @@ __device__ inline void substitute_rows(RegisterTile (&x)[Tiles], SharedMatrix l,
   }
 }
 
+/// Follows that in a signed factorization, whose rows are x M^-T S.
+template <int Tiles>
+__device__ inline void sign_columns(RegisterTile (&x)[Tiles], SharedMatrix l) {
+#pragma unroll
+  for (RegisterTile& tile : x) {
+    tile.for_each(
+        [&](Scalar& value, int /*i*/, int j) { value = times_sign_of(l(j, tile_size), value); });
+  }
+}
+
 }  // namespace accel

@@ -13,7 +13,7 @@ namespace accel {
 namespace {
 
 /// The work on a task of `Tiles` tiles.
-template <int Tiles>
+template <int Tiles, bool Signed>
 class TileTask {
  public:
   __device__ TileTask(const DeviceTree& tree, const Front& front, Task task, Stopwatch& stopwatch)
@@ -98,7 +98,9 @@ class TileTask {
                        span.size(), front_.panel.stride_at(first), front_.panel.drop};
       }
       const int depth = min(strips.begin * tile_size, front_.width) - first;
-      TileProduct<Tiles>::template subtract<Rows::paired>(tiles_, operands, depth, [] {});
+      const Signs signs{tree_.diagonal + front_.first_column + first, 1};
+      TileProduct<Tiles, Signed>::template subtract<Rows::paired>(
+          tiles_, operands, depth, [] {}, signs);
       stopwatch_.lap(!in_panel()                             ? Work::update
                      : task_.row_tile < front_.pivot_tiles() ? Work::potrf
                                                              : Work::trsm);
@@ -178,8 +180,9 @@ class TileTask {
     tiles_[0].for_each(
         [&](Scalar value, int i, int j) { tile(i, j) = i == j ? value + shift : value; });
     __syncthreads();
-    eliminate_in_shared(tile, size, size, tree_.diagonal + front_.first_column + columns_.begin,
-                        [](bool) {});
+    const int first = front_.first_column + columns_.begin;
+    eliminate_in_shared<Signed>(tile, size, size, tree_.diagonal + first,
+                                pivoting_from<Signed>(tree_, first), [](bool) {});
     stopwatch_.lap(Work::potrf);
 
     const int i = 2 * lane();
@@ -196,6 +199,7 @@ class TileTask {
     load_triangle(tree_.arena + front_.at(columns_.begin, columns_.begin),
                   front_.stride_at(columns_.begin), columns_.size(), shared_tile());
     substitute_rows(tiles_, shared_tile(), columns_.size());
+    if (Signed) sign_columns(tiles_, shared_tile());
     stopwatch_.lap(task_.row_tile < front_.pivot_tiles() ? Work::potrf : Work::trsm);
   }
 
@@ -240,7 +244,7 @@ class TileTask {
   RegisterTile tiles_[Tiles];
 };
 
-template <int MostTiles>
+template <int MostTiles, bool Signed>
 __global__ void __launch_bounds__(tile_threads, 4 / MostTiles)
     factor_tiles(const __grid_constant__ DeviceTree tree, FactorTiles step, WaveClock* clock) {
   __shared__ Task task;
@@ -252,21 +256,36 @@ __global__ void __launch_bounds__(tile_threads, 4 / MostTiles)
   }
   __syncthreads();
   if constexpr (MostTiles == 2) {
-    if (task.tiles == 2) return TileTask<2>(tree, front, task, stopwatch).run();
+    if (task.tiles == 2) return TileTask<2, Signed>(tree, front, task, stopwatch).run();
   }
-  TileTask<1>(tree, front, task, stopwatch).run();
+  TileTask<1, Signed>(tree, front, task, stopwatch).run();
+}
+
+template <bool Signed>
+cudaError_t prepare() {
+  const cudaError_t status = grant_shared(factor_tiles<1, Signed>, TileProduct<1>::shared_bytes);
+  return status != cudaSuccess
+             ? status
+             : grant_shared(factor_tiles<2, Signed>, TileProduct<2>::shared_bytes);
+}
+
+template <bool Signed>
+auto kernel_for(const FactorTiles& step) {
+  return step.paired ? factor_tiles<2, Signed> : factor_tiles<1, Signed>;
 }
 
 }  // namespace
 
 cudaError_t prepare_tiles() {
-  const cudaError_t status = grant_shared(factor_tiles<1>, TileProduct<1>::shared_bytes);
-  return status != cudaSuccess ? status
-                               : grant_shared(factor_tiles<2>, TileProduct<2>::shared_bytes);
+  return prepare<false>();
+}
+
+cudaError_t prepare_signed_tiles() {
+  return prepare<true>();
 }
 
 Launch launch_of(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock) {
-  const auto kernel = step.paired ? factor_tiles<2> : factor_tiles<1>;
+  const auto kernel = tree.rule != nullptr ? kernel_for<true>(step) : kernel_for<false>(step);
   const int bytes = step.paired ? TileProduct<2>::shared_bytes : TileProduct<1>::shared_bytes;
   return {kernel, {step.tasks.count, tile_threads, bytes}, false, tree, step, clock};
 }

@@ -110,13 +110,29 @@ struct Front {
 
 /// What a parent needs to know of a child. Siblings are consecutive.
 struct Child {
-  /// Of a folded child, the rows of its panel that lie below the pivots.
+  /// Of a folded child, the rows of its panel that lie below the pivots. That has only one strip,
+  /// so `drop` is free to say how many rows come before.
   Layout update;
   Offset rows;
   int below;
   /// 0 unless it is folded.
   int folded_width;
 };
+
+/// An entry in a row of A: its column in the caller's numbering, and the index of its value.
+struct RowEntry {
+  static constexpr int source_bits = 33;
+
+  [[nodiscard]] ACCEL_SHARED int column() const { return static_cast<int>(bits >> source_bits); }
+  [[nodiscard]] ACCEL_SHARED Offset source() const {
+    return static_cast<Offset>(bits & ((std::uint64_t{1} << source_bits) - 1));
+  }
+
+  std::uint64_t bits;
+};
+
+/// A row with more entries is *long*, and gets a block of threads to itself.
+constexpr int longest_short_row = 1024;
 
 /// A run of some table's items.
 struct Run {

@@ -81,7 +81,7 @@ void link_fronts(const accel_tree& tree, const FrontClasses& classes, Tables& ta
 
 Child as_child(const Front& front) {
   if (!front.is_folded()) return {front.update, front.rows, front.below, 0};
-  const Layout below{front.panel.start + front.below_row, front.panel.stride, 0};
+  const Layout below{front.panel.start + front.below_row, front.panel.stride, front.below_row};
   return {below, front.rows, front.below, front.width};
 }
 
@@ -158,7 +158,10 @@ Layout update_layout(const accel_tree& tree, const accel_front& front) {
 }
 
 Tables::Tables(const accel_tree& tree, const FrontClasses& classes, const CallerThreads& threads)
-    : fronts(tree.front_count), entries(tree.entry_start[tree.n]), diagonal_sources(tree.n) {
+    : fronts(tree.front_count),
+      entries(tree.entry_start[tree.n]),
+      diagonal_sources(tree.n),
+      matrix_rows(tree, threads) {
   threads.for_each(tree.front_count, [&](int f) {
     const accel_front& given = tree.fronts[f];
     Front& front = fronts[f] = {};

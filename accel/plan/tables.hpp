@@ -3,6 +3,7 @@
 #include "caller_threads.hpp"
 #include "plan/crowds.hpp"
 #include "plan/front_classes.hpp"
+#include "plan/matrix_rows.hpp"
 #include "plan/table.hpp"
 
 namespace accel {
@@ -27,6 +28,7 @@ struct Tables {
   Table<Entry> entries;
   /// For each column, where the value of its diagonal entry of A is, or -1.
   Table<Offset> diagonal_sources;
+  MatrixRows matrix_rows;
   /// The length of the tree's `rows` and `parent_positions`.
   Offset row_count = 0;
   /// The rows of tiles in all fronts.

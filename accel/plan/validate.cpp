@@ -107,6 +107,10 @@ void validate(const accel_tree& tree, const CallerThreads& threads) {
               tree.boundary <= std::numeric_limits<int>::max() - tree.n &&
               tree.unread_values >= 0 && tree.unread_values < Offset{1} << 46,
           "a size is out of range");
+  require(tree.form >= ACCEL_UNSIGNED && tree.form <= ACCEL_SIGNED_WITH_ROWS,
+          "the form is unknown");
+  require(tree.form != ACCEL_SIGNED_WITH_ROWS || (tree.transient == 0 && tree.boundary == 0),
+          "a plan with rows must last, and have no boundary");
   require(tree.entry_start != nullptr && tree.entry_start[0] == 0, "entry_start must start at 0");
   require((tree.front_count == 0 || tree.fronts != nullptr) &&
               (tree.n == 0 || tree.permutation != nullptr) &&

@@ -38,14 +38,17 @@ Batch::~Batch() {
 
 void Batch::add(const accel_operation& op) {
   const auto add_job = [&](const Job& job) {
-    const int blocks = std::min(job.tile_count(), job_kernel_.most_blocks);
-    launches_.push_back(job_kernel_.launch_of(job, blocks));
+    launches_.push_back(job_kernel_.launch_of(job, blocks_for(job)));
   };
   switch (op.kind) {
     case ACCEL_CLEAR:
     case ACCEL_ASSIGN:
     case ACCEL_ADD:
+    case ACCEL_SIGN_COLUMNS:
+    case ACCEL_SIGN_ROWS:
       return launches_.push_back(launch_move(op));
+    case ACCEL_FACTOR_SIGNED:
+      return add_signed_factorization(op);
     case ACCEL_CHOLESKY:
       return factor_by_jobs(block_of(op.c, op.rows, op.rows), add_job);
     case ACCEL_SOLVE_RIGHT:
@@ -60,6 +63,21 @@ void Batch::add(const accel_operation& op) {
     case ACCEL_SUBSTITUTE_TRANSPOSED:
       return add_substitution(op);
   }
+}
+
+int Batch::blocks_for(const Job& job) const {
+  return std::min(job.tile_count(), job_kernel_.most_blocks);
+}
+
+void Batch::add_signed_factorization(const accel_operation& op) {
+  check(prepare_signed_jobs(), "load the kernels");
+  factor_by_jobs(block_of(op.c, op.rows, op.rows), [&](const Job& job) {
+    const Offset first =
+        ((job.kind == Job::Kind::factor ? job.c : job.a).data - op.c.data) / op.c.stride;
+    const JobSigns signs{reinterpret_cast<const accel_pivot_rule*>(op.b.data), op.a.data + first,
+                         op.c.data + first * (op.c.stride + 1)};
+    launches_.push_back(job_kernel_.launch_of(job, signs, blocks_for(job)));
+  });
 }
 
 /// Each piece of the triangle first loses what has been solved so far.

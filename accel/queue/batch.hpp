@@ -24,6 +24,8 @@ class Batch {
 
  private:
   void add(const accel_operation& op);
+  [[nodiscard]] int blocks_for(const Job& job) const;
+  void add_signed_factorization(const accel_operation& op);
   void add_substitution(const accel_operation& op);
   void build_graphs();
 

@@ -15,10 +15,12 @@ struct FactoredMatrix {
   const OwnRows& own;
   SymmetricOperator& a;
   Factor& factor;
+  bool is_signed = false;
 };
 
-/// Estimates |A| |A^-1| in the 1-norm, for A as it is and scaled to a unit diagonal. The norm of
-/// the inverse comes from about five solves each, by LAPACK's xLACN2, which runs on the leader.
+/// Estimates |A| |A^-1| in the 1-norm, for A as it is and scaled to a unit diagonal, or if it is
+/// signed by the roots of its rows' norms. The norm of the inverse comes from about five solves
+/// each, by LAPACK's xLACN2, which runs on the leader.
 ///
 /// N. J. Higham, "FORTRAN codes for estimating the one-norm of a real or complex matrix, with
 /// applications to condition estimation", ACM TOMS 14 (1988).

@@ -14,6 +14,15 @@ struct RowAndColumn {
   Index column;
 };
 
+/// The matrix of an analysed pattern.
+class PatternOperator : public SymmetricOperator {
+ public:
+  using SymmetricOperator::SymmetricOperator;
+
+  /// Collective. Copies these values, which lie in host memory, in place of those that it had.
+  virtual void keep(std::span<const Scalar> values) = 0;
+};
+
 /// The entries of A as the analysis has placed them in the fronts, which may be spread over ranks.
 /// No other copy of the pattern is kept, so the algorithms work from this one.
 class AnalysedPattern {
@@ -32,8 +41,8 @@ class AnalysedPattern {
   virtual void check_finite(std::span<const Scalar> values) const = 0;
 
   /// Collective. The matrix with these values, which lie in host memory and must outlive it.
-  [[nodiscard]] virtual std::unique_ptr<SymmetricOperator> with(const Values& values,
-                                                                int threads) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<PatternOperator> with(const Values& values,
+                                                              int threads) const = 0;
 
  protected:
   ~AnalysedPattern() = default;
@@ -48,8 +57,8 @@ class TreePattern final : public AnalysedPattern {
   [[nodiscard]] const Permutation& dictated() const override { return tree_.dictated; }
   [[nodiscard]] std::vector<RowAndColumn> entries() const override;
   void check_finite(std::span<const Scalar> values) const override;
-  [[nodiscard]] std::unique_ptr<SymmetricOperator> with(const Values& values,
-                                                        int threads) const override;
+  [[nodiscard]] std::unique_ptr<PatternOperator> with(const Values& values,
+                                                      int threads) const override;
 
  private:
   const AssemblyTree& tree_;

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "algorithms/accuracy.hpp"
+#include "algorithms/guides.hpp"
 #include "factor/blas.hpp"
 #include "support/buffer.hpp"
 #include "support/checks.hpp"
@@ -78,13 +79,14 @@ Condition estimate_condition(const FactoredMatrix& matrix) {
     uniform.resize(rows.size());
   });
   matrix.a.copy_diagonal(diagonal);
+  if (matrix.is_signed) find_row_norms(matrix.a, diagonal, uniform, row_sums);
   processes.together([&] {
     for (Index i = 0; i < rows.size(); ++i) {
-      if (diagonal[i] <= 0) {
+      if (!matrix.is_signed && diagonal[i] <= 0) {
         fail(ErrorKind::bad_input, "this is not the matrix that was factored: the diagonal of row ",
              numbered(rows.begin + i), " is not positive");
       }
-      roots[i] = std::sqrt(diagonal[i]);
+      roots[i] = std::sqrt(matrix.is_signed ? row_sums[i] : diagonal[i]);
     }
   });
   // One scale for all rows leaves the condition as it is, and keeps the vectors within range.

@@ -9,7 +9,6 @@ namespace {
 
 /// Waking a thread takes about as long as these do.
 constexpr Count entries_per_thread = 1 << 15;
-constexpr Index rows_per_task = 1 << 15;
 
 /// With both factors scaled by this, no sum of 2^31 products can overflow.
 constexpr int safe_exponent = -540;
@@ -27,12 +26,13 @@ template <class Visit>
 void SymmetricOperator::for_each_residual(const Scalar* b, const Scalar* x, Scaling scaling,
                                           const Visit& visit) {
   sum_rows({Term::Kind::product, scaling}, x, sums_);
-  const Scalar shift = std::ldexp(shift_, scaling.of_a);
   const int exponent = scaling.of_a + scaling.of_x;
   team_.for_each_piece({0, static_cast<Index>(sums_.size())}, rows_per_task, [&](Range rows) {
     for (Index i = rows.begin; i < rows.end; ++i) {
       DoubleDouble sum = sums_[i];
-      if (shift != 0) sum.add_product(shift, std::ldexp(x[i], scaling.of_x));
+      if (const Scalar shift = shift_of(i); shift != 0) {
+        sum.add_product(std::ldexp(shift, scaling.of_a), std::ldexp(x[i], scaling.of_x));
+      }
       if (b != nullptr) sum += exponent == 0 ? -b[i] : -std::ldexp(b[i], exponent);
       visit(i, -sum.rounded());
     }
@@ -51,16 +51,19 @@ void SymmetricOperator::residual(const Scalar* b, const Scalar* x, Scalar* r, Sc
 
 void SymmetricOperator::copy_diagonal(std::span<Scalar> diagonal) {
   sum_rows({Term::Kind::diagonal}, nullptr, sums_);
-  for (std::size_t i = 0; i < diagonal.size(); ++i) diagonal[i] = sums_[i].rounded() + shift_;
+  team_.for_each_piece({0, static_cast<Index>(diagonal.size())}, rows_per_task, [&](Range rows) {
+    for (Index i = rows.begin; i < rows.end; ++i) diagonal[i] = sums_[i].rounded() + shift_of(i);
+  });
 }
 
 void SymmetricOperator::sum_magnitudes(const Scalar* scales, std::span<const Scalar> diagonal,
                                        std::span<Scalar> sums) {
   sum_rows({Term::Kind::magnitude}, scales, sums_);
-  for (std::size_t i = 0; i < sums.size(); ++i) {
+  for (Index i = 0; i < std::ssize(sums); ++i) {
     sums[i] = sums_[i].rounded();
-    if (shift_ == 0) continue;
-    sums[i] += (std::abs(diagonal[i]) - std::abs(diagonal[i] - shift_)) / scales[i] / scales[i];
+    if (shift_of(i) == 0) continue;
+    sums[i] +=
+        (std::abs(diagonal[i]) - std::abs(diagonal[i] - shift_of(i))) / scales[i] / scales[i];
   }
 }
 

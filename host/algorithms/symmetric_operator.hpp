@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cholfact/matrix.hpp"
+#include "factor/pivots.hpp"
 #include "support/double_double.hpp"
 #include "support/processes.hpp"
 #include "support/thread_team.hpp"
@@ -24,6 +25,14 @@ class SymmetricOperator {
   SymmetricOperator(const SymmetricOperator&) = delete;
   SymmetricOperator& operator=(const SymmetricOperator&) = delete;
   virtual ~SymmetricOperator() = default;
+
+  /// From now on the shift is this, plus the pivoting's for each row's sign. The signs must last.
+  void set_shifts(Scalar shift, const Pivoting* pivoting) {
+    shift_ = shift;
+    pivoting_ = pivoting != nullptr ? *pivoting : Pivoting();
+  }
+
+  [[nodiscard]] const ThreadTeam& team() const { return team_; }
 
   /// Powers of two by which the entries of A and of x are multiplied as they are read.
   struct Scaling {
@@ -94,8 +103,14 @@ class SymmetricOperator {
   template <class Visit>
   void for_each_residual(const Scalar* b, const Scalar* x, Scaling scaling, const Visit& visit);
 
+  [[nodiscard]] Scalar shift_of(Index i) const {
+    return shift_ +
+           (pivoting_.signs.empty() ? 0 : accel_shift_for(&pivoting_.rule, pivoting_.signs[i]));
+  }
+
   const Processes& processes_;
   Scalar shift_;
+  Pivoting pivoting_;
   ThreadTeam team_;
   std::vector<DoubleDouble> sums_;
 };
@@ -111,6 +126,9 @@ class MatrixOperator final : public SymmetricOperator {
 
   const SymmetricMatrix& a_;
 };
+
+/// For the threads' plain passes over vectors.
+constexpr Index rows_per_task = 1 << 15;
 
 /// The larger of the two, or NaN if either is.
 inline double worse(double a, double b) {

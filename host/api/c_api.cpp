@@ -20,7 +20,8 @@ namespace {
 static_assert(Ordering{CHOLFACT_ORDER_METIS} == Ordering::metis &&
               Ordering{CHOLFACT_ORDER_ND} == Ordering::nd &&
               Accel{CHOLFACT_ACCEL_OFF} == Accel::off && Memory{CHOLFACT_GPU} == Memory::gpu &&
-              System{CHOLFACT_PT} == System::p_transposed &&
+              System{CHOLFACT_D} == System::d &&
+              MatrixType{CHOLFACT_SEMIDEFINITE} == MatrixType::semidefinite &&
               Transport{CHOLFACT_TRANSPORT_PINNED} == Transport::pinned);
 
 thread_local std::array<char, 1024> message{};
@@ -50,6 +51,8 @@ cholfact_status status_of(ErrorKind kind) {
       return CHOLFACT_NO_RESOURCE;
     case ErrorKind::cancelled:
       return CHOLFACT_CANCELLED;
+    case ErrorKind::inaccurate:
+      return CHOLFACT_INACCURATE;
     case ErrorKind::other:
       break;
   }
@@ -75,7 +78,7 @@ void check_memory(std::int32_t memory) {
 std::span<const Scalar> values_at(const SolverCore& core, const double* values,
                                   std::int32_t memory) {
   core.processes().together([&] { check_memory(memory); });
-  return {values, static_cast<std::size_t>(core.own_rows().value_count)};
+  return {values, static_cast<std::size_t>(core.value_count())};
 }
 
 std::pair<ConstVectors, Vectors> vectors_at(const SolverCore& core, Count columns, const double* b,
@@ -113,6 +116,29 @@ cholfact_status analyse(cholfact_solver* solver, Integer n, const Integer* start
         (bits & CHOLFACT_REANALYSE) != 0 ? &SolverCore::reanalyse : Analyse{&SolverCore::analyse};
     (core.*routine)({starts, n == 0 ? 0 : Count{n} + 1}, {indices, entries}, format);
     solver->base = format.base;
+  });
+}
+
+template <class Integer>
+cholfact_status analyse_triplets(cholfact_solver* solver, Integer n, Count count,
+                                 const Integer* rows, const Integer* columns, std::int32_t bits) {
+  return with(solver, [&](SolverCore& core) {
+    Format format;
+    core.processes().together([&] {
+      format = format_of(bits);
+      require(n >= 0 && count >= 0, "n or the count is negative");
+      check_order(n);
+    });
+    core.analyse_triplets(static_cast<Index>(n), {rows, count}, {columns, count}, format);
+    solver->base = format.base;
+  });
+}
+
+/// Collective.
+void deliver(const SolverCore& core, std::span<const Scalar> result, double* to, const char* rule) {
+  core.processes().together([&] {
+    require(result.empty() || to != nullptr, rule);
+    std::ranges::copy(result, to);
   });
 }
 
@@ -192,6 +218,12 @@ Options c::begin_creation(const cholfact_options* given, cholfact_solver** solve
   }
   options.on_progress = listener_for("factorization", own.on_progress, own.listener);
   options.on_analysis_progress = listener_for("analysis", own.on_analysis_progress, own.listener);
+  options.matrix_type = MatrixType{narrowed(own.matrix_type)};
+  require(own.most_refinements >= -1, "most_refinements must be at least -1");
+  if (own.most_refinements != 0)
+    options.most_refinements = std::max(narrowed(own.most_refinements), 0);
+  options.accuracy = own.accuracy;
+  if (own.null_tolerance != 0) options.null_tolerance = own.null_tolerance;
   return options;
 }
 
@@ -224,6 +256,18 @@ cholfact_status cholfact_analyse64(cholfact_solver* solver, int64_t n, const int
   return analyse(solver, n, starts, indices, format);
 }
 
+cholfact_status cholfact_analyse_triplets32(cholfact_solver* solver, int32_t n, int64_t count,
+                                            const int32_t* rows, const int32_t* columns,
+                                            int32_t format) {
+  return analyse_triplets(solver, n, count, rows, columns, format);
+}
+
+cholfact_status cholfact_analyse_triplets64(cholfact_solver* solver, int64_t n, int64_t count,
+                                            const int64_t* rows, const int64_t* columns,
+                                            int32_t format) {
+  return analyse_triplets(solver, n, count, rows, columns, format);
+}
+
 cholfact_status cholfact_share_analysis(cholfact_solver* solver, const cholfact_solver* other) {
   return with(solver, [&](SolverCore& core) {
     core.processes().together([&] { require(other != nullptr, "the other solver is null"); });
@@ -236,6 +280,21 @@ cholfact_status cholfact_factorize(cholfact_solver* solver, const double* values
                                    int32_t memory) {
   return with(solver, [&](SolverCore& core) {
     core.factorize({values_at(core, values, memory), shift, Memory{memory}});
+  });
+}
+
+cholfact_status cholfact_set_signs(cholfact_solver* solver, const int32_t* signs) {
+  return with(solver, [&](SolverCore& core) {
+    core.set_signs({signs, signs != nullptr ? core.own_rows().rows.size() : 0});
+  });
+}
+
+cholfact_status cholfact_factorize_shifted(cholfact_solver* solver, const double* values,
+                                           double positive_rows, double negative_rows,
+                                           int32_t memory) {
+  return with(solver, [&](SolverCore& core) {
+    core.factorize({values_at(core, values, memory), 0, Memory{memory}},
+                   Shifts{positive_rows, negative_rows});
   });
 }
 
@@ -270,11 +329,7 @@ cholfact_status cholfact_condition(const cholfact_solver* solver, const double* 
 
 cholfact_status cholfact_pivots(const cholfact_solver* solver, double* pivots) {
   return with(solver, [&](SolverCore& core) {
-    const std::vector<Scalar> own = core.pivots();
-    core.processes().together([&] {
-      require(own.empty() || pivots != nullptr, "the array for the pivots is null");
-      std::ranges::copy(own, pivots);
-    });
+    deliver(core, core.pivots(), pivots, "the array for the pivots is null");
   });
 }
 
@@ -282,6 +337,22 @@ cholfact_status cholfact_logdet(const cholfact_solver* solver, double* logdet) {
   return with(solver, [&](SolverCore& core) {
     require(logdet != nullptr, "the place for the result is null");
     *logdet = core.logdet();
+  });
+}
+
+cholfact_status cholfact_get_inertia(const cholfact_solver* solver, cholfact_inertia* inertia) {
+  return with(solver, [&](SolverCore& core) {
+    require(inertia != nullptr && inertia->size >= sizeof *inertia,
+            "the inertia is null, or lacks its size");
+    const Inertia own = core.inertia();
+    *inertia = {inertia->size,   own.positive,           own.negative, own.zero,
+                own.regularized, own.may_differ ? 1 : 0, own.sign()};
+  });
+}
+
+cholfact_status cholfact_null_space(const cholfact_solver* solver, double* basis) {
+  return with(solver, [&](SolverCore& core) {
+    deliver(core, core.null_space().values, basis, "the array for the basis is null");
   });
 }
 

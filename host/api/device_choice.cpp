@@ -34,6 +34,15 @@ Count most_of(Count limit) {
                     : limit - std::min(limit / 4, Count{1} << 30);
 }
 
+/// A whole indefinite matrix is refined where its factor is.
+int form_of(const Placement& placement) {
+  const MatrixType type = placement.options.matrix_type;
+  const bool is_whole = !placement.further.is_across_ranks;
+  return type == MatrixType::spd                      ? ACCEL_UNSIGNED
+         : type == MatrixType::indefinite && is_whole ? ACCEL_SIGNED_WITH_ROWS
+                                                      : ACCEL_SIGNED;
+}
+
 }  // namespace
 
 DeviceChoice::DeviceChoice(const AssemblyTree& tree, int threads, const Options& options,
@@ -120,7 +129,8 @@ void DeviceChoice::open_resident(Connection::Settings settings) {
                                                   : shared_patience);
   if (!connect(own)) return;
   try {
-    resident_ = std::make_unique<GpuFactor>(tree(), placement_.gpu->connection);
+    resident_ =
+        std::make_unique<GpuFactor>(tree(), placement_.gpu->connection, form_of(placement_));
   } catch (const Declined&) {
     if (options().accel_mode == AccelMode::resident) throw;
     open_streamed(settings);
@@ -138,7 +148,8 @@ void DeviceChoice::open_streamed(Connection::Settings settings) {
     return leave_gpu(
         "the problem does not fit the GPU, which has too little memory to take it in parts");
   }
-  gpu.streamed.emplace(tree(), gpu.connection, room, least_streamed_flops(options()));
+  gpu.streamed.emplace(tree(), gpu.connection, room, least_streamed_flops(options()),
+                       options().matrix_type != MatrixType::spd);
 }
 
 void DeviceChoice::open_offloaded(Connection::Settings settings) {
@@ -214,7 +225,8 @@ std::unique_ptr<FallbackFactor> DeviceChoice::beside(const Values& values,
   if (std::shared_ptr<SharedGpu> open = placement.late_gpu->gpu.lock()) {
     placement.gpu = std::move(open);
     try {
-      choice.resident_ = std::make_unique<GpuFactor>(choice.tree(), placement.gpu->connection);
+      choice.resident_ =
+          std::make_unique<GpuFactor>(choice.tree(), placement.gpu->connection, form_of(placement));
     } catch (const Declined&) {
       return nullptr;
     }

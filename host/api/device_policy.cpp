@@ -3,7 +3,6 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/revision/revision.hpp"
 #include "analysis/symbolic/amalgamation.hpp"
 #include "gpu/connection.hpp"
 #include "gpu/library.hpp"
@@ -176,16 +175,6 @@ Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, An
   analysis.suits_gpu = forecast.is_confirmed();
   analysis.statistics.block_size = block_size_for(options);
   return analysis;
-}
-
-Analysis reanalyse_for_device(const SymmetricMatrix& a, const Analysis* earlier,
-                              const Options& options, AnalysisRun& run) {
-  if (earlier != nullptr &&
-      (options.ordering == Ordering::automatic || options.ordering == Ordering::nd)) {
-    auto revised = revise_analysis(a, *earlier, earlier->suits_gpu ? gpu_costs : cpu_costs, run);
-    if (revised) return std::move(*revised);
-  }
-  return analyse_for_device(a, options, run);
 }
 
 }  // namespace cholfact

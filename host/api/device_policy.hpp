@@ -73,8 +73,4 @@ class GpuForecast {
 /// As analyse_pattern, with the supernodes that suit the processor that will factor.
 Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run);
 
-/// The same, but it revises an earlier analysis if there is one that allows it.
-Analysis reanalyse_for_device(const SymmetricMatrix& a, const Analysis* earlier,
-                              const Options& options, AnalysisRun& run);
-
 }  // namespace cholfact

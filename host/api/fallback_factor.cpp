@@ -9,11 +9,19 @@ struct FallbackFactor::Fetched {
       : copy(resident.fetch()),
         plan(resident.tree(), 1),
         crowds(resident.tree()),
-        substitution(copy.panels(), plan, crowds) {}
+        substitution(copy.panels(), plan, crowds) {
+    const AssemblyTree& tree = resident.tree();
+    for (Index f = 0; f < tree.front_count(); ++f) {
+      for (Index j = 0; j < tree.fronts[f].width; ++j)
+        signs.push_back(std::copysign(1.0, copy.panels().entry(f, j, j)));
+    }
+    substitution.take_signs(signs);
+  }
 
   GpuFactor::Copy copy;
   SolvePlan plan;
   Crowds crowds;
+  std::vector<Scalar> signs;
   Substitution substitution;
 };
 
@@ -165,9 +173,15 @@ std::vector<ProfileEntry> FallbackFactor::profile() const {
 }
 
 Count FallbackFactor::bytes(Index vectors) const {
-  if (resident_) return resident_->bytes();
+  // A signed matrix has a copy of its values, and a few numbers for each row and for each vector.
+  const bool keeps_copy =
+      placement_.options.matrix_type != MatrixType::spd && !(resident_ && resident_->has_rows());
+  const Count per_row = 8 + 3 * std::min(vectors, Residuals::most_columns);
+  const Count copy = keeps_copy ? (tree().value_count() + per_row * tree().n()) * scalar_bytes : 0;
+  if (resident_) return copy + resident_->bytes();
   const bool streams = placement_.gpu && placement_.gpu->streamed;
-  return placement_.host_plan().bytes(vectors) + (streams ? placement_.gpu->streamed->bytes() : 0);
+  return copy + placement_.host_plan().bytes(vectors) +
+         (streams ? placement_.gpu->streamed->bytes() : 0);
 }
 
 }  // namespace cholfact

@@ -18,6 +18,8 @@ struct FurtherWork {
   /// The most pivots in one of those fronts, and the most bytes that one flags if it is offloaded.
   Index width = 0;
   Count bytes = 0;
+  /// Even a rank without such work has only a part of A.
+  bool is_across_ranks = false;
 };
 
 struct SharedGpu;

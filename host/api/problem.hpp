@@ -24,6 +24,9 @@ class Problem {
   /// It tells this solver's listener.
   [[nodiscard]] virtual Meter& meter() = 0;
 
+  /// Those that govern its factorizations. They lack the permutation and the listeners.
+  [[nodiscard]] const Options& options() { return own_factor().placement().options; }
+
   /// Collective. Returns Statistics::asymmetry, or throws a bad-input error if that is refused.
   [[nodiscard]] virtual double check_symmetry(StagedValues& values) const = 0;
 

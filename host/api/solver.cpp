@@ -45,12 +45,24 @@ void Solver::reanalyse(Indices starts, Indices indices, Format format) {
   Entered(started())->reanalyse(starts, indices, format);
 }
 
+void Solver::analyse_triplets(Index n, Indices rows, Indices columns, Format format) {
+  Entered(started())->analyse_triplets(n, rows, columns, format);
+}
+
 void Solver::share_analysis(const Solver& other) {
   Entered(started())->share_analysis(other.state_.get());
 }
 
 void Solver::factorize(std::span<const Scalar> values, Scalar shift, Memory memory) {
   Entered(analysed())->factorize({values, shift, memory});
+}
+
+void Solver::set_signs(Indices signs) {
+  Entered(analysed())->set_signs(signs);
+}
+
+void Solver::factorize_shifted(std::span<const Scalar> values, Shifts shifts, Memory memory) {
+  Entered(analysed())->factorize({values, 0, memory}, shifts);
 }
 
 void Solver::refactorize(const SymmetricMatrix& a) {
@@ -101,6 +113,14 @@ std::vector<Scalar> Solver::pivots() const {
 
 double Solver::logdet() const {
   return Entered(analysed())->logdet();
+}
+
+Inertia Solver::inertia() const {
+  return Entered(analysed())->inertia();
+}
+
+DenseMatrix Solver::null_space() const {
+  return Entered(analysed())->null_space();
 }
 
 SmallestPivot Solver::smallest_pivot() const {

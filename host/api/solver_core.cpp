@@ -1,6 +1,7 @@
 #include "api/solver_core.hpp"
 
 #include <array>
+#include <functional>
 
 #include "algorithms/export.hpp"
 #include "support/checks.hpp"
@@ -21,7 +22,30 @@ Problem& SolverCore::factored() const {
 
 void SolverCore::clear() {
   factored_.reset();
+  signed_.reset();
+  sums_ = {};
+  triplets_.reset();
   problem_.reset();
+}
+
+void SolverCore::adopt(std::unique_ptr<Problem> problem) {
+  problem_ = std::move(problem);
+  if (problem_->options().matrix_type != MatrixType::spd) signed_.emplace(processes(), *problem_);
+}
+
+void SolverCore::analyse_triplets(Index n, Indices rows, Indices columns, Format format) {
+  double holders = n != 0 ? 1 : 0;
+  processes().add_up({&holders, 1});
+  std::shared_ptr<Triplets> triplets;
+  processes().together([&] {
+    if (holders > 1)
+      fail(ErrorKind::bad_input, holders,
+           " ranks passed triplets; all but one must pass an order of 0");
+    triplets = std::make_shared<Triplets>(n, rows, columns, format);
+  });
+  analyse(std::exchange(triplets->column_start, {}), std::exchange(triplets->entry_rows, {}),
+          {.base = format.base});
+  triplets_ = std::move(triplets);
 }
 
 void SolverCore::share_analysis(const SolverCore* other) {
@@ -34,32 +58,89 @@ void SolverCore::share_analysis(const SolverCore* other) {
   if (other == this) return;
   clear();
   adopt(sibling_of(*other->problem_));
+  triplets_ = other->triplets_;
 }
 
-void SolverCore::factorize(const Values& values) {
+void SolverCore::set_signs(Indices signs) {
   Problem& problem = analysed();
-  Scalar largest_shift = values.shift;
-  processes().keep_largest({&largest_shift, 1});
-  factored_.reset();
-  StagedValues staged(values);
+  const Range rows = problem.own_rows().rows;
+  const bool are_given = processes().any(signs.size() != 0);
+  std::vector<std::int8_t> own;
   processes().together([&] {
-    check_values(values, problem.own_rows().value_count);
-    if (values.shift < largest_shift) fail(ErrorKind::bad_input, "the ranks differ in their shift");
+    if (problem.options().matrix_type != MatrixType::indefinite) {
+      fail(ErrorKind::bad_input, "signs need the matrix type 'indefinite'");
+    }
+    if (are_given &&
+        (signs.size() != rows.size() || (rows.size() > 0 && signs.data() == nullptr))) {
+      fail(ErrorKind::bad_input, signs.size(), " signs were given for ", rows.size(), " rows");
+    }
+    for (Index i = 0; i < signs.size(); ++i) {
+      if (signs[i] != 1 && signs[i] != -1) {
+        fail(ErrorKind::bad_input, "the sign of row ", numbered(rows.begin + i), " is ", signs[i],
+             ", and must be 1 or -1");
+      }
+      own.push_back(static_cast<std::int8_t>(signs[i]));
+    }
   });
-  const double asymmetry = problem.check_symmetry(staged);
-  problem.follow(values);
+  factored_.reset();
+  signed_->set_signs(std::move(own));
+}
 
-  const Pivots pivots = problem.own_factor().factor_until_done(
-      processes(), problem.factor(), [&problem] { problem.reserve(); }, staged, problem.meter());
-  problem.update_statistics();
-  if (pivots.has_failed()) {
-    // A NaN or an infinity in A always spoils a pivot, so the values are searched only now.
-    processes().together([&] { problem.pattern().check_finite(staged.on_host().entries); });
-    throw Error(ErrorKind::not_positive_definite,
-                text("the matrix is not positive definite: the pivot of row ",
-                     numbered(pivots.first_bad.row), " is not positive"),
-                pivots.first_bad.row);
+Values SolverCore::accept(const Values& values, Buffer& sums) const {
+  check_values(values, value_count());
+  if (!triplets_) return values;
+  const Count count = triplets_->entry_count();
+  if (!sums.allocated()) sums = Buffer(count, "the sums of the triplets");
+  triplets_->add_up(StagedValues(values).on_host().entries, sums.data(), ThreadTeam(threads()));
+  return {{sums.data(), sums.data() + count}, values.shift};
+}
+
+void SolverCore::check_shifts(Scalar shift, std::optional<Shifts> shifts) const {
+  const auto [positive, negative] = shifts.value_or(Shifts());
+  const std::array own{shift, positive, negative};
+  std::array largest = own;
+  processes().keep_largest(largest);
+  processes().together([&] {
+    if (find_non_finite(own) >= 0) fail(ErrorKind::bad_input, "the shift is NaN or infinite");
+    if (!std::ranges::equal(own, largest, std::not_fn(std::less())))
+      fail(ErrorKind::bad_input, "the ranks differ in their shift");
+    if (shifts && own_rows().n > 0 && !(signed_ && signed_->has_signs())) {
+      fail(ErrorKind::bad_input, "two shifts need the expected sign of each row");
+    }
+  });
+}
+
+/// A NaN or an infinity in A always spoils a pivot, so the values are searched only now.
+void SolverCore::refuse(const Pivots& pivots, StagedValues& values) const {
+  processes().together([&] { problem_->pattern().check_finite(values.on_host().entries); });
+  const Index row = pivots.first_bad.row;
+  if (signed_) {
+    fail(ErrorKind::inaccurate, "the pivot of row ", numbered(row),
+         " is out of range: the matrix needs scaling or pivoting");
   }
+  throw Error(ErrorKind::not_positive_definite,
+              text("the matrix is not positive definite: the pivot of row ", numbered(row),
+                   " is not positive"),
+              row);
+}
+
+void SolverCore::factorize(const Values& values, std::optional<Shifts> shifts) {
+  Problem& problem = analysed();
+  factored_.reset();
+  Values accepted;
+  processes().together([&] { accepted = accept(values, sums_); });
+  check_shifts(values.shift, shifts);
+  if (signed_) accepted.pivoting = signed_->pivoting();
+  StagedValues staged(accepted);
+  const double asymmetry = problem.check_symmetry(staged);
+  problem.follow(accepted);
+
+  const Pivots pivots = signed_ ? signed_->factor(staged, shifts.value_or(Shifts()))
+                                : problem.own_factor().factor_until_done(
+                                      processes(), problem.factor(),
+                                      [&problem] { problem.reserve(); }, staged, problem.meter());
+  problem.update_statistics();
+  if (pivots.has_failed()) refuse(pivots, staged);
   processes().together([&] { problem.meter().finish(); });
   factored_ = {values.shift, pivots, asymmetry};
 }
@@ -67,7 +148,12 @@ void SolverCore::factorize(const Values& values) {
 void SolverCore::refactorize(std::span<const Count> starts, std::span<const Index> indices,
                              std::span<const Scalar> values) {
   const OwnRows& own = own_rows();
-  processes().together([&] { own.fingerprint.check(starts, indices, own.line, own.rows.begin); });
+  processes().together([&] {
+    if (triplets_)
+      fail(ErrorKind::bad_input,
+           "triplets were analysed, so only values in their order can be factored");
+    own.fingerprint.check(starts, indices, own.line, own.rows.begin);
+  });
   factorize({values});
 }
 
@@ -110,17 +196,32 @@ Underflow SolverCore::underflow_for(ConstView b) const {
   return std::ranges::all_of(norms, is_safe) ? Underflow::flushed : Underflow::gradual;
 }
 
+void SolverCore::solve_on_host(System system, ConstView b, View x) const {
+  const UnderflowScope scope(underflow_for(b));
+  if (signed_ && (system == System::l || system == System::l_transposed || system == System::d)) {
+    signed_->solve_part(system, b, x);
+  } else if (system == System::d) {
+    processes().together([&] { check_right_hand_sides(b, own_rows().rows.begin); });
+    if (x.data != b.data) copy(b, x);
+  } else {
+    problem_->factor().solve(system, in_host_memory(b), in_host_memory(x));
+  }
+}
+
 Index SolverCore::solve(System system, ConstVectors b, Vectors x) const {
   Problem& problem = factored();
   agree_on_vectors(system, b, x);
   if (b.columns == 0) return 0;
-  if (system == System::a && problem.factor().takes_gpu_memory()) {
+  if (system == System::a && signed_ && problem.options().most_refinements > 0) {
+    const bool may_flush = !processes().any(b.memory != Memory::host);
+    const UnderflowScope scope(may_flush ? underflow_for(view_of(b)) : Underflow::gradual);
+    signed_->solve(b, x);
+  } else if (system == System::a && problem.factor().takes_gpu_memory()) {
     problem.factor().solve(system, b, x);
   } else {
     std::optional<HostVectors> host;
     processes().together([&] { host.emplace(b, x); });
-    const UnderflowScope scope(underflow_for(host->b));
-    problem.factor().solve(system, in_host_memory(host->b), in_host_memory(host->x));
+    solve_on_host(system, host->b, host->x);
     processes().together([&] { host->deliver(); });
   }
   problem.update_statistics();
@@ -147,7 +248,8 @@ DenseMatrix SolverCore::solve(const DenseMatrix& b) const {
 
 template <class Work>
 auto SolverCore::with_operator(SymmetricOperator& a, const Work& work) const {
-  const auto result = work(FactoredMatrix{processes(), own_rows(), a, problem_->factor()});
+  const auto result =
+      work(FactoredMatrix{processes(), own_rows(), a, problem_->factor(), signed_.has_value()});
   problem_->update_statistics();
   return result;
 }
@@ -156,12 +258,15 @@ template <class Work>
 auto SolverCore::with_values(std::span<const Scalar> values, Memory memory,
                              const Work& work) const {
   const AnalysedPattern& pattern = factored().pattern();
-  StagedValues staged({values, factored_->shift, memory});
+  Buffer sums;
+  std::optional<StagedValues> staged;
   processes().together([&] {
-    check_values(staged.given(), own_rows().value_count);
-    pattern.check_finite(staged.on_host().entries);
+    staged.emplace(accept({values, factored_->shift, memory}, sums));
+    pattern.check_finite(staged->on_host().entries);
   });
-  return with_operator(*pattern.with(staged.on_host(), threads()), work);
+  const std::unique_ptr<PatternOperator> a = pattern.with(staged->on_host(), threads());
+  if (signed_) a->set_shifts(factored_->shift, signed_->pivoting());
+  return with_operator(*a, work);
 }
 
 template <class Work>
@@ -242,7 +347,13 @@ Condition SolverCore::condition(const SymmetricMatrix& a) const {
 
 TriangularMatrix SolverCore::l() const {
   Problem& problem = factored();
-  return export_l(processes(), problem.pattern(), problem.factor(), problem.nnz_l(), threads());
+  TriangularMatrix l =
+      export_l(processes(), problem.pattern(), problem.factor(), problem.nnz_l(), threads());
+  for (Index j = 0; j < l.n && signed_; ++j) {
+    for (Count p = l.column_start[j + 1] - 1; p >= l.column_start[j]; --p)
+      l.values[p] /= l.values[l.column_start[j]];
+  }
+  return l;
 }
 
 Permutation SolverCore::permutation() const {
@@ -254,20 +365,29 @@ std::vector<Scalar> SolverCore::pivots() const {
   std::vector<Scalar> pivots;
   processes().together([&] { pivots.resize(problem.own_rows().rows.size()); });
   problem.factor().copy_diagonal(pivots.data());
-  for (Scalar& pivot : pivots) pivot *= pivot;
+  for (Scalar& pivot : pivots) pivot = signed_ ? signed_->pivot_of(pivot) : pivot * pivot;
   return pivots;
 }
 
 double SolverCore::logdet() const {
-  static_cast<void>(factored());
-  return factored_->pivots.logdet.rounded();
+  return inertia().zero > 0 ? -INFINITY : factored_->pivots.logdet.rounded();
+}
+
+Inertia SolverCore::inertia() const {
+  const Index n = factored().own_rows().n;
+  return signed_ ? signed_->inertia_of(factored_->pivots) : Inertia{n};
+}
+
+DenseMatrix SolverCore::null_space() const {
+  const Index rows = factored().own_rows().rows.size();
+  return signed_ ? signed_->null_space() : DenseMatrix{rows, 0, {}};
 }
 
 SmallestPivot SolverCore::smallest_pivot() const {
   static_cast<void>(analysed());
   if (!factored_ || factored_->pivots.smallest.row == none) return {};
   const double ratio = factored_->pivots.smallest_ratio;
-  return {factored_->pivots.smallest.row, ratio, ratio < least_trusted_ratio};
+  return {factored_->pivots.smallest.row, ratio, !signed_ && ratio < least_trusted_ratio};
 }
 
 Statistics SolverCore::statistics() const {
@@ -275,6 +395,7 @@ Statistics SolverCore::statistics() const {
   result.profile = problem_->own_factor().profile();
   result.smallest_pivot = smallest_pivot();
   result.asymmetry = factored_ ? factored_->asymmetry : 0;
+  if (factored_) result.inertia = inertia();
   return result;
 }
 

@@ -4,7 +4,8 @@
 #include <optional>
 
 #include "algorithms/accuracy.hpp"
-#include "api/problem.hpp"
+#include "analysis/input/triplets.hpp"
+#include "api/signed_matrix.hpp"
 #include "support/float_environment.hpp"
 #include "support/numbering.hpp"
 
@@ -33,10 +34,12 @@ class SolverCore {
   virtual void reanalyse(Indices starts, Indices indices, Format format) {
     analyse(starts, indices, format);
   }
+  void analyse_triplets(Index n, Indices rows, Indices columns, Format format);
   /// `other` is null for a solver that has never analysed.
   void share_analysis(const SolverCore* other);
 
-  void factorize(const Values& values);
+  void set_signs(Indices signs);
+  void factorize(const Values& values, std::optional<Shifts> shifts = {});
   /// Refuses a pattern that is not the analysed one first, and then keeps any factor.
   void refactorize(std::span<const Count> starts, std::span<const Index> indices,
                    std::span<const Scalar> values);
@@ -59,11 +62,16 @@ class SolverCore {
   [[nodiscard]] Permutation permutation() const;
   [[nodiscard]] std::vector<Scalar> pivots() const;
   [[nodiscard]] double logdet() const;
+  [[nodiscard]] Inertia inertia() const;
+  [[nodiscard]] DenseMatrix null_space() const;
   [[nodiscard]] SmallestPivot smallest_pivot() const;
   [[nodiscard]] Statistics statistics() const;
 
   /// What this process gave to the analysis.
   [[nodiscard]] const OwnRows& own_rows() const { return analysed().own_rows(); }
+  [[nodiscard]] Count value_count() const {
+    return triplets_ ? triplets_->count() : own_rows().value_count;
+  }
   /// From which messages count.
   [[nodiscard]] int base() const { return problem_ ? problem_->own_rows().base : 1; }
 
@@ -79,7 +87,7 @@ class SolverCore {
   /// Ends any analysis and factor. That comes before a new problem is made, since the GPU may not
   /// have room for both.
   void clear();
-  void adopt(std::unique_ptr<Problem> problem) { problem_ = std::move(problem); }
+  void adopt(std::unique_ptr<Problem> problem);
 
  private:
   /// Collective. Throws a bad-input error unless this solver can share another's analysis.
@@ -98,6 +106,14 @@ class SolverCore {
   [[nodiscard]] Problem& factored() const;
 
   [[nodiscard]] int threads() const { return analysed().own_factor().threads(); }
+
+  /// Checks the caller's values, and returns those of the analysed pattern. They may lie in `sums`.
+  [[nodiscard]] Values accept(const Values& values, Buffer& sums) const;
+  void check_shifts(Scalar shift, std::optional<Shifts> shifts) const;
+  [[noreturn]] void refuse(const Pivots& pivots, StagedValues& values) const;
+
+  /// For vectors in host memory.
+  void solve_on_host(System system, ConstView b, View x) const;
 
   /// Checks the vectors of a solve, and gives those of a process without rows the others' columns.
   void agree_on_vectors(System system, ConstVectors& b, Vectors& x) const;
@@ -119,6 +135,11 @@ class SolverCore {
 
   Options options_;
   std::unique_ptr<Problem> problem_;
+  /// Null unless they were analysed.
+  std::shared_ptr<const Triplets> triplets_;
+  Buffer sums_;
+  /// Unless the matrix is positive definite. It guards what its solves change.
+  mutable std::optional<SignedMatrix> signed_;
   std::optional<Factored> factored_;
 };
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cpu/offloaded_front.hpp"
+#include "cpu/signed_front.hpp"
 #include "factor/blas.hpp"
 
 namespace cholfact {
@@ -35,7 +36,11 @@ CpuFactor::CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading o
 Pivots CpuFactor::factor(const Values& values, Meter& meter) {
   std::optional<SerialBlas> serial_blas;
   if (offloading_.dense != nullptr) serial_blas.emplace();
+  if (offloading_.dense != nullptr && values.pivoting != nullptr && !signed_scratch_.allocated()) {
+    signed_scratch_ = Buffer(team_.size() * signed_scratch_size, "offloading signed fronts");
+  }
   pivots_.reset(values);
+  substitution_.take_signs(pivots_.signs());
   progress_.reset();
   meter.start();
   const double seconds = seconds_of([&] {
@@ -58,8 +63,11 @@ void CpuFactor::copy_diagonal(Scalar* diagonal) {
 }
 
 FrontContext CpuFactor::context(const Values& values, int worker) {
+  Scalar* const scratch =
+      signed_scratch_.allocated() ? signed_scratch_.data() + worker * signed_scratch_size : nullptr;
   return {&tree(),       &plan_, &kernels_, values,
-          arena_.data(), worker, &pivots_,  clocks_ ? &*clocks_ : nullptr};
+          arena_.data(), worker, &pivots_,  clocks_ ? &*clocks_ : nullptr,
+          scratch};
 }
 
 void CpuFactor::factor_subtrees(const Values& values, Meter& meter) {

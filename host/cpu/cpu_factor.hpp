@@ -68,6 +68,7 @@ class CpuFactor final : public TreeFactor {
   Offloading offloading_;
   const Kernels& kernels_;
   Buffer arena_;
+  Buffer signed_scratch_;
   const BlockTasks& blocks_;
   ThreadTeam team_;
   Progress progress_;

@@ -19,8 +19,8 @@ CrowdSum::CrowdSum(const FrontContext& context, Index f, Index sliver_number, In
       add_update(terms.front());
       continue;
     }
-    const Leaf leaf =
-        context.plan->panels.places[child].leaf_in(context.arena, tree_.fronts[child]);
+    Leaf leaf = context.plan->panels.places[child].leaf_in(context.arena, tree_.fronts[child]);
+    leaf.panel.signs = context.pivots->signs_of(child, leaf.panel.columns);
     context.kernels->fold(leaf, tree_.parent_positions_of(child).data(), row, rows_);
   }
 }

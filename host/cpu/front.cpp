@@ -1,6 +1,7 @@
 #include "cpu/front.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "cpu/crowd_sum.hpp"
@@ -61,10 +62,10 @@ class Front {
 
     const Block diagonal = panel_.block(panel_.rows(strip), strip);
     if (i == strip) {
-      factor_diagonal(diagonal, columns);
+      factor_diagonal(diagonal, strip);
     } else {
       await(columns, strip);
-      time(work, [&] { kernels_.solve_right(diagonal, block); });
+      time(work, [&] { kernels_.solve_right(with_signs(diagonal, strip), block); });
     }
   }
 
@@ -149,23 +150,40 @@ class Front {
       const Scalar* const next = k + 1 < strips ? panel_.block(rows, k + 1).data
                                                 : panel_.block({rows.end, rows.end}, 0).data;
       time(work, [&] {
-        kernels_.subtract_outer(panel_.block(rows, k), panel_.block(columns, k), block, shape,
-                                k == 0 ? output : Output::keep, next);
+        kernels_.subtract_outer(panel_.block(rows, k), with_signs(panel_.block(columns, k), k),
+                                block, shape, k == 0 ? output : Output::keep, next);
       });
     }
   }
 
   /// The block of the last strip may reach below the pivots.
-  void factor_diagonal(const Block& block, Range columns) const {
+  void factor_diagonal(const Block& block, Index strip) const {
+    const Range columns = panel_.columns(strip);
     const Index square = round_up(columns.size(), sliver);
     time(ACCEL_POTRF, [&] {
-      kernels_.cholesky(block.row_block({0, square}));
+      factor_square(block.row_block({0, square}), columns);
       context_.pivots->note(context_.worker, number_, columns, [&](Index j) {
         return *block.at(j - columns.begin, j - columns.begin);
       });
     });
     if (square == block.rows) return;
-    time(ACCEL_TRSM, [&] { kernels_.solve_right(block, block.row_block({square, block.rows})); });
+    time(ACCEL_TRSM, [&] {
+      kernels_.solve_right(with_signs(block, strip), block.row_block({square, block.rows}));
+    });
+  }
+
+  void factor_square(const Block& square, Range columns) const {
+    if (context_.values.pivoting == nullptr) return kernels_.cholesky(square);
+    std::array<Scalar, block_side>
+        guides;  // NOLINT(*-member-init): it is written before it is read
+    context_.pivots->copy_guides(number_, columns, guides.data());
+    kernels_.factor_signed(square, context_.values.pivoting->rule, guides.data());
+  }
+
+  /// For a block of a strip whose pivots are known.
+  [[nodiscard]] Block with_signs(Block block, Index strip) const {
+    block.signs = context_.pivots->signs_of(number_, panel_.columns(strip));
+    return block;
   }
 
   /// Waits until these rows of the strip, which lie in one or two blocks, are final.

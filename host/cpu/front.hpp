@@ -21,6 +21,8 @@ struct FrontContext {
   PivotLog* pivots = nullptr;
   /// May be null.
   FrontClocks* clocks = nullptr;
+  /// This worker's, for signed fronts that are offloaded.
+  Scalar* scratch = nullptr;
 
   [[nodiscard]] UpdateMatrix update_of(Index f) const {
     return plan->update_in(arena, f, tree->fronts[f], worker);

@@ -38,13 +38,17 @@ struct Interleaved {
 /// The arithmetic on blocks, built from simd/ for one instruction set. Below, `l` is a block of a
 /// TiledPanel, and L the lower trapezoid of one on the diagonal.
 struct Kernels {
-  /// c -= a l^T. `next_a` is where the next call's `a` starts; it is only prefetched.
+  /// c -= a l^T, with the signs of l. `next_a` is where the next call's `a` starts; it is only
+  /// prefetched.
   void (*subtract_outer)(const Block& a, const Block& l, const Block& c, Shape shape,
                          dense::Output output, const Scalar* next_a);
   /// Replaces the lower trapezoid with L. A bad pivot leaves zero, infinity or NaN on the diagonal,
   /// and spoils only later columns.
   void (*cholesky)(const Block& l);
-  /// x = x L^-T. If x has more columns than L, they lose the result times L's further rows.
+  /// The same with the M of accel/pivots.h. There is a guide for each column.
+  void (*factor_signed)(const Block& l, const accel_pivot_rule& rule, const Scalar* guides);
+  /// x = x L^-T, with the signs of l. If x has more columns than L, they lose the result times L's
+  /// further rows.
   void (*solve_right)(const Block& l, const Block& x);
   void (*extend_add)(const UpdateMatrix& update, const Contribution& child, const Block& parent);
 
@@ -68,7 +72,7 @@ struct Kernels {
 
   /// Adds its update to the sliver of the parent's columns that has the leaf's row `first` and no
   /// earlier one. `parent` starts at that sliver's diagonal block, and may change above the
-  /// diagonal.
+  /// diagonal. It takes the signs of the leaf's panel.
   void (*fold)(const Leaf& leaf, const Index* positions, Index first, SliverSums* parent);
   /// Solves for its pivots' rows, which are `own`, and adds their update to compensated sums.
   void (*leaf_forward)(const Leaf& leaf, const Index* positions, Scalar* own, Interleaved sums,

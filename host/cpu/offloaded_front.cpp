@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/crowd_sum.hpp"
+#include "cpu/signed_front.hpp"
 #include "factor/assembly.hpp"
 #include "factor/blocked_cholesky.hpp"
 
@@ -170,21 +171,27 @@ void offload_front(const FrontContext& context, Index f, DenseDevice& device, In
   const auto entries = FrontEntries::of(*context.tree, f);
   add_children(pivots, [&](Range columns) {
     for (Index j = columns.begin; j < columns.end; ++j) {
-      std::fill_n(&panel(j, j), panel.rows - j, Scalar{0});
+      // A signed update writes whole blocks on the diagonal.
+      const Index top = context.values.pivoting != nullptr ? 0 : j;
+      std::fill_n(&panel(top, j), panel.rows - top, Scalar{0});
       entries.add_column(context.values, j, j, {j, panel.rows},
                          [&](Index i) -> Scalar& { return panel(i, j); });
     }
   });
 
   device.count_flops(shape.flops());
-  factor_diagonal_block(panel.block(pivots, pivots), device, block_size, team);
+  const bool is_signed = context.values.pivoting != nullptr;
+  is_signed ? offload_signed(context, f, panel, update, device, team)
+            : factor_diagonal_block(panel.block(pivots, pivots), device, block_size, team);
   const bool is_good =
       context.pivots->note(context.worker, f, pivots, [&](Index j) { return panel(j, j); });
   if (!is_good || below.size() == 0) return;
 
   // The children's part comes second, so that the update matrix need not go to the device.
-  front.solve_panel(0);
-  front.update({0, 1}, {1, 2}, BlockedFront::Urgency::can_wait);
+  if (!is_signed) {
+    front.solve_panel(0);
+    front.update({0, 1}, {1, 2}, BlockedFront::Urgency::can_wait);
+  }
   add_children(below, [](Range /*columns*/) {});
 }
 

@@ -5,6 +5,7 @@
 
 #include "factor/assembly.hpp"
 #include "factor/tree_factor.hpp"
+#include "support/array.hpp"
 
 namespace cholfact {
 
@@ -19,8 +20,25 @@ class PivotLog {
   /// Starts on the factor of these values.
   void reset(const Values& values) {
     values_ = values;
+    signs_.resize(values.pivoting != nullptr ? tree_.n() : 0);
     first_bad_ = tree_.n();
     std::ranges::fill(by_worker_, Seen());
+  }
+
+  /// For a signed factorization: the guides of a front's pivots at these positions.
+  void copy_guides(Index f, Range columns, Scalar* guides) const {
+    for (Index j = columns.begin; j < columns.end; ++j)
+      *guides++ = guide_of(tree_.fronts[f].first_column + j);
+  }
+
+  /// Those of the columns that have been noted, as 1 or -1. Empty without signs.
+  [[nodiscard]] std::span<const Scalar> signs() const { return signs_; }
+
+  /// As a Block takes them for these positions. Null if none is negative.
+  [[nodiscard]] const Scalar* signs_of(Index f, Range columns) const {
+    if (signs_.empty()) return nullptr;
+    const auto some = signs().subspan(tree_.fronts[f].first_column + columns.begin, columns.size());
+    return std::ranges::count(some, -1) > 0 ? some.data() : nullptr;
   }
 
   /// diagonal_at(j) is the entry at position j. A front's columns must come in order. Returns
@@ -34,7 +52,10 @@ class PivotLog {
     for (Index j = columns.begin; j < columns.end; ++j) {
       const Scalar l_jj = diagonal_at(j);
       const PivotPlace place{tree_.fronts[f].first_column + j};
-      if (pivots.judge(place, l_jj, entries.diagonal_entry(values_, j, j))) product *= l_jj;
+      if (!signs_.empty()) signs_[place.column] = std::copysign(1.0, l_jj);
+      if (signs_.empty() ? pivots.judge(place, l_jj, entries.diagonal_entry(values_, j, j))
+                         : pivots.judge_signed(place, l_jj, guide_of(place.column)))
+        product *= std::abs(l_jj);
       if (j + 1 < columns.end && product > 0x1p-400 && product < 0x1p400) continue;
       pivots.logdet += 2 * std::log(std::exchange(product, 1));
     }
@@ -68,6 +89,10 @@ class PivotLog {
   }
 
  private:
+  [[nodiscard]] Scalar guide_of(Index column) const {
+    return values_.pivoting->guides[tree_.permutation[column]];
+  }
+
   /// Its places have only their columns.
   struct alignas(64) Seen {
     Pivots pivots;
@@ -75,6 +100,7 @@ class PivotLog {
 
   const AssemblyTree& tree_;
   Values values_;
+  Array<Scalar> signs_;
   /// Each front's part.
   std::vector<double> logdets_;
   std::vector<Seen> by_worker_;

@@ -71,6 +71,8 @@ class Substitution::Call {
     if (forward) {
       sweep_bundles();
       sweep_subtrees();
+    } else if (!owner_.signs_.empty()) {
+      apply_signs(pass.y);
     }
     team_.for_each(turns.size(), [&](Index turn, int worker) {
       const Range tasks = plan_.turns[nth(turns, turn)];
@@ -102,6 +104,15 @@ class Substitution::Call {
   }
 
  private:
+  void apply_signs(Interleaved y) {
+    const std::span<const Scalar> signs = owner_.signs_;
+    for_each_piece(static_cast<Index>(signs.size()), y.width, [&](Range rows) {
+      for (Index i = rows.begin; i < rows.end; ++i) {
+        for (Index j = 0; j < y.width; ++j) y.row(i)[j] *= signs[i];
+      }
+    });
+  }
+
   Scalar* reserve(Count size) {
     constexpr const char* purpose = "the workspace of a solve";
     if (!turn_) return (own_workspace_ = Buffer(size, purpose)).data();

@@ -18,6 +18,9 @@ class Substitution {
   Substitution(const HostPanels& factor, const SolvePlan& plan, const Crowds& crowds,
                ThreadTeam team = {}, const Kernels& kernels = best_kernels());
 
+  /// Those of a signed factor's columns, which must last while it solves.
+  void take_signs(std::span<const Scalar> signs) { signs_ = signs; }
+
   /// Solves A x = b, and throws if b or x is not finite. x may be b.
   void solve(ConstView b, View x);
 
@@ -32,6 +35,7 @@ class Substitution {
   const Crowds& crowds_;
   ThreadTeam team_;
   const Kernels& kernels_;
+  std::span<const Scalar> signs_;
   /// Whether a GPU made some of the panels.
   bool needs_tiling_;
   /// Guards the workspace.

@@ -70,6 +70,20 @@ void cholesky(View a) {
   if (info > 0) a(info - 1, info - 1) = 0;
 }
 
+void factor_signed(View a, const accel_pivot_rule& rule, const Scalar* guides) {
+  for (Index j = 0; j < a.rows; ++j) {
+    for (Index k = 0; k < j; ++k) {
+      const Scalar factor = a(k, k) < 0 ? -a(j, k) : a(j, k);
+      for (Index i = j; i < a.rows; ++i) a(i, j) -= a(i, k) * factor;
+    }
+    int is_replaced = 0;
+    const Scalar pivot = accel_settle(&rule, a(j, j), guides[j], &is_replaced);
+    const Scalar root = std::sqrt(std::abs(pivot));
+    divide(a.column(j) + j + 1, a.rows - j - 1, root);
+    a(j, j) = accel_marked(std::copysign(root, pivot), is_replaced);
+  }
+}
+
 void solve_right(ConstView l, View b) {
   if (is_small(b.rows, b.columns, b.columns / 2.0)) {
     for (Index j = 0; j < b.columns; ++j) {

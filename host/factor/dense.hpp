@@ -1,5 +1,6 @@
 #pragma once
 
+#include "accel/pivots.h"
 #include "support/view.hpp"
 
 // Dense operations on ordinary matrices: the fronts that a GPU is offered. Large
@@ -13,6 +14,9 @@ enum class Output { keep, overwrite };
 /// Replaces the lower triangle of `a` with its Cholesky factor. A bad pivot is left as the first
 /// entry on the diagonal that is not positive and finite.
 void cholesky(View a);
+
+/// The same with the M of accel/pivots.h, for a small block. There is a guide for each row.
+void factor_signed(View a, const accel_pivot_rule& rule, const Scalar* guides);
 
 /// b = b L^-T, for the lower triangle L of `l`.
 void solve_right(ConstView l, View b);

@@ -32,9 +32,9 @@ struct PanelBlock {
 
 using VisitPanel = std::function<void(const PanelBlock&)>;
 
-/// The numbers of P A P^T = L L^T for one analysis, wherever they lie: in host memory (CpuFactor),
-/// on a GPU (GpuFactor), or spread over MPI ranks (mpi::RankFactor). The solver and its algorithms
-/// know a factor only through this class.
+/// The numbers of P A P^T = L L^T, or of M S M^T with a Pivoting, for one analysis, wherever they
+/// lie: in host memory (CpuFactor), on a GPU (GpuFactor), or spread over MPI ranks
+/// (mpi::RankFactor). The solver and its algorithms know a factor only through this class.
 ///
 /// Values and vectors belong to the rows that this process gave, and their sizes have been checked.
 /// Across ranks, every call but `visit_panels` is collective.

@@ -22,6 +22,8 @@ struct Block {
   Range columns;
   Index sliver_step = sliver;
   Index column_step = sliver;
+  /// Unless this is null, the kernels that say so read column j times signs[j].
+  const Scalar* signs = nullptr;
 
   [[nodiscard]] Count row_offset(Index i) const {
     const auto row = static_cast<unsigned>(i);
@@ -31,7 +33,7 @@ struct Block {
     return data + row_offset(i) + Count{j - columns.begin} * column_step;
   }
   [[nodiscard]] Block row_block(Range i) const {
-    return {data + row_offset(i.begin), i.size(), columns, sliver_step, column_step};
+    return {data + row_offset(i.begin), i.size(), columns, sliver_step, column_step, signs};
   }
 };
 

@@ -3,16 +3,28 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <utility>
 
+#include "accel/pivots.h"
 #include "support/arithmetic.hpp"
 #include "support/double_double.hpp"
 
 namespace cholfact {
 
-/// The rule for a pivot: it is accepted if it is positive and finite. The same test serves for its
-/// square root, the diagonal entry of L. A bad pivot spoils only later columns, so a factorization
-/// may run on past one, and its diagonal is judged afterwards.
+/// How to factor P A P^T = M S M^T, as accel/pivots.h says. M takes the place of L in every layout
+/// and sweep, and the backward sweep starts with S. The arrays go by this process's rows.
+struct Pivoting {
+  accel_pivot_rule rule{};
+  /// Empty if the factor finds its own, from the signs.
+  std::span<const Scalar> guides;
+  /// Empty if none are expected.
+  std::span<const std::int8_t> signs;
+};
+
+/// The rule for a pivot without signs: it is accepted if it is positive and finite. The same test
+/// serves for its square root, the diagonal entry of L. A bad pivot spoils only later columns, so a
+/// factorization may run on past one, and its diagonal is judged afterwards.
 inline bool is_good_pivot(Scalar pivot) {
   return pivot > 0 && std::isfinite(pivot);
 }
@@ -44,7 +56,25 @@ struct Pivots {
     return is_good;
   }
 
+  void add_signed(PivotPlace place, Scalar m_jj, Scalar guide) {
+    if (judge_signed(place, m_jj, guide)) logdet += 2 * std::log(std::abs(m_jj));
+  }
+
+  bool judge_signed(PivotPlace place, Scalar m_jj, Scalar guide) {
+    add_diagonal(std::abs(guide), std::abs(guide));
+    if (!is_good_pivot(std::abs(m_jj))) {
+      add_bad(place);
+      return false;
+    }
+    negative += m_jj < 0 ? 1 : 0;
+    replaced += accel_is_replaced(m_jj);
+    if (accel_is_replaced(m_jj) == 0) add_ratio(place, m_jj * m_jj / std::abs(guide));
+    return true;
+  }
+
   void add(const Pivots& others) {
+    negative += others.negative;
+    replaced += others.replaced;
     add_diagonal(others.least_diagonal, others.largest_diagonal);
     add_bad(others.first_bad);
     logdet += others.logdet;
@@ -73,6 +103,8 @@ struct Pivots {
   /// The pivot that is the smallest part of its diagonal entry, and the first of equals.
   PivotPlace smallest{};
   double smallest_ratio = std::numeric_limits<double>::infinity();
+  Index negative = 0;
+  Index replaced = 0;
   /// The magnitudes on A's diagonal, in the columns that a CPU has worked on.
   Scalar least_diagonal = std::numeric_limits<Scalar>::infinity();
   Scalar largest_diagonal = 0;

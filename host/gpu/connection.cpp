@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "factor/pivots.hpp"
 #include "gpu/arguments.hpp"
 #include "gpu/library.hpp"
 
@@ -65,7 +66,12 @@ AccelPlan plan_tree(Connection& connection, const accel_tree& tree) {
 }
 
 accel_pivots factor_tree(Connection& connection, const AccelPlan& plan, const Values& values) {
-  const accel_values given{sizeof given, values.entries.data(), values.shift};
+  accel_values given{sizeof given, values.entries.data(), values.shift, nullptr, nullptr, nullptr};
+  if (const Pivoting* const pivoting = values.pivoting) {
+    given.rule = &pivoting->rule;
+    given.guides = pivoting->guides.empty() ? nullptr : pivoting->guides.data();
+    given.signs = pivoting->signs.empty() ? nullptr : pivoting->signs.data();
+  }
   accel_pivots pivots{};
   pivots.size = sizeof pivots;
   pivots.failed_column = pivots.smallest_column = none;

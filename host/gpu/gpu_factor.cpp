@@ -3,6 +3,7 @@
 #include "gpu/arguments.hpp"
 #include "gpu/gpu_memory.hpp"
 #include "gpu/library.hpp"
+#include "gpu/queue.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
 
@@ -31,17 +32,42 @@ void require_fetched(accel_status status) {
 
 }  // namespace
 
+class GpuFactor::DeviceResiduals final : public Residuals {
+ public:
+  DeviceResiduals(const GpuFactor& factor, Index columns)
+      : factor_(factor),
+        storage_(allocate_on_gpu(factor.connection_, 3 * Count{factor.tree().n()} * columns)) {
+    lay_out(storage_.get(), factor.tree().n(), columns, Memory::gpu);
+  }
+
+  void correct(bool is_first, std::span<accel_misfit> misfits) override {
+    const auto some = [&](Vectors all) {
+      return matrix_of(view_of(all).block({0, all.rows}, {0, static_cast<Index>(misfits.size())}));
+    };
+    const std::array operands{some(b), some(x), some(r)};
+    const auto turn = factor_.take_turn();
+    require_success(accel_correct(factor_.plan_.get(), &operands[0], &operands[1], &operands[2],
+                                  is_first ? 1 : 0, misfits.data()),
+                    "the GPU solve failed");
+  }
+
+ private:
+  const GpuFactor& factor_;
+  GpuBuffer<Scalar> storage_;
+};
+
 GpuFactor::GpuFactor(const AssemblyTree& tree, Connection& connection,
-                     std::shared_ptr<const ResidentPlan> layout)
+                     std::shared_ptr<const ResidentPlan> layout, int form)
     : TreeFactor(tree, connection.team().size()),
       connection_(connection),
       layout_(std::move(layout)),
+      form_(form),
       flops_(total_flops(tree.fronts)) {}
 
-GpuFactor::GpuFactor(const AssemblyTree& tree, Connection& connection)
-    : GpuFactor(tree, connection, std::make_shared<const ResidentPlan>(tree)) {
+GpuFactor::GpuFactor(const AssemblyTree& tree, Connection& connection, int form)
+    : GpuFactor(tree, connection, std::make_shared<const ResidentPlan>(tree), form) {
   const auto turn = take_turn();
-  plan_ = plan_tree(connection, layout_->describe(tree));
+  plan_ = plan_tree(connection, layout_->describe(tree, form));
   root_updates_ = room_for_roots(*layout_);
 }
 
@@ -51,7 +77,7 @@ GpuFactor::~GpuFactor() {
 }
 
 std::unique_ptr<GpuFactor> GpuFactor::sibling() const {
-  std::unique_ptr<GpuFactor> other(new GpuFactor(tree(), connection_, layout_));
+  std::unique_ptr<GpuFactor> other(new GpuFactor(tree(), connection_, layout_, form_));
   other->root_updates_ = room_for_roots(*layout_);
   const auto turn = other->take_turn();
   accel_resident* clone = nullptr;
@@ -82,7 +108,9 @@ Pivots GpuFactor::factor(const Values& values, Meter& meter) {
   return {.first_bad = pivot_place(tree(), pivots.failed_column),
           .logdet = {pivots.logdet},
           .smallest = pivot_place(tree(), pivots.smallest_column),
-          .smallest_ratio = pivots.smallest_ratio};
+          .smallest_ratio = pivots.smallest_ratio,
+          .negative = static_cast<Index>(pivots.negative),
+          .replaced = static_cast<Index>(pivots.replaced)};
 }
 
 void GpuFactor::substitute(ConstVectors b, Vectors x) {
@@ -120,6 +148,21 @@ UpdateMatrix GpuFactor::update_of(Index root) const {
   const accel_front& front = layout_->fronts[root];
   return {root_updates_.data() + (front.update_offset - layout_->roots_offset),
           front.update_stride};
+}
+
+std::unique_ptr<Residuals> GpuFactor::make_residuals(Index columns) const {
+  try {
+    return std::make_unique<DeviceResiduals>(*this, columns);
+  } catch (const Declined&) {
+    return nullptr;
+  }
+}
+
+Buffer GpuFactor::fetch_values() const {
+  Buffer values(tree().value_count(), "a copy of the values that lie in GPU memory");
+  const auto turn = take_turn();
+  require_fetched(accel_fetch_values(plan_.get(), values.data()));
+  return values;
 }
 
 Scalar* GpuFactor::fix_arena() {

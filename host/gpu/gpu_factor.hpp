@@ -1,6 +1,7 @@
 #pragma once
 
 #include "factor/host_panels.hpp"
+#include "factor/residuals.hpp"
 #include "factor/tree_factor.hpp"
 #include "gpu/connection.hpp"
 #include "gpu/resident_plan.hpp"
@@ -13,8 +14,8 @@ namespace cholfact {
 class GpuFactor final : public TreeFactor {
  public:
   /// Sends the GPU the tree's tables and takes an arena, or throws Declined. The tree and the
-  /// connection must outlive this object.
-  GpuFactor(const AssemblyTree& tree, Connection& connection);
+  /// connection must outlive this object. The form is that of an accel_tree.
+  GpuFactor(const AssemblyTree& tree, Connection& connection, int form = ACCEL_UNSIGNED);
   ~GpuFactor() override;
 
   /// Another factor of the same tree, which shares the tables and takes only an arena. It throws
@@ -40,6 +41,13 @@ class GpuFactor final : public TreeFactor {
   void copy_diagonal(Scalar* diagonal) override;
   void visit_panels(Workers& workers, const VisitPanel& visit) override;
   [[nodiscard]] UpdateMatrix update_of(Index root) const override;
+
+  /// Whether it finds its own guides, and has the next two.
+  [[nodiscard]] bool has_rows() const { return form_ == ACCEL_SIGNED_WITH_ROWS; }
+  /// On the GPU, for whichever values it has factored last. Null if there is no room. They must not
+  /// outlive the connection.
+  [[nodiscard]] std::unique_ptr<Residuals> make_residuals(Index columns) const;
+  [[nodiscard]] Buffer fetch_values() const;
 
   /// The arena in GPU memory, which from now on stays where it is. It throws Declined if libaccel
   /// will not say.
@@ -72,14 +80,17 @@ class GpuFactor final : public TreeFactor {
   }
 
  private:
+  class DeviceResiduals;
+
   /// Without a plan yet.
   GpuFactor(const AssemblyTree& tree, Connection& connection,
-            std::shared_ptr<const ResidentPlan> layout);
+            std::shared_ptr<const ResidentPlan> layout, int form);
 
   [[nodiscard]] auto take_turn() const { return connection_.take_turn(profile_); }
 
   Connection& connection_;
   std::shared_ptr<const ResidentPlan> layout_;
+  int form_;
   double flops_;
   AccelPlan plan_;
   Buffer root_updates_;

@@ -46,7 +46,7 @@ Values StagedValues::on_host() {
     }
     copy_ = std::move(copy);
   }
-  return {{copy_.data(), given_.entries.size()}, given_.shift};
+  return {{copy_.data(), given_.entries.size()}, given_.shift, Memory::host, given_.pivoting};
 }
 
 HostVectors::HostVectors(ConstVectors given_b, Vectors given_x)

@@ -41,6 +41,8 @@
 #pragma weak accel_sweep
 #pragma weak accel_fetch
 #pragma weak accel_fetch_diagonal
+#pragma weak accel_fetch_values
+#pragma weak accel_correct
 #pragma weak accel_release
 
 namespace cholfact {

@@ -128,7 +128,7 @@ ResidentPlan::ResidentPlan(const AssemblyTree& tree, Kind its_kind)
   }
 }
 
-accel_tree ResidentPlan::describe(const AssemblyTree& tree) const {
+accel_tree ResidentPlan::describe(const AssemblyTree& tree, int form) const {
   const bool lasts = kind == Kind::lasting;
   return {.size = sizeof(accel_tree),
           .n = tree.n(),
@@ -144,7 +144,8 @@ accel_tree ResidentPlan::describe(const AssemblyTree& tree) const {
           .boundary = tree.boundary,
           .transient = lasts ? 0 : 1,
           .packing = ACCEL_PACKED_UPDATES | (lasts ? ACCEL_PACKED_PANELS : 0),
-          .unread_values = tree.unread_values};
+          .unread_values = tree.unread_values,
+          .form = form};
 }
 
 PanelLayout ResidentPlan::unpacked_layout() const {

@@ -38,7 +38,7 @@ struct ResidentPlan {
   [[nodiscard]] static Count update_size(const accel_front& front);
 
   /// What libaccel is told. It points into this plan and into the tree that the plan was made from.
-  [[nodiscard]] accel_tree describe(const AssemblyTree& tree) const;
+  [[nodiscard]] accel_tree describe(const AssemblyTree& tree, int form = ACCEL_UNSIGNED) const;
 
   /// Where the panels lie when they are not packed, in the same order and with the same padding.
   [[nodiscard]] PanelLayout unpacked_layout() const;

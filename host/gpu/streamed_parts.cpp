@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "analysis/symbolic/subtrees.hpp"
+#include "factor/pivots.hpp"
 #include "gpu/resident_plan.hpp"
 #include "gpu/streamed_plan.hpp"
 
@@ -17,8 +18,8 @@ constexpr Index gathered_per_task = 1 << 16;
 }  // namespace
 
 StreamedParts::StreamedParts(const AssemblyTree& tree, Connection& connection, Count room,
-                             double least_flops)
-    : tree_(tree), connection_(connection) {
+                             double least_flops, bool is_signed)
+    : tree_(tree), connection_(connection), is_signed_(is_signed) {
   for (const double share : shares_of_room) {
     try {
       plan(choose_streamed(tree, static_cast<Count>(share * static_cast<double>(room)),
@@ -39,9 +40,11 @@ void StreamedParts::plan(std::span<const Range> parts) {
     AssemblyTree part = copier.copy(numbers);
     std::iota(part.entry_sources.begin(), part.entry_sources.end(), 0);
     values_.resize(std::max(values_.size(), part.entry_sources.size()));
+    if (is_signed_) guides_.resize(std::max(guides_.size(), part.permutation.size()));
 
     ResidentPlan resident(part, ResidentPlan::Kind::transient);
-    plans_.push_back(plan_tree(connection_, resident.describe(part)));
+    plans_.push_back(plan_tree(
+        connection_, resident.describe(part, is_signed_ ? ACCEL_SIGNED : ACCEL_UNSIGNED)));
     layouts_.push_back({fronts, resident.unpacked_layout(), {}});
     for (const Index root : part.forest.children(none)) {
       const accel_front& front = resident.fronts[root];
@@ -69,9 +72,17 @@ Index StreamedParts::factor(Index part, const Values& values, Scalar* panels) {
 
   connection_.count_flops(
       total_flops(std::span(tree_.fronts).subspan(layout.fronts.begin, layout.fronts.size())));
-  const Index failed =
-      factor_tree(connection_, plans_[part], {values_, values.shift}).failed_column;
-  if (failed != none) return tree_.fronts[layout.fronts.begin].first_column + failed;
+  const Index first = tree_.fronts[layout.fronts.begin].first_column;
+  Pivoting pivoting;
+  if (is_signed_) {
+    pivoting = {values.pivoting->rule, guides_, {}};
+    for (Index j = 0; j < std::min<Count>(std::ssize(guides_), tree_.n() - first); ++j) {
+      guides_[j] = values.pivoting->guides[tree_.permutation[first + j]];
+    }
+  }
+  const Values own{values_, values.shift, Memory::host, is_signed_ ? &pivoting : nullptr};
+  const Index failed = factor_tree(connection_, plans_[part], own).failed_column;
+  if (failed != none) return first + failed;
   fetch_part(connection_, plans_[part], 0, layout.panels.size, panels);
   return none;
 }
@@ -83,7 +94,7 @@ void StreamedParts::fetch_update(Index part, const StreamedLayout::Root& root,
 }
 
 Count StreamedParts::bytes() const {
-  Count bytes = bytes_of(values_);
+  Count bytes = bytes_of(values_, guides_);
   for (const StreamedLayout& layout : layouts_) {
     const Count rows = tree_.row_start[layout.fronts.end] - tree_.row_start[layout.fronts.begin];
     bytes += bytes_of(layout.panels.places, layout.roots) +

@@ -12,7 +12,8 @@ class StreamedParts final : public SubtreeDevice {
  public:
   /// Plans as much as fits in `room` bytes, which may be nothing. A part has at least
   /// `least_flops`. The tree and the connection must outlive this object.
-  StreamedParts(const AssemblyTree& tree, Connection& connection, Count room, double least_flops);
+  StreamedParts(const AssemblyTree& tree, Connection& connection, Count room, double least_flops,
+                bool is_signed);
 
   [[nodiscard]] std::span<const StreamedLayout> layouts() const override { return layouts_; }
   Index factor(Index part, const Values& values, Scalar* panels) override;
@@ -33,6 +34,9 @@ class StreamedParts final : public SubtreeDevice {
   std::vector<AccelPlan> plans_;
   /// One part's values of A, in the order of its entries.
   std::vector<Scalar> values_;
+  bool is_signed_;
+  /// Its guides, by column.
+  std::vector<Scalar> guides_;
 };
 
 }  // namespace cholfact

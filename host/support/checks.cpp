@@ -82,6 +82,12 @@ void check_options(const Options& options) {
   require(options.ordering_effort >= OrderingEffort::automatic &&
               options.ordering_effort <= OrderingEffort::best,
           "ordering_effort must be automatic, quick or best");
+  require(options.matrix_type >= MatrixType::spd && options.matrix_type <= MatrixType::semidefinite,
+          "matrix_type must be spd, indefinite or semidefinite");
+  require(options.most_refinements >= 0, "most_refinements must be at least 0");
+  require(options.accuracy >= 0, "accuracy must be at least 0");
+  require(options.null_tolerance > 0 && options.null_tolerance < 1e-5,
+          "null_tolerance must lie between 0 and 1e-5");
   require(options.right_hand_sides >= 1, "right_hand_sides must be at least 1");
   require(options.permutation.empty() || options.ordering == Ordering::given,
           "a permutation needs the ordering 'given'");
@@ -172,7 +178,7 @@ Index count_columns(std::span<const Scalar> b, std::span<const Scalar> x, Index 
 }
 
 void check_system(System system, ConstVectors b, ConstVectors x, Index n) {
-  if (system < System::a || system > System::p_transposed) {
+  if (system < System::a || system > System::d) {
     fail(ErrorKind::bad_input, "the system is unknown");
   }
   for (const auto& [name, vectors] : {std::pair("b", b), std::pair("x", x)}) {

@@ -46,6 +46,9 @@ class Processes {
   /// Replaces each number with the largest that any process has in its place.
   virtual void keep_largest(std::span<double> numbers) const = 0;
 
+  /// The same with their sums.
+  virtual void add_up(std::span<double> numbers) const = 0;
+
   [[nodiscard]] bool any(bool truth) const {
     double number = truth ? 1 : 0;
     keep_largest({&number, 1});
@@ -91,6 +94,7 @@ class OneProcess final : public Processes {
   }
 
   void keep_largest(std::span<double> /*numbers*/) const override {}
+  void add_up(std::span<double> /*numbers*/) const override {}
 
   void gather_bytes(std::span<const std::byte> own, const Room& room) const override {
     std::ranges::copy(own, room(own.size()).begin());

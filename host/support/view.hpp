@@ -85,6 +85,12 @@ BasicVectors<Value> in_host_memory(BasicView<Value> view) {
   return {view.data, view.rows, view.columns, view.stride};
 }
 
+template <class Value>
+BasicVectors<Value> columns_of(BasicVectors<Value> vectors, Range columns) {
+  return {view_of(vectors).column(columns.begin), vectors.rows, columns.size(), vectors.stride,
+          vectors.memory};
+}
+
 inline void copy(ConstView from, View to) {
   for (Index j = 0; j < from.columns; ++j) std::copy_n(from.column(j), from.rows, to.column(j));
 }

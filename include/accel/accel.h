@@ -7,6 +7,7 @@
 
 #include "common.h"
 #include "memory.h"
+#include "pivots.h"
 #include "queue.h"
 #include "resident.h"
 

@@ -22,7 +22,7 @@ extern "C" {
 
 /* It rises with each new routine, and each new member that an earlier libaccel must not ignore. A
  * later libaccel accepts it. */
-#define ACCEL_ABI_VERSION 6
+#define ACCEL_ABI_VERSION 7
 
 typedef enum accel_status {
   ACCEL_OK = 0,
@@ -59,6 +59,11 @@ typedef struct accel_pivots {
    * entry of A, and the first column that has it. For an empty tree, infinity and -1. */
   double smallest_ratio;
   int32_t smallest_column;
+  /* For a signed plan: how many pivots are negative, and how many were replaced. `logdet` is then
+   * that of |det A|. A pivot fails only if it is 0 or not finite. The ratios are to the guides, and
+   * leave out the replaced ones. */
+  int64_t negative;
+  int64_t replaced;
 } accel_pivots;
 
 #ifdef __cplusplus

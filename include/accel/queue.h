@@ -41,7 +41,13 @@ typedef enum accel_operation_kind {
   ACCEL_SUBTRACT_TRANSPOSED = 7,
   /* For a few vectors c: c = L^-1 c and c = L^-T c. */
   ACCEL_SUBSTITUTE = 8,
-  ACCEL_SUBSTITUTE_TRANSPOSED = 9
+  ACCEL_SUBSTITUTE_TRANSPOSED = 9,
+  /* As ACCEL_CHOLESKY, but with the M of pivots.h. a has a guide for each row, and b.data points to
+   * an accel_pivot_rule on the device. */
+  ACCEL_FACTOR_SIGNED = 10,
+  /* Multiplies column j of c by the sign of a(0, j), and row i by that of a(0, i). c may be any. */
+  ACCEL_SIGN_COLUMNS = 11,
+  ACCEL_SIGN_ROWS = 12
 } accel_operation_kind;
 
 typedef struct accel_operation {

@@ -8,6 +8,7 @@
 #define ACCEL_RESIDENT_H
 
 #include "common.h"
+#include "pivots.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -43,6 +44,12 @@ typedef struct accel_front {
  * update matrices are never packed. */
 enum { ACCEL_PACKED_PANELS = 1, ACCEL_PACKED_UPDATES = 2 };
 
+/* A tree's `form`. A signed plan factors as pivots.h says: read M for L below, and its backward
+ * sweep starts by multiplying the first n rows by S. ACCEL_SIGNED_WITH_ROWS also keeps A's pattern
+ * by rows, at 16 bytes an entry. It can find its own guides and form residuals. It must be neither
+ * transient nor have a boundary. */
+enum { ACCEL_UNSIGNED = 0, ACCEL_SIGNED = 1, ACCEL_SIGNED_WITH_ROWS = 2 };
+
 /* The caller lays out the arena. A panel is live from its wave on, an update matrix from its wave
  * through its parent's, and whatever is live at the same time must not overlap. Solves overwrite
  * what lies past all that is live at the end. Columns and rows are numbered in the order of
@@ -71,6 +78,7 @@ typedef struct accel_tree {
   int64_t transient; /* 0 or 1 */
   int64_t packing;
   int64_t unread_values; /* how many more values than entries accel_factorize is given */
+  int64_t form;
 } accel_tree;
 
 /* Takes all the device memory that the tree will need, and uploads its description. */
@@ -89,6 +97,15 @@ typedef struct accel_values {
   size_t size;
   const double* entries; /* entry_start[n] + unread_values of them, which entry_sources indexes */
   double shift;
+  /* The rest is for signed plans, which need a rule, and lies in host memory. The arrays have an
+   * item for each of the caller's n rows. */
+  const accel_pivot_rule* rule;
+  /* A plan with rows takes NULL for accel_guide's. Its scale for row i is then r_i times the sum of
+   * |a_ij| / r_j, where r has the 1-norms of the rows. */
+  const double* guides;
+  /* For a plan with rows: 1 or -1, as its guides and its residuals take them. NULL if none are
+   * expected, and the rule's shifts must then be 0. */
+  const int8_t* signs;
 } accel_values;
 
 /* Replaces the plan's factor with that of these values. A bad pivot is a result: the status is
@@ -123,6 +140,26 @@ ACCEL_API accel_status accel_arena(accel_resident* plan, double** arena);
 /* Copies the n entries of L's diagonal to the host, in the order of elimination. The plan must have
  * a factor. */
 ACCEL_API accel_status accel_fetch_diagonal(accel_resident* plan, double* destination);
+
+/* Copies the values of the plan's factor to the host. The plan must have a factor. */
+ACCEL_API accel_status accel_fetch_values(accel_resident* plan, double* destination);
+
+/* How well x solves A x = b, with the residual r. The norms are infinity norms. */
+typedef struct accel_misfit {
+  /* The largest |r_i| / (|row i of A|_1 |x| + |b_i|), where 0 / 0 is 0. */
+  double error;
+  double residual_norm;
+  double a_norm;
+  double x_norm;
+  double b_norm;
+} accel_misfit;
+
+/* A step of iterative refinement, for a plan with rows that has a factor: x += r, or x = r if
+ * `is_first`, and then r = b - A x in extended precision. The three are on the plan's device, have
+ * one shape with n rows, and do not overlap. It fills in a misfit for each column, on the host. */
+ACCEL_API accel_status accel_correct(accel_resident* plan, const accel_matrix* b,
+                                     const accel_matrix* x, const accel_matrix* r, int is_first,
+                                     accel_misfit* misfits);
 
 /* Frees the plan's arena, and its tables unless another plan shares them. It may be called while
  * another thread uses another of the context's plans. Accepts NULL. */

@@ -6,7 +6,7 @@ module cholfact
 
   integer(c_int), parameter :: CHOLFACT_OK = 0, CHOLFACT_BAD_INPUT = 1, &
     CHOLFACT_NOT_POSITIVE_DEFINITE = 2, CHOLFACT_NO_RESOURCE = 3, CHOLFACT_CANCELLED = 4, &
-    CHOLFACT_FAILED = 5
+    CHOLFACT_FAILED = 5, CHOLFACT_INACCURATE = 6
   integer(c_int32_t), parameter :: CHOLFACT_ORDER_AUTO = 0, CHOLFACT_ORDER_METIS = 1, &
     CHOLFACT_ORDER_AMD = 2, CHOLFACT_ORDER_NATURAL = 3, CHOLFACT_ORDER_GIVEN = 4, &
     CHOLFACT_ORDER_ND = 5
@@ -20,11 +20,13 @@ module cholfact
     CHOLFACT_UPPER = 4, CHOLFACT_BASE_1 = 8, CHOLFACT_REANALYSE = 16
   integer(c_int32_t), parameter :: CHOLFACT_HOST = 0, CHOLFACT_GPU = 1
   integer(c_int32_t), parameter :: CHOLFACT_A = 0, CHOLFACT_L = 1, CHOLFACT_LT = 2, &
-    CHOLFACT_P = 3, CHOLFACT_PT = 4
+    CHOLFACT_P = 3, CHOLFACT_PT = 4, CHOLFACT_D = 5
+  integer(c_int64_t), parameter :: CHOLFACT_SPD = 0, CHOLFACT_INDEFINITE = 1, &
+    CHOLFACT_SEMIDEFINITE = 2
 
-  ! In both types, `size` starts as the type's c_sizeof.
+  ! In each type, `size` starts as the type's c_sizeof.
   type, bind(c) :: cholfact_options
-    integer(c_size_t) :: size = 96
+    integer(c_size_t) :: size = 128
     integer(c_int32_t) :: threads = 0, accel = 0
     integer(c_int64_t) :: accel_memory = 0
     integer(c_int32_t) :: block_size = 0, ordering = 0
@@ -36,6 +38,8 @@ module cholfact
     integer(c_int64_t) :: right_hand_sides = 0
     integer(c_int64_t) :: ordering_effort = 0
     type(c_funptr) :: on_analysis_progress = c_null_funptr
+    integer(c_int64_t) :: matrix_type = 0, most_refinements = 0
+    real(c_double) :: accuracy = 0, null_tolerance = 0
   end type
 
   type, bind(c) :: cholfact_statistics
@@ -53,6 +57,12 @@ module cholfact
     character(kind=c_char) :: transport(32) = c_null_char
   end type
 
+  type, bind(c) :: cholfact_inertia
+    integer(c_size_t) :: size = 56
+    integer(c_int64_t) :: positive = 0, negative = 0, zero = 0, regularized = 0, may_differ = 0
+    integer(c_int64_t) :: sign = 0
+  end type
+
   interface cholfact_analyse
     integer(c_int) function cholfact_analyse32(solver, n, starts, indices, format) bind(c)
       import
@@ -66,6 +76,26 @@ module cholfact
       type(c_ptr), value :: solver
       integer(c_int64_t), value :: n
       integer(c_int64_t), intent(in) :: starts(*), indices(*)
+      integer(c_int32_t), value :: format
+    end function
+  end interface
+
+  interface cholfact_analyse_triplets
+    integer(c_int) function cholfact_analyse_triplets32(solver, n, count, rows, columns, format) &
+        bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int32_t), value :: n, format
+      integer(c_int64_t), value :: count
+      integer(c_int32_t), intent(in) :: rows(*), columns(*)
+    end function
+
+    integer(c_int) function cholfact_analyse_triplets64(solver, n, count, rows, columns, format) &
+        bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: n, count
+      integer(c_int64_t), intent(in) :: rows(*), columns(*)
       integer(c_int32_t), value :: format
     end function
   end interface
@@ -101,6 +131,21 @@ module cholfact
       type(c_ptr), value :: solver
       real(c_double), intent(in) :: values(*)
       real(c_double), value :: shift
+      integer(c_int32_t), value :: memory
+    end function
+
+    integer(c_int) function cholfact_set_signs(solver, signs) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int32_t), intent(in), optional :: signs(*)
+    end function
+
+    integer(c_int) function cholfact_factorize_shifted(solver, values, positive_rows, &
+        negative_rows, memory) bind(c)
+      import
+      type(c_ptr), value :: solver
+      real(c_double), intent(in) :: values(*)
+      real(c_double), value :: positive_rows, negative_rows
       integer(c_int32_t), value :: memory
     end function
 
@@ -142,6 +187,18 @@ module cholfact
       import
       type(c_ptr), value :: solver
       real(c_double), intent(out) :: logdet
+    end function
+
+    integer(c_int) function cholfact_get_inertia(solver, inertia) bind(c)
+      import
+      type(c_ptr), value :: solver
+      type(cholfact_inertia), intent(inout) :: inertia
+    end function
+
+    integer(c_int) function cholfact_null_space(solver, basis) bind(c)
+      import
+      type(c_ptr), value :: solver
+      real(c_double), intent(out) :: basis(*)
     end function
 
     integer(c_int) function cholfact_export_l(solver, starts, rows, values) bind(c)

@@ -27,7 +27,10 @@ typedef enum cholfact_status {
   CHOLFACT_NO_RESOURCE = 3,
   CHOLFACT_CANCELLED = 4,
   /* A call out of order, a solution that overflows, or a fault of the GPU. */
-  CHOLFACT_FAILED = 5
+  CHOLFACT_FAILED = 5,
+  /* A solve has not reached its `accuracy`, as when a singular system has no solution, and x holds
+   * the best that was found. Or a factorization without pivoting has overflowed. */
+  CHOLFACT_INACCURATE = 6
 } cholfact_status;
 
 /* Why this thread's latest failed call failed. It counts from the pattern's base. */
@@ -64,6 +67,10 @@ enum {
   CHOLFACT_TRANSPORT_PINNED = 3
 };
 
+/* A `matrix_type`. The default is factored as P A P^T = L L^T, and refuses a matrix that is not
+ * positive definite. The others give L D L^T, with a unit diagonal in L and a diagonal D. */
+enum { CHOLFACT_SPD = 0, CHOLFACT_INDEFINITE = 1, CHOLFACT_SEMIDEFINITE = 2 };
+
 /* Hears the share of a factorization that is done, from 0 to 1, on the thread that called it. Any
  * result but 0 cancels. It must not use the solver, or factorize with one that shares its analysis.
  */
@@ -87,6 +94,14 @@ typedef struct cholfact_options {
   int64_t ordering_effort;
   /* As on_progress, for an analysis. One that is cancelled leaves the solver as it was. */
   cholfact_progress on_analysis_progress;
+  int64_t matrix_type;
+  /* Unless that is CHOLFACT_SPD, a solve refines by up to so many steps, and then by GMRES if it
+   * must. 0 means 20. With -1 it neither refines nor checks. */
+  int64_t most_refinements;
+  /* The backward error that such a solve must reach. 0 means 1e-14, or 1e-10 with a null space. */
+  double accuracy;
+  /* A vector z is null if z^T A z is at most this part of z^T diag(A) z. 0 means 1e-13. */
+  double null_tolerance;
 } cholfact_options;
 
 typedef struct cholfact_solver cholfact_solver;
@@ -119,6 +134,16 @@ cholfact_status cholfact_analyse32(cholfact_solver* solver, int32_t n, const int
 cholfact_status cholfact_analyse64(cholfact_solver* solver, int64_t n, const int64_t* starts,
                                    const int64_t* indices, int32_t format);
 
+/* The same for the row and the column of each of `count` entries, in any order. Values then come in
+ * that order, and those of one place are summed. With neither triangle named, (i, j) and (j, i) are
+ * one place, and two whole triangles are refused. Across ranks, all but one pass 0 for n. */
+cholfact_status cholfact_analyse_triplets32(cholfact_solver* solver, int32_t n, int64_t count,
+                                            const int32_t* rows, const int32_t* columns,
+                                            int32_t format);
+cholfact_status cholfact_analyse_triplets64(cholfact_solver* solver, int64_t n, int64_t count,
+                                            const int64_t* rows, const int64_t* columns,
+                                            int32_t format);
+
 /* Takes another solver's analysis and format, in place of any earlier analysis and factor. It is
  * quick, and the two then hold the analysis once. Each has a factor of its own, may work on a
  * thread of its own, and may be destroyed first. The options that made the analysis govern both,
@@ -129,13 +154,31 @@ cholfact_status cholfact_share_analysis(cholfact_solver* solver, const cholfact_
  * default stream before it reads there, and has finished writing when it returns. */
 enum { CHOLFACT_HOST = 0, CHOLFACT_GPU = 1 };
 
-/* Factors P (A + shift I) P^T = L L^T, from a value for each entry of the analysed pattern. After a
+/* Factors A + shift I, from a value for each entry of the analysed pattern. After a
  * failure there is no factor, but the analysis stands. */
 cholfact_status cholfact_factorize(cholfact_solver* solver, const double* values, double shift,
                                    int32_t memory);
 
-/* A `system`: x is (A + shift I)^-1 b, L^-1 b, L^-T b, P b or P^T b. */
-enum { CHOLFACT_A = 0, CHOLFACT_L = 1, CHOLFACT_LT = 2, CHOLFACT_P = 3, CHOLFACT_PT = 4 };
+/* For CHOLFACT_INDEFINITE: says for each row whether its pivot should be positive (1) or negative
+ * (-1). A pivot with the other sign is regularized. NULL means that none are expected. It ends any
+ * factor, and holds until the next analysis. */
+cholfact_status cholfact_set_signs(cholfact_solver* solver, const int32_t* signs);
+
+/* As cholfact_factorize, with a shift for each of those two kinds of row. */
+cholfact_status cholfact_factorize_shifted(cholfact_solver* solver, const double* values,
+                                           double positive_rows, double negative_rows,
+                                           int32_t memory);
+
+/* A `system`: x is (A + shift I)^-1 b, L^-1 b, L^-T b, P b, P^T b or D^-1 b. The last is 0 at a
+ * null pivot. */
+enum {
+  CHOLFACT_A = 0,
+  CHOLFACT_L = 1,
+  CHOLFACT_LT = 2,
+  CHOLFACT_P = 3,
+  CHOLFACT_PT = 4,
+  CHOLFACT_D = 5
+};
 
 /* b and x are column-major, with leading dimensions of at least n. x is either b or does not
  * overlap it. */
@@ -157,12 +200,29 @@ cholfact_status cholfact_refine(const cholfact_solver* solver, const double* val
 cholfact_status cholfact_condition(const cholfact_solver* solver, const double* values,
                                    int32_t memory, double* estimate, double* scaled);
 
-/* Copies each row's pivot, the square of its diagonal entry of L, into n doubles. One that is a
- * tiny part of the row's diagonal entry of A shows that A is nearly singular. */
+/* Copies each row's pivot into n doubles: its entry of D, or else the square of that of L. One that
+ * is a tiny part of the row's diagonal entry of A shows that A is nearly singular. */
 cholfact_status cholfact_pivots(const cholfact_solver* solver, double* pivots);
 
-/* The natural logarithm of det(A + shift I). */
+/* The natural logarithm of |det(A + shift I)|, which is minus infinity with a null space. */
 cholfact_status cholfact_logdet(const cholfact_solver* solver, double* logdet);
+
+/* How many eigenvalues of A + shift I are positive, negative and zero. */
+typedef struct cholfact_inertia {
+  size_t size;
+  int64_t positive;
+  int64_t negative;
+  int64_t zero;        /* only CHOLFACT_SEMIDEFINITE finds these */
+  int64_t regularized; /* the pivots that CHOLFACT_INDEFINITE has replaced */
+  int64_t may_differ;  /* 1 if that may have changed the counts */
+  int64_t sign;        /* of the determinant: 1, -1 or 0 */
+} cholfact_inertia;
+
+cholfact_status cholfact_get_inertia(const cholfact_solver* solver, cholfact_inertia* inertia);
+
+/* Copies a basis of the null space into `zero` columns of n doubles, one after another. They have
+ * length 1, and up to 64 are orthogonal. */
+cholfact_status cholfact_null_space(const cholfact_solver* solver, double* basis);
 
 /* Copies L into compressed columns with increasing rows: n + 1 offsets, and nnz_l rows and values.
  */

@@ -17,6 +17,9 @@ enum class ErrorKind {
   other,
   /// For Options::on_progress to throw.
   cancelled,
+  /// A solve has not reached Options::accuracy, as when a singular system has no solution. x holds
+  /// the best that was found. Or a factorization without pivoting has overflowed.
+  inaccurate,
 };
 
 /// What the library throws, apart from std::bad_alloc. Messages count rows and columns from the

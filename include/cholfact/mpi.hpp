@@ -44,8 +44,8 @@ struct RankLoad {
 /// the vectors that belong to the rows of A that it gave. It serves one thread at a time.
 class CHOLFACT_API Solver {
  public:
-  /// Collective. Its messages travel on a duplicate of the communicator. The ordering and the block
-  /// size are those in rank 0's options.
+  /// Collective. Its messages travel on a duplicate of the communicator. The ordering, the block
+  /// size, and the matrix type with its tolerances are those in rank 0's options.
   explicit Solver(MPI_Comm communicator, Options options = {});
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
@@ -66,6 +66,9 @@ class CHOLFACT_API Solver {
   /// patterns too, unless the format names one.
   void analyse(Indices starts, Indices indices, Format format = {});
 
+  /// Collective. Any one rank passes the triplets, and the others pass an order of 0 and none.
+  void analyse_triplets(Index n, Indices rows, Indices columns, Format format = {});
+
   /// Collective. The other solver must be on the same ranks, in the same order. Solvers that share
   /// an analysis together serve one thread at a time.
   void share_analysis(const Solver& other);
@@ -73,6 +76,11 @@ class CHOLFACT_API Solver {
   /// Collective, with the same shift on every rank. After a failure there is no factor, but the
   /// analysis stands. Options::on_progress of any rank may cancel it for all.
   void factorize(std::span<const Scalar> values, Scalar shift = 0, Memory memory = Memory::host);
+
+  /// Both are collective. The signs are those of this rank's rows, and the shifts the same on all.
+  void set_signs(Indices signs);
+  void factorize_shifted(std::span<const Scalar> values, Shifts shifts,
+                         Memory memory = Memory::host);
 
   /// Collective. These also refuse a pattern that is not the analysed one, and then keep any
   /// factor.
@@ -109,8 +117,12 @@ class CHOLFACT_API Solver {
   /// Collective. Those of this rank's rows.
   [[nodiscard]] std::vector<Scalar> pivots();
 
-  /// The natural logarithm of det A.
+  /// Collective. This rank's rows of the basis.
+  [[nodiscard]] DenseMatrix null_space();
+
+  /// The natural logarithm of |det A|.
   [[nodiscard]] double logdet() const;
+  [[nodiscard]] Inertia inertia() const;
 
   /// That of the statistics, without the cost of completing a profile.
   [[nodiscard]] SmallestPivot smallest_pivot() const;

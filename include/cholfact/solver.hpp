@@ -66,6 +66,18 @@ enum class Transport {
   pinned,
 };
 
+/// What A may be. The last two are factored as P A P^T = L D L^T, with a unit diagonal in L and a
+/// diagonal D. P follows from the pattern alone, as it does for `spd`.
+enum class MatrixType {
+  /// Positive definite: P A P^T = L L^T. Any other matrix is refused.
+  spd,
+  /// Quasi-definite, saddle-point and shifted matrices. Tiny pivots are regularized, and solves
+  /// make up for that by refinement.
+  indefinite,
+  /// Positive semidefinite. Null pivots are found and set aside.
+  semidefinite,
+};
+
 struct Options {
   /// 0 means CHOLFACT_NUM_THREADS, or else OMP_NUM_THREADS, or else every core of the job; a node's
   /// MPI ranks share theirs.
@@ -102,9 +114,19 @@ struct Options {
   /// As on_progress, for analyse. One that is cancelled leaves the solver as it was. Nothing is
   /// heard while METIS or AMD runs.
   std::function<void(double)> on_analysis_progress = nullptr;
+  MatrixType matrix_type = MatrixType::spd;
+  /// Unless A is `spd`, a solve refines its solution by up to so many steps, and then by GMRES if
+  /// it must. With 0 it neither refines nor checks.
+  int most_refinements = 20;
+  /// The backward error that such a solve must reach in the norm; each row must reach its square
+  /// root. 0 means 1e-14, or 1e-10 for a `semidefinite` matrix with a null space, where it also
+  /// says how consistent b must be.
+  double accuracy = 0;
+  /// For `semidefinite`: a vector z is null if z^T A z is at most this part of z^T diag(A) z.
+  double null_tolerance = 1e-13;
 };
 
-/// What a solve computes, given that P A P^T = L L^T.
+/// What a solve computes, given that P A P^T = L D L^T. For MatrixType::spd, D is I.
 enum class System {
   /// x = A^-1 b.
   a,
@@ -116,6 +138,29 @@ enum class System {
   p,
   /// x = P^T b.
   p_transposed,
+  /// x = D^-1 b, or 0 at a null pivot.
+  d,
+};
+
+/// What is added to the diagonal in the rows whose expected sign is 1, and in those with -1.
+struct Shifts {
+  Scalar positive_rows = 0;
+  Scalar negative_rows = 0;
+};
+
+/// How many eigenvalues of A are positive, negative and zero.
+struct Inertia {
+  Index positive = 0;
+  Index negative = 0;
+  /// Only MatrixType::semidefinite finds these.
+  Index zero = 0;
+  /// The pivots that MatrixType::indefinite has replaced.
+  Index regularized = 0;
+  /// Whether the counts may differ from A's, since they are those of the regularized matrix.
+  bool may_differ = false;
+
+  /// Of det A: 1, -1 or 0.
+  [[nodiscard]] int sign() const { return zero > 0 ? 0 : 1 - 2 * (negative % 2); }
 };
 
 /// Estimates of |A| |A^-1| in the 1-norm. They are lower bounds, and rarely under a third of the
@@ -202,6 +247,8 @@ struct Statistics {
   /// The `work` and the `seconds` of each step of the analysis: "input", "graph", "ordering",
   /// "counts", "supernodes", "fronts" and "plan". More may follow.
   std::vector<ProfileEntry> analysis_profile{};  // NOLINT(readability-redundant-member-init)
+  /// All zero without a factor.
+  Inertia inertia{};
 };
 
 /// Starts CUDA on another thread, if a matrix of order n with this many entries is likely to use a
@@ -210,7 +257,7 @@ struct Statistics {
 [[nodiscard]] CHOLFACT_API std::future<void> start_gpu(Index n, Count entries,
                                                        const Options& options);
 
-/// Solves A x = b for a sparse symmetric positive definite A: analyse the pattern once, factorize
+/// Solves A x = b for a sparse symmetric A: analyse the pattern once, factorize
 /// each set of values, and solve any number of times. Failures throw cholfact::Error.
 ///
 /// The const members may run at the same time; the others need the solver to themselves.
@@ -231,6 +278,11 @@ class CHOLFACT_API Solver {
   /// the row or column of each entry.
   void analyse(Indices starts, Indices indices, Format format = {});
 
+  /// The same for the row and the column of each entry, in any order. Values then come in that
+  /// order, and those of one place are summed. The format's compression is not used. Under
+  /// Triangle::automatic, (i, j) and (j, i) are one place, and two whole triangles are refused.
+  void analyse_triplets(Index n, Indices rows, Indices columns, Format format = {});
+
   /// As analyse, but quicker if few rows have other entries than in the analysed pattern. Rows may
   /// also come or go at the end. It keeps the separators that still hold, so the permutation
   /// depends on the earlier patterns too. Where that would cost over 10% more flops, it analyses
@@ -249,8 +301,17 @@ class CHOLFACT_API Solver {
   /// stands and other values may be tried.
   void factorize(std::span<const Scalar> values, Scalar shift = 0, Memory memory = Memory::host);
 
-  /// The same for the values of `a`. It also refuses a pattern that is not the analysed one, which
-  /// values alone cannot show, and then keeps any factor.
+  /// For MatrixType::indefinite: says for each row whether its pivot should be positive (1) or
+  /// negative (-1), as in a quasi-definite matrix. A pivot with the other sign is regularized. No
+  /// signs means that none are expected. It ends any factor, and holds until the next analysis.
+  void set_signs(Indices signs);
+
+  /// As factorize, with a shift for each of those two kinds of row.
+  void factorize_shifted(std::span<const Scalar> values, Shifts shifts,
+                         Memory memory = Memory::host);
+
+  /// As factorize, for the values of `a`. It also refuses a pattern that is not the analysed one,
+  /// which values alone cannot show, and then keeps any factor.
   void refactorize(const SymmetricMatrix& a);
 
   /// Solves for the columns of b, n values each, one after another. x has the size of b, and is
@@ -285,12 +346,17 @@ class CHOLFACT_API Solver {
   int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) const;
   [[nodiscard]] Condition condition(const SymmetricMatrix& a) const;
 
-  /// For each row of A, its pivot: the square of its diagonal entry of L. One that is a tiny part
-  /// of A's diagonal entry shows that A is nearly singular.
+  /// For each row of A, its pivot: its entry of D, or for `spd` the square of that of L. One that
+  /// is a tiny part of A's diagonal entry shows that A is nearly singular.
   [[nodiscard]] std::vector<Scalar> pivots() const;
 
-  /// The natural logarithm of det A.
+  /// The natural logarithm of |det A|, which is minus infinity with a null space.
   [[nodiscard]] double logdet() const;
+
+  [[nodiscard]] Inertia inertia() const;
+
+  /// A basis of the null space, with Inertia::zero columns of length 1. Up to 64 are orthogonal.
+  [[nodiscard]] DenseMatrix null_space() const;
 
   /// That of the statistics, without the cost of completing a profile.
   [[nodiscard]] SmallestPivot smallest_pivot() const;

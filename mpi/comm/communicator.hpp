@@ -48,6 +48,10 @@ class Communicator final : public Processes {
     reduce(numbers.data(), static_cast<int>(numbers.size()), MPI_DOUBLE, MPI_MAX);
   }
 
+  void add_up(std::span<double> numbers) const override {
+    reduce(numbers.data(), static_cast<int>(numbers.size()), MPI_DOUBLE, MPI_SUM);
+  }
+
   // In collectives.cpp.
   void gather_bytes(std::span<const std::byte> own, const Room& room) const override;
   void scatter_bytes(std::span<const std::byte> all, std::span<std::byte> own) const override;

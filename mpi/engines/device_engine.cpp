@@ -44,8 +44,9 @@ void DeviceEngine::take_memory(const OwnRows& own) {
   wire_size_ = std::max(totals.wire_size, solve_wire_size(1) * most_columns);
   const Count own_rows = own.rows.size();
   const auto given = round_up<Count>(std::max(own.value_count, own_rows * most_columns), sliver);
-  const Count work = std::max(totals.operand_size + plan_.part.value_count + 1,
-                              plan_.part.vector_rows * most_columns);
+  const Count work =
+      std::max(totals.operand_size + plan_.part.value_count + 1 + plan_.guides_size(),
+               plan_.part.vector_rows * most_columns);
   memory_ = allocate_on_gpu(connection_, plan_.layout.arena_size + given + work);
   wire_ = allocate_on_gpu(connection_, wire_size_);
 
@@ -55,6 +56,7 @@ void DeviceEngine::take_memory(const OwnRows& own) {
       spaces_[Space::result] = {memory_.get() + plan_.layout.arena_size, own_rows};
   spaces_[Space::operands] = {spaces_.at(Space::given, given)};
   spaces_[Space::values] = {spaces_.at(Space::operands, totals.operand_size)};
+  spaces_[Space::guides] = {spaces_.at(Space::values, plan_.part.value_count + 1)};
   spaces_[Space::vectors] = {spaces_.at(Space::given, given), plan_.part.vector_rows};
 }
 
@@ -82,11 +84,13 @@ void DeviceEngine::throw_if_failed(const char* what) const {
   if (connection_.has_failed()) fail(ErrorKind::other, what, ": ", connection_.failure());
 }
 
-void DeviceEngine::begin_factorization(const Values& values) {
+void DeviceEngine::begin_factorization(const Values& values, std::span<Scalar> guides) {
   transfer(connection_, {values.entries.data()}, {spaces_[Space::given].data},
            std::ssize(values.entries));
   if (plan_.layout.pivots.empty()) return;
   transfer(connection_, {&values.shift}, {spaces_.at(Space::values, plan_.part.value_count)}, 1);
+  if (!guides.empty())
+    transfer(connection_, {guides.data()}, spaces_[Space::guides], std::ssize(guides));
 }
 
 void DeviceEngine::end_factorization(std::span<Scalar> diagonals) {

@@ -24,7 +24,7 @@ class DeviceEngine final : public Engine {
   [[nodiscard]] Memory memory() const override { return Memory::gpu; }
   const Schedule& prepare(Phase phase, Index columns) override;
 
-  void begin_factorization(const Values& values) override;
+  void begin_factorization(const Values& values, std::span<Scalar> guides) override;
   void end_factorization(std::span<Scalar> diagonals) override;
   Scalar* panels_on_host(Buffer& copy) override;
 

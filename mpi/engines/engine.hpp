@@ -57,8 +57,8 @@ class Engine {
   virtual void reserve(Scalar* /*shared_wire*/) {}
   [[nodiscard]] virtual Count unreserved_bytes() const { return 0; }
 
-  /// Makes the caller's values the space `given`.
-  virtual void begin_factorization(const Values& values) = 0;
+  /// Makes the caller's values the space `given`. `guides` is that space, in host memory.
+  virtual void begin_factorization(const Values& values, std::span<Scalar> guides) = 0;
   /// Copies the diagonals that Phase::fronts has left in the wire to the host.
   virtual void end_factorization(std::span<Scalar> diagonals) = 0;
   /// The arena's panels in host memory, for which it may fill the buffer. It may throw.

@@ -1,5 +1,7 @@
 // The steps of a factorization and of a sweep in host memory, with the CPU's own kernels.
 
+#include <cstring>
+
 #include "cpu/tiling.hpp"
 #include "engines/host_operations.hpp"
 
@@ -73,6 +75,12 @@ void perform(const HostWork& work, const FactorDiagonal& op) {
   const Block l = tiled_copy(block, work.scratch);
   work.kernels.cholesky(l);
   copy_from_tiles(l, block);
+}
+
+void perform(const HostWork& work, const FactorSigned& op) {
+  accel_pivot_rule rule{};
+  std::memcpy(&rule, work.spaces.at(Space::guides, 0), sizeof rule);
+  dense::factor_signed(work.spaces.view(op.block), rule, work.spaces.at(Space::guides, op.guides));
 }
 
 void perform(const HostWork& work, const SolvePanel& op) {

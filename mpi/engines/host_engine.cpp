@@ -47,8 +47,9 @@ void HostEngine::reserve(Scalar* shared_wire) {
 
 // Nothing writes to the space `given`.
 
-void HostEngine::begin_factorization(const Values& values) {
+void HostEngine::begin_factorization(const Values& values, std::span<Scalar> guides) {
   spaces_[Space::given] = {const_cast<Scalar*>(values.entries.data())};
+  spaces_[Space::guides] = {guides.data()};
   spaces_[Space::wire] = {wire_};
   shift_ = values.shift;
 }

@@ -22,7 +22,7 @@ class HostEngine final : public Engine {
   void reserve(Scalar* shared_wire) override;
   [[nodiscard]] Count unreserved_bytes() const override;
 
-  void begin_factorization(const Values& values) override;
+  void begin_factorization(const Values& values, std::span<Scalar> guides) override;
   void end_factorization(std::span<Scalar> diagonals) override;
   Scalar* panels_on_host(Buffer& /*copy*/) override { return spaces_[Space::fronts].data; }
 

@@ -163,6 +163,30 @@ void perform(const HostWork& work, const CopyRows& op) {
   });
 }
 
+void perform(const HostWork& work, const SignColumns& op) {
+  const Matrix& matrix = op.matrix;
+  const ConstView signs = work.spaces.view(op.signs);
+  Scalar* const data = work.spaces.at(matrix.space, matrix.offset);
+  const Block block{data,
+                    0,
+                    {0, matrix.columns},
+                    matrix.is_tiled ? sliver * matrix.stride : sliver,
+                    matrix.is_tiled ? sliver : matrix.stride};
+  work.for_each_piece({0, matrix.columns}, op.count, [&](Range columns) {
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      for (Index i = 0; i < op.count && signs(0, j) < 0; ++i) *block.at(op.rows[i], j) *= -1;
+    }
+  });
+}
+
+void perform(const HostWork& work, const SignRows& op) {
+  const View x = work.spaces.view(op.matrix);
+  const ConstView signs = work.spaces.view(op.signs);
+  for (Index i = 0; i < x.rows; ++i) {
+    for (Index j = 0; j < x.columns && signs(0, i) < 0; ++j) x(i, j) *= -1;
+  }
+}
+
 void perform(const HostWork& work, const Gather& op) {
   const Columns<Scalar> from = work.spaces[op.from];
   work.for_each_piece({0, op.columns}, op.items.count, [&](Range columns) {

@@ -55,6 +55,8 @@ struct HostWork {
 
 void perform(const HostWork& work, const Clear& op);
 void perform(const HostWork& work, const CopyRows& op);
+void perform(const HostWork& work, const SignColumns& op);
+void perform(const HostWork& work, const SignRows& op);
 void perform(const HostWork& work, const Gather& op);
 void perform(const HostWork& work, const Scatter& op);
 void perform(const HostWork& work, const StartShare& op);
@@ -67,6 +69,7 @@ void perform(const HostWork& work, const AddPiece& op);
 Count tile_scratch_size(Index width, int threads);
 
 void perform(const HostWork& work, const FactorDiagonal& op);
+void perform(const HostWork& work, const FactorSigned& op);
 void perform(const HostWork& work, const SolvePanel& op);
 void perform(const HostWork& work, const Update& op);
 void perform(const HostWork& work, const Multiply& op);

@@ -50,6 +50,12 @@ class Lowered {
         rows_of(op.from, op.from_rows);
   }
 
+  void operator()(const SignColumns& op) {
+    add(ACCEL_SIGN_COLUMNS, op.count, op.matrix.columns, rows_of(op.matrix, op.rows)).a =
+        operand(op.signs);
+  }
+  void operator()(const SignRows& op) { add(ACCEL_SIGN_ROWS, op.matrix).a = operand(op.signs); }
+
   void operator()(const Gather& op) {
     for_each_part(op.from, op.items, op.wire, false,
                   [&](Count rows, accel_operand own, accel_operand packed) {
@@ -90,6 +96,11 @@ class Lowered {
   }
 
   void operator()(const FactorDiagonal& op) { add(ACCEL_CHOLESKY, op.block); }
+  void operator()(const FactorSigned& op) {
+    accel_operation& factor = add(ACCEL_FACTOR_SIGNED, op.block);
+    factor.a = plain(spaces_.at(Space::guides, op.guides));
+    factor.b = plain(spaces_.at(Space::guides, 0));
+  }
   void operator()(const SolvePanel& op) {
     add(ACCEL_SOLVE_RIGHT, op.panel).a = operand(op.diagonal);
   }

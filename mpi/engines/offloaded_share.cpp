@@ -56,6 +56,17 @@ void OffloadedShare::perform(const HostWork& work, const FactorDiagonal& op) {
   device_.cholesky(block) ? device_.flush(block, DenseDevice::Part::lower) : dense::cholesky(block);
 }
 
+/// The dense routines know no signs, so the strip comes back for the host to write.
+void OffloadedShare::perform(const HostWork& work, const FactorSigned& op) {
+  begin(work, op.share);
+  if (strips_[op.strip]) {
+    device_.flush(stored_part(work, work.plan.layout.shares[op.share], op.strip),
+                  DenseDevice::Part::whole);
+    strips_[op.strip].reset();
+  }
+  mpi::perform(work, op);
+}
+
 void OffloadedShare::perform(const HostWork& work, const SolvePanel& op) {
   begin(work, op.share);
   const ConstView diagonal = work.spaces.view(op.diagonal);

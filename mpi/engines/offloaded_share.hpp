@@ -20,6 +20,7 @@ class OffloadedShare {
   static Count flagged_size(const Share& share, const ShareLayout& layout);
 
   void perform(const HostWork& work, const FactorDiagonal& op);
+  void perform(const HostWork& work, const FactorSigned& op);
   void perform(const HostWork& work, const SolvePanel& op);
   void perform(const HostWork& work, const Update& op);
   void perform(const HostWork& work, const FinishOffloading& op);

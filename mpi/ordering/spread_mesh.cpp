@@ -23,13 +23,17 @@ bool starts_with_level_cuts(const Slice& slice, const OrderingContext& context) 
   const Post& post = context.post;
   if (post.ranks() == 1 || slice.entry_count <= most_entries_for_amd_alone) return false;
   Count least_envelope = 0;
+  bool lacks_diagonal = false;
   for (Index j = slice.columns.begin; j < slice.columns.end; ++j) {
     least_envelope += slice.column(j).empty() ? 1 : slice.column(j).back() - j + 1;
+    lacks_diagonal |= slice.column(j).empty() || slice.column(j).front() != j;
   }
+  lacks_diagonal = post.processes().any(lacks_diagonal);
   post.add_up({&least_envelope, 1});
   return leader_finds(post, [&] {
     return (options.ordering == Ordering::automatic || options.ordering == Ordering::nd) &&
            !Effort(options, nullptr).is_best() &&
+           !(lacks_diagonal && options.matrix_type == MatrixType::indefinite) &&
            static_cast<double>(least_envelope) >
                most_fill_of_band * static_cast<double>(slice.entry_count);
   });

@@ -21,10 +21,14 @@ enum class Space : std::uint8_t {
   /// The rank's own values of A, and its vectors: see rank_part.hpp.
   values,
   vectors,
+  /// For a signed factorization: its rule, and then a guide for each place in the rank's vector.
+  guides,
   /// The caller's values or b, and the caller's x.
   given,
   result,
 };
+
+constexpr Count rule_size = sizeof(accel_pivot_rule) / sizeof(Scalar);
 
 struct Matrix {
   Space space = Space::fronts;
@@ -41,6 +45,11 @@ struct Matrix {
             is_tiled};
   }
 };
+
+/// That of a square matrix, as one row.
+inline Matrix diagonal_of(const Matrix& square) {
+  return {square.space, square.offset, 1, square.columns, square.stride + 1};
+}
 
 /// The columns must lie in one strip.
 inline Matrix block_of(const ShareLayout& layout, Range rows, Range columns) {
@@ -77,6 +86,20 @@ struct CopyRows {
   RowList from_rows{};
   RowList to_rows{};
   Arrival arrival = Arrival::replaces;
+};
+
+/// Multiplies some rows of each column by the sign of that column of `signs`, which is one row.
+struct SignColumns {
+  Matrix matrix;
+  Matrix signs;
+  Index count = matrix.rows;
+  RowList rows{};
+};
+
+/// Multiplies each row by the sign of the column of `signs` that has its number.
+struct SignRows {
+  Matrix matrix;
+  Matrix signs;
 };
 
 /// `count` items of some runs, without the first `skipped`.
@@ -139,6 +162,14 @@ struct FactorDiagonal {
   Matrix block;
 };
 
+/// The same with signs, for the diagonal block of a strip. `guides` is an offset in that space.
+struct FactorSigned {
+  Index share;
+  Index strip;
+  Matrix block;
+  Count guides;
+};
+
 /// panel = panel L^-T, for the lower triangle L of `diagonal`. The rows are those under the
 /// diagonal block of one strip, and there may be none.
 struct SolvePanel {
@@ -185,9 +216,9 @@ struct Substitute {
   Matrix x;
 };
 
-using Operation =
-    std::variant<Clear, CopyRows, Gather, Scatter, StartShare, PackPiece, AddPiece, FactorDiagonal,
-                 SolvePanel, Update, FinishOffloading, Multiply, Substitute>;
+using Operation = std::variant<Clear, CopyRows, SignColumns, SignRows, Gather, Scatter, StartShare,
+                               PackPiece, AddPiece, FactorDiagonal, FactorSigned, SolvePanel,
+                               Update, FinishOffloading, Multiply, Substitute>;
 using Operations = std::vector<Operation>;
 
 }  // namespace cholfact::mpi

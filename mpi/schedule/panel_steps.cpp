@@ -15,11 +15,12 @@ Index group_width(Arithmetic arithmetic) {
 class ScheduledShare final : public BlockedFront {
  public:
   ScheduledShare(ScheduleBuilder& builder, const Share& share, const ShareLayout& layout,
-                 Index number, Arithmetic arithmetic)
+                 Index number, Arithmetic arithmetic, bool is_signed)
       : builder_(builder),
         share_(share),
         layout_(layout),
         number_(number),
+        is_signed_(is_signed),
         is_tiled_(arithmetic == Arithmetic::simd),
         width_(std::min(share.grid.block_size(), share.pivots.size())),
         group_(std::max(group_width(arithmetic) / share.grid.block_size(), 1)),
@@ -28,7 +29,8 @@ class ScheduledShare final : public BlockedFront {
                           share.grid_rows.size() > 2),
         collects_next_apart_(sends_next_apart_ && arithmetic == Arithmetic::device),
         bulk_updates_(share.step_count()) {
-    const Count wire_rows = Count{width_} + 1 + layout.row_count() + layout.column_count();
+    const Count wire_rows =
+        Count{width_} + (is_signed ? 3 : 1) + layout.row_count() + layout.column_count();
     const Count operand_rows = Count{layout.row_count()} + layout.column_count() + 5 * sliver;
     for (Index s = 0; s < std::min(steps_under_way, step_count()); ++s) {
       wire_[s].offset = builder.take_wire(wire_rows * width_);
@@ -47,18 +49,17 @@ class ScheduledShare final : public BlockedFront {
     now_.first_task = builder_.mark();
     now_.free_wire = wire_[k % steps_under_way].offset;
     diagonal_ = take_wire(round_up(width, 2), width);
+    diagonal_.rows = width;
+    now_.signs = take_wire(1, is_signed_ ? round_up(width, 2) : 0);
     if (!step.is_in_column()) return;
 
     Tasks after = wire_[k % steps_under_way].users;
-    const Run stretch = stretch_of(diagonal_);
+    const Run stretch{diagonal_.offset, now_.free_wire - diagonal_.offset};
     if (step.is_in_row()) {
       const Matrix block = block_of(layout_, step.rows, step.columns);
-      Operations operations{FactorDiagonal{number_, block}};
-      if (share_.grid_rows.size() > 1) operations.emplace_back(CopyRows{block, diagonal_});
-      after = builder_.compute(Lane::urgent, std::move(operations), after);
-      diagonal_ = block;
+      after = builder_.compute(
+          Lane::urgent, is_signed_ ? factor_signed(step, block) : factor_unsigned(block), after);
     }
-    diagonal_.rows = width;
     has_diagonal_ = builder_.broadcast(share_.ranks_down_column(step.owner.row), stretch, after);
   }
 
@@ -77,8 +78,9 @@ class ScheduledShare final : public BlockedFront {
       after = builder_.compute(Lane::urgent, std::move(operations), after + has_diagonal_);
     }
     // Each grid column needs the panel a step later than the one before it, so a ring is in time.
-    now_.has_rows = builder_.broadcast(share_.ranks_along_row(step.owner.column), stretch_of(sent),
-                                       after, ScheduleBuilder::Path::ring);
+    const Run stretch{now_.signs.offset, now_.free_wire - now_.signs.offset};
+    now_.has_rows = builder_.broadcast(share_.ranks_along_row(step.owner.column), stretch, after,
+                                       ScheduleBuilder::Path::ring);
 
     const Index rest =
         sends_next_apart_ && k + 1 < step_count() ? first_column_of(k + 2) : step.columns.end;
@@ -130,6 +132,9 @@ class ScheduledShare final : public BlockedFront {
   struct Panel {
     Index first_task = 0;
     Count free_wire = 0;
+    /// They lie between the diagonal block and the panel, and travel with both. Without signs, it
+    /// is empty.
+    Matrix signs{};
     /// Its local rows.
     Matrix rows{};
     Tasks has_rows;
@@ -141,6 +146,21 @@ class ScheduledShare final : public BlockedFront {
   Matrix take_wire(Index rows, Index columns) {
     const Count offset = std::exchange(now_.free_wire, now_.free_wire + Count{rows} * columns);
     return {Space::wire, offset, rows, columns, rows};
+  }
+
+  Operations factor_unsigned(const Matrix& block) {
+    Operations operations{FactorDiagonal{number_, block}};
+    if (share_.grid_rows.size() > 1) operations.emplace_back(CopyRows{block, diagonal_});
+    diagonal_ = block;
+    return operations;
+  }
+
+  /// The panel is solved with M S, whose diagonal is positive.
+  [[nodiscard]] Operations factor_signed(const Share::Step& step, const Matrix& block) const {
+    return {FactorSigned{number_, layout_.strip_of[step.columns.begin], block,
+                         rule_size + share_.row_slot(step.rows.begin)},
+            CopyRows{diagonal_of(block), now_.signs}, CopyRows{block, diagonal_},
+            SignColumns{diagonal_, now_.signs}};
   }
 
   [[nodiscard]] Index first_column_of(Index panel) const {
@@ -214,12 +234,12 @@ class ScheduledShare final : public BlockedFront {
         const Range some = find_within(columns, matching.columns);
         const bool is_own = row == share_.place.row;
         if (some.size() == 0) continue;
+        const RowList places{&columns, some.begin, layout_.skew - to.first};
         operations.emplace_back(
-            CopyRows{is_own ? now_.rows : matching.by_grid_row[row],
-                     to.matrix,
-                     some.size(),
-                     is_own ? own_rows_from(matching.columns.begin, step) : RowList(),
-                     {&columns, some.begin, layout_.skew - to.first}});
+            CopyRows{is_own ? now_.rows : matching.by_grid_row[row], to.matrix, some.size(),
+                     is_own ? own_rows_from(matching.columns.begin, step) : RowList(), places});
+        if (is_signed_)
+          operations.emplace_back(SignColumns{to.matrix, now_.signs, some.size(), places});
       }
     };
     add(now_.next);
@@ -237,6 +257,7 @@ class ScheduledShare final : public BlockedFront {
   const Share& share_;
   const ShareLayout& layout_;
   Index number_;
+  bool is_signed_;
   bool is_tiled_;
   /// The most pivots in a step, the steps in a group, and the most pivots in a group.
   Index width_;
@@ -261,9 +282,9 @@ class ScheduledShare final : public BlockedFront {
 }  // namespace
 
 void schedule_panel_steps(ScheduleBuilder& builder, const Share& share, const ShareLayout& layout,
-                          Index number, Arithmetic arithmetic) {
+                          Index number, Arithmetic arithmetic, bool is_signed) {
   if (share.rows.empty()) return;
-  ScheduledShare scheduled(builder, share, layout, number, arithmetic);
+  ScheduledShare scheduled(builder, share, layout, number, arithmetic, is_signed);
   factor_in_blocks(scheduled, scheduled.pace());
   if (arithmetic == Arithmetic::offloaded)
     builder.compute(Lane::bulk, {FinishOffloading{number}}, builder.latest(Lane::urgent));

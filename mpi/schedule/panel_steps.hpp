@@ -17,6 +17,6 @@ constexpr Index steps_under_way = 3;
 /// grid rows. Every rank then passes down its grid column the rows that match that column's
 /// columns.
 void schedule_panel_steps(ScheduleBuilder& builder, const Share& share, const ShareLayout& layout,
-                          Index number, Arithmetic arithmetic);
+                          Index number, Arithmetic arithmetic, bool is_signed);
 
 }  // namespace cholfact::mpi

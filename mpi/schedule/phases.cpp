@@ -14,7 +14,8 @@ void schedule_fronts(ScheduleBuilder& builder, const RankPlan& plan,
   for (Index s = 0; s < std::ssize(plan.part.shares); ++s) {
     schedule_assembly(builder, plan.part, s);
     builder.barrier();
-    schedule_panel_steps(builder, plan.part.shares[s], plan.layout.shares[s], s, arithmetic_of(s));
+    schedule_panel_steps(builder, plan.part.shares[s], plan.layout.shares[s], s, arithmetic_of(s),
+                         plan.is_signed);
     builder.barrier();
   }
   const Items of_l{plan.layout.diagonal_of_l, 0, std::ssize(plan.layout.diagonal_of_l)};
@@ -38,6 +39,7 @@ void schedule_backward(ScheduleBuilder& builder, const RankPlan& plan, const Mat
   for (auto s = static_cast<Index>(plan.part.shares.size()); s-- > 0;) {
     const Share& share = plan.part.shares[s];
     if ((s + 1) % swept_between_barriers == 0) builder.barrier();
+    if (plan.is_signed) schedule_signs(builder, share, plan.layout.shares[s], vectors);
     schedule_backward_sweep(builder, share, plan.layout.shares[s], vectors);
     schedule_move(builder,
                   {share.from_children, true, Space::vectors, Space::vectors, vectors.columns});

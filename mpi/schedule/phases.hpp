@@ -31,8 +31,13 @@ using ArithmeticOf = std::function<Arithmetic(Index)>;
 
 /// One rank's part of an analysis, and where its numbers will lie.
 struct RankPlan {
-  RankPlan(const RankPart& its_part, int its_rank, MessageSizes message_sizes)
-      : part(its_part), rank(its_rank), sizes(message_sizes), layout(its_part) {}
+  RankPlan(const RankPart& its_part, int its_rank, MessageSizes message_sizes,
+           bool has_signs = false)
+      : part(its_part),
+        rank(its_rank),
+        sizes(message_sizes),
+        is_signed(has_signs),
+        layout(its_part) {}
 
   /// `columns` counts the vectors of a solve.
   [[nodiscard]] Schedule schedule(Phase phase, Index columns = 1,
@@ -41,9 +46,13 @@ struct RankPlan {
   /// that fits no machine there may be no room for them either.
   [[nodiscard]] ScheduleTotals totals(Phase phase, const ArithmeticOf& arithmetic_of = {}) const;
 
+  /// Of Space::guides.
+  [[nodiscard]] Count guides_size() const { return is_signed ? rule_size + part.vector_rows : 0; }
+
   const RankPart& part;
   int rank;
   MessageSizes sizes;
+  bool is_signed;
   RankLayout layout;
 };
 

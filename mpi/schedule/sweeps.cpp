@@ -44,6 +44,17 @@ class Sweeps {
     if (!far_done.empty()) builder_.compute(Lane::urgent, {}, far_done);
   }
 
+  void apply_signs() {
+    Operations operations;
+    for (Index k = 0; k < share_.step_count(); ++k) {
+      const Share::Step step = share_.step(k);
+      if (!step.is_in_row() || !step.is_in_column()) continue;
+      operations.emplace_back(
+          SignRows{rows(step.rows), diagonal_of(block_of(layout_, step.rows, step.columns))});
+    }
+    if (!operations.empty()) builder_.compute(Lane::urgent, std::move(operations));
+  }
+
   /// Partial sums go down the grid's columns, and solutions along its rows.
   void backward() {
     const int period = share_.grid.rows();
@@ -136,6 +147,11 @@ class Sweeps {
 void schedule_forward_sweep(ScheduleBuilder& builder, const Share& share, const ShareLayout& layout,
                             const Matrix& vectors) {
   Sweeps(builder, share, layout, vectors).forward();
+}
+
+void schedule_signs(ScheduleBuilder& builder, const Share& share, const ShareLayout& layout,
+                    const Matrix& vectors) {
+  Sweeps(builder, share, layout, vectors).apply_signs();
 }
 
 void schedule_backward_sweep(ScheduleBuilder& builder, const Share& share,

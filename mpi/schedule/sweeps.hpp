@@ -17,4 +17,8 @@ void schedule_forward_sweep(ScheduleBuilder& builder, const Share& share, const 
 void schedule_backward_sweep(ScheduleBuilder& builder, const Share& share,
                              const ShareLayout& layout, const Matrix& vectors);
 
+/// What comes before the backward sweep of a signed factor.
+void schedule_signs(ScheduleBuilder& builder, const Share& share, const ShareLayout& layout,
+                    const Matrix& vectors);
+
 }  // namespace cholfact::mpi

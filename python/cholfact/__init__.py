@@ -1,21 +1,25 @@
-"""Sparse Cholesky factorization of SciPy's matrices and arrays, on threads or on a GPU.
+"""Sparse Cholesky and L D L^T factors of SciPy's matrices and arrays, on threads or on a GPU.
 
 factor = cholfact.cholesky(A)
 x = factor.solve(b)
 """
 
 from ._core import version as _version
-from ._errors import NearlySingularWarning, NotPositiveDefiniteError, ResourceError
-from ._factor import Condition, Factor, Statistics, analyze, cholesky
+from ._errors import InaccurateError, NearlySingularWarning, NotPositiveDefiniteError, ResourceError
+from ._factor import Factor, analyze, cholesky, ldl
+from ._results import Condition, Inertia, Statistics
 
 __version__ = _version
 __all__ = [
     "Condition",
     "Factor",
+    "InaccurateError",
+    "Inertia",
     "NearlySingularWarning",
     "NotPositiveDefiniteError",
     "ResourceError",
     "Statistics",
     "analyze",
     "cholesky",
+    "ldl",
 ]

@@ -11,6 +11,12 @@ class ErrorKind(Enum):
     not_positive_definite = 1
     resource = 2
     other = 3
+    inaccurate = 5
+
+class MatrixType(Enum):
+    spd = 0
+    indefinite = 1
+    semidefinite = 2
 
 class Ordering(Enum):
     default = 0
@@ -45,6 +51,7 @@ class System(Enum):
     Lt = 2
     P = 3
     Pt = 4
+    D = 5
 
 class Solver:
     def __init__(
@@ -54,6 +61,10 @@ class Solver:
         threads: int,
         accel: Accel,
         effort: OrderingEffort,
+        matrix_type: MatrixType,
+        most_refinements: int,
+        accuracy: float,
+        null_tolerance: float,
         /,
     ) -> None: ...
     def analyse(
@@ -66,8 +77,14 @@ class Solver:
         /,
     ) -> None: ...
     def sibling(self) -> Solver: ...
+    def set_signs(self, signs: NDArray[np.int64], /) -> None: ...
     def factorize(
-        self, values: NDArray[np.float64], shift: float, is_main_thread: bool, /
+        self,
+        values: NDArray[np.float64],
+        shift: float,
+        is_main_thread: bool,
+        second: float | None = None,
+        /,
     ) -> tuple[int, float, bool]: ...
     def solve(self, system: System, b: NDArray[np.float64], x: NDArray[np.float64], /) -> None: ...
     def refine(
@@ -83,4 +100,6 @@ class Solver:
     def export_l(self) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]: ...
     def permutation(self) -> NDArray[np.int32]: ...
     def logdet(self) -> float: ...
+    def inertia(self) -> tuple[int, int, int]: ...
+    def null_space(self) -> tuple[NDArray[np.float64], int]: ...
     def statistics(self) -> dict[str, Any]: ...

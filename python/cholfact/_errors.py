@@ -1,19 +1,34 @@
 """The exceptions that stand for the library's errors, and its warning."""
 
+import numpy as np
 from numpy.linalg import LinAlgError
+from numpy.typing import NDArray
 
 from ._core import ErrorKind
 
 
 class NotPositiveDefiniteError(LinAlgError):
-    """A pivot was not positive. `row` is its row of A, counted from 0."""
+    """A pivot was not positive. `row` is its row of A, counted from 0, or -1 if that is unknown."""
 
-    def __init__(self, row: int) -> None:
+    def __init__(self, row: int, message: str = "") -> None:
         super().__init__(row)
         self.row = row
+        self._message = message
 
     def __str__(self) -> str:
-        return f"the matrix is not positive definite: the pivot of row {self.row} is not positive"
+        return (
+            self._message
+            or f"the matrix is not positive definite: the pivot of row {self.row} is not positive"
+        )
+
+
+class InaccurateError(LinAlgError):
+    """A solve with L D L^T has not reached its accuracy, or its factorization has overflowed.
+
+    After a solve, `x` is the best solution that was found.
+    """
+
+    x: NDArray[np.float64] | None = None
 
 
 class NearlySingularWarning(RuntimeWarning):
@@ -26,7 +41,9 @@ class ResourceError(RuntimeError):
 
 def error_for(kind: ErrorKind, message: str, row: int) -> Exception:
     if kind is ErrorKind.not_positive_definite:
-        return NotPositiveDefiniteError(row)
+        return NotPositiveDefiniteError(row, message)
+    if kind is ErrorKind.inaccurate:
+        return InaccurateError(message)
     if kind is ErrorKind.resource:
         return ResourceError(message)
     return ValueError(message) if kind is ErrorKind.bad_input else RuntimeError(message)

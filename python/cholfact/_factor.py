@@ -1,55 +1,42 @@
 """The factorization, with the names that scikit-sparse's users know."""
 
-import operator
 import threading
 import warnings
-from dataclasses import dataclass
-from enum import Enum
-from typing import Any, Literal, TypeAlias, TypeVar, overload
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from . import _core
-from ._errors import NearlySingularWarning
+from ._errors import InaccurateError, NearlySingularWarning
 from ._pattern import Pattern, Sparse, as_real, compressed
+from ._results import Condition, Inertia, Statistics
+from ._settings import (
+    Accel,
+    Form,
+    MatrixType,
+    OrderingEffort,
+    OrderingMethod,
+    Triangle,
+    as_count,
+    as_signs,
+    choose,
+    make_solver,
+)
 
-OrderingMethod: TypeAlias = Literal["default", "nd", "metis", "amd", "natural"] | NDArray[Any]
-OrderingEffort: TypeAlias = Literal["auto", "quick", "best"]
-Triangle: TypeAlias = Literal["auto", "lower", "upper"]
-Accel: TypeAlias = Literal["auto", "on", "off"]
 Columns: TypeAlias = "sparse.csc_matrix[np.float64] | sparse.csc_array[np.float64]"
-
-_Choice = TypeVar("_Choice", bound=Enum)
-
-
-def _choose(choices: type[_Choice], name: str, argument: str) -> _Choice:
-    names = [known for known in choices.__members__ if known != "given"]
-    if name not in names:
-        raise ValueError(f"{argument} must be one of {', '.join(map(repr, names))}, not {name!r}")
-    return choices[name]
-
-
-def _ordering(method: OrderingMethod) -> tuple[_core.Ordering, NDArray[np.int32]]:
-    if isinstance(method, str):
-        return _choose(_core.Ordering, method, "ordering_method"), np.empty(0, np.int32)
-    rows = np.asarray(method)
-    if rows.ndim != 1 or rows.dtype.kind not in "iu" or np.any(rows != rows.astype(np.int32)):
-        raise ValueError("ordering_method must be a name, or a permutation of A's row numbers")
-    return _core.Ordering.given, rows.astype(np.int32)
-
-
-def _thread_count(threads: int | None) -> int:
-    """Return it as the library counts, for which 0 is the default."""
-    count = 0 if threads is None else operator.index(threads)
-    if not -1 <= count < 2**31:
-        raise ValueError(f"threads must be positive, or None, 0 or -1 for the default, not {count}")
-    return max(count, 0)
+Shift: TypeAlias = float | tuple[float, float]
 
 
 def _is_main_thread() -> bool:
     return threading.current_thread() is threading.main_thread()
+
+
+def _as_shifts(beta: Any) -> tuple[float, float | None]:
+    if np.shape(beta) == (2,):
+        return float(beta[0]), float(beta[1])
+    return float(beta), None
 
 
 def _columns_like(A: object) -> Any:
@@ -67,44 +54,8 @@ def _as_columns(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
     return vectors if vectors.ndim == 2 else vectors[:, np.newaxis]
 
 
-def _refuse_ldlt(use_LDLt_decomposition: bool) -> None:
-    if use_LDLt_decomposition:
-        raise ValueError("there is no LDL^T form: L is the one of P A P^T = L L^T")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Statistics:
-    nnz_l: int
-    flops: int
-    """The sum of the squared column counts of L."""
-    ordering: str
-    threads: int
-    predicted_bytes: int
-    """The solver's peak of host memory."""
-    gpu_used: bool
-    gpu_name: str
-    gpu_reason: str
-    """Why the GPU is not used; empty if it is."""
-    smallest_pivot_row: int | None = None
-    """The row whose pivot is the smallest part of its diagonal entry; None without a factor."""
-    smallest_pivot_ratio: float = 1.0
-    nearly_singular: bool = False
-    """Whether that ratio is under 1e-10, for which a NearlySingularWarning is given."""
-    asymmetry: float = 0.0
-    """Of two stored triangles: the largest |a_ij - a_ji| / sqrt(|a_ii a_jj|)."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Condition:
-    """Estimates of |A| |A^-1| in the 1-norm: lower bounds, rarely under a third of the truth."""
-
-    estimate: float
-    scaled: float
-    """That of A scaled to a unit diagonal. A solution has about 16 - log10(scaled) right digits."""
-
-
 class Factor:
-    """P (A + beta I) P^T = L L^T. Get one from `cholesky` or `analyze`.
+    """P (A + beta I) P^T = L L^T or L D L^T. Get one from `cholesky`, `ldl` or `analyze`.
 
     Its work releases the GIL. Threads may solve at the same time, and `refactor` waits for them.
     A copy is independent, and takes no memory of its own until either is refactored.
@@ -118,16 +69,14 @@ class Factor:
         threads: int | None,
         accel: Accel,
         ordering_effort: OrderingEffort = "auto",
+        form: Form | None = None,
     ) -> None:
+        self._form = form or Form()
+        self._signs: NDArray[np.int64] | None = None
         self._settings = (triangle, threads, accel)
         self._pattern = Pattern(A, triangle)
         self._columns = _columns_like(A)
-        self._solver = _core.Solver(
-            *_ordering(ordering_method),
-            _thread_count(threads),
-            _choose(_core.Accel, accel, "accel"),
-            _choose(_core.OrderingEffort, ordering_effort, "ordering_effort"),
-        )
+        self._solver = make_solver(ordering_method, threads, accel, ordering_effort, self._form)
         self._is_copied = False
         self._analyse(self._solver, self._pattern)
 
@@ -141,18 +90,29 @@ class Factor:
         solver = self._solver.sibling() if self._is_copied else self._solver
         self._analyse(solver, pattern)
         self._solver, self._is_copied = solver, False
-        self._pattern, self._columns = pattern, _columns_like(A)
+        self._pattern, self._columns, self._signs = pattern, _columns_like(A), None
 
-    def refactor(self, A: Sparse, beta: float = 0) -> None:
+    def set_signs(self, signs: ArrayLike | None) -> None:
+        """Say whether each row's pivot should be positive (1) or negative (-1), and end any factor.
+
+        A pivot with the other sign is regularized. They hold until `reanalyze`. None expects none.
+        """
+        own = as_signs([] if signs is None else signs)
+        solver = self._solver.sibling() if self._is_copied else self._solver
+        solver.set_signs(own)
+        self._solver, self._is_copied, self._signs = solver, False, own
+
+    def refactor(self, A: Sparse, beta: Shift = 0) -> None:
         """Factor A + beta I, whose entries lie within the analysed pattern.
 
+        With signs, beta may be a pair: what to add in the positive rows, and in the negative.
         If its values are refused there is no factor, but others may be tried.
         """
         self._refactor(A, beta)
 
     cholesky_inplace = refactor
 
-    def cholesky(self, A: Sparse, beta: float = 0) -> "Factor":
+    def cholesky(self, A: Sparse, beta: Shift = 0) -> "Factor":
         """Return a new factor with the same P, and leave this one as it is.
 
         The two share the analysis, and either may outlive the other. Only an A with entries outside
@@ -160,11 +120,13 @@ class Factor:
         """
         own = self._pattern.conformed(A)
         if self._pattern.can_hold(own):
-            factor = self._with(self._solver.sibling())
+            factor = self._with(self._sibling())
             factor._columns = _columns_like(A)
             factor._refactor(own, beta)
         else:
-            factor = Factor(A, self.P(), *self._settings)
+            factor = Factor(A, self.P(), *self._settings, form=self._form)
+            if self._signs is not None:
+                factor.set_signs(self._signs)
             factor._refactor(A, beta)
         return factor
 
@@ -173,7 +135,10 @@ class Factor:
     @overload
     def solve(self, b: ArrayLike) -> NDArray[np.float64]: ...
     def solve(self, b: Any) -> Any:
-        """Return (A + beta I)^-1 b, for a vector, or for a dense or sparse matrix of columns."""
+        """Return (A + beta I)^-1 b, for a vector, or for a dense or sparse matrix of columns.
+
+        With L D L^T it refines the solution, and raises InaccurateError if that is not enough.
+        """
         if sparse.issparse(b):
             return _columns_like(b)(self.solve(_dense(b)))
         return self._apply(_core.System.A, b)
@@ -181,18 +146,23 @@ class Factor:
     __call__ = solve_A = solve
 
     def solve_L(
-        self, b: ArrayLike, use_LDLt_decomposition: Literal[False] = False
+        self, b: ArrayLike, use_LDLt_decomposition: bool | None = None
     ) -> NDArray[np.float64]:
         """Return L^-1 b."""
-        _refuse_ldlt(use_LDLt_decomposition)
+        self._require_form(use_LDLt_decomposition)
         return self._apply(_core.System.L, b)
 
     def solve_Lt(
-        self, b: ArrayLike, use_LDLt_decomposition: Literal[False] = False
+        self, b: ArrayLike, use_LDLt_decomposition: bool | None = None
     ) -> NDArray[np.float64]:
         """Return L^-T b."""
-        _refuse_ldlt(use_LDLt_decomposition)
+        self._require_form(use_LDLt_decomposition)
         return self._apply(_core.System.Lt, b)
+
+    def solve_D(self, b: ArrayLike) -> NDArray[np.float64]:
+        """Return D^-1 b, with 0 at a null pivot."""
+        self._require_form(is_ldl=True)
+        return self._apply(_core.System.D, b)
 
     def apply_P(self, b: ArrayLike) -> NDArray[np.float64]:
         """Return P b, which is `b[self.P()]`."""
@@ -217,15 +187,13 @@ class Factor:
         Each step is a solve, and a column is done when its correction is within rounding or stops
         shrinking.
         """
-        steps = operator.index(most_steps)
-        if steps < 0:
-            raise ValueError(f"most_steps must be at least 0, not {steps}")
+        steps = as_count(most_steps, "most_steps")
         given = np.asfortranarray(_as_columns(self._vectors(_dense(b), "b")))
         improved = np.array(self._vectors(_dense(x), "x"), order="F")
         columns = _as_columns(improved)
         if columns.shape != given.shape:
             raise ValueError(f"x has {columns.shape[1]} columns, but b has {given.shape[1]}")
-        self._solver.refine(self._pattern.values_of(A), given, columns, min(steps, 2**31 - 1))
+        self._solver.refine(self._pattern.values_of(A), given, columns, steps)
         return _columns_like(x)(improved) if sparse.issparse(x) else improved
 
     def condition(self, A: Sparse) -> Condition:
@@ -236,15 +204,34 @@ class Factor:
         return Condition(**self._solver.condition(self._pattern.values_of(A)))
 
     def pivots(self) -> NDArray[np.float64]:
-        """Return the pivot of each row of A: the square of its diagonal entry of L.
+        """Return the pivot of each row of A: its entry of D, or else the square of that of L.
 
         One that is a tiny part of the row's diagonal entry shows that A is nearly singular.
         """
         return self._solver.pivots()
 
     def logdet(self) -> float:
-        """Return the natural logarithm of det(A + beta I)."""
+        """Return the natural logarithm of |det(A + beta I)|."""
         return self._solver.logdet()
+
+    def slogdet(self) -> tuple[float, float]:
+        """Return the determinant's sign and `logdet`, as `numpy.linalg.slogdet` does."""
+        _, negative, zero = self.inertia()
+        return 0.0 if zero > 0 else (-1.0) ** negative, self.logdet()
+
+    def inertia(self) -> Inertia:
+        """Return that of A + beta I. `statistics` says whether regularizing may have changed it."""
+        return Inertia(*self._solver.inertia())
+
+    def null_space(self) -> NDArray[np.float64]:
+        """Return a basis, as columns of length 1. Up to 64 are orthogonal."""
+        values, columns = self._solver.null_space()
+        return values.reshape((self._pattern.n, columns), order="F")
+
+    def D(self) -> NDArray[np.float64]:
+        """Return the diagonal of D, in the order of elimination."""
+        self._require_form(is_ldl=True)
+        return self.pivots()[self.P()]
 
     def L(self) -> Columns:
         """Return a copy of L: a sparse matrix if A was one, and otherwise a sparse array."""
@@ -255,7 +242,7 @@ class Factor:
         return factor
 
     def P(self) -> NDArray[np.int32]:
-        """Return the rows of A in their order of elimination: `A[p][:, p]` is L L^T."""
+        """Return the rows of A in their order of elimination: `A[p][:, p]` is P A P^T."""
         return self._solver.permutation()
 
     def statistics(self) -> Statistics:
@@ -272,8 +259,20 @@ class Factor:
     @staticmethod
     def _analyse(solver: _core.Solver, pattern: Pattern) -> None:
         form = _core.Compression[pattern.form]
-        triangle = _choose(_core.Triangle, pattern.triangle, "triangle")
+        triangle = choose(_core.Triangle, pattern.triangle, "triangle")
         solver.analyse(pattern.starts, pattern.indices, form, triangle, _is_main_thread())
+
+    def _require_form(self, is_ldl: bool | None) -> None:
+        if is_ldl and self._form.matrix_type == "spd":
+            raise ValueError("there is no LDL^T form: L is the one of P A P^T = L L^T; use `ldl`")
+        if is_ldl is not None and not is_ldl and self._form.matrix_type != "spd":
+            raise ValueError("there is no LL^T form: L is the one of P A P^T = L D L^T")
+
+    def _sibling(self) -> _core.Solver:
+        solver = self._solver.sibling()
+        if self._signs is not None:
+            solver.set_signs(self._signs)
+        return solver
 
     def _with(self, solver: _core.Solver) -> "Factor":
         """Return a factor like this one, around a solver that has the same analysis."""
@@ -281,14 +280,16 @@ class Factor:
         vars(other).update(vars(self), _solver=solver, _is_copied=False)
         return other
 
-    def _refactor(self, A: Sparse, beta: float) -> None:
+    def _refactor(self, A: Sparse, beta: Shift) -> None:
         """Call from a public function, whose caller the warning then names."""
-        values, shift = self._pattern.values_of(A), float(beta)
+        values, (shift, second) = self._pattern.values_of(A), _as_shifts(beta)
         # The copies keep the solver that they share.
         is_copied = self._is_copied
-        solver = self._solver.sibling() if is_copied else self._solver
+        solver = self._sibling() if is_copied else self._solver
         try:
-            row, ratio, is_nearly_singular = solver.factorize(values, shift, _is_main_thread())
+            row, ratio, is_nearly_singular = solver.factorize(
+                values, shift, _is_main_thread(), second
+            )
         finally:
             if is_copied:
                 self._solver, self._is_copied = solver, False
@@ -310,8 +311,13 @@ class Factor:
         given = self._vectors(b, "b")
         columns = np.asfortranarray(_as_columns(given))
         x = np.empty(columns.shape, order="F")
-        self._solver.solve(system, columns, x)
-        return x if given.ndim == 2 else x[:, 0]
+        result = x if given.ndim == 2 else x[:, 0]
+        try:
+            self._solver.solve(system, columns, x)
+        except InaccurateError as error:
+            error.x = result
+            raise
+        return result
 
 
 def analyze(
@@ -322,6 +328,10 @@ def analyze(
     threads: int | None = None,
     accel: Accel = "auto",
     ordering_effort: OrderingEffort = "auto",
+    matrix_type: MatrixType = "spd",
+    most_refinements: int = Form.most_refinements,
+    accuracy: float | None = None,
+    null_tolerance: float = Form.null_tolerance,
 ) -> Factor:
     """Order the pattern of A and plan its factorization. Call `refactor` on the result.
 
@@ -331,8 +341,10 @@ def analyze(
     threads: None, 0 or -1 is CHOLFACT_NUM_THREADS, or else OMP_NUM_THREADS, or else every core.
     accel: "auto" uses a GPU where that pays, and "on" fails without one.
     ordering_effort: how long to search for a cheap factor. "best" is for many refactorizations.
+    matrix_type: "spd" gives L L^T. `ldl` describes the others, and the last three arguments.
     """
-    return Factor(A, ordering_method, triangle, threads, accel, ordering_effort)
+    form = Form(matrix_type, most_refinements, accuracy, null_tolerance)
+    return Factor(A, ordering_method, triangle, threads, accel, ordering_effort, form)
 
 
 def cholesky(
@@ -352,5 +364,39 @@ def cholesky(
     """
     A = compressed(A)  # once for both
     factor = Factor(A, ordering_method, triangle, threads, accel, ordering_effort)
+    factor._refactor(A, beta)
+    return factor
+
+
+def ldl(
+    A: Sparse,
+    beta: Shift = 0,
+    *,
+    matrix_type: Literal["indefinite", "semidefinite"] = "indefinite",
+    signs: ArrayLike | None = None,
+    most_refinements: int = Form.most_refinements,
+    accuracy: float | None = None,
+    null_tolerance: float = Form.null_tolerance,
+    ordering_method: OrderingMethod = "default",
+    triangle: Triangle = "auto",
+    threads: int | None = None,
+    accel: Accel = "auto",
+    ordering_effort: OrderingEffort = "auto",
+) -> Factor:
+    """Factor A + beta I as L D L^T, without pivoting. `analyze` describes the last five arguments.
+
+    matrix_type: "indefinite" regularizes tiny pivots, and "semidefinite" sets null ones aside.
+    signs: as for `Factor.set_signs`. With them, beta may be a pair, as for `Factor.refactor`.
+    most_refinements: the steps of a solve before it turns to GMRES. 0 neither refines nor checks.
+    accuracy: the backward error that a solve must reach. None is 1e-14, or 1e-10 with a null space.
+    null_tolerance: z is null if z^T A z is at most this part of z^T diag(A) z.
+    """
+    if matrix_type not in ("indefinite", "semidefinite"):
+        raise ValueError(f"matrix_type must be 'indefinite' or 'semidefinite', not {matrix_type!r}")
+    A = compressed(A)
+    form = Form(matrix_type, most_refinements, accuracy, null_tolerance)
+    factor = Factor(A, ordering_method, triangle, threads, accel, ordering_effort, form)
+    if signs is not None:
+        factor.set_signs(signs)
     factor._refactor(A, beta)
     return factor

@@ -80,6 +80,7 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
                         -1,
                         -1,
                         -1,
+                        -1,
                         -1};
   const accel_options options = default_accel_options();
   accel_context* context = nullptr;
@@ -95,7 +96,7 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
   std::array<double, 5> x{6, 12, -7, 4, 2};
   EXPECT_EQ(accel_solve(plan, 2, 3, x.data(), x.data()), ACCEL_INVALID);
   const std::array entries{3.0, 2.0, 9.0};
-  const accel_values values{sizeof(accel_values), entries.data(), 1};
+  const accel_values values = unsigned_values(entries.data(), 1);
   accel_pivots pivots = blank_pivots();
   ASSERT_EQ(accel_factorize(plan, &values, &pivots), ACCEL_OK);
   EXPECT_NEAR(pivots.logdet, std::log(36), 1e-14);
@@ -137,7 +138,7 @@ TEST_F(AbiOnGpu, ATransientPlanBorrowsTheRoomOfFlaggedMatrices) {
   ASSERT_EQ(accel_flag(context, &flagged, ACCEL_OUTPUT), ACCEL_OK);
   ASSERT_EQ(accel_potrf(context, &flagged, nullptr), ACCEL_OK);
   accel_pivots pivots = blank_pivots();
-  const accel_values values{sizeof(accel_values), a_.values.data(), 0};
+  const accel_values values = unsigned_values(a_.values.data(), 0);
   for (accel_resident* plan : plans) {
     ASSERT_EQ(accel_factorize(plan, &values, &pivots), ACCEL_OK);
     EXPECT_EQ(pivots.failed_column, none);

@@ -28,7 +28,7 @@ TEST_F(Plans, ACloneStartsWithoutAFactorAndKeepsItsBadPivotToItself) {
   EXPECT_EQ(accel_solve(second.get(), 1, a_.n, b_.data(), x.data()), ACCEL_INVALID);
   EXPECT_EQ(accel_fetch_diagonal(second.get(), x.data()), ACCEL_INVALID);
 
-  const accel_values indefinite{sizeof(accel_values), a_.values.data(), -100};
+  const accel_values indefinite = unsigned_values(a_.values.data(), -100);
   accel_pivots pivots = blank_pivots();
   pivots.failed_column = none;
   ASSERT_EQ(accel_factorize(second.get(), &indefinite, &pivots), ACCEL_OK);
@@ -86,7 +86,7 @@ TEST_F(Plans, ACloneOfATreeWithABoundarySweepsAsItsOriginalDoes) {
   const Index rows = made.tree.n() + made.tree.boundary;
   const std::vector<Scalar> b = random_vectors(rows, 2).values;
   const auto swept_by = [&](const Plan& plan) {
-    const accel_values values{sizeof(accel_values), made.a.values.data(), 0};
+    const accel_values values = unsigned_values(made.a.values.data(), 0);
     accel_pivots pivots = blank_pivots();
     EXPECT_EQ(accel_factorize(plan.get(), &values, &pivots), ACCEL_OK);
     std::vector<Scalar> y = b;
@@ -131,7 +131,7 @@ TEST_F(Plans, BadArgumentsOfCloneAndFactorizeAreRefused) {
   EXPECT_EQ(accel_clone(nullptr, &refused), ACCEL_INVALID);
   EXPECT_EQ(accel_clone(lasting.get(), nullptr), ACCEL_INVALID);
 
-  accel_values values{sizeof(accel_values), a_.values.data(), 0};
+  accel_values values = unsigned_values(a_.values.data(), 0);
   accel_pivots pivots = blank_pivots();
   EXPECT_EQ(accel_factorize(lasting.get(), nullptr, &pivots), ACCEL_INVALID);
   EXPECT_EQ(accel_factorize(lasting.get(), &values, nullptr), ACCEL_INVALID);

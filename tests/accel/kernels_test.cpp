@@ -12,6 +12,7 @@
 #include "support/made_trees.hpp"
 #include "support/problems.hpp"
 #include "support/reference.hpp"
+#include "support/signed_problems.hpp"
 
 // Each kernel against the CPU. The classes decide which kernels a front meets: factor_small, or
 // factor_tiles with single or paired tiles; and warp_sweep or block_sweep.
@@ -41,16 +42,42 @@ class Kernels : public testing::Test {
 
   void expect_as_on_cpu(const SymmetricMatrix& a, const AssemblyTree& tree,
                         const accel::FrontClasses& classes) {
+    expect_form(a, tree, classes, nullptr);
+    // Every 50th pivot has the wrong sign, and is replaced.
+    SymmetricMatrix mixed_signs = with_signs(a, random_signs(a.n));
+    std::vector<Scalar> guides(a.n);
+    for (Index i = 0; i < a.n; ++i)
+      guides[i] = diagonal_of(mixed_signs, i) * (i % 50 == 7 ? -1 : 1);
+    const Pivoting pivoting{{1e-13, 1, 0.5, -0.25, 1}, guides, {}};
+    SCOPED_TRACE("signed");
+    expect_form(mixed_signs, tree, classes, &pivoting);
+  }
+
+  void expect_form(const SymmetricMatrix& a, const AssemblyTree& tree,
+                   const accel::FrontClasses& classes, const Pivoting* pivoting) {
     const CpuPlan cpu_plan(tree, 1);
     CpuFactor cpu(tree, cpu_plan);
-    const double logdet = factor_unheard(cpu, {a.values}).logdet.rounded();
+    const Pivots on_cpu = factor_unheard(cpu, {a.values, 0, Memory::host, pivoting});
+    const double logdet = on_cpu.logdet.rounded();
 
     const ResidentPlan plan(tree);
-    accel::Resident gpu(*context_, plan.describe(tree), classes);
+    accel::Resident gpu(*context_,
+                        plan.describe(tree, pivoting != nullptr ? ACCEL_SIGNED : ACCEL_UNSIGNED),
+                        classes);
+    const auto factor = [&](const std::vector<Scalar>& entries) {
+      accel_values values = unsigned_values(entries.data());
+      if (pivoting != nullptr) {
+        values.rule = &pivoting->rule;
+        values.guides = pivoting->guides.data();
+      }
+      return gpu.factor(values);
+    };
     // NaN is left in all that a factorization writes, so stale or missed values would show.
-    EXPECT_EQ(gpu.factor(std::vector<Scalar>(a.values.size(), NAN).data()).failed_column, 0);
-    const accel_pivots pivots = gpu.factor(a.values.data());
+    EXPECT_EQ(factor(std::vector<Scalar>(a.values.size(), NAN)).failed_column, 0);
+    const accel_pivots pivots = factor(a.values);
     ASSERT_EQ(pivots.failed_column, none);
+    EXPECT_EQ(pivots.negative, on_cpu.negative);
+    EXPECT_EQ(pivots.replaced, on_cpu.replaced);
     EXPECT_NEAR(pivots.logdet, logdet, 1e-12 * std::max(1.0, std::abs(logdet)));
 
     const PanelLayout layout = plan.unpacked_layout();
@@ -141,7 +168,7 @@ TEST_F(Kernels, TheManyTermsOfAHubAreSummedAccurately) {
   for (const auto& [children, width] : Edges{{100'000, 1}, {5000, 9}}) {
     const auto [a, tree] = make_hub_with_equal_terms(children, width);
     accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree));
-    ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
+    ASSERT_EQ(gpu.factor(unsigned_values(a.values.data())).failed_column, none);
     const DenseMatrix b = multiply(a, {a.n, 1, std::vector<Scalar>(a.n, 1)});
     DenseMatrix x = b;
     gpu.solve(1, a.n, b.values.data(), x.values.data());
@@ -156,7 +183,7 @@ TEST_F(Kernels, AFoldedLeafReportsABadPivot) {
     const Index column = made.tree.fronts[9].first_column + 2;
     SymmetricMatrix bad = made.a;
     diagonal_of(bad, column) = pivot;
-    EXPECT_EQ(gpu.factor(bad.values.data()).failed_column, column) << pivot;
+    EXPECT_EQ(gpu.factor(unsigned_values(bad.values.data())).failed_column, column) << pivot;
   }
 }
 
@@ -165,7 +192,7 @@ TEST_F(Kernels, ANanWithEveryBitSetDoesNotStallASolve) {
   const AssemblyTree tree = tree_of(a);
   for (const auto& classes : {all_single, all_paired, mixed}) {
     accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree), classes);
-    ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
+    ASSERT_EQ(gpu.factor(unsigned_values(a.values.data())).failed_column, none);
     std::vector<Scalar> x(a.n, std::bit_cast<Scalar>(std::int64_t{-1}));
     gpu.solve(1, a.n, x.data(), x.data());
     EXPECT_TRUE(std::all_of(x.begin(), x.end(), [](Scalar value) { return std::isnan(value); }));
@@ -180,7 +207,7 @@ TEST_F(Kernels, EveryClassNoticesAnOverflow) {
   const AssemblyTree tree = tree_of(a);
   for (const auto& classes : {all_single, all_paired}) {
     accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree), classes);
-    ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
+    ASSERT_EQ(gpu.factor(unsigned_values(a.values.data())).failed_column, none);
     for (const Index columns : {1, 5}) {
       std::vector<Scalar> x(Count{a.n} * columns, 1);
       gpu.solve(columns, a.n, x.data(), x.data());
@@ -195,7 +222,7 @@ TEST_F(Kernels, ASolutionDoesNotDependOnTheColumnsBesideIt) {
     const SymmetricMatrix a = matrices::generate(spec);
     const AssemblyTree tree = tree_of(a);
     accel::Resident gpu(*context_, ResidentPlan(tree).describe(tree), mixed);
-    ASSERT_EQ(gpu.factor(a.values.data()).failed_column, none);
+    ASSERT_EQ(gpu.factor(unsigned_values(a.values.data())).failed_column, none);
     constexpr Index columns = 2 * accel::solve_columns + 3;
     std::vector<Scalar> alone = random_vectors(a.n, columns).values;
     std::vector<Scalar> together(alone.size());
@@ -221,7 +248,7 @@ TEST_F(Kernels, TreesWithABoundaryLeaveUpdatesAndSweep) {
     ASSERT_EQ(factor_unheard(cpu, {made.a.values}).first_bad.row, none);
     const ResidentPlan plan(tree);
     accel::Resident gpu(*context_, plan.describe(tree), classes);
-    ASSERT_EQ(gpu.factor(made.a.values.data()).failed_column, none);
+    ASSERT_EQ(gpu.factor(unsigned_values(made.a.values.data())).failed_column, none);
 
     for (const Index root : tree.forest.children(none)) {
       const accel_front& front = plan.fronts[root];
@@ -262,7 +289,7 @@ TEST_F(Kernels, EveryClassFindsTheFirstBadPivot) {
         const Index column = made.tree.fronts[3].first_column + offset;
         SymmetricMatrix bad = made.a;
         diagonal_of(bad, column) = pivot;
-        EXPECT_EQ(gpu.factor(bad.values.data()).failed_column, column) << pivot;
+        EXPECT_EQ(gpu.factor(unsigned_values(bad.values.data())).failed_column, column) << pivot;
       }
     }
   }

@@ -38,7 +38,7 @@ class Plans : public DenseRoutines {
   /// Returns log det.
   double factorize(const Plan& plan, int variant) const {
     const std::vector<Scalar> entries = entries_of(variant);
-    const accel_values values{sizeof(accel_values), entries.data(), shift_of(variant)};
+    const accel_values values = unsigned_values(entries.data(), shift_of(variant));
     accel_pivots pivots = blank_pivots();
     EXPECT_EQ(accel_factorize(plan.get(), &values, &pivots), ACCEL_OK) << accel_message();
     EXPECT_EQ(pivots.failed_column, none);

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "gpu/queue.hpp"
@@ -209,6 +210,36 @@ TEST_F(Queues, RefuseOperandsThatDoNotSuitAnOperation) {
     accel_batch* batch = nullptr;
     EXPECT_EQ(accel_make_batch(gpu_->context(), &op, 1, &batch), ACCEL_INVALID);
     EXPECT_EQ(batch, nullptr);
+  }
+}
+
+TEST_F(Queues, FactorWithSignsAndApplyThem) {
+  for (const Index n : {1, 31, 64, 200, 545}) {
+    SCOPED_TRACE(n);
+    const Count stride = round_up(n + 1, 2);
+    const Count guides = stride * n;
+    fill(guides + stride + 6 + Count{70} * n, n, static_cast<Index>(stride));
+    for (Count j = 0; j < n; ++j) {
+      numbers_[guides + j] = numbers_[j * stride + j] *= j % 3 == 0 ? -1 : 1;
+      if (j % 20 == 5) numbers_[guides + j] *= -1;
+    }
+    const accel_pivot_rule rule{1e-13, 1, 0.5, -0.25, 1};
+    std::memcpy(&numbers_[guides + stride], &rule, sizeof rule);
+    expect_as_plain([&](const Arrays& on) {
+      accel_operation op = operation(ACCEL_FACTOR_SIGNED, n, n);
+      op.a = on.at(guides, stride);
+      op.b = on.at(guides + stride, 6);
+      op.c = on.at(0, stride);
+      return op;
+    });
+    for (accel_operation op :
+         {operation(ACCEL_SIGN_COLUMNS, 70, n), operation(ACCEL_SIGN_ROWS, n, 70)}) {
+      expect_as_plain([&](const Arrays& on) {
+        op.a = on.at(0, stride + 1);
+        op.c = on.at(guides + stride + 6, op.rows);
+        return op;
+      });
+    }
   }
 }
 

@@ -368,7 +368,7 @@ TEST_F(CApi, BadArgumentsAreRefused) {
   EXPECT_TRUE(
       fails_as(CHOLFACT_NO_RESOURCE, "limit",
                cholfact_analyse64(solver, Count{1} << 32, from_one_.starts.data(), nullptr, 0)));
-  refused("system is unknown", cholfact_solve(solver, 5, 1, x, a_.n, x, a_.n, CHOLFACT_HOST));
+  refused("system is unknown", cholfact_solve(solver, 99, 1, x, a_.n, x, a_.n, CHOLFACT_HOST));
   refused("memory is unknown", cholfact_solve(solver, CHOLFACT_A, 1, x, a_.n, x, a_.n, 2));
   refused("between 0 and", cholfact_solve(solver, CHOLFACT_A, -1, x, a_.n, x, a_.n, CHOLFACT_HOST));
   refused("between 0 and",
@@ -408,6 +408,64 @@ TEST_F(CApi, OptionsAreCheckedAndMayComeFromALaterHeader) {
   options_.size = 0;
   refused("lack their size", &options_);
   EXPECT_TRUE(fails_as(CHOLFACT_BAD_INPUT, "is null", cholfact_create(nullptr, nullptr)));
+}
+
+TEST_F(CApi, TripletsGiveASignedFactorAndItsNullSpace) {
+  // [1 -1; -1 1], with an entry in two parts.
+  const std::array<int64_t, 4> rows{1, 2, 2, 1};
+  const std::array<int64_t, 4> columns{2, 2, 2, 1};
+  const std::array values{-1.0, 0.25, 0.75, 1.0};
+  const auto analysed = [&](int64_t type) {
+    options_.matrix_type = type;
+    CSolver solver = create();
+    EXPECT_EQ(cholfact_analyse_triplets64(solver.get(), 2, 4, rows.data(), columns.data(),
+                                          CHOLFACT_BASE_1),
+              CHOLFACT_OK);
+    return solver;
+  };
+  auto inertia = cleared<cholfact_inertia>();
+  std::array x{1.0, 2.0};
+  const auto solve = [&](const CSolver& solver) {
+    return cholfact_solve(solver.get(), CHOLFACT_A, 1, x.data(), 2, x.data(), 2, CHOLFACT_HOST);
+  };
+
+  CSolver solver = analysed(CHOLFACT_INDEFINITE);
+  EXPECT_TRUE(fails_as(CHOLFACT_BAD_INPUT, "row 2 is 0",
+                       cholfact_set_signs(solver.get(), std::array{1, 0}.data())));
+  ASSERT_EQ(cholfact_set_signs(solver.get(), std::array{1, -1}.data()), CHOLFACT_OK);
+  ASSERT_EQ(cholfact_factorize_shifted(solver.get(), values.data(), 1, -2, CHOLFACT_HOST),
+            CHOLFACT_OK);
+  ASSERT_EQ(cholfact_get_inertia(solver.get(), &inertia), CHOLFACT_OK);
+  EXPECT_EQ(std::tuple(inertia.positive, inertia.negative, inertia.sign), std::tuple(1, 1, -1));
+  ASSERT_EQ(solve(solver), CHOLFACT_OK);
+  EXPECT_NEAR(x[1], -5.0 / 3, 1e-15);
+
+  solver = analysed(CHOLFACT_SEMIDEFINITE);
+  ASSERT_EQ(cholfact_factorize(solver.get(), values.data(), 0, CHOLFACT_HOST), CHOLFACT_OK);
+  ASSERT_EQ(cholfact_null_space(solver.get(), x.data()), CHOLFACT_OK);
+  EXPECT_NEAR(x[0] * x[1], 0.5, 1e-15);
+  EXPECT_TRUE(fails_as(CHOLFACT_INACCURATE, "inconsistent", solve(solver)));
+
+  options_.most_refinements = -1;
+  solver = analysed(CHOLFACT_INDEFINITE);
+  ASSERT_EQ(cholfact_factorize(solver.get(), values.data(), 0, CHOLFACT_HOST), CHOLFACT_OK);
+  x = {1, 2};
+  EXPECT_EQ(solve(solver), CHOLFACT_OK);
+}
+
+TEST_F(CApi, BadTripletsAreNamed) {
+  const CSolver solver = create();
+  const auto analyse = [&](std::vector<int32_t> rows, std::vector<int32_t> columns,
+                           int32_t format) {
+    return cholfact_analyse_triplets32(solver.get(), 2, std::ssize(rows), rows.data(),
+                                       columns.data(), format);
+  };
+  EXPECT_TRUE(fails_as(CHOLFACT_BAD_INPUT, "triplet 1 lies at (2, 2)", analyse({1, 2}, {1, 2}, 0)));
+  EXPECT_TRUE(fails_as(CHOLFACT_BAD_INPUT, "both triangles", analyse({0, 1}, {1, 0}, 0)));
+  EXPECT_TRUE(
+      fails_as(CHOLFACT_BAD_INPUT, "only the other", analyse({0, 0}, {0, 1}, CHOLFACT_LOWER)));
+  EXPECT_TRUE(fails_as(CHOLFACT_BAD_INPUT, "null", analyse({0}, {}, 0)));
+  EXPECT_EQ(analyse({0, 1}, {1, 0}, CHOLFACT_UPPER), CHOLFACT_OK);
 }
 
 }  // namespace

@@ -254,5 +254,42 @@ TEST_F(EigenSolver, AFailureToJudgeLeavesTheSolutionAndTheFactor) {
   expect_failure("not the analysed one", Eigen::InvalidInput);
 }
 
+TEST_F(EigenSolver, LdltTakesThePlaceOfSimplicialLdlt) {
+  using Natural = Eigen::NaturalOrdering<int>;
+  Eigen::SimplicialLDLT<Sparse, Eigen::Upper, Natural> theirs;
+  SupernodalLDLT<Sparse, Eigen::Upper, Natural> ours;
+  theirs.setShift(-2.1).compute(a_);
+  ours.setShift(-2.1).compute(a_);
+  const MatrixXd b = MatrixXd::Random(a_.rows(), 2);
+  EXPECT_LE(distance(ours.solve(b), theirs.solve(b)), 1e-11);
+  EXPECT_LE(distance(ours.matrixL().solve(b), theirs.matrixL().solve(b)), 1e-11);
+  const auto l = ours.matrixL();
+  const auto their_l = theirs.matrixL();
+  EXPECT_LE(distance(l.nestedExpression(), their_l.nestedExpression()), 1e-11);
+  EXPECT_LE(distance(ours.vectorD(), theirs.vectorD()), 1e-11);
+  EXPECT_NEAR(ours.determinant() / theirs.determinant(), 1, 1e-11);
+  EXPECT_EQ(ours.inertia().negative, (theirs.vectorD().array() < 0).count());
+
+  SupernodalLDLT<Sparse> ordered(a_);
+  ordered.setSigns(Eigen::VectorXi::Constant(a_.rows(), -1)).factorizeShifted(a_, 0, -13);
+  const MatrixXd y = ordered.vectorD().cwiseInverse().asDiagonal() *
+                     ordered.matrixL().solve(ordered.permutationP() * b);
+  const MatrixXd x = ordered.permutationPinv() * ordered.matrixU().solve(y);
+  EXPECT_LE(distance(a_ * x - 13 * x, b), 1e-14);
+}
+
+TEST_F(EigenSolver, LdltFindsANullSpaceAndSaysWhenThereIsNoSolution) {
+  const VectorXd ones = VectorXd::Ones(a_.rows());
+  a_.diagonal() -= VectorXd(a_ * ones);
+  SupernodalLDLT<Sparse> solver;
+  solver.options().matrix_type = CHOLFACT_SEMIDEFINITE;
+  EXPECT_LE(distance(solver.compute(a_).nullSpace().cwiseAbs(), ones.normalized()), 1e-14);
+  EXPECT_EQ(solver.determinant(), 0);
+  EXPECT_TRUE(VectorXd(solver.solve(ones)).allFinite());
+  EXPECT_EQ(solver.info(), Eigen::NoConvergence);
+  solver.options().matrix_type = CHOLFACT_SPD;
+  EXPECT_EQ(solver.compute(a_).info(), Eigen::InvalidInput);
+}
+
 }  // namespace
 }  // namespace cholfact::test

@@ -47,9 +47,17 @@ class Examples(ProgramTest):
     def test_fortran(self):
         self.assertIn("with 197 entries in L", self.output("example-fortran"))
 
-    def test_gmrf(self):
+    def test_sturm(self):
+        self.assertIn("modes lie below 8.1", self.output("example-sturm", "16"))
+
+    def script_output(self, name):
         if not (BUILD / "python" / "cholfact").exists():
             self.skipTest("the Python module was not built")
         environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
-        output = self.output(sys.executable, ROOT / "examples" / "gmrf.py", env=environment)
-        self.assertIn("the likeliest is 0.30", output)
+        return self.output(sys.executable, ROOT / "examples" / name, env=environment)
+
+    def test_gmrf(self):
+        self.assertIn("the likeliest is 0.30", self.script_output("gmrf.py"))
+
+    def test_interior_point(self):
+        self.assertIn("of their optimum", self.script_output("interior_point.py"))

@@ -2,16 +2,16 @@
 
 import csv
 
-from harness import MATRICES, ProgramTest, WithGpu
+from harness import BUILD, HAS_MPI, MATRICES, MPIRUN, ProgramTest, WithGpu
 
 
 class OnCpu(ProgramTest):
     solver = ("cholfact-cpu",)
 
-    def rows(self):
-        if not (MATRICES / "expected.tsv").exists():
+    def rows(self, name="expected.tsv"):
+        if not (MATRICES / name).exists():
             self.skipTest("no reference matrices: set CHOLFACT_MATRICES")
-        with (MATRICES / "expected.tsv").open() as table:
+        with (MATRICES / name).open() as table:
             return list(csv.DictReader(table, delimiter="\t"))
 
     def test_positive_definite_files_solve(self):
@@ -28,6 +28,28 @@ class OnCpu(ProgramTest):
                 delta = 1e-4 if ill_conditioned else 1e-10 * max(1, abs(logdet))
                 self.assertAlmostEqual(report["logdet"], logdet, delta=delta)
 
+    def test_well_conditioned_files_have_no_null_space(self):
+        for row in [row for row in self.rows() if row["verdict"] == "spd"]:
+            if float(row["cond_estimate"]) >= 1e12:
+                continue
+            with self.subTest(row["file"]):
+                path = MATRICES / row["file"]
+                report = self.report(*self.solver, "--matrix-type", "semidefinite", path)
+                self.assertEqual(report["inertia"]["positive"], int(row["n"]))
+                self.assertLessEqual(report["backward_error"], 1e-14)
+
+    def test_kkt_files_give_their_inertia(self):
+        self.check_kkt_files(*self.solver)
+
+    def check_kkt_files(self, *solver):
+        for row in self.rows("kkt/expected.tsv"):
+            with self.subTest(row["file"]):
+                report = self.report(*solver, "--matrix-type", "indefinite", MATRICES / row["file"])
+                counts = {"positive": int(row["positive"]), "negative": int(row["negative"])}
+                self.assertEqual(report["inertia"], {**counts, "zero": 0})
+                self.assertLessEqual(report["backward_error"], 1e-14)
+                self.assertAlmostEqual(report["logdet"], float(row["log_abs_det"]), delta=1e-3)
+
     def test_other_files_are_refused(self):
         for row in [row for row in self.rows() if row["verdict"] != "spd"]:
             with self.subTest(row["file"]):
@@ -36,6 +58,11 @@ class OnCpu(ProgramTest):
                     "malformed": (3, row["file"] + ", line "),
                 }.get(row["verdict"], (3, row["verdict"].replace("-", " ")))
                 self.assert_fails(status, words, *self.solver, MATRICES / row["file"])
+
+    def test_kkt_files_on_four_ranks(self):
+        if not (HAS_MPI and MPIRUN):
+            self.skipTest("MPI is not installed")
+        self.check_kkt_files(MPIRUN, "-n", 4, BUILD / "bin" / self.solver[0], *self.solver[1:])
 
 
 class OnGpu(WithGpu, OnCpu):

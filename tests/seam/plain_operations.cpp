@@ -38,6 +38,20 @@ void factor(const accel_operation& op) {
   });
 }
 
+void factor_signed(const accel_operation& op) {
+  const accel_operand& m = op.c;
+  for_each_entry(op, [&](double& c, Index i, Index j) {
+    if (i < j) return;
+    c -= sum(0, j,
+             [&](Index k) { return at(m, i, k) * at(m, j, k) * std::copysign(1, at(m, k, k)); });
+    if (i > j) return void(c /= std::abs(at(m, j, j)));
+    int is_replaced = 0;
+    c = accel_settle(reinterpret_cast<const accel_pivot_rule*>(op.b.data), c, op.a.data[j],
+                     &is_replaced);
+    c = accel_marked(std::copysign(std::sqrt(std::abs(c)), c), is_replaced);
+  });
+}
+
 void substitute_transposed(const accel_operation& op) {
   for (Index j = 0; j < op.columns; ++j) {
     for (Index i = op.rows - 1; i >= 0; --i) {
@@ -67,6 +81,14 @@ void perform(const accel_operation& op) {
       return for_each_entry(op, [&](double& c, Index i, Index j) { c += at(a, i, j); });
     case ACCEL_CHOLESKY:
       return factor(op);
+    case ACCEL_FACTOR_SIGNED:
+      return factor_signed(op);
+    case ACCEL_SIGN_COLUMNS:
+      return for_each_entry(op,
+                            [&](double& c, Index, Index j) { c *= std::copysign(1, at(a, 0, j)); });
+    case ACCEL_SIGN_ROWS:
+      return for_each_entry(op,
+                            [&](double& c, Index i, Index) { c *= std::copysign(1, at(a, 0, i)); });
     case ACCEL_SOLVE_RIGHT:
       return for_each_entry(op, [&](double& c, Index i, Index j) {
         c = (c - sum(0, j, [&](Index k) { return at(op.c, i, k) * at(a, j, k); })) / at(a, j, j);

@@ -45,7 +45,8 @@ PlainTables::PlainTables(const accel_tree& tree)
       arena_size(tree.arena_size),
       boundary(tree.boundary),
       packing(tree.packing),
-      unread_values(tree.unread_values) {
+      unread_values(tree.unread_values),
+      form(tree.form) {
   std::int64_t row_count = 0;
   for (int f = 0; f < tree.front_count; ++f) {
     if (fronts[f].wave >= std::ssize(waves)) waves.resize(fronts[f].wave + 1);
@@ -58,7 +59,7 @@ PlainTables::PlainTables(const accel_tree& tree)
 }
 
 PlainTree::PlainTree(std::shared_ptr<const PlainTables> tables)
-    : tables_(std::move(tables)), arena_(tables_->arena_size, NAN) {}
+    : tables_(std::move(tables)), arena_(tables_->arena_size, NAN), values_(value_count()) {}
 
 double& PlainTree::at(const accel_front& front, int row, int column) {
   const int i = row - front.width;
@@ -111,7 +112,8 @@ void PlainTree::assemble(int f, const double* values, double shift) {
         long double& sum = sums[positions[i] + height * positions[j]];
         if (!is_folded(child)) sum += at(child, child.width + i, child.width + j);
         for (int p = 0; is_folded(child) && p < child.width; ++p) {
-          sum -= at(child, child.width + i, p) * at(child, child.width + j, p);
+          sum -= at(child, child.width + i, p) * at(child, child.width + j, p) *
+                 std::copysign(1, at(child, p, p));
         }
       }
     }
@@ -125,37 +127,119 @@ void PlainTree::eliminate(const accel_front& front) {
   const int height = height_of(front);
   std::vector<double> l(height);
   for (int p = 0; p < front.width; ++p) {
-    const double pivot = std::sqrt(at(front, p, p));
-    for (int i = p; i < height; ++i) l[i] = at(front, i, p) /= pivot;
+    double& pivot = at(front, p, p);
+    int is_replaced = 0;
+    if (!guides_.empty()) {
+      pivot = accel_settle(&rule_, pivot, guides_[tables_->permutation[front.first_column + p]],
+                           &is_replaced);
+    }
+    const double sign = !guides_.empty() && pivot < 0 ? -1 : 1;
+    const double root = std::sqrt(sign * pivot);
+    for (int i = p; i < height; ++i) l[i] = at(front, i, p) /= root;
+    if (!guides_.empty()) pivot = accel_marked(pivot, is_replaced);
     for (int j = p + 1; j < columns_of(front); ++j) {
       // A column is contiguous above the padding rows, and again below them.
       const int split = std::max(j, front.width);
       for (const auto& [begin, end] : {std::pair(j, split), std::pair(split, height)}) {
         double* const column = begin < end ? &at(front, begin, j) : nullptr;
-        for (int i = begin; i < end; ++i) column[i - begin] -= l[i] * l[j];
+        for (int i = begin; i < end; ++i) column[i - begin] -= l[i] * (sign * l[j]);
       }
     }
   }
 }
 
-accel_pivots PlainTree::factor(const double* values, double shift) {
+template <class Visit>
+void PlainTree::for_each_entry(const Visit& visit) const {
+  for (const accel_front& front : tables_->fronts) {
+    for (int j = front.first_column; j < front.first_column + front.width; ++j) {
+      const int column = tables_->permutation[j];
+      double diagonal = shifts_[column];
+      for (auto p = tables_->entry_start[j]; p < tables_->entry_start[j + 1]; ++p) {
+        const int row = tables_->permutation[row_at(front, tables_->entry_positions[p])];
+        const double value = values_[tables_->entry_sources[p]];
+        if (row == column) {
+          diagonal += value;
+        } else {
+          visit(row, column, value);
+          visit(column, row, value);
+        }
+      }
+      visit(column, column, diagonal);
+    }
+  }
+}
+
+std::vector<double> PlainTree::row_norms() const {
+  std::vector<double> norms(n());
+  for_each_entry([&](int i, int /*j*/, double value) { norms[i] += std::abs(value); });
+  return norms;
+}
+
+void PlainTree::set_guides(const accel_values& values) {
+  rule_ = *values.rule;
+  const auto sign = [&](int i) { return values.signs != nullptr ? values.signs[i] : 0; };
+  shifts_.resize(n());
+  for (int i = 0; i < n(); ++i) shifts_[i] = values.shift + accel_shift_for(&rule_, sign(i));
+  if (values.guides != nullptr) return guides_.assign(values.guides, values.guides + n());
+  const std::vector<double> norms = row_norms();
+  std::vector<double> scales(n());
+  for_each_entry([&](int i, int j, double value) {
+    if (value != 0) scales[i] += norms[i] * (std::abs(value) / norms[j]);
+  });
+  guides_.resize(n());
+  for_each_entry([&](int i, int j, double value) {
+    if (i == j) guides_[i] = accel_guide(sign(i), value, scales[i]);
+  });
+}
+
+accel_misfit PlainTree::correct(const double* b, double* x, double* r, bool is_first) const {
+  double x_norm = 0;
+  for (int i = 0; i < n(); ++i)
+    x_norm = std::max(x_norm, std::abs(x[i] = r[i] + (is_first ? 0 : x[i])));
+  std::vector<long double> sums(b, b + n());
+  for_each_entry([&](int i, int j, long double value) { sums[i] -= value * x[j]; });
+  const std::vector<double> norms = row_norms();
+  accel_misfit misfit{0, 0, 0, x_norm, 0};
+  for (int i = 0; i < n(); ++i) {
+    const double size = std::abs(r[i] = static_cast<double>(sums[i]));
+    if (size != 0)
+      misfit.error = std::max(misfit.error, size / (norms[i] * x_norm + std::abs(b[i])));
+    misfit.residual_norm = std::max(misfit.residual_norm, size);
+    misfit.a_norm = std::max(misfit.a_norm, norms[i]);
+    misfit.b_norm = std::max(misfit.b_norm, std::abs(b[i]));
+  }
+  return misfit;
+}
+
+accel_pivots PlainTree::factor(const accel_values& values) {
+  std::copy_n(values.entries, values_.size(), values_.begin());
+  if (values.rule != nullptr) set_guides(values);
   for (const std::vector<int>& wave : tables_->waves) {
     for (const int f : wave) poison(tables_->fronts[f]);
-    for (const int f : wave) assemble(f, values, shift);
+    for (const int f : wave) assemble(f, values.entries, values.shift);
     for (const int f : wave) eliminate(tables_->fronts[f]);
   }
-  accel_pivots pivots{sizeof(accel_pivots), -1, 0, shift, INFINITY, -1};
+  return summarize(values.shift);
+}
+
+accel_pivots PlainTree::summarize(double shift) {
+  accel_pivots pivots{sizeof(accel_pivots), -1, 0, shift, INFINITY, -1, 0, 0};
   for (const accel_front& front : tables_->fronts) {
     for (int j = 0; j < front.width; ++j) {
       const int column = front.first_column + j;
-      pivots.logdet += 2 * std::log(at(front, j, j));
-      if (!std::isfinite(pivots.logdet)) return {pivots.size, column, 0, shift, 0, -1};
+      const double root = at(front, j, j);
+      pivots.logdet += 2 * std::log(std::abs(root));
+      if (!std::isfinite(pivots.logdet)) return {pivots.size, column, 0, shift, 0, -1, 0, 0};
       double entry = shift;
       for (auto p = tables_->entry_start[column]; p < tables_->entry_start[column + 1]; ++p) {
-        if (tables_->entry_positions[p] == j) entry += values[tables_->entry_sources[p]];
+        if (tables_->entry_positions[p] == j) entry += values_[tables_->entry_sources[p]];
       }
-      const double ratio = at(front, j, j) * at(front, j, j) / entry;
-      if (ratio >= pivots.smallest_ratio) continue;
+      const bool is_replaced = !guides_.empty() && accel_is_replaced(root) != 0;
+      pivots.negative += root < 0 ? 1 : 0;
+      pivots.replaced += is_replaced ? 1 : 0;
+      const double ratio =
+          root * root / (guides_.empty() ? entry : std::abs(guides_[tables_->permutation[column]]));
+      if (is_replaced || ratio >= pivots.smallest_ratio) continue;
       pivots.smallest_ratio = ratio;
       pivots.smallest_column = column;
     }
@@ -190,7 +274,8 @@ void PlainTree::backward(double* y) {
       double sum = 0;
       for (int i = j + 1; i < height_of(*front); ++i)
         sum += at(*front, i, j) * y[row_at(*front, i)];
-      y[row_at(*front, j)] = (y[row_at(*front, j)] - sum) / at(*front, j, j);
+      y[row_at(*front, j)] =
+          (std::copysign(1, at(*front, j, j)) * y[row_at(*front, j)] - sum) / at(*front, j, j);
     }
   }
   const std::vector<double> x(y, y + n());

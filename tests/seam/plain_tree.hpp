@@ -25,6 +25,7 @@ struct PlainTables {
   int boundary;
   std::int64_t packing;
   std::int64_t unread_values;
+  std::int64_t form;
 };
 
 /// Factors and solves in an arena of its own, in plain loops. Each wave first fills
@@ -33,11 +34,14 @@ class PlainTree {
  public:
   explicit PlainTree(std::shared_ptr<const PlainTables> tables);
 
-  accel_pivots factor(const double* values, double shift);
+  accel_pivots factor(const accel_values& values);
   /// The halves of a solve, as accel_sweep states them.
   void forward(double* y);
   void backward(double* y);
   void copy_diagonal(double* diagonal);
+  /// As accel_correct, for one column.
+  accel_misfit correct(const double* b, double* x, double* r, bool is_first) const;
+  [[nodiscard]] const std::vector<double>& values() const { return values_; }
 
   [[nodiscard]] const std::shared_ptr<const PlainTables>& tables() const { return tables_; }
   [[nodiscard]] const std::vector<double>& arena() const { return arena_; }
@@ -62,9 +66,20 @@ class PlainTree {
   void poison(const accel_front& front);
   void assemble(int f, const double* values, double shift);
   void eliminate(const accel_front& front);
+  [[nodiscard]] accel_pivots summarize(double shift);
+  /// Calls visit(i, j, value) for both triangles of A with its shifts, in the caller's numbering.
+  template <class Visit>
+  void for_each_entry(const Visit& visit) const;
+  [[nodiscard]] std::vector<double> row_norms() const;
+  void set_guides(const accel_values& values);
 
   std::shared_ptr<const PlainTables> tables_;
   std::vector<double> arena_;
+  std::vector<double> values_;
+  /// These are empty unless the plan is signed, and go by the caller's rows.
+  std::vector<double> guides_;
+  std::vector<double> shifts_;
+  accel_pivot_rule rule_{};
 };
 
 }  // namespace stand_in

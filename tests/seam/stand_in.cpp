@@ -241,13 +241,14 @@ accel_status accel_factorize(accel_resident* plan, const accel_values* values,
   return counted([&] {
     accel_values whole = accel::widened(values);
     accel::require_sized(pivots);
+    accel::check_values(whole, plan->tree.tables()->form, plan->tree.n(), plan->tree.value_count());
     if (plan->transient) {
       const std::span<double> room = plan->context->dense.room();
       plan->context->dense.lend(plan, [&] { std::fill(room.begin(), room.end(), NAN); });
     }
     if (reach(whole.entries))
       plan->context->tally.bytes_to_device += plan->tree.value_count() * scalar_bytes;
-    accel::fill_pivots(pivots, plan->tree.factor(whole.entries, whole.shift));
+    accel::fill_pivots(pivots, plan->tree.factor(whole));
     plan->has_factor = pivots->failed_column < 0;
     note_times(plan, ACCEL_COPYING_VALUES, ACCEL_COPYING_VALUES);
     for (int wave = 0; wave < plan->tree.wave_count(); ++wave) {
@@ -315,6 +316,32 @@ accel_status accel_fetch_diagonal(accel_resident* plan, double* destination) {
     require(plan->has_factor, "the plan has no factor");
     start_fetch(plan, plan->tree.n());
     plan->tree.copy_diagonal(destination);
+  });
+}
+
+accel_status accel_fetch_values(accel_resident* plan, double* destination) {
+  return counted([&] {
+    require(plan->has_factor, "the plan has no factor");
+    start_fetch(plan, plan->tree.value_count());
+    std::ranges::copy(plan->tree.values(), destination);
+  });
+}
+
+accel_status accel_correct(accel_resident* plan, const accel_matrix* b, const accel_matrix* x,
+                           const accel_matrix* r, int is_first, accel_misfit* misfits) {
+  return stand_in::never_declining([&] {
+    require(plan->has_factor, "the plan has no factor");
+    const bool has_any =
+        accel::check_correction(b, x, r, misfits, plan->tree.tables()->form, plan->tree.n());
+    for (int64_t j = 0; j < b->columns; ++j) {
+      const auto column = [&](const accel_matrix* vectors) {
+        double* data = vectors->data;
+        require(!reach(data), "the vectors must lie on the device");
+        return data + j * vectors->stride;
+      };
+      misfits[j] = has_any ? plan->tree.correct(column(b), column(x), column(r), is_first != 0)
+                           : accel_misfit{};
+    }
   });
 }
 

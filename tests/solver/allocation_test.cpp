@@ -2,6 +2,7 @@
 #include "solver/any_back_end.hpp"
 #include "support/c_handles.hpp"
 #include "support/each_allocation.hpp"
+#include "support/signed_problems.hpp"
 
 // Every `new` fails in turn, on both sides of the seam. The CPU may then take over.
 namespace cholfact::test {
@@ -50,6 +51,21 @@ TEST_P(AnyBackEnd, NoFailedAllocationThrowsThroughTheCInterface) {
     return status == CHOLFACT_OK || (status == CHOLFACT_NO_RESOURCE && allocations > doomed);
   };
   EXPECT_GT(fail_each_allocation(work), 50);
+}
+
+TEST_P(AnyBackEnd, EachFailedAllocationIsCleanWithSigns) {
+  const SymmetricMatrix a = laplacian_of(matrices::generate("laplace3d:5"));
+  const DenseMatrix b = multiply(a, random_vectors(a.n, 1));
+  options_.ordering = Ordering::amd;
+  options_.threads = 1;
+  options_.accel_cutoff = 16;
+  for (const MatrixType type : {MatrixType::indefinite, MatrixType::semidefinite}) {
+    options_.matrix_type = type;
+    const auto solve = [&] {
+      return backward_error(a, factored(a, options_).solve(b), b) <= 1e-14;
+    };
+    EXPECT_GT(fail_each_allocation(solve), 50);
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "solver/any_back_end.hpp"
 #include "solver/gpu_array.hpp"
 #include "support/callers_arrays.hpp"
+#include "support/signed_problems.hpp"
 
 // Values and vectors that lie on the device, wherever the factor does.
 namespace cholfact::test {
@@ -119,6 +120,18 @@ TEST_P(AnyBackEnd, GpuMemoryThatIsNotFiniteIsNamedAndKept) {
   values[1] = NAN;
   EXPECT_TRUE(fails_with(ErrorKind::bad_input, "(2, 1) is NaN",
                          [&] { solver.factorize(GpuArray(values).span(), 0, Memory::gpu); }));
+}
+
+TEST_P(AnyBackEnd, AnIndefiniteSystemIsRefinedFromGpuMemory) {
+  options_.matrix_type = MatrixType::indefinite;
+  const SymmetricMatrix& a = saddle_points()[1].a;
+  const DenseMatrix b = random_vectors(a.n, 3);
+  Solver solver = factor(a);
+  const DenseMatrix x = solver.solve(b);
+  solver.factorize(GpuArray(a.values).span(), 0, Memory::gpu);
+  const GpuArray vectors(padded(b, 5).values);
+  solver.solve(System::a, vectors.vectors(a.n, 3), vectors.vectors(a.n, 3));
+  EXPECT_EQ(vectors.fetch(), padded(x, 5).values);
 }
 
 }  // namespace

@@ -18,6 +18,10 @@ inline accel_pivots blank_pivots() {
   return pivots;
 }
 
+inline accel_values unsigned_values(const double* entries, double shift = 0) {
+  return {sizeof(accel_values), entries, shift, nullptr, nullptr, nullptr};
+}
+
 inline accel_counters counters_of(const accel_context* context) {
   accel_counters counters{};
   counters.size = sizeof counters;

@@ -1,6 +1,7 @@
 #include "analysis/ordering/choice.hpp"
 
 #include "analysis/ordering/libraries.hpp"
+#include "analysis/ordering/partners.hpp"
 #include "analysis/ordering/rivals.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
@@ -81,6 +82,10 @@ ChosenOrdering choose_ordering(Pattern pattern, const Options& options, Analysis
     default:
       fail(ErrorKind::bad_input, "unknown ordering");
   }
+  const bool is_dictated =
+      options.ordering == Ordering::natural || options.ordering == Ordering::given;
+  if (options.matrix_type == MatrixType::indefinite && !is_dictated && lacks_diagonal(pattern))
+    rivals.wait_for_partners();
   return std::move(rivals).best();
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/ordering/dissection/dissection.hpp"
 #include "analysis/ordering/libraries.hpp"
+#include "analysis/ordering/partners.hpp"
 #include "analysis/ordering/skeleton.hpp"
 #include "support/memory.hpp"
 
@@ -129,6 +130,14 @@ void Rivals::add_search(bool with_amd) {
   if (workers_.count() > 1) proposals[0].bytes += proposals[1].bytes;
   if (with_amd) consider(proposals[1]);
   consider(proposals[0]);
+}
+
+void Rivals::wait_for_partners() {
+  const Graph& graph = rows();
+  run_.begin(AnalysisStep::counts);
+  best_->elimination =
+      eliminate(graph, after_partners(pattern_, graph, best_->elimination.permutation), workers_);
+  row_hashes_ = Array<RowHash>();
 }
 
 Attempt Rivals::search_attempt() {

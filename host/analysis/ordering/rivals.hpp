@@ -27,6 +27,9 @@ class Rivals {
   /// AMD may run beside it.
   void add_search(bool with_amd);
 
+  /// Changes the best so far as `after_partners` does. It can then no longer be revised.
+  void wait_for_partners();
+
   [[nodiscard]] Attempt search_attempt();
   [[nodiscard]] FactorSize best_size() const;
   [[nodiscard]] ChosenOrdering best() &&;

@@ -6,13 +6,31 @@
 // The kernels on blocks, whose contracts are in kernels.hpp.
 namespace cholfact::CHOLFACT_VARIANT {
 
+/// The rows of l that a tile's columns from j on match, times its signs. Every sign is applied once
+/// here, and not in the products.
+class SignedRows {
+ public:
+  /// They stand in for l in those rows, and in its first columns.
+  Block of(const Block& l, Index j, Index columns) {
+    if (l.signs == nullptr) return l;
+    const Block copy{storage_, l.rows, l.columns, 0};
+    for (Index k = 0; k < columns; ++k) store(copy.at(j, k), load(l.at(j, k)) * l.signs[k]);
+    return copy;
+  }
+
+ private:
+  alignas(64) Scalar storage_[block_side * sliver];
+};
+
 // A sliver of l stays in the first level of cache while `a` passes by from the second. The tiles of
 // that pass share out the prefetching: first of l's next sliver, then of one of the next `a`.
 [[gnu::flatten]] inline void subtract_outer(const Block& a, const Block& l, const Block& c,
                                             Shape shape, dense::Output output,
                                             const Scalar* next_a) {
   const Index terms = l.columns.end;
+  SignedRows signed_rows;  // NOLINT(*-member-init): it is written before it is read
   for (Index j = 0; j < c.columns.end; j += lanes) {
+    const Block factors = signed_rows.of(l, j, terms);
     Index fetched = 0;
     for_each_tile({shape == Shape::lower ? j : 0, c.rows}, j, [&](auto tile) {
       const Scalar* const ahead = fetched < lanes * terms
@@ -20,7 +38,7 @@ namespace cholfact::CHOLFACT_VARIANT {
                                       : next_a + (j - lanes) * terms + fetched;
       fetched += prefetch_pace * terms;
       tile.prefetch(c);
-      tile.subtract_outer(a, l, terms, ahead);
+      tile.subtract_outer(a, factors, terms, ahead);
       if (output == dense::Output::keep) tile.add(c);
       tile.store_in(c);
     });
@@ -29,10 +47,12 @@ namespace cholfact::CHOLFACT_VARIANT {
 
 /// One step of x = x L^-T, for these rows of the columns from j on.
 inline void solve_columns(const Block& l, const Block& x, Range rows, Index j) {
+  SignedRows signed_rows;  // NOLINT(*-member-init): it is written before it is read
+  const Block factors = signed_rows.of(l, j, std::min(j + lanes, l.columns.end));
   for_each_tile(rows, j, [&](auto tile) {
-    tile.subtract_outer(x, l, std::min(j, l.columns.end), l.at(j + sliver, 0));
+    tile.subtract_outer(x, factors, std::min(j, l.columns.end), l.at(j + sliver, 0));
     tile.add(x);
-    tile.solve_right(l);
+    tile.solve_right(factors);
     tile.store_in(x);
   });
 }
@@ -45,6 +65,24 @@ inline void solve_columns(const Block& l, const Block& x, Range rows, Index j) {
     diagonal.cholesky(l);
     diagonal.store_in(l);
     solve_columns(l, l, {j + lanes, l.rows}, j);
+  }
+}
+
+[[gnu::flatten]] inline void factor_signed(const Block& l, const accel_pivot_rule& rule,
+                                           const Scalar* guides) {
+  Scalar signs[block_side];
+  SignedRows signed_rows;  // NOLINT(*-member-init): it is written before it is read
+  Block with_signs = l;
+  for (Index j = 0; j < l.columns.end; j += lanes) {
+    RegisterTile<1> diagonal(j, j);
+    diagonal.subtract_outer(l, signed_rows.of(with_signs, j, j), j, l.data);
+    diagonal.add(l);
+    diagonal.factor_signed(l, rule, guides, signs);
+    diagonal.store_in(l);
+    for (Index k = j; k < j + lanes && k < l.columns.end; ++k) {
+      if (signs[k] < 0) with_signs.signs = signs;
+    }
+    solve_columns(with_signs, l, {j + lanes, l.rows}, j);
   }
 }
 

@@ -59,6 +59,8 @@ Value update_in(const Leaf& leaf, Index i, const Value (&factors)[width]) {
     for (Index lane = 0; lane < sliver; lane += lanes) {
       Vector factors[width];
       unroll<width>([&](auto k) { factors[k] = load(spread[k] + lane); });
+      if (leaf.panel.signs != nullptr)
+        unroll<width>([&](auto k) { factors[k] *= leaf.panel.signs[k]; });
       for (Index i = first; i < leaf.below_count; ++i) {
         SliverSums& row = parent[positions[i] - left];
         add_at(update_in(leaf, i, factors), row.sums + lane, row.lost + lane);

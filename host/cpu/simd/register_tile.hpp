@@ -1,5 +1,6 @@
 #pragma once
 
+#include "accel/pivots.h"
 #include "cpu/simd/vector.hpp"
 
 namespace cholfact::CHOLFACT_VARIANT {
@@ -64,6 +65,25 @@ class RegisterTile {
         if constexpr (later > j) values_[later][0] -= column * column[later()];
       });
       column[j()] = root;
+    });
+  }
+
+  /// The same with signs, which it writes. Both arrays go by l's columns.
+  void factor_signed(const Block& l, const accel_pivot_rule& rule, const Scalar* guides,
+                     Scalar* signs) {
+    unroll<lanes>([&](auto j) {
+      if (j_ + j >= l.columns.end) return;
+      Vector& column = values_[j][0];
+      int is_replaced = 0;
+      const Scalar pivot = accel_settle(&rule, column[j()], guides[j_ + j], &is_replaced);
+      const Scalar root = __builtin_sqrt(__builtin_fabs(pivot));
+      const Scalar sign = signs[j_ + j] = __builtin_copysign(1.0, pivot);
+      column *= 1 / root;
+      const Vector signed_column = column * sign;
+      unroll<lanes>([&](auto later) {
+        if constexpr (later > j) values_[later][0] -= column * signed_column[later()];
+      });
+      column[j()] = accel_marked(sign * root, is_replaced);
     });
   }
 

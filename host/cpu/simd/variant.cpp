@@ -13,6 +13,7 @@ using namespace CHOLFACT_VARIANT;
 
 extern const Kernels CHOLFACT_KERNELS{.subtract_outer = subtract_outer,
                                       .cholesky = cholesky,
+                                      .factor_signed = factor_signed,
                                       .solve_right = solve_right,
                                       .extend_add = extend_add,
                                       .subtract_product = subtract_product,

@@ -25,6 +25,7 @@ program ranks
   type(c_ptr) :: solver, sibling
   type(cholfact_options) :: options
   type(cholfact_statistics) :: statistics
+  type(cholfact_inertia) :: inertia
 
   call MPI_Init(error)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
@@ -90,6 +91,20 @@ program ranks
   call expect(cholfact_solve(sibling, CHOLFACT_A, one, b, one, x, one, CHOLFACT_HOST) == CHOLFACT_OK)
   call expect(abs(x(1) - (rank + 1)) < 1d-15)
   call cholfact_destroy(sibling)
+
+  ! Each rank alone, with A as triplets. With its shifts it is [4 2; 2 -1].
+  options = cholfact_options(matrix_type=CHOLFACT_INDEFINITE)
+  call expect(options%size == c_sizeof(options) .and. inertia%size == c_sizeof(inertia))
+  call expect(cholfact_create(options, solver) == CHOLFACT_OK)
+  call expect(cholfact_analyse_triplets(solver, 2, 4 * one, [1, 1, 2, 1], [1, 2, 2, 1], &
+    CHOLFACT_BASE_1) == CHOLFACT_OK)
+  call expect(cholfact_set_signs(solver, [1, -1]) == CHOLFACT_OK)
+  call expect(cholfact_factorize_shifted(solver, [1d0, 2d0, 9d0, 2d0], 1d0, -10d0, CHOLFACT_HOST) == CHOLFACT_OK)
+  call expect(cholfact_get_inertia(solver, inertia) == CHOLFACT_OK)
+  call expect(cholfact_logdet(solver, logdet) == CHOLFACT_OK)
+  call expect(inertia%negative == 1 .and. inertia%sign == -1 .and. abs(logdet - log(8d0)) < 1d-14)
+  call expect(cholfact_null_space(solver, column) == CHOLFACT_OK)
+  call cholfact_destroy(solver)
   call MPI_Finalize(error)
   print *, 'right'
 

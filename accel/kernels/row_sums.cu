@@ -1,0 +1,189 @@
+// Sums over the rows of A, for the guides and the residuals of a signed plan. The order of each sum
+// is fixed, and maxima have none, so the bits repeat.
+
+#include "kernels/kernels.hpp"
+#include "kernels/long_sum.cuh"
+
+namespace accel {
+namespace {
+
+constexpr int block_threads = 256;
+
+/// The lanes that share a short row.
+constexpr int team_size = 4;
+
+__device__ Offset global_thread() {
+  return Offset{blockIdx.x} * block_threads + thread();
+}
+
+/// A block for each long row, and then a team for each row.
+dim3 grid_for(const DeviceTree& tree, const DeviceRows& rows, int columns = 1) {
+  return dim3(rows.long_count + divide_up(Offset{tree.n} * team_size, block_threads), columns);
+}
+
+template <int Lanes>
+__device__ LongSum sum_of_lanes(LongSum sum) {
+#pragma unroll
+  for (int distance = Lanes / 2; distance > 0; distance /= 2) {
+    sum.add({__shfl_down_sync(whole_warp, sum.sum, distance),
+             __shfl_down_sync(whole_warp, sum.lost, distance)});
+  }
+  return sum;
+}
+
+/// Calls add(sum, row, column, value) for each entry of A without its shifts, and then
+/// finish(sum, row) once for each row.
+template <class Add, class Finish>
+__device__ void sum_rows(const DeviceTree& tree, const DeviceRows& rows, const Add& add,
+                         const Finish& finish) {
+  const auto part_of = [&](int row, int first, int step) {
+    LongSum sum{};
+    const Offset end = rows.start[row + 1];
+#pragma unroll 2
+    for (Offset p = rows.start[row] + first; p < end; p += step) {
+      const RowEntry entry = rows.entries[p];
+      add(sum, row, entry.column(), tree.values[entry.source()]);
+    }
+    return sum;
+  };
+  if (static_cast<int>(blockIdx.x) < rows.long_count) {
+    __shared__ LongSum of_warps[block_threads / warp_size];
+    const int row = rows.long_rows[blockIdx.x];
+    LongSum sum = sum_of_lanes<warp_size>(part_of(row, thread(), block_threads));
+    if (lane() == 0) of_warps[warp()] = sum;
+    __syncthreads();
+    if (thread() != 0) return;
+    for (int w = 1; w < block_threads / warp_size; ++w) sum.add(of_warps[w]);
+    return finish(sum, row);
+  }
+  const Offset team = (global_thread() - Offset{rows.long_count} * block_threads) / team_size;
+  const auto row = static_cast<int>(min(team, Offset{tree.n}));
+  const bool is_short = row < tree.n && rows.start[row + 1] - rows.start[row] <= longest_short_row;
+  const int member = thread() % team_size;
+  const LongSum sum =
+      sum_of_lanes<team_size>(is_short ? part_of(row, member, team_size) : LongSum{});
+  if (is_short && member == 0) finish(sum, row);
+}
+
+__device__ Scalar shift_of(const DeviceTree& tree, const DeviceRows& rows, int row) {
+  return *tree.shift + accel_shift_for(tree.rule, rows.signs[row]);
+}
+
+/// The bits of a magnitude are in its order, and those of NaN come last.
+__device__ void raise_to(Scalar* largest, Scalar value) {
+  const auto bits = static_cast<unsigned long long>(__double_as_longlong(value)) << 1 >> 1;
+  if (bits > static_cast<unsigned long long>(__double_as_longlong(load_relaxed(largest)))) {
+    atomicMax(reinterpret_cast<unsigned long long*>(largest), bits);
+  }
+}
+
+__global__ void take_guides(const __grid_constant__ DeviceTree tree, const Scalar* by_row) {
+  const Offset j = global_thread();
+  if (j < tree.n) tree.guides[j] = by_row[tree.permutation[j]];
+}
+
+/// Without `scales`, it only notes whether any are needed. With them, it does nothing unless so.
+__global__ void find_guides(const __grid_constant__ DeviceTree tree, DeviceRows rows,
+                            const Scalar* scales, int* has_zero) {
+  const Offset j = global_thread();
+  if (j >= tree.n || (scales != nullptr && *has_zero == 0)) return;
+  const int row = tree.permutation[j];
+  const Offset source = tree.diagonal_sources[j];
+  const Scalar diagonal = (source < 0 ? 0 : tree.values[source]) + shift_of(tree, rows, row);
+  if (diagonal == 0 && scales == nullptr) *has_zero = 1;
+  tree.guides[j] = accel_guide(rows.signs[row], diagonal, scales != nullptr ? scales[row] : 0);
+}
+
+/// These two do nothing if `is_wanted` points to 0.
+__global__ void find_norms(const __grid_constant__ DeviceTree tree, DeviceRows rows,
+                           const int* is_wanted) {
+  if (is_wanted != nullptr && *is_wanted == 0) return;
+  const auto add = [&](LongSum& sum, int row, int column, Scalar value) {
+    const Scalar shift = row == column ? shift_of(tree, rows, row) : 0;
+    sum.add(fabs(value + shift));
+    if (shift != 0) sum.add(-fabs(shift));
+  };
+  sum_rows(tree, rows, add, [&](LongSum sum, int row) {
+    sum.add(fabs(shift_of(tree, rows, row)));
+    rows.norms[row] = sum.value();
+  });
+}
+
+__global__ void find_scales(const __grid_constant__ DeviceTree tree, DeviceRows rows,
+                            Scalar* scales, const int* is_wanted) {
+  if (*is_wanted == 0) return;
+  const auto add = [&](LongSum& sum, int row, int column, Scalar value) {
+    if (value != 0 && row != column) sum.sum += fabs(value) / rows.norms[column];
+  };
+  sum_rows(tree, rows, add, [&](LongSum sum, int row) { scales[row] = rows.norms[row] * sum.sum; });
+}
+
+__device__ Scalar* column_of(const accel_matrix& vectors) {
+  return vectors.data + Offset{blockIdx.y} * vectors.stride;
+}
+
+__global__ void add_correction(accel_matrix x, accel_matrix r, bool is_first,
+                               accel_misfit* misfits) {
+  const Offset i = global_thread();
+  if (i >= x.rows) return;
+  const Scalar sum = column_of(r)[i] + (is_first ? 0 : column_of(x)[i]);
+  column_of(x)[i] = sum;
+  raise_to(&misfits[blockIdx.y].x_norm, sum);
+}
+
+__global__ void find_residual(const __grid_constant__ DeviceTree tree, DeviceRows rows,
+                              accel_matrix b, accel_matrix x, accel_matrix r,
+                              accel_misfit* misfits) {
+  const Scalar* const known = column_of(x);
+  const auto add = [&](LongSum& sum, int /*row*/, int column, Scalar value) {
+    sum.add_product(-value, known[column]);
+  };
+  sum_rows(tree, rows, add, [&](LongSum sum, int row) {
+    const Scalar given = column_of(b)[row];
+    sum.add_product(-shift_of(tree, rows, row), known[row]);
+    sum.add(given);
+    const Scalar residual = column_of(r)[row] = sum.value();
+    accel_misfit& misfit = misfits[blockIdx.y];
+    if (residual != 0)
+      raise_to(&misfit.error, residual / (rows.norms[row] * misfit.x_norm + fabs(given)));
+    raise_to(&misfit.residual_norm, residual);
+    raise_to(&misfit.b_norm, given);
+    raise_to(&misfit.a_norm, rows.norms[row]);
+  });
+}
+
+int blocks_for(int rows) {
+  return static_cast<int>(divide_up(Offset{rows}, block_threads));
+}
+
+}  // namespace
+
+void launch_take_guides(const DeviceTree& tree, const Scalar* by_row, cudaStream_t stream) {
+  take_guides<<<blocks_for(tree.n), block_threads, 0, stream>>>(tree, by_row);
+}
+
+// The diagonal is free until the factorization, and holds the scales.
+void launch_find_guides(const DeviceTree& tree, const DeviceRows& rows, int* has_zero,
+                        cudaStream_t stream) {
+  find_guides<<<blocks_for(tree.n), block_threads, 0, stream>>>(tree, rows, nullptr, has_zero);
+  find_norms<<<grid_for(tree, rows), block_threads, 0, stream>>>(tree, rows, has_zero);
+  find_scales<<<grid_for(tree, rows), block_threads, 0, stream>>>(tree, rows, tree.diagonal,
+                                                                  has_zero);
+  find_guides<<<blocks_for(tree.n), block_threads, 0, stream>>>(tree, rows, tree.diagonal,
+                                                                has_zero);
+}
+
+void launch_find_norms(const DeviceTree& tree, const DeviceRows& rows, cudaStream_t stream) {
+  find_norms<<<grid_for(tree, rows), block_threads, 0, stream>>>(tree, rows, nullptr);
+}
+
+void launch_correct(const DeviceTree& tree, const DeviceRows& rows, const accel_matrix& b,
+                    const accel_matrix& x, const accel_matrix& r, bool is_first,
+                    accel_misfit* misfits, cudaStream_t stream) {
+  add_correction<<<dim3(blocks_for(tree.n), x.columns), block_threads, 0, stream>>>(x, r, is_first,
+                                                                                    misfits);
+  find_residual<<<grid_for(tree, rows, x.columns), block_threads, 0, stream>>>(tree, rows, b, x, r,
+                                                                               misfits);
+}
+
+}  // namespace accel

@@ -1,0 +1,61 @@
+// What a signed plan does besides: its guides, and the residuals of iterative refinement.
+
+#include <algorithm>
+#include <utility>
+
+#include "interface/arguments.hpp"
+#include "resident.hpp"
+#include "runtime/callers_memory.hpp"
+
+namespace accel {
+
+void Resident::set_guides(const accel_values& values) {
+  has_norms_ = false;
+  cudaStream_t stream = streams_.main();
+  check(
+      cudaMemcpyAsync(tree_.rule, values.rule, sizeof *values.rule, cudaMemcpyHostToDevice, stream),
+      "take data");
+  const bool takes_signs = values.signs != nullptr && shared_->form == ACCEL_SIGNED_WITH_ROWS;
+  if (takes_signs) {
+    // They are cleared on the main stream.
+    record(uploaded_, stream);
+    follow(staging_.stream(), uploaded_);
+    staging_.upload_bytes(values.signs, rows_.signs, tree_.n);
+  }
+  // The diagonal is free until the factorization.
+  if (values.guides != nullptr) staging_.upload(values.guides, tree_.diagonal, tree_.n);
+  if (takes_signs || values.guides != nullptr) follow_uploads();
+  values.guides != nullptr ? launch_take_guides(tree_, tree_.diagonal, stream)
+                           : launch_find_guides(tree_, rows_, has_zero_, stream);
+  check(cudaGetLastError(), "launch a kernel");
+}
+
+void Resident::correct(const accel_matrix* b, const accel_matrix* x, const accel_matrix* r,
+                       bool is_first, accel_misfit* misfits) {
+  require(has_factor_, "the plan has no factor");
+  if (!check_correction(b, x, r, misfits, shared_->form, tree_.n)) {
+    std::fill_n(misfits, b->columns, accel_misfit{});
+    return;
+  }
+  require(adopt(b->data) && adopt(x->data) && adopt(r->data), "the vectors must lie on the device");
+  follow_uploads();
+  const ProfilerRange range("correct");
+  cudaStream_t stream = streams_.main();
+  if (!std::exchange(has_norms_, true)) launch_find_norms(tree_, rows_, stream);
+  for (int first = 0; first < b->columns; first += solve_columns) {
+    const int count = std::min(solve_columns, b->columns - first);
+    const auto some = [&](const accel_matrix* all) {
+      return accel_matrix{all->data + Offset{first} * all->stride, all->rows, count, all->stride};
+    };
+    const Offset bytes = count * Offset{sizeof(accel_misfit)};
+    check(cudaMemsetAsync(misfits_, 0, bytes, stream), "clear memory");
+    launch_correct(tree_, rows_, some(b), some(x), some(r), is_first, misfits_, stream);
+    check(cudaGetLastError(), "launch a kernel");
+    check(cudaMemcpyAsync(misfits + first, misfits_, bytes, cudaMemcpyDeviceToHost, stream),
+          "return data");
+    wait();
+    context_.tally().bytes_from_device += bytes;
+  }
+}
+
+}  // namespace accel

@@ -1,0 +1,81 @@
+"""The keyword arguments that make a solver."""
+
+import operator
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+
+OrderingMethod: TypeAlias = Literal["default", "nd", "metis", "amd", "natural"] | NDArray[Any]
+OrderingEffort: TypeAlias = Literal["auto", "quick", "best"]
+Triangle: TypeAlias = Literal["auto", "lower", "upper"]
+Accel: TypeAlias = Literal["auto", "on", "off"]
+MatrixType: TypeAlias = Literal["spd", "indefinite", "semidefinite"]
+
+_Choice = TypeVar("_Choice", bound=Enum)
+
+
+def choose(choices: type[_Choice], name: str, argument: str) -> _Choice:
+    names = [known for known in choices.__members__ if known != "given"]
+    if name not in names:
+        raise ValueError(f"{argument} must be one of {', '.join(map(repr, names))}, not {name!r}")
+    return choices[name]
+
+
+def _ordering(method: OrderingMethod) -> tuple[_core.Ordering, NDArray[np.int32]]:
+    if isinstance(method, str):
+        return choose(_core.Ordering, method, "ordering_method"), np.empty(0, np.int32)
+    rows = np.asarray(method)
+    if rows.ndim != 1 or rows.dtype.kind not in "iu" or np.any(rows != rows.astype(np.int32)):
+        raise ValueError("ordering_method must be a name, or a permutation of A's row numbers")
+    return _core.Ordering.given, rows.astype(np.int32)
+
+
+def _thread_count(threads: int | None) -> int:
+    """Return it as the library counts, for which 0 is the default."""
+    count = 0 if threads is None else operator.index(threads)
+    if not -1 <= count < 2**31:
+        raise ValueError(f"threads must be positive, or None, 0 or -1 for the default, not {count}")
+    return max(count, 0)
+
+
+def as_count(count: int, argument: str) -> int:
+    if operator.index(count) < 0:
+        raise ValueError(f"{argument} must be at least 0, not {count}")
+    return min(operator.index(count), 2**31 - 1)
+
+
+def as_signs(signs: ArrayLike) -> NDArray[np.int64]:
+    given = np.asarray(signs)
+    if given.ndim != 1 or given.dtype.kind not in "iuf" or np.any(np.abs(given) != 1):
+        raise ValueError("signs must hold 1 or -1 for each row")
+    return given.astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Form:
+    """Which factorization it is, and how exact. `ldl` describes the members."""
+
+    matrix_type: MatrixType = "spd"
+    most_refinements: int = 20
+    accuracy: float | None = None
+    null_tolerance: float = 1e-13
+
+
+def make_solver(
+    method: OrderingMethod, threads: int | None, accel: Accel, effort: OrderingEffort, form: Form
+) -> _core.Solver:
+    return _core.Solver(
+        *_ordering(method),
+        _thread_count(threads),
+        choose(_core.Accel, accel, "accel"),
+        choose(_core.OrderingEffort, effort, "ordering_effort"),
+        choose(_core.MatrixType, form.matrix_type, "matrix_type"),
+        as_count(form.most_refinements, "most_refinements"),
+        float(form.accuracy or 0),
+        float(form.null_tolerance),
+    )
