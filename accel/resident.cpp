@@ -69,6 +69,9 @@ Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
   SharedPlan& shared = *shared_;
   shared.arena_size = tree.arena_size;
   shared.form = tree.form;
+  shared.lacks_diagonal =
+      tree.form == ACCEL_SIGNED_WITH_ROWS &&
+      std::count(tables.diagonal_sources.data(), tables.diagonal_sources.data() + tree.n, -1) > 0;
   shared.value_count = tables.entries.size() + tree.unread_values;
   shared.tile_count = tables.tile_count;
   shared.partial_count = tables.crowds.partial_count;
@@ -184,7 +187,6 @@ Offset Resident::place_arrays(std::byte* start) {
   tree_.arrivals = allocator.take<int>(shared.arrival_count);
   tree_.shift = allocator.take<Scalar>(1);
   rows_.signs = allocator.take<std::int8_t>(kept_rows);
-  has_zero_ = allocator.take<int>(kept_rows > 0 ? 1 : 0);
   if (profiler_.enabled()) clocks_ = allocator.take<WaveClock>(shared.schedule.wave_count);
   counter_bytes_ = allocator.used() - counters_start;
 
@@ -281,6 +283,10 @@ accel_pivots Resident::run_factorization(const accel_values& values) {
   DiagonalSummary whole{0, HUGE_VAL, -1, tree_.n, 0, 0};
   for (const DiagonalSummary& part : summaries) whole.add(part);
   has_factor_ = whole.first_bad == tree_.n;
+  if (!has_factor_ && values.rule != nullptr && values.guides == nullptr && !finds_scales(values)) {
+    has_needed_scales_ = true;
+    return run_factorization(values);
+  }
   return {.size = sizeof(accel_pivots),
           .failed_column = has_factor_ ? -1 : whole.first_bad,
           .logdet = 2 * whole.log_sum,

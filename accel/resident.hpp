@@ -30,6 +30,7 @@ struct SharedPlan {
   Offset arena_size = 0;
   Offset extended_arena_size = 0;
   std::int64_t form = ACCEL_UNSIGNED;
+  bool lacks_diagonal = false;
   Offset value_count = 0;
   Offset tile_count = 0;
   Offset partial_count = 0;
@@ -143,6 +144,9 @@ class Resident {
 
   /// In resident_signed.cpp. It follows the upload of the values.
   void set_guides(const accel_values& values);
+  /// Scales cost two passes over A, and only a diagonal entry of 0 needs one. A factorization that
+  /// fails without them is repeated.
+  [[nodiscard]] bool finds_scales(const accel_values& values) const;
 
   // The solves, in resident_solve.cpp.
 
@@ -181,7 +185,7 @@ class Resident {
   DeviceTree tree_{};
   WaveClock* clocks_ = nullptr;
   /// What a factorization clears: the tree's progress, counters, arrivals and shift, the
-  /// rows' signs, `has_zero_` and the clocks.
+  /// rows' signs and the clocks.
   Offset counter_bytes_ = 0;
   DiagonalSummary* summaries_ = nullptr;
 
@@ -189,9 +193,9 @@ class Resident {
 
   /// These are empty unless the plan has rows.
   DeviceRows rows_{};
-  int* has_zero_ = nullptr;
   accel_misfit* misfits_ = nullptr;
   bool has_norms_ = false;
+  bool has_needed_scales_ = false;
 
   Event uploaded_ = make_event();
   Event callers_work_ = make_event();

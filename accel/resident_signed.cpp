@@ -9,12 +9,14 @@
 
 namespace accel {
 
+bool Resident::finds_scales(const accel_values& values) const {
+  const bool is_shifted = values.shift != 0 || values.rule->negative_shift != 0;
+  return has_needed_scales_ || (shared_->lacks_diagonal && !is_shifted);
+}
+
 void Resident::set_guides(const accel_values& values) {
   has_norms_ = false;
   cudaStream_t stream = streams_.main();
-  check(
-      cudaMemcpyAsync(tree_.rule, values.rule, sizeof *values.rule, cudaMemcpyHostToDevice, stream),
-      "take data");
   const bool takes_signs = values.signs != nullptr && shared_->form == ACCEL_SIGNED_WITH_ROWS;
   if (takes_signs) {
     // They are cleared on the main stream.
@@ -25,8 +27,19 @@ void Resident::set_guides(const accel_values& values) {
   // The diagonal is free until the factorization.
   if (values.guides != nullptr) staging_.upload(values.guides, tree_.diagonal, tree_.n);
   if (takes_signs || values.guides != nullptr) follow_uploads();
-  values.guides != nullptr ? launch_take_guides(tree_, tree_.diagonal, stream)
-                           : launch_find_guides(tree_, rows_, has_zero_, stream);
+  const accel_pivot_rule& rule = *values.rule;
+  if (values.guides != nullptr) {
+    launch_take_guides(tree_, rule, tree_.diagonal, stream);
+  } else {
+    const std::int8_t* const signs = takes_signs ? rows_.signs : nullptr;
+    launch_find_guides(tree_, rule, signs, nullptr, stream);
+    if (finds_scales(values)) {
+      has_norms_ = true;
+      launch_find_norms(tree_, rows_, stream);
+      launch_find_scales(tree_, rows_, tree_.diagonal, stream);
+      launch_find_guides(tree_, rule, signs, tree_.diagonal, stream);
+    }
+  }
   check(cudaGetLastError(), "launch a kernel");
 }
 

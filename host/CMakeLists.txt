@@ -8,6 +8,7 @@ cholfact_add_solver_library(cholfact cholfact
   algorithms/refinement.cpp
   algorithms/signed_solve.cpp
   algorithms/symmetric_operator.cpp
+  algorithms/tree_operator.cpp
   analysis/analysis.cpp
   analysis/graph/compression.cpp
   analysis/graph/graph.cpp

@@ -16,7 +16,7 @@ __device__ DiagonalSummary summary_of(const DeviceTree& tree, Scalar shift, int 
     const double term = log(l_jj);
     return {term, l_jj * l_jj / a_jj, j, isfinite(term) ? tree.n : j, 0, 0};
   }
-  const double term = log(fabs(l_jj));
+  const double term = isnan(tree.guides[j]) ? NAN : log(fabs(l_jj));
   const int is_replaced = accel_is_replaced(l_jj);
   const double ratio = is_replaced != 0 ? HUGE_VAL : l_jj * l_jj / fabs(tree.guides[j]);
   return {term, ratio, j, isfinite(term) ? tree.n : j, l_jj < 0 ? 1 : 0, is_replaced};

@@ -142,14 +142,19 @@ Launch launch_of(const SweepLeaves& step, const DeviceTree& tree, const DeviceVe
 void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
                                cudaStream_t stream);
 
-/// Sets the tree's guides to these, which go by the caller's rows.
-void launch_take_guides(const DeviceTree& tree, const Scalar* by_row, cudaStream_t stream);
-
-/// Sets them as accel_values says. `has_zero` is scratch that starts at 0.
-void launch_find_guides(const DeviceTree& tree, const DeviceRows& rows, int* has_zero,
+/// Sets the tree's rule, and its guides to these, which go by the caller's rows.
+void launch_take_guides(const DeviceTree& tree, const accel_pivot_rule& rule, const Scalar* by_row,
                         cudaStream_t stream);
 
+/// The same with the guides that accel_values describes. Both arrays may be null. A guide that
+/// needs its scale is then NaN, and its pivot counts as bad.
+void launch_find_guides(const DeviceTree& tree, const accel_pivot_rule& rule,
+                        const std::int8_t* signs, const Scalar* scales, cudaStream_t stream);
+
+/// These need the rule, and the scales need the norms.
 void launch_find_norms(const DeviceTree& tree, const DeviceRows& rows, cudaStream_t stream);
+void launch_find_scales(const DeviceTree& tree, const DeviceRows& rows, Scalar* scales,
+                        cudaStream_t stream);
 
 /// As accel_correct, once the rows have their norms. The misfits must start at 0.
 void launch_correct(const DeviceTree& tree, const DeviceRows& rows, const accel_matrix& b,

@@ -35,7 +35,8 @@ __device__ SharedMatrix panel_of(const DeviceTree& tree, const Front& front) {
   return {tree.arena + front.panel.start, front.panel.stride};
 }
 
-__device__ void assemble(const DeviceTree& tree, const Front& front, SharedMatrix l) {
+__device__ void assemble(const DeviceTree& tree, const Front& front, SharedMatrix l,
+                         Pivoting pivoting) {
   const int rows = front.below_row + divide_up(front.below, 2) * 2;
   for (int j = 0; j < front.width; ++j) {
     for (int i = member(); i < rows; i += team_size) l(i, j) = 0;
@@ -48,8 +49,29 @@ __device__ void assemble(const DeviceTree& tree, const Front& front, SharedMatri
     l(front.panel_row(entry.row()), entry.column()) = tree.values[entry.source()];
   }
   __syncwarp();
-  if (member() < front.width) l(member(), member()) += *tree.shift;
+  if (member() < front.width)
+    l(member(), member()) +=
+        *tree.shift + (pivoting.rule != nullptr ? pivoting.shift(member()) : 0);
   __syncwarp();
+}
+
+/// Marks the diagonal of a signed front. If a pivot is in doubt, the warp's fronts start again.
+__device__ void settle(const DeviceTree& tree, const Front& front, SharedMatrix l,
+                       Pivoting pivoting) {
+  bool is_in_doubt = false;
+  if (member() < front.width) {
+    const Scalar entry = l(member(), member());
+    is_in_doubt = is_doubtful(pivoting.test(), entry, pivoting.guide(member()));
+    l(member(), member()) = accel_marked(entry, 0);
+  }
+  if (__any_sync(whole_warp, is_in_doubt) == 0) return;
+  __syncwarp();
+  assemble(tree, front, l, pivoting);
+  const auto own_rows = [&](const auto& visit) {
+    if (member() < front.width) visit(member());
+    for (int i = member(); i < front.below; i += team_size) visit(front.below_row + i);
+  };
+  settle_micro_panel(l, 0, front.width, pivoting, own_rows, [] { __syncwarp(); });
 }
 
 template <bool Signed>
@@ -58,14 +80,13 @@ __global__ void __launch_bounds__(block_threads, 4)
   Stopwatch stopwatch(clock, warps());
   const Front front = front_of(tree, step.tasks, team());
   const SharedMatrix l = panel_of(tree, front);
-  assemble(tree, front, l);
+  const Pivoting pivoting = pivoting_from<Signed>(tree, front.first_column);
+  const bool has_pivot = member() < front.width;
+  assemble(tree, front, l, pivoting);
   stopwatch.lap(Work::assembly);
 
   Scalar x[micro_panel_width] = {};
-  const auto solve = [&](int row) {
-    solve_micro_panel_row<Signed>(l, 0, front.width, row, x,
-                                  pivoting_from<Signed>(tree, front.first_column));
-  };
+  const auto solve = [&](int row) { solve_micro_panel_row<Signed>(l, 0, front.width, row, x); };
   const auto store = [&](int row) {
 #pragma unroll
     for (int j = 0; j < micro_panel_width; ++j) {
@@ -76,13 +97,12 @@ __global__ void __launch_bounds__(block_threads, 4)
     solve(front.below_row + i);
     store(front.below_row + i);
   }
-  if (member() < front.width) solve(member());
+  if (has_pivot) solve(member());
   // The diagonal block may be overwritten only once every lane has read it.
   __syncwarp();
-  if (member() < front.width) {
-    store(member());
-    tree.diagonal[front.first_column + member()] = l(member(), member());
-  }
+  if (has_pivot) store(member());
+  if (Signed) settle(tree, front, l, pivoting);
+  if (has_pivot) tree.diagonal[front.first_column + member()] = l(member(), member());
   stopwatch.lap(Work::potrf);
 }
 

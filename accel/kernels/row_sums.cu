@@ -77,27 +77,28 @@ __device__ void raise_to(Scalar* largest, Scalar value) {
   }
 }
 
-__global__ void take_guides(const __grid_constant__ DeviceTree tree, const Scalar* by_row) {
+__global__ void take_guides(const __grid_constant__ DeviceTree tree, accel_pivot_rule rule,
+                            const Scalar* by_row) {
   const Offset j = global_thread();
+  if (j == 0) *tree.rule = rule;
   if (j < tree.n) tree.guides[j] = by_row[tree.permutation[j]];
 }
 
-/// Without `scales`, it only notes whether any are needed. With them, it does nothing unless so.
-__global__ void find_guides(const __grid_constant__ DeviceTree tree, DeviceRows rows,
-                            const Scalar* scales, int* has_zero) {
+__global__ void find_guides(const __grid_constant__ DeviceTree tree, accel_pivot_rule rule,
+                            const std::int8_t* signs, const Scalar* scales) {
   const Offset j = global_thread();
-  if (j >= tree.n || (scales != nullptr && *has_zero == 0)) return;
-  const int row = tree.permutation[j];
+  if (j == 0) *tree.rule = rule;
+  if (j >= tree.n) return;
+  const int sign = signs != nullptr ? signs[tree.permutation[j]] : 0;
   const Offset source = tree.diagonal_sources[j];
-  const Scalar diagonal = (source < 0 ? 0 : tree.values[source]) + shift_of(tree, rows, row);
-  if (diagonal == 0 && scales == nullptr) *has_zero = 1;
-  tree.guides[j] = accel_guide(rows.signs[row], diagonal, scales != nullptr ? scales[row] : 0);
+  const Scalar diagonal =
+      (source < 0 ? 0 : tree.values[source]) + (*tree.shift + accel_shift_for(&rule, sign));
+  tree.guides[j] = diagonal != 0       ? accel_guide(sign, diagonal, 0)
+                   : scales != nullptr ? accel_guide(sign, 0, scales[tree.permutation[j]])
+                                       : NAN;
 }
 
-/// These two do nothing if `is_wanted` points to 0.
-__global__ void find_norms(const __grid_constant__ DeviceTree tree, DeviceRows rows,
-                           const int* is_wanted) {
-  if (is_wanted != nullptr && *is_wanted == 0) return;
+__global__ void find_norms(const __grid_constant__ DeviceTree tree, DeviceRows rows) {
   const auto add = [&](LongSum& sum, int row, int column, Scalar value) {
     const Scalar shift = row == column ? shift_of(tree, rows, row) : 0;
     sum.add(fabs(value + shift));
@@ -110,8 +111,7 @@ __global__ void find_norms(const __grid_constant__ DeviceTree tree, DeviceRows r
 }
 
 __global__ void find_scales(const __grid_constant__ DeviceTree tree, DeviceRows rows,
-                            Scalar* scales, const int* is_wanted) {
-  if (*is_wanted == 0) return;
+                            Scalar* scales) {
   const auto add = [&](LongSum& sum, int row, int column, Scalar value) {
     if (value != 0 && row != column) sum.sum += fabs(value) / rows.norms[column];
   };
@@ -158,23 +158,23 @@ int blocks_for(int rows) {
 
 }  // namespace
 
-void launch_take_guides(const DeviceTree& tree, const Scalar* by_row, cudaStream_t stream) {
-  take_guides<<<blocks_for(tree.n), block_threads, 0, stream>>>(tree, by_row);
+void launch_take_guides(const DeviceTree& tree, const accel_pivot_rule& rule, const Scalar* by_row,
+                        cudaStream_t stream) {
+  take_guides<<<blocks_for(tree.n), block_threads, 0, stream>>>(tree, rule, by_row);
 }
 
-// The diagonal is free until the factorization, and holds the scales.
-void launch_find_guides(const DeviceTree& tree, const DeviceRows& rows, int* has_zero,
-                        cudaStream_t stream) {
-  find_guides<<<blocks_for(tree.n), block_threads, 0, stream>>>(tree, rows, nullptr, has_zero);
-  find_norms<<<grid_for(tree, rows), block_threads, 0, stream>>>(tree, rows, has_zero);
-  find_scales<<<grid_for(tree, rows), block_threads, 0, stream>>>(tree, rows, tree.diagonal,
-                                                                  has_zero);
-  find_guides<<<blocks_for(tree.n), block_threads, 0, stream>>>(tree, rows, tree.diagonal,
-                                                                has_zero);
+void launch_find_guides(const DeviceTree& tree, const accel_pivot_rule& rule,
+                        const std::int8_t* signs, const Scalar* scales, cudaStream_t stream) {
+  find_guides<<<blocks_for(tree.n), block_threads, 0, stream>>>(tree, rule, signs, scales);
 }
 
 void launch_find_norms(const DeviceTree& tree, const DeviceRows& rows, cudaStream_t stream) {
-  find_norms<<<grid_for(tree, rows), block_threads, 0, stream>>>(tree, rows, nullptr);
+  find_norms<<<grid_for(tree, rows), block_threads, 0, stream>>>(tree, rows);
+}
+
+void launch_find_scales(const DeviceTree& tree, const DeviceRows& rows, Scalar* scales,
+                        cudaStream_t stream) {
+  find_scales<<<grid_for(tree, rows), block_threads, 0, stream>>>(tree, rows, scales);
 }
 
 void launch_correct(const DeviceTree& tree, const DeviceRows& rows, const accel_matrix& b,

@@ -10,24 +10,39 @@ constexpr int micro_panel_width = 8;
 
 /// What a signed elimination needs. The guides start with its first column's.
 struct Pivoting {
+  [[nodiscard]] __device__ Scalar guide(int column) const { return __ldg(guides + column); }
+  [[nodiscard]] __device__ Scalar shift(int column) const {
+    const Scalar positive = __ldg(&rule->positive_shift);
+    const Scalar negative = __ldg(&rule->negative_shift);
+    return guide(column) < 0 ? negative : positive;
+  }
+
+  /// The part of the rule that is_doubtful needs.
+  [[nodiscard]] __device__ accel_pivot_rule test() const {
+    return {__ldg(&rule->least), 0, 0, 0, __ldg(&rule->enforces_signs)};
+  }
+
   const accel_pivot_rule* rule;
   const Scalar* guides;
 };
 
+/// Whether the pivot that gave this diagonal entry may have to be replaced. One of 0 gives NaN.
+__device__ inline bool is_doubtful(const accel_pivot_rule& test, Scalar entry, Scalar guide) {
+  return isnan(entry) || accel_must_replace(&test, entry * fabs(entry), guide) != 0;
+}
+
 /// Solves one row of a micro-panel. Every thread factors the micro-panel's diagonal block for
 /// itself, which is quicker than passing eight pivots from thread to thread. A bad pivot becomes
-/// NaN, and spreads only to later columns. Returns a bit for each negative pivot.
+/// NaN, and spreads only to later columns.
+///
+/// With signs, the pivots have their shifts already, and none is replaced: each instruction here
+/// delays the whole factorization. So the caller judges the diagonal afterwards.
 template <bool Signed>
-__device__ inline unsigned solve_micro_panel_row(SharedMatrix a, int first, int width, int row,
-                                                 Scalar (&x)[micro_panel_width],
-                                                 Pivoting pivoting) {
-  const accel_pivot_rule rule = Signed ? *pivoting.rule : accel_pivot_rule{};
-  Scalar guides[micro_panel_width];
-  unsigned is_negative = 0;
+__device__ inline void solve_micro_panel_row(SharedMatrix a, int first, int width, int row,
+                                             Scalar (&x)[micro_panel_width]) {
   Scalar block[micro_panel_width][micro_panel_width];
 #pragma unroll
   for (int j = 0; j < micro_panel_width; ++j) {
-    guides[j] = Signed && j < width ? __ldg(pivoting.guides + first + j) : 0;
     x[j] = j < width && first + j <= row ? a(row, first + j) : 0;
 #pragma unroll
     for (int i = j; i < micro_panel_width; ++i)
@@ -36,35 +51,62 @@ __device__ inline unsigned solve_micro_panel_row(SharedMatrix a, int first, int 
 #pragma unroll
   for (int p = 0; p < micro_panel_width; ++p) {
     if (p >= width) break;
-    int is_replaced = 0;
-    const Scalar pivot =
-        Signed ? accel_settle(&rule, block[p][p], guides[p], &is_replaced) : block[p][p];
-    const Scalar scale = rsqrt(Signed ? fabs(pivot) : pivot);
-    x[p] = Signed && row == first + p ? accel_marked(pivot * scale, is_replaced) : x[p] * scale;
-    is_negative |= Signed && pivot < 0 ? 1U << p : 0;
+    const Scalar scale = rsqrt(Signed ? times_sign_of(block[p][p], block[p][p]) : block[p][p]);
+    const Scalar inverse = scale * times_sign_of(block[p][p], scale);
+    if (!Signed) x[p] *= scale;
 #pragma unroll
-    for (int i = p + 1; i < micro_panel_width; ++i) block[i][p] *= scale;
+    for (int i = p + 1; i < micro_panel_width && !Signed; ++i) block[i][p] *= scale;
 #pragma unroll
     for (int j = p + 1; j < micro_panel_width; ++j) {
-      const Scalar factor = Signed ? times_sign_of(pivot, block[j][p]) : block[j][p];
+      const Scalar factor = Signed ? block[j][p] * inverse : block[j][p];
       x[j] -= x[p] * factor;
 #pragma unroll
       for (int i = j; i < micro_panel_width; ++i) block[i][j] -= block[i][p] * factor;
     }
+    if (Signed) x[p] *= scale;
   }
-  return is_negative;
+}
+
+/// Solves a signed micro-panel by the whole rule, a column at a time. for_each_row(visit) calls
+/// visit(row) for this thread's rows of it, and all the threads that `wait` for each other call.
+template <class ForEachRow, class Wait>
+__device__ inline void settle_micro_panel(SharedMatrix a, int first, int width, Pivoting pivoting,
+                                          const ForEachRow& for_each_row, const Wait& wait) {
+#pragma unroll 1
+  for (int p = first; p < first + micro_panel_width; ++p) {
+    const bool exists = p < first + width;
+    Scalar pivot = exists ? a(p, p) : 1;
+    const int is_replaced = exists && accel_must_replace(pivoting.rule, pivot, pivoting.guide(p));
+    if (is_replaced != 0) pivot = accel_replacement(pivoting.rule, pivot, pivoting.guide(p));
+    const Scalar scale = rsqrt(fabs(pivot));
+    wait();
+    for_each_row([&](int row) {
+      if (exists && row >= p)
+        a(row, p) = row == p ? accel_marked(pivot * scale, is_replaced) : a(row, p) * scale;
+    });
+    wait();
+    for_each_row([&](int row) {
+#pragma unroll 1
+      for (int j = p + 1; j < min(first + width, row + 1); ++j)
+        a(row, j) -= a(row, p) * times_sign_of(pivot, a(j, p));
+    });
+    wait();
+  }
 }
 
 /// Takes a solved micro-panel's product out of the lower triangle to its right.
-__device__ inline void update_after_micro_panel(SharedMatrix a, int height, int first, int width,
-                                                unsigned is_negative) {
+template <bool Signed>
+__device__ inline void update_after_micro_panel(SharedMatrix a, int height, int first, int width) {
   const auto micro_panel = [&](int row, int half) {
     const int column = 4 * half + Fragment::inner();
     return row < height && column < width ? a(row, first + column) : 0;
   };
+  const auto sign_of = [&](int half) {
+    return Signed ? micro_panel(first + 4 * half + Fragment::inner(), half) : 1;
+  };
+  const Scalar signs[2] = {sign_of(0), sign_of(1)};
   const auto negated = [&](int row, int half) {
-    return times_sign_of((is_negative >> (4 * half + Fragment::inner()) & 1) != 0 ? 1 : -1,
-                         micro_panel(row, half));
+    return Signed ? -times_sign_of(signs[half], micro_panel(row, half)) : -micro_panel(row, half);
   };
   for (int top = first + width; top < height; top += 16) {
     const int upper = top + Fragment::row(0);
@@ -94,7 +136,10 @@ __device__ inline void update_after_micro_panel(SharedMatrix a, int height, int 
 template <bool Signed, class Pause>
 __device__ inline void eliminate_in_shared(SharedMatrix a, int height, int width, Scalar* diagonal,
                                            Pivoting pivoting, const Pause& pause) {
-  __shared__ unsigned is_negative;
+  if (Signed) {
+    if (thread() < width) a(thread(), thread()) += pivoting.shift(thread());
+    __syncthreads();
+  }
   for (int first = 0; first < width; first += micro_panel_width) {
     const int columns = min(micro_panel_width, width - first);
     const int row = first + thread();
@@ -105,16 +150,31 @@ __device__ inline void eliminate_in_shared(SharedMatrix a, int height, int width
         if (j < columns && first + j <= row) a(row, first + j) = x[j];
       }
     };
-    if (row < height) {
-      const unsigned found = solve_micro_panel_row<Signed>(a, first, columns, row, x, pivoting);
-      if (Signed && thread() == 0) is_negative = found;
+    const bool has_pivot = thread() < columns;
+    const Scalar guide = Signed && has_pivot ? pivoting.guide(row) : 0;
+    const accel_pivot_rule test = Signed ? pivoting.test() : accel_pivot_rule{};
+    if (row < height) solve_micro_panel_row<Signed>(a, first, columns, row, x);
+    if (Signed) {
+      Scalar entry = 0;
+#pragma unroll
+      for (int j = 0; j < micro_panel_width; ++j) entry = thread() == j ? x[j] : entry;
+      if (__syncthreads_or(has_pivot && is_doubtful(test, entry, guide)) != 0) {
+        const auto own_row = [&](const auto& visit) {
+          if (row < height) visit(row);
+        };
+        settle_micro_panel(a, first, columns, pivoting, own_row, [] { __syncthreads(); });
+      } else if (row < height) {
+        store();
+        if (has_pivot) a(row, row) = accel_marked(entry, 0);
+      }
+    } else if (!has_pivot && row < height) {
+      store();
     }
-    // The diagonal block may be overwritten only once every thread has read it.
-    if (thread() >= columns && row < height) store();
     __syncthreads();
     pause(true);
-    if (thread() < columns) store();
-    update_after_micro_panel(a, height, first, columns, Signed ? is_negative : 0);
+    // The diagonal block may be overwritten only once every thread has read it.
+    if (!Signed && has_pivot) store();
+    update_after_micro_panel<Signed>(a, height, first, columns);
     __syncthreads();
     pause(false);
   }

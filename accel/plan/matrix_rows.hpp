@@ -14,7 +14,7 @@ struct MatrixRows {
   MatrixRows(const accel_tree& tree, const CallerThreads& threads);
 
   Table<Offset> start;
-  /// Each row's are sorted.
+  /// Each row's are in the order of the tree's entries.
   Table<RowEntry> entries;
   std::vector<int> long_rows;
 };

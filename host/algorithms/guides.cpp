@@ -1,7 +1,5 @@
 #include "algorithms/guides.hpp"
 
-#include <atomic>
-
 namespace cholfact {
 
 void find_row_norms(SymmetricOperator& a, std::span<const Scalar> diagonal,
@@ -15,12 +13,7 @@ void find_guides(const Processes& processes, SymmetricOperator& a,
                  std::span<const std::int8_t> signs, std::span<Scalar> guides) {
   const Range all{0, static_cast<Index>(guides.size())};
   const auto sign_of = [&](Index i) { return signs.empty() ? 0 : int{signs[i]}; };
-  a.copy_diagonal(guides);
-  std::atomic<bool> has_zero = false;
-  a.team().for_each_piece(all, rows_per_task, [&](Range rows) {
-    if (std::ranges::count(guides.subspan(rows.begin, rows.size()), 0) > 0) has_zero = true;
-  });
-
+  const bool has_zero = a.copy_diagonal(guides);
   std::vector<Scalar> norms;
   std::vector<Scalar> sums;
   if (processes.any(has_zero)) {

@@ -9,11 +9,9 @@
 namespace cholfact {
 namespace {
 
-/// The rounded solution itself may have an error of half of this.
-constexpr double rounding = std::numeric_limits<double>::epsilon();
-
-bool is_worth_a_step(double error, double before) {
-  return error > rounding && error <= before / 2;
+/// A margin keeps another way to measure the error from finding it over the accuracy.
+bool is_worth_a_step(double error, double before, double accuracy) {
+  return error > accuracy / 2 && error <= before / 2;
 }
 
 /// One cycle of flexible GMRES for A d = r, with each row divided by its norm.
@@ -105,7 +103,7 @@ double lenient_error_of(const accel_misfit& misfit) {
 }
 
 void solve_and_refine(Factor& factor, Residuals& residuals, const NullSpace* null_space,
-                      int most_steps, std::span<accel_misfit> misfits) {
+                      int most_steps, double accuracy, std::span<accel_misfit> misfits) {
   Vectors b = residuals.b;
   Vectors r = residuals.r;
   b.columns = r.columns = static_cast<Index>(misfits.size());
@@ -118,8 +116,8 @@ void solve_and_refine(Factor& factor, Residuals& residuals, const NullSpace* nul
     residuals.correct(step == 0, misfits);
     bool goes_on = false;
     for (std::size_t j = 0; j < misfits.size(); ++j) {
-      const bool gains =
-          std::isfinite(misfits[j].error) && is_worth_a_step(misfits[j].error, before.at(j));
+      const bool gains = std::isfinite(misfits[j].error) &&
+                         is_worth_a_step(misfits[j].error, before.at(j), accuracy);
       before.at(j) = gains ? misfits[j].error : 0;
       goes_on |= gains;
     }
@@ -153,7 +151,7 @@ accel_misfit improve_by_gmres(const FactoredMatrix& matrix, HostResiduals& resid
       best = now;
       std::ranges::copy(x, best_x.begin());
     }
-    if (is_worth_a_step(error_of(now), before)) continue;
+    if (is_worth_a_step(error_of(now), before, accuracy)) continue;
     stalls = error_of(best) <= accuracy || !std::isfinite(now.error) ? most_stalls : stalls + 1;
   }
   std::ranges::copy(best_x, x.begin());

@@ -17,9 +17,9 @@ double error_of(const accel_misfit& misfit);
 double lenient_error_of(const accel_misfit& misfit);
 
 /// Solves for the first columns of the residuals' b, one for each misfit. It refines until no
-/// column is over rounding and still halves its error. The null space may be null.
+/// column is short of the accuracy and still halves its error. The null space may be null.
 void solve_and_refine(Factor& factor, Residuals& residuals, const NullSpace* null_space,
-                      int most_steps, std::span<accel_misfit> misfits);
+                      int most_steps, double accuracy, std::span<accel_misfit> misfits);
 
 /// Improves the first column of the residuals' x by restarted GMRES, with the factor as its
 /// preconditioner, and returns the misfit of the best. It needs about a step for each regularized

@@ -49,22 +49,25 @@ void SymmetricOperator::residual(const Scalar* b, const Scalar* x, Scalar* r, Sc
   });
 }
 
-void SymmetricOperator::copy_diagonal(std::span<Scalar> diagonal) {
+bool SymmetricOperator::copy_diagonal(std::span<Scalar> diagonal) {
   sum_rows({Term::Kind::diagonal}, nullptr, sums_);
   team_.for_each_piece({0, static_cast<Index>(diagonal.size())}, rows_per_task, [&](Range rows) {
     for (Index i = rows.begin; i < rows.end; ++i) diagonal[i] = sums_[i].rounded() + shift_of(i);
   });
+  return std::ranges::count(diagonal, 0) > 0;
 }
 
 void SymmetricOperator::sum_magnitudes(const Scalar* scales, std::span<const Scalar> diagonal,
                                        std::span<Scalar> sums) {
   sum_rows({Term::Kind::magnitude}, scales, sums_);
-  for (Index i = 0; i < std::ssize(sums); ++i) {
-    sums[i] = sums_[i].rounded();
-    if (shift_of(i) == 0) continue;
-    sums[i] +=
-        (std::abs(diagonal[i]) - std::abs(diagonal[i] - shift_of(i))) / scales[i] / scales[i];
-  }
+  team_.for_each_piece({0, static_cast<Index>(sums.size())}, rows_per_task, [&](Range rows) {
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      sums[i] = sums_[i].rounded();
+      if (shift_of(i) == 0) continue;
+      sums[i] +=
+          (std::abs(diagonal[i]) - std::abs(diagonal[i] - shift_of(i))) / scales[i] / scales[i];
+    }
+  });
 }
 
 void MatrixOperator::sum_rows(Term term, const Scalar* x, std::span<DoubleDouble> sums) {

@@ -44,7 +44,8 @@ class SymmetricOperator {
   /// r overlaps neither. A row overflows only if its result does.
   void residual(const Scalar* b, const Scalar* x, Scalar* r, Scaling scaling = {});
 
-  void copy_diagonal(std::span<Scalar> diagonal);
+  /// Returns whether any of this process's is 0.
+  virtual bool copy_diagonal(std::span<Scalar> diagonal);
 
   /// For each row i, the sum of |a_ij| / (scale_i scale_j). `diagonal` is that of `copy_diagonal`,
   /// and is read only if there is a shift.
@@ -72,41 +73,50 @@ class SymmetricOperator {
   /// Does that for the entries of one triangle and their images in the other. Each thread owns a
   /// range of the rows, which count as `for_each_entry` does: for_each_entry(rows, visit) must call
   /// visit(i, j, value) for at least the entries with i or j among those, always in one order.
-  /// place(i) is where x and the sums have row i.
-  template <class ForEachEntry, class Place = std::identity>
+  template <class ForEachEntry>
   void add_terms(Term term, const Scalar* x, std::span<DoubleDouble> sums,
-                 const ForEachEntry& for_each_entry, const Place& place = {}) const {
-    const auto add = [&](const auto& add_term) {
+                 const ForEachEntry& for_each_entry) const {
+    with_term(term, x, [&](const auto& add_term) {
       const Range all{0, static_cast<Index>(sums.size())};
       team_.for_each_piece(all, std::max(divide_up(all.size(), team_.size()), 1), [&](Range rows) {
-        for (Index i = rows.begin; i < rows.end; ++i) sums[place(i)] = {};
+        for (Index i = rows.begin; i < rows.end; ++i) sums[i] = {};
         for_each_entry(rows, [&](Index i, Index j, Scalar value) {
-          if (rows.contains(i)) add_term(place(i), place(j), value);
-          if (rows.contains(j) && i != j) add_term(place(j), place(i), value);
+          if (rows.contains(i)) add_term(sums[i], i, j, value);
+          if (rows.contains(j) && i != j) add_term(sums[j], j, i, value);
         });
       });
-    };
+    });
+  }
+
+  /// Calls work(add), where add(sum, i, j, a_ij) adds that entry's term.
+  template <class Work>
+  static void with_term(Term term, const Scalar* x, const Work& work) {
     const Scalar of_a = std::ldexp(1.0, term.scaling.of_a);
     const Scalar of_x = std::ldexp(1.0, term.scaling.of_x);
     switch (term.kind) {
       case Term::Kind::product:
-        return add([&](Index i, Index j, Scalar a) { sums[i].add_product(a * of_a, x[j] * of_x); });
+        return work([=](DoubleDouble& sum, Index /*i*/, Index j, Scalar a) {
+          sum.add_product(a * of_a, x[j] * of_x);
+        });
       case Term::Kind::magnitude:
-        return add([&](Index i, Index j, Scalar a) { sums[i].high += std::abs(a) / x[i] / x[j]; });
+        return work([=](DoubleDouble& sum, Index i, Index j, Scalar a) {
+          sum.high += std::abs(a) / x[i] / x[j];
+        });
       case Term::Kind::diagonal:
-        return add([&](Index i, Index j, Scalar a) { sums[i].high += i == j ? a : 0; });
+        return work(
+            [](DoubleDouble& sum, Index i, Index j, Scalar a) { sum.high += i == j ? a : 0; });
     }
+  }
+
+  [[nodiscard]] Scalar shift_of(Index i) const {
+    return shift_ +
+           (pivoting_.signs.empty() ? 0 : accel_shift_for(&pivoting_.rule, pivoting_.signs[i]));
   }
 
  private:
   /// Calls visit(i, r_i) for each row of `residual`, whether it has overflowed or not.
   template <class Visit>
   void for_each_residual(const Scalar* b, const Scalar* x, Scaling scaling, const Visit& visit);
-
-  [[nodiscard]] Scalar shift_of(Index i) const {
-    return shift_ +
-           (pivoting_.signs.empty() ? 0 : accel_shift_for(&pivoting_.rule, pivoting_.signs[i]));
-  }
 
   const Processes& processes_;
   Scalar shift_;

@@ -12,6 +12,8 @@ namespace {
 constexpr double least_pivot = 1e-13;
 constexpr double replacement = 1.5e-8;
 
+constexpr double usual_accuracy = 1e-14;
+
 }  // namespace
 
 void SignedMatrix::set_signs(std::vector<std::int8_t> signs) {
@@ -150,7 +152,9 @@ double SignedMatrix::solve_columns(ConstVectors b, Vectors x) {
   Residuals& plain = residuals_for(b.columns);
   processes_.together([&] { copy_vectors(b, columns_of(plain.b, all)); });
   solve_and_refine(problem_.factor(), plain, null_space_ ? &*null_space_ : nullptr,
-                   options.most_refinements, std::span(misfits).first(b.columns));
+                   options.most_refinements,
+                   options.accuracy > 0 ? options.accuracy : usual_accuracy,
+                   std::span(misfits).first(b.columns));
   processes_.together([&] { copy_vectors(columns_of(plain.x, all), x); });
 
   double largest = 0;
@@ -174,7 +178,7 @@ double SignedMatrix::solve_columns(ConstVectors b, Vectors x) {
 
 double SignedMatrix::accuracy() const {
   const double given = problem_.options().accuracy;
-  return given > 0 ? given : null_space_ ? 1e-10 : 1e-14;
+  return given > 0 ? given : null_space_ ? 1e-10 : usual_accuracy;
 }
 
 void SignedMatrix::solve(ConstVectors b, Vectors x) {

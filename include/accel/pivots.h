@@ -40,16 +40,24 @@ ACCEL_INLINE double accel_guide(int sign, double diagonal, double scale) {
   return sign != 0 ? copysign(guide, 1.0 * sign) : guide;
 }
 
-/* Returns the pivot to use. NaN stays NaN. */
+/* These two take a pivot that has its shift. NaN is never replaced. */
+ACCEL_INLINE int accel_must_replace(const accel_pivot_rule* rule, double pivot, double guide) {
+  const double size = rule->enforces_signs == 0 ? fabs(pivot) : guide < 0 ? -pivot : pivot;
+  return size <= rule->least * fabs(guide) ? 1 : 0;
+}
+
+ACCEL_INLINE double accel_replacement(const accel_pivot_rule* rule, double pivot, double guide) {
+  /* A wrong sign shows the size of the rounding errors, which a pivot of that size would spread. */
+  const double least = fmax(16 * fabs(pivot), fabs(accel_shift_for(rule, guide)));
+  return copysign(fmax(least, rule->replacement * fabs(guide)), guide);
+}
+
+/* The whole rule. Returns the pivot to use. */
 ACCEL_INLINE double accel_settle(const accel_pivot_rule* rule, double pivot, double guide,
                                  int* is_replaced) {
   const double shifted = pivot + accel_shift_for(rule, guide);
-  const double size = rule->enforces_signs == 0 ? fabs(shifted) : guide < 0 ? -shifted : shifted;
-  *is_replaced = size <= rule->least * fabs(guide) ? 1 : 0;
-  if (*is_replaced == 0) return shifted;
-  /* A wrong sign shows the size of the rounding errors, which a pivot of that size would spread. */
-  const double least = fmax(16 * fabs(shifted), fabs(accel_shift_for(rule, guide)));
-  return copysign(fmax(least, rule->replacement * fabs(guide)), guide);
+  *is_replaced = accel_must_replace(rule, shifted, guide);
+  return *is_replaced != 0 ? accel_replacement(rule, shifted, guide) : shifted;
 }
 
 /* The last bit of an entry on M's diagonal says whether its pivot was replaced. That is within
