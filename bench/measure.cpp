@@ -53,7 +53,7 @@ class Measurement {
     for (DenseMatrix& x : solutions) {
       const bool first = &x == &solutions.front();
       time(first ? "factor" : "refactor", [&] { contender_.factor(a_); });
-      time(first ? warm_up : "solve", [&] { contender_.solve(b, x); });
+      time(first && repeat > 0 ? warm_up : "solve", [&] { contender_.solve(b, x); });
     }
     const Count peak_bytes = contender_.largest(cli::peak_bytes());
     // Checked afterwards, so that no processor idles between the timed calls.
@@ -151,7 +151,7 @@ int main(int argc, char** argv) {
     std::set<std::string> flags(argv + std::min(argc, 3), argv + argc);
     const bool skips_many = flags.erase("--no-solve64") > 0;
     const auto type = flags.erase("--ldl") > 0 ? MatrixType::indefinite : MatrixType::spd;
-    if (argc < 3 || !flags.empty() || std::stoi(argv[2]) < 1) {
+    if (argc < 3 || !flags.empty() || std::stoi(argv[2]) < (skips_many ? 0 : 1)) {
       std::cerr << "Usage: " << argv[0] << " SPEC|FILE REPEAT [--no-solve64] [--ldl]\n";
       return ExitStatus::usage;
     }

@@ -77,6 +77,8 @@ def speed_rows(results: Results, ours: str, peers: list[str], stage: str) -> lis
     """Return a row for each matrix that we and at least one of the peers solved."""
     rows: list[Row] = []
     for matrix, result in results.get(ours, {}).items():
+        if stage != "first" and stage not in result.seconds:
+            continue
         solved = [peer for peer in peers if matrix in results.get(peer, {})]
         if theirs := {peer: results[peer][matrix].time_of(stage) for peer in solved}:
             own = result.time_of(stage)

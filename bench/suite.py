@@ -108,7 +108,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--patterns", action="store_true", help="without MATRIX, the pattern suite")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--solver", action="append", choices=SOLVERS, help="only these; repeatable")
-    parser.add_argument("--repeat", type=int, default=5, help="refactorizations and solves to time")
+    parser.add_argument("--repeat", type=int, default=5, help="further factors and solves to time")
     parser.add_argument("--no-solve64", action="store_true", help="skip the solves for 64 vectors")
     parser.add_argument("--ldl", action="store_true", help="make the matrices quasi-definite")
     cores = len(os.sched_getaffinity(0))
@@ -218,7 +218,11 @@ def main() -> int:
         sys.exit(f"{folder} has programs for: {', '.join(built) or 'nothing; run scripts/build'}")
 
     matrices = arguments.matrices or list(PATTERNS if arguments.patterns else SUITE)
-    stages = [stage for stage in STAGES if stage != "solve64" or not arguments.no_solve64]
+    skipped = {
+        "solve64": arguments.no_solve64 or arguments.repeat == 0,
+        "refactor": arguments.repeat == 0,
+    }
+    stages = [stage for stage in STAGES if not skipped.get(stage)]
     results, sound = measure(
         folder,
         solvers,
