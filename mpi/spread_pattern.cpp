@@ -28,33 +28,51 @@ class SpreadOperator final : public PatternOperator {
         communicator_(communicator) {}
 
   void keep(std::span<const Scalar> given) override {
-    std::optional<Mover> mover;
-    communicator_.together([&] { mover.emplace(communicator_, part_.values.traffic(), 1); });
-    mover->forth(part_.values, {given.data()}, {values()}, 1);
+    if (!is_ready_) {
+      communicator_.together([&] {
+        value_mover_.emplace(communicator_, part_.values.traffic(), 1);
+        diagonal_sources_.assign(part_.vector_rows, none);
+        for_each_entry({0, static_cast<Index>(part_.vector_rows)},
+                       [&](Index i, Index j, Count source) {
+                         if (i == j) diagonal_sources_[i] = source;
+                       });
+      });
+      is_ready_ = true;
+    }
+    value_mover_->forth(part_.values, {given.data()}, {values()}, 1);
+  }
+
+  bool copy_diagonal(std::span<Scalar> diagonal) override {
+    std::ranges::transform(diagonal_sources_, x_.begin(),
+                           [&](Count source) { return source == none ? 0 : values()[source]; });
+    mover_.back(part_.vectors, {x_.data()}, {diagonal.data()}, 1);
+    for (Index i = 0; i < std::ssize(diagonal); ++i) diagonal[i] += shift_of(i);
+    return std::ranges::count(diagonal, 0) > 0;
   }
 
  private:
   [[nodiscard]] Scalar* values() const { return values_.data(); }
 
-  void sum_rows(Term term, const Scalar* x, std::span<DoubleDouble> sums) override {
-    if (term.kind != Term::Kind::diagonal) {
-      mover_.forth(part_.vectors, {x}, {x_.data()}, 1);
-      mover_.forth(part_.halo, {x}, {x_.data()}, 1);
+  /// Calls visit(i, j, source) for at least the entries with a slot among these.
+  template <class Visit>
+  void for_each_entry(Range slots, const Visit& visit) const {
+    part_.subforest.tree.for_each_entry_near(slots, visit);
+    for (const Share& share : part_.shares) {
+      if (share.row_slot(0) >= slots.end || share.column_slot(share.pivot_columns()) <= slots.begin)
+        continue;
+      share.for_each_entry([&](Index i, Index j, Count source) {
+        const bool is_diagonal = share.rows[i] == share.columns[j];
+        visit(static_cast<Index>(share.row_slot(i)),
+              static_cast<Index>(is_diagonal ? share.row_slot(i) : share.column_slot(j)), source);
+      });
     }
+  }
+
+  void sum_rows(Term term, const Scalar* x, std::span<DoubleDouble> sums) override {
+    mover_.forth(part_.vectors, {x}, {x_.data()}, 1);
+    mover_.forth(part_.halo, {x}, {x_.data()}, 1);
     add_terms(term, x_.data(), sums_, [&](Range slots, const auto& visit) {
-      part_.subforest.tree.for_each_entry_near(
-          slots, [&](Index i, Index j, Count source) { visit(i, j, values()[source]); });
-      for (const Share& share : part_.shares) {
-        if (share.row_slot(0) >= slots.end ||
-            share.column_slot(share.pivot_columns()) <= slots.begin)
-          continue;
-        share.for_each_entry([&](Index i, Index j, Count source) {
-          const bool is_diagonal = share.rows[i] == share.columns[j];
-          visit(static_cast<Index>(share.row_slot(i)),
-                static_cast<Index>(is_diagonal ? share.row_slot(i) : share.column_slot(j)),
-                values()[source]);
-        });
-      }
+      for_each_entry(slots, [&](Index i, Index j, Count source) { visit(i, j, values()[source]); });
     });
     mover_.back<DoubleDouble>(part_.vectors, {sums_.data()}, {sums.data()}, 1);
     mover_.back<DoubleDouble>(part_.halo, {sums_.data()}, {sums.data()}, 1, Arrival::adds);
@@ -65,6 +83,10 @@ class SpreadOperator final : public PatternOperator {
   std::vector<Scalar> x_;
   std::vector<DoubleDouble> sums_;
   Mover mover_;
+  /// These two are made with the first values. The sources go by slots.
+  std::optional<Mover> value_mover_;
+  std::vector<Count> diagonal_sources_;
+  bool is_ready_ = false;
   const Communicator& communicator_;
 };
 

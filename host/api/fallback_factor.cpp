@@ -176,8 +176,11 @@ Count FallbackFactor::bytes(Index vectors) const {
   // A signed matrix has a copy of its values, and a few numbers for each row and for each vector.
   const bool keeps_copy =
       placement_.options.matrix_type != MatrixType::spd && !(resident_ && resident_->has_rows());
-  const Count per_row = 8 + 3 * std::min(vectors, Residuals::most_columns);
-  const Count copy = keeps_copy ? (tree().value_count() + per_row * tree().n()) * scalar_bytes : 0;
+  // In one process, its entries are also listed by rows.
+  const Count per_value = placement_.further.is_across_ranks ? 2 : 4;
+  const Count per_row = 9 + 3 * std::min(vectors, Residuals::most_columns);
+  const Count copy =
+      keeps_copy ? (per_value * tree().value_count() + per_row * tree().n()) * scalar_bytes : 0;
   if (resident_) return copy + resident_->bytes();
   const bool streams = placement_.gpu && placement_.gpu->streamed;
   return copy + placement_.host_plan().bytes(vectors) +
