@@ -126,6 +126,8 @@ void SolverCore::refuse(const Pivots& pivots, StagedValues& values) const {
 
 void SolverCore::factorize(const Values& values, std::optional<Shifts> shifts) {
   Problem& problem = analysed();
+  // This throws once MPI has ended, and the factor then stands.
+  processes().agree(nullptr);
   factored_.reset();
   Values accepted;
   processes().together([&] { accepted = accept(values, sums_); });
