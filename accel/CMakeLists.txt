@@ -4,8 +4,8 @@ target_link_libraries(accel_anchor PRIVATE cholfact_headers)
 # Planning, tiling, caching and host copies are plain C++, so that they are built and tested without CUDA.
 add_library(accel_planning STATIC
   dense/cache.cpp dense/call.cpp dense/dense.cpp dense/region.cpp dense/tiler.cpp
-  dense/workspace_pool.cpp plan/crowds.cpp plan/matrix_rows.cpp plan/schedule.cpp plan/tables.cpp
-  plan/tile_order.cpp plan/validate.cpp runtime/host_copy.cpp)
+  dense/workspace_pool.cpp plan/crowds.cpp plan/inverse_plan.cpp plan/matrix_rows.cpp plan/schedule.cpp
+  plan/tables.cpp plan/tile_order.cpp plan/validate.cpp runtime/host_copy.cpp)
 target_include_directories(accel_planning PUBLIC .)
 target_link_libraries(accel_planning PUBLIC cholfact_headers Threads::Threads)
 
@@ -26,6 +26,7 @@ add_library(accel_device STATIC
   kernels/crowds.cu
   kernels/diagonal.cu
   kernels/finite.cu
+  kernels/inverse.cu
   kernels/jobs.cu
   kernels/leaves.cu
   kernels/moves.cu
@@ -39,6 +40,7 @@ add_library(accel_device STATIC
   queue/buffers.cpp
   queue/queue.cpp
   resident.cpp
+  resident_inverse.cpp
   resident_signed.cpp
   resident_solve.cpp
   runtime/callers_memory.cpp

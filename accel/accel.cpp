@@ -188,6 +188,19 @@ accel_status accel_fetch_values(accel_resident* plan, double* destination) {
   return with_plan(plan, [&] { plan->fetch_values(destination); });
 }
 
+accel_status accel_store(accel_resident* plan, int64_t offset, int64_t count,
+                         const double* source) {
+  return with_plan(plan, [&] { plan->store(offset, count, source); });
+}
+
+accel_status accel_adopt(accel_resident* plan, const accel_values* values) {
+  return with_plan(plan, [&] { plan->adopt_panels(widened(values)); });
+}
+
+accel_status accel_invert(accel_resident* plan, double* diagonal, double* entries) {
+  return with_plan(plan, [&] { plan->invert(diagonal, entries); });
+}
+
 accel_status accel_correct(accel_resident* plan, const accel_matrix* b, const accel_matrix* x,
                            const accel_matrix* r, int is_first, accel_misfit* misfits) {
   return with_plan(plan, [&] { plan->correct(b, x, r, is_first != 0, misfits); });

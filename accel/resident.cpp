@@ -6,33 +6,10 @@
 #include <cstring>
 
 #include "interface/arguments.hpp"
+#include "runtime/bump_allocator.hpp"
 #include "runtime/callers_memory.hpp"
 
 namespace accel {
-namespace {
-
-/// Hands out consecutive, aligned parts of one allocation, which are never freed singly. Given
-/// null, it hands out null and only adds up their sizes.
-class BumpAllocator {
- public:
-  explicit BumpAllocator(void* memory) : memory_(static_cast<std::byte*>(memory)) {}
-
-  template <class Item>
-  Item* take(Offset count) {
-    constexpr Offset alignment = 256;
-    std::byte* const part = memory_ == nullptr ? nullptr : memory_ + used_;
-    used_ += round_up(bytes_of<Item>(count), alignment);
-    return reinterpret_cast<Item*>(part);
-  }
-
-  [[nodiscard]] Offset used() const { return used_; }
-
- private:
-  std::byte* memory_;
-  Offset used_ = 0;
-};
-
-}  // namespace
 
 Resident::Resident(Context& context, const accel_tree& tree, const FrontClasses& classes)
     : Resident(context, tree, plan(context, tree, classes)) {}
@@ -80,6 +57,11 @@ Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
   for (int f = 0; f < tree.front_count; ++f) {
     const Front& front = tables.fronts[f];
     shared.flops += flops_of(front);
+    const Offset end = f + 1 < tree.front_count ? tables.fronts[f + 1].first_bucket
+                                                : tables.bucket_start.size() - 1;
+    if (!shared.transient)
+      shared.outlines.push_back({front.width, front.below, tree.fronts[f].parent,
+                                 tree.fronts[f].wave, end - front.first_bucket == 1});
     if (tree.fronts[f].parent == -1 && front.below > 0) shared.open_roots.push_back(front);
   }
   std::sort(shared.open_roots.begin(), shared.open_roots.end(),
@@ -257,16 +239,20 @@ void Resident::upload_values(const Scalar* values, Scalar shift) {
   follow_uploads();
 }
 
-accel_pivots Resident::run_factorization(const accel_values& values) {
-  const ProfilerRange range("factor");
-  has_factor_ = false;
-  profiler_.start(streams_.main());
+void Resident::take_values(const accel_values& values) {
   check(cudaMemsetAsync(tree_.progress, 0, counter_bytes_, streams_.main()), "clear memory");
   staging_.abandon();
   staging_.upload_bytes(shared_->host_tables.data(), shared_->start,
                         std::ssize(shared_->host_tables));
   upload_values(values.entries, values.shift);
   if (values.rule != nullptr && tree_.n > 0) set_guides(values);
+}
+
+accel_pivots Resident::run_factorization(const accel_values& values) {
+  const ProfilerRange range("factor");
+  has_factor_ = false;
+  profiler_.start(streams_.main());
+  take_values(values);
   profiler_.charge(streams_.main(), ACCEL_COPYING_VALUES);
   queue_waves();
   launch_summarize_diagonal(tree_, summaries_, streams_.main());
@@ -325,6 +311,29 @@ void Resident::fetch_values(Scalar* destination) {
   require(has_factor_, "the plan has no factor");
   require(destination != nullptr || shared_->value_count == 0, "the destination is null");
   download([&] { staging_.download(tree_.values, destination, shared_->value_count); });
+}
+
+void Resident::store(Offset offset, Offset count, const Scalar* source) {
+  require(!shared_->transient, "a transient plan has no arena of its own");
+  require(offset >= 0 && count >= 0 && count <= shared_->arena_size - offset,
+          "the range must lie within the arena");
+  require(source != nullptr || count == 0, "the source is null");
+  has_factor_ = false;
+  staging_.abandon();
+  staging_.upload(source, tree_.arena + offset, count);
+  follow_uploads();
+}
+
+void Resident::adopt_panels(const accel_values& values) {
+  require(!shared_->transient, "a transient plan has no arena of its own");
+  if (shared_->form == ACCEL_SIGNED_WITH_ROWS) {
+    check_values(values, shared_->form, tree_.n, shared_->value_count);
+    take_values(values);
+  }
+  launch_read_diagonal(tree_, static_cast<int>(shared_->outlines.size()), streams_.main());
+  check(cudaGetLastError(), "launch a kernel");
+  wait();
+  has_factor_ = true;
 }
 
 Scalar* Resident::fix_arena() {

@@ -3,12 +3,14 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <vector>
 
 #include "context.hpp"
 #include "kernels/kernels.hpp"
+#include "plan/inverse_plan.hpp"
 #include "plan/schedule.hpp"
 #include "plan/tables.hpp"
 #include "runtime/replay.hpp"
@@ -18,7 +20,7 @@ namespace accel {
 class Resident;
 
 /// What a plan and its clones have in common. It is freed with the last of them. Only `clones`
-/// changes once the first plan is made.
+/// and `inverse` change once the first plan is made.
 struct SharedPlan {
   explicit SharedPlan(Schedule planned) : schedule(std::move(planned)) {}
 
@@ -42,6 +44,10 @@ struct SharedPlan {
   /// The roots that reach into the boundary, in the order of their update matrices, and their rows.
   std::vector<Front> open_roots;
   std::vector<int> root_rows;
+
+  std::vector<FrontOutline> outlines;
+  /// The first inversion makes it.
+  std::optional<InversePlan> inverse;
 
   bool transient = false;
   /// Holds the tables and one plan's arrays. It is null for a transient tree, which keeps its
@@ -90,6 +96,9 @@ class Resident {
   void fetch(Offset offset, Offset count, Scalar* destination);
   void fetch_diagonal(Scalar* destination);
   void fetch_values(Scalar* destination);
+  void store(Offset offset, Offset count, const Scalar* source);
+  void adopt_panels(const accel_values& values);
+  void invert(Scalar* diagonal, Scalar* entries);
   /// As accel_correct.
   void correct(const accel_matrix* b, const accel_matrix* x, const accel_matrix* r, bool is_first,
                accel_misfit* misfits);
@@ -125,6 +134,8 @@ class Resident {
   /// fails, it stays where it is.
   void move_after_tables() noexcept;
 
+  /// Clears the counters, and sends the values with all that goes with them.
+  void take_values(const accel_values& values);
   void upload_values(const Scalar* values, Scalar shift);
   accel_pivots run_factorization(const accel_values& values);
   void queue_waves();

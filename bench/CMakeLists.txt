@@ -1,21 +1,31 @@
 add_library(bench_measure OBJECT measure.cpp)
-target_link_libraries(bench_measure
-  PUBLIC cholfact_generators cholfact_program_support Threads::Threads
-  PRIVATE dependency::flags_and_json)
+add_library(bench_measure_part OBJECT measure_part.cpp)
+foreach(main bench_measure bench_measure_part)
+  target_link_libraries(${main}
+    PUBLIC cholfact_generators cholfact_program_support Threads::Threads
+    PRIVATE dependency::flags_and_json)
+endforeach()
 
-# suite.py runs whichever of these programs exist.
+# suite.py runs whichever of these programs exist, and inverse.py and schur.py those with PARTS.
 function(add_contender name source)
-  add_executable(bench-${name} ${source})
-  target_link_libraries(bench-${name} PRIVATE bench_measure ${ARGN})
-  set_target_properties(bench-${name} PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  cmake_parse_arguments(PARSE_ARGV 2 arg PARTS "" "")
+  add_library(contender-${name} OBJECT ${source})
+  target_link_libraries(contender-${name}
+    PUBLIC cholfact_generators cholfact_program_support ${arg_UNPARSED_ARGUMENTS})
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_executable(bench-${name})
+  target_link_libraries(bench-${name} PRIVATE bench_measure contender-${name})
+  if(arg_PARTS)
+    add_executable(study-part-${name})
+    target_link_libraries(study-part-${name} PRIVATE bench_measure_part contender-${name})
+  endif()
 endfunction()
 
-add_contender(cholfact-cpu cholfact_cpu.cpp)
+add_contender(cholfact-cpu cholfact_cpu.cpp PARTS)
 
 if(TARGET accel)
   add_contender(cholfact-gpu cholfact_gpu.cpp accel CUDA::cudart_static)
-  add_contender(cholfact-vram cholfact_vram.cpp accel CUDA::cudart_static)
+  add_contender(cholfact-vram cholfact_vram.cpp PARTS accel CUDA::cudart_static)
 endif()
 
 if(TARGET dependency::cholmod)
@@ -37,10 +47,10 @@ if(TARGET cholfact_mpi)
 endif()
 
 if(TARGET dependency::dmumps)
-  add_contender(mumps mumps.cpp dependency::dmumps cholfact_mpi cholfact_internals LAPACK::LAPACK)
-  target_compile_definitions(bench-mumps PRIVATE BENCH_SAME_ORDERING=false)
+  add_contender(mumps mumps.cpp PARTS dependency::dmumps cholfact_mpi cholfact_internals LAPACK::LAPACK)
+  target_compile_definitions(contender-mumps PRIVATE BENCH_SAME_ORDERING=false)
   add_contender(mumps-same mumps.cpp dependency::dmumps cholfact_mpi cholfact_internals LAPACK::LAPACK)
-  target_compile_definitions(bench-mumps-same PRIVATE BENCH_SAME_ORDERING=true)
+  target_compile_definitions(contender-mumps-same PRIVATE BENCH_SAME_ORDERING=true)
 endif()
 
 if(TARGET dependency::cudss)
@@ -49,8 +59,8 @@ if(TARGET dependency::cudss)
   find_library(CUDSS_THREADING_LAYER
     NAMES cudss_mtlayer_gomp libcudss_mtlayer_gomp.so.1 libcudss_mtlayer_gomp.so.0
     HINTS ${cudss_folder} REQUIRED)
-  add_contender(cudss cudss.cpp dependency::cudss CUDA::cudart_static)
-  target_compile_definitions(bench-cudss PRIVATE CUDSS_THREADING_LAYER="${CUDSS_THREADING_LAYER}")
+  add_contender(cudss cudss.cpp PARTS dependency::cudss CUDA::cudart_static)
+  target_compile_definitions(contender-cudss PRIVATE CUDSS_THREADING_LAYER="${CUDSS_THREADING_LAYER}")
 endif()
 
 # For reading.py.

@@ -31,11 +31,27 @@ class CholfactVram : public CholfactGpu {
     copies_.download(solution, x.values);
   }
 
+  void complement(DenseMatrix& s) override {
+    Scalar* const result = room_for(s.values);
+    solver().schur_complement({result, s.rows, s.columns, s.rows, Memory::gpu});
+    copies_.download(result, s.values);
+  }
+
+  void invert(const SymmetricMatrix& /*a*/, std::vector<Scalar>& z) override {
+    solver().selected_inverse({room_for(z), z.size()}, Memory::gpu);
+    copies_.download(result_, z);
+  }
+
   [[nodiscard]] double copy_seconds() const override { return copies_.seconds(); }
 
  private:
+  Scalar* room_for(const std::vector<Scalar>& result) {
+    return result_ != nullptr ? result_ : result_ = copies_.allocate<Scalar>(result.size());
+  }
+
   GpuCopies copies_;
   Scalar* values_ = nullptr;
+  Scalar* result_ = nullptr;
   /// b and then x, by their number of columns.
   std::map<Index, Scalar*> vectors_;
 };

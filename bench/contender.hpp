@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "cholfact/error.hpp"
 #include "cholfact/solver.hpp"
 
 namespace cholfact::bench {
@@ -26,6 +27,17 @@ class Contender {
   virtual void factor(const SymmetricMatrix& a) = 0;
   virtual void solve(const DenseMatrix& b, DenseMatrix& x) = 0;
 
+  // Only some have these.
+
+  /// Before the analysis: these rows are not eliminated.
+  virtual void keep(const std::vector<Index>& /*rows*/) { lacks("Schur complement"); }
+  /// After a factorization. `s` has its shape already.
+  virtual void complement(DenseMatrix& /*s*/) { lacks("Schur complement"); }
+  /// After a factorization: the inverse in the places of A's values.
+  virtual void invert(const SymmetricMatrix& /*a*/, std::vector<Scalar>& /*z*/) {
+    lacks("inverse");
+  }
+
   /// The version, and what it ran on.
   [[nodiscard]] virtual std::string describe() const = 0;
   [[nodiscard]] virtual Count nnz_l() const = 0;
@@ -40,6 +52,11 @@ class Contender {
   [[nodiscard]] virtual double copy_seconds() const { return 0; }
   [[nodiscard]] virtual Count gpu_bytes() const { return 0; }
   [[nodiscard]] virtual Count predicted_gpu_bytes() const { return 0; }
+
+ private:
+  [[noreturn]] static void lacks(const std::string& what) {
+    throw Error(ErrorKind::bad_input, "this solver has no " + what);
+  }
 };
 
 /// Each benchmark program links one contender, so that no solver's libraries disturb another's.

@@ -47,6 +47,14 @@ class Cudss : public Contender {
     check(cudssSetThreadingLayer(handle_, CUDSS_THREADING_LAYER));
     check(cudssConfigCreate(&config_));
     check(cudssDataCreate(handle_, &data_));
+    if (!kept_.empty()) {
+      std::vector<int> is_kept(a.n);
+      for (const Index row : kept_) is_kept[row] = 1;
+      int mode = 1;
+      check(cudssConfigSet(config_, CUDSS_CONFIG_SCHUR_MODE, &mode, sizeof mode));
+      check(cudssDataSet(handle_, data_, CUDSS_DATA_USER_SCHUR_INDICES, is_kept.data(),
+                         a.n * sizeof(int)));
+    }
     // The lower triangle by columns is the upper triangle by rows.
     check(cudssMatrixCreateCsr(&a_, a.n, a.n, std::ssize(a.rows), device_start, nullptr,
                                device_rows, values_,
@@ -68,6 +76,20 @@ class Cudss : public Contender {
     copies_.upload(b.values, vectors.b.values);
     execute(CUDSS_PHASE_SOLVE, vectors);
     copies_.download(vectors.x.values, x.values);
+  }
+
+  /// It takes them in increasing order.
+  void keep(const std::vector<Index>& rows) override {
+    kept_ = rows;
+  }
+
+  void complement(DenseMatrix& s) override {
+    cudssMatrix_t matrix = vectors_for(s.rows, s.columns).x.matrix;
+    std::size_t written = 0;
+    check(cudssDataGet(handle_, data_, CUDSS_DATA_SCHUR_MATRIX, static_cast<void*>(&matrix),
+                       sizeof(cudssMatrix_t), &written));
+    check(cudaDeviceSynchronize());
+    copies_.download(vectors_.at(s.columns).x.values, s.values);
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -119,6 +141,7 @@ class Cudss : public Contender {
   }
 
   cudssMatrixType_t type_;
+  std::vector<Index> kept_;
   cudssHandle_t handle_ = nullptr;
   cudssConfig_t config_ = nullptr;
   cudssData_t data_ = nullptr;

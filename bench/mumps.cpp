@@ -69,6 +69,20 @@ class Mumps : public AcrossRanks {
     run(Phase::solve);
   }
 
+  /// The entries are asked for as the pattern of a sparse right-hand side.
+  void invert(const SymmetricMatrix& a, std::vector<Scalar>& z) override {
+    std::vector<MUMPS_INT> starts(a.column_start.begin(), a.column_start.end());
+    for (MUMPS_INT& start : starts) ++start;
+    std::vector<MUMPS_INT> rows = rows_;
+    control(30) = 1;
+    mumps_.nrhs = a.n;
+    mumps_.nz_rhs = static_cast<MUMPS_INT>(rows.size());
+    mumps_.irhs_ptr = starts.data();
+    mumps_.irhs_sparse = rows.data();
+    mumps_.rhs_sparse = z.data();
+    run(Phase::solve);
+  }
+
   [[nodiscard]] std::string describe() const override {
     constexpr std::array orderings{"AMD", "cholfact's ordering", "AMF", "Scotch", "PORD", "METIS",
                                    "QAMD"};

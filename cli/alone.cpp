@@ -10,10 +10,6 @@ class Alone : public TeamWith<Solver> {
   void together(const std::function<void()>& work) override { work(); }
   [[nodiscard]] bool all_have(std::size_t /*value*/) override { return true; }
 
-  void analyse(const SymmetricMatrix& a, Options options) override {
-    solver_.emplace(std::move(options)).analyse(a);
-  }
-
   void describe(Report& report) override {
     // Completing a profile takes memory of its own.
     const Count peak = peak_bytes();
@@ -23,6 +19,9 @@ class Alone : public TeamWith<Solver> {
                      .peak_bytes = peak,
                      .bytes_sent = 0}};
   }
+
+ protected:
+  Solver& make(Options options) override { return solver_.emplace(std::move(options)); }
 };
 
 }  // namespace

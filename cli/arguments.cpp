@@ -77,10 +77,9 @@ void declare(CLI::App& app, Arguments& arguments) {
   Options& solver = arguments.solver;
   app.set_version_flag("--version", "cholfact " CHOLFACT_VERSION);
 
-  add_path(
-      app, "MATRIX", arguments.matrix,
-      "Matrix Market or Harwell- or Rutherford-Boeing; plain, .gz or .tar.gz; - for standard input")
-      ->required();
+  add_path(app, "MATRIX", arguments.matrix,
+           "Matrix Market or Harwell- or Rutherford-Boeing; plain, .gz or .tar.gz; - for standard "
+           "input");
   auto* rhs = add_path(app, "--rhs", arguments.rhs, "Right-hand sides; the default is A * ones");
   auto* output = add_path(app, "-o,--output", arguments.output, "Where to write the solution");
   add_choice(app, "--matrix-type", solver.matrix_type,
@@ -90,6 +89,19 @@ void declare(CLI::App& app, Arguments& arguments) {
              "spd refuses what is not positive definite; the others factor L D L^T");
   auto* null_space =
       add_path(app, "--null-space", arguments.null_space, "Where to write a basis of it");
+  auto* diagonal = add_path(app, "--inverse-diagonal", arguments.inverse_diagonal,
+                            "Where to write the diagonal of the inverse");
+  auto* selected = add_path(app, "--selected-inverse", arguments.selected_inverse,
+                            "Where to write the inverse on A's pattern");
+  auto* schur = add_path(app, "--schur", arguments.schur,
+                         "The rows of a Schur complement: a list such as 7,1-3, or a file")
+                    ->type_name("ROWS");
+  auto* schur_output =
+      add_path(app, "--schur-output", arguments.schur_output, "Where to write that")->needs(schur);
+  schur->needs(schur_output);
+  auto* save = add_path(app, "--save", arguments.save,
+                        "Where to write the factor or, with --analyse-only, the analysis");
+  auto* load = add_path(app, "--load", arguments.load, "Such a file; MATRIX is then optional");
   app.add_option("--accuracy", solver.accuracy, "The backward error that L D L^T must reach")
       ->check(fraction);
   app.add_option("--null-tolerance", solver.null_tolerance,
@@ -101,13 +113,15 @@ void declare(CLI::App& app, Arguments& arguments) {
       ->transform(whole_number(1, most_threads));
   auto* ordering =
       add_choice(app, "--ordering", solver.ordering, ordering_names(), "Fill-reducing ordering");
-  add_path(app, "--permutation", arguments.permutation, "The rows in their order of elimination")
-      ->excludes(ordering);
-  add_choice(app, "--ordering-effort", solver.ordering_effort,
-             {{"auto", OrderingEffort::automatic},
-              {"quick", OrderingEffort::quick},
-              {"best", OrderingEffort::best}},
-             "How long to search for a cheap factor; best is for many refactorizations");
+  auto* permutation = add_path(app, "--permutation", arguments.permutation,
+                               "The rows in their order of elimination")
+                          ->excludes(ordering);
+  auto* effort =
+      add_choice(app, "--ordering-effort", solver.ordering_effort,
+                 {{"auto", OrderingEffort::automatic},
+                  {"quick", OrderingEffort::quick},
+                  {"best", OrderingEffort::best}},
+                 "How long to search for a cheap factor; best is for many refactorizations");
   app.add_option("--block-size", solver.block_size, "Panel width of shared and offloaded fronts")
       ->transform(whole_number(1, most));
   add_choice(app, "--accel", solver.accel,
@@ -148,12 +162,15 @@ void declare(CLI::App& app, Arguments& arguments) {
           ->transform(whole_number(0, most));
   app.add_flag("--progress", arguments.progress,
                "Show progress even if standard error is no terminal");
-  auto* analyse_only = app.add_flag("--analyse-only,--analyze-only", arguments.analyse_only,
-                                    "Stop after predicting fill, flops and memory")
-                           ->excludes(rhs, output, null_space, repeat, condition, refine);
+  auto* analyse_only =
+      app.add_flag("--analyse-only,--analyze-only", arguments.analyse_only,
+                   "Stop after predicting fill, flops and memory")
+          ->excludes(rhs, output, null_space, diagonal, selected, repeat, condition, refine, schur);
+  load->excludes(ordering, permutation, effort, schur);
   app.add_option("--plan-ranks", arguments.plan_ranks, "Predict the load on this many MPI ranks")
       ->transform(whole_number(1, most_planned_ranks))
-      ->needs(analyse_only);
+      ->needs(analyse_only)
+      ->excludes(save, load);
   app.add_flag("--no-mpi", arguments.no_mpi, "Run alone, even under mpirun or srun")
       ->disable_flag_override();
   app.add_flag("--mirror", arguments.mirror, "Take a general file with one triangle as symmetric");
@@ -170,12 +187,26 @@ bool is_one_file(const std::string& path, const std::string& other) {
   return place(path) == place(other) && !unknown;
 }
 
+void check_without_matrix(const Arguments& arguments) {
+  if (arguments.load.empty()) throw CLI::RequiredError("MATRIX");
+  if (arguments.repeat > 0 || arguments.refine > 0 || arguments.condition)
+    throw CLI::ValidationError("--repeat, --refine and --condition need MATRIX");
+  const bool solves_only = arguments.outputs().size() == (arguments.output.empty() ? 0 : 1);
+  if (arguments.rhs.empty() && !arguments.analyse_only &&
+      (solves_only || !arguments.output.empty()))
+    throw CLI::ValidationError("--load needs MATRIX or --rhs, for a right-hand side");
+}
+
 void check_together(const Arguments& arguments) {
-  const auto inputs = {arguments.matrix, arguments.rhs, arguments.permutation};
+  if (arguments.matrix.empty()) check_without_matrix(arguments);
+  const auto inputs = {arguments.matrix, arguments.rhs, arguments.permutation, arguments.schur};
   if (std::count(inputs.begin(), inputs.end(), "-") > 1) {
     throw CLI::ValidationError("Only one file can come from standard input");
   }
-  std::vector<Output> earlier{{"the matrix", arguments.matrix}};
+  std::vector<Output> earlier{{"the matrix", arguments.matrix},
+                              {"the loaded file", arguments.load},
+                              {"the Schur rows", arguments.schur}};
+  std::erase_if(earlier, [](const Output& input) { return input.path.empty(); });
   for (const Output& output : arguments.outputs()) {
     if (output.path == "-") {
       throw CLI::ValidationError(output.name + " needs a file: standard output carries the report");
@@ -186,7 +217,8 @@ void check_together(const Arguments& arguments) {
     }
     earlier.push_back(output);
   }
-  if (!arguments.null_space.empty() && arguments.solver.matrix_type != MatrixType::semidefinite) {
+  if (!arguments.null_space.empty() && arguments.load.empty() &&
+      arguments.solver.matrix_type != MatrixType::semidefinite) {
     throw CLI::ValidationError("--null-space needs --matrix-type semidefinite");
   }
 }
@@ -194,9 +226,18 @@ void check_together(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Output> Arguments::outputs() const {
-  std::vector<Output> all{{"--output", output}, {"--null-space", null_space}};
+  std::vector<Output> all{{"--output", output},
+                          {"--null-space", null_space},
+                          {"--inverse-diagonal", inverse_diagonal},
+                          {"--selected-inverse", selected_inverse},
+                          {"--schur-output", schur_output},
+                          {"--save", save}};
   std::erase_if(all, [](const Output& one) { return one.path.empty(); });
   return all;
+}
+
+bool Arguments::needs_whole_factor() const {
+  return schur.empty() || outputs().size() > 1 || !rhs.empty() || condition || refine > 0;
 }
 
 bool joins_ranks(int argc, const char* const* argv) {
@@ -227,7 +268,8 @@ std::size_t fingerprint(const std::variant<Arguments, ExitStatus>& parsed) {
   const auto& given = std::get<Arguments>(parsed);
   add(given.matrix, given.rhs, given.output, given.permutation, given.json, given.analyse_only,
       given.mirror, given.repeat, given.plan_ranks, given.condition, given.refine, given.null_space,
-      static_cast<int>(given.solver.matrix_type));
+      given.inverse_diagonal, given.selected_inverse, given.schur, given.schur_output, given.save,
+      given.load, static_cast<int>(given.solver.matrix_type));
   return std::hash<std::string>()(fields.str());
 }
 

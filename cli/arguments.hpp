@@ -17,6 +17,8 @@ struct Output {
 struct Arguments {
   /// The files that are to be written.
   [[nodiscard]] std::vector<Output> outputs() const;
+  /// Whether anything but a Schur complement is asked for.
+  [[nodiscard]] bool needs_whole_factor() const;
 
   std::string matrix;
   /// Paths that were not given are empty.
@@ -24,6 +26,13 @@ struct Arguments {
   std::string output;
   std::string permutation;
   std::string null_space;
+  std::string inverse_diagonal;
+  std::string selected_inverse;
+  /// A list or a path.
+  std::string schur;
+  std::string schur_output;
+  std::string save;
+  std::string load;
   bool json = false;
   bool analyse_only = false;
   bool mirror = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <sstream>
 
 #include "cholfact/cholfact.hpp"
 #include "launcher.hpp"
@@ -16,6 +17,35 @@ bool may_start_gpu(const Arguments& arguments, Index n, Count entries) {
   const auto bytes = static_cast<Count>(std::filesystem::file_size(arguments.matrix, unknown));
   return (arguments.no_mpi || launched_rank() < 0) && arguments.plan_ranks == 0 && !unknown &&
          bytes >= std::max<Count>(n, entries);
+}
+
+/// `name` is a list such as 7,1-3, unless it has other characters or is a file's. The result counts
+/// from 0.
+std::vector<Index> rows_named_by(const std::string& name, Index n) {
+  std::error_code unknown;
+  if (name == "-" || name.find_first_not_of("0123456789,-: ") != std::string::npos ||
+      std::filesystem::exists(name, unknown)) {
+    return read_rows(name, n);
+  }
+  std::vector<Index> rows;
+  std::istringstream list(name);
+  for (std::string item; std::getline(list >> std::ws, item, ',');) {
+    std::istringstream range(item);
+    Index first = 0;
+    range >> first;
+    Index last = first;
+    char between = '-';
+    if (range >> between && !(range >> last)) last = 0;
+    if ((between != '-' && between != ':') || range >> between || first < 1 || last < first ||
+        last > n || std::ssize(rows) > n) {
+      throw Error(ErrorKind::bad_input, "--schur: '" + item +
+                                            "' is no row or rising range of rows within 1-" +
+                                            std::to_string(n) + ", or repeats some");
+    }
+    for (Index row = first - 1; row < last; ++row) rows.push_back(row);
+  }
+  if (rows.empty()) throw Error(ErrorKind::bad_input, "--schur lists no rows");
+  return rows;
 }
 
 }  // namespace
@@ -36,11 +66,13 @@ Inputs read_inputs(const Arguments& arguments, Console& console, std::future<voi
                             .warn = [&](const std::string& text) { console.warn(text); },
                             .threads = arguments.solver.threads,
                             .on_size = on_size};
-  Inputs inputs{read_matrix(arguments.matrix, reading), {}, arguments.solver};
-  if (!arguments.rhs.empty()) {
-    inputs.b = read_vectors(arguments.rhs, inputs.a.n, reading.threads, reading.warn);
+  Inputs inputs{{}, {}, arguments.solver};
+  if (!arguments.matrix.empty()) {
+    inputs.a = read_matrix(arguments.matrix, reading);
+    inputs.b = read_right_hand_sides(arguments, inputs.a.n, console);
     inputs.options.right_hand_sides = std::max(inputs.b.columns, 1);
   }
+  if (!arguments.schur.empty()) inputs.schur_rows = rows_named_by(arguments.schur, inputs.a.n);
   if (!arguments.permutation.empty()) {
     inputs.options.ordering = Ordering::given;
     inputs.options.permutation = read_permutation(arguments.permutation, inputs.a.n);
@@ -50,6 +82,12 @@ Inputs read_inputs(const Arguments& arguments, Console& console, std::future<voi
     inputs.options.on_analysis_progress = inputs.options.on_progress;
   }
   return inputs;
+}
+
+DenseMatrix read_right_hand_sides(const Arguments& arguments, Index n, Console& console) {
+  if (arguments.rhs.empty()) return {};
+  return read_vectors(arguments.rhs, n, arguments.solver.threads,
+                      [&](const std::string& text) { console.warn(text); });
 }
 
 DenseMatrix default_right_hand_side(const SymmetricMatrix& a, bool is_singular, int threads) {

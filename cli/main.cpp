@@ -33,14 +33,8 @@ class Run {
                     "cholfact --no-mpi");
     }
     read();
-    analyse();
-    if (!arguments_.analyse_only) {
-      factor();
-      find_null_space();
-      solve();
-      judge();
-      write(arguments_.output, x_);
-    }
+    if (!arguments_.schur.empty()) find_complement();
+    if (arguments_.needs_whole_factor()) work_on_whole();
     if (!report_.is_plan) team_.describe(report_);
     team_.on_leader([&] { print(); });
   }
@@ -51,6 +45,21 @@ class Run {
   double stage(const char* name, const Work& work) {
     console_.begin(name);
     return seconds_of(work);
+  }
+
+  [[nodiscard]] bool has_matrix() const { return !arguments_.matrix.empty(); }
+
+  void work_on_whole() {
+    arguments_.load.empty() ? analyse() : load();
+    if (arguments_.analyse_only) return save();
+    if (!has_loaded_factor_) factor();
+    judge_factor();
+    save();
+    find_null_space();
+    if (has_matrix() || !arguments_.rhs.empty()) solve();
+    judge();
+    write(arguments_.output, x_);
+    invert();
   }
 
   void read() {
@@ -74,12 +83,74 @@ class Run {
     });
   }
 
+  void load() {
+    Loaded loaded;
+    report_.seconds.load = stage("loading", [&] {
+      loaded = team_.load(arguments_.load, has_matrix() ? &inputs_.a : nullptr,
+                          std::move(inputs_.options));
+    });
+    team_.together([&] {
+      const Statistics statistics = team_.statistics();
+      has_loaded_factor_ = statistics.has_factor;
+      report_.is_signed = statistics.matrix_type != MatrixType::spd;
+      const auto refuse = [&](const char* cause) {
+        throw Error(ErrorKind::bad_input, arguments_.load + cause);
+      };
+      const MatrixType asked = arguments_.solver.matrix_type;
+      if (asked != MatrixType::spd && asked != statistics.matrix_type)
+        refuse(": the file is for another --matrix-type");
+      if (has_matrix() || !team_.leads()) return;
+      if (!has_loaded_factor_ && !arguments_.analyse_only)
+        refuse(": the file holds an analysis alone, so MATRIX is needed");
+      inputs_.a = std::move(loaded.pattern);
+      inputs_.b = read_right_hand_sides(arguments_, inputs_.a.n, console_);
+      report_.n = inputs_.a.n;
+      report_.nnz_a = std::ssize(inputs_.a.rows);
+    });
+  }
+
+  void save() {
+    const std::string& path = arguments_.save;
+    if (path.empty()) return;
+    report_.seconds.save = stage("saving", [&] { write_whole(path, [&] { team_.save(path); }); });
+  }
+
+  void find_complement() {
+    Options options;
+    DenseMatrix s;
+    team_.together([&] {
+      options = inputs_.options;
+      options.schur_rows = inputs_.schur_rows;
+      if (options.matrix_type == MatrixType::semidefinite) options.matrix_type = MatrixType::spd;
+    });
+    report_.seconds.analyse =
+        stage("analysing", [&] { team_.analyse(inputs_.a, std::move(options)); });
+    factor();
+    team_.together([&] {
+      s.rows = s.columns = static_cast<Index>(inputs_.schur_rows.size());
+      s.values.resize(Count{s.rows} * s.columns);
+    });
+    report_.seconds.schur = stage("collecting the complement", [&] {
+      team_.schur_complement({s.values.data(), s.rows, s.columns});
+    });
+    if (!arguments_.needs_whole_factor()) {
+      if (const SmallestPivot pivot = team_.smallest_pivot(); pivot.row >= 0)
+        report_.smallest_pivot = pivot;
+      team_.on_leader([&] { warn_of_doubts(); });
+    }
+    write(arguments_.schur_output, s);
+  }
+
   void factor() {
     report_.seconds.factor = stage("factoring", [&] { team_.factorize(inputs_.a.values); });
+  }
+
+  void judge_factor() {
     if (const SmallestPivot pivot = team_.smallest_pivot(); pivot.row >= 0)
       report_.smallest_pivot = pivot;
     report_.inertia = team_.inertia();
-    if (!team_.any_has(arguments_.condition || calls_for_condition(report_))) return;
+    if (!has_matrix() || !team_.any_has(arguments_.condition || calls_for_condition(report_)))
+      return;
     // Its solves come before the user's, which a profile is to show.
     report_.seconds.condition =
         stage("estimating the condition", [&] { report_.condition = team_.condition(inputs_.a); });
@@ -93,7 +164,7 @@ class Run {
   void solve() {
     DenseMatrix& b = inputs_.b;
     team_.on_leader([&] {
-      if (b.columns == 0)
+      if (b.columns == 0 && has_matrix())
         b = default_right_hand_side(inputs_.a, team_.inertia().zero > 0, arguments_.solver.threads);
       x_ = b;
     });
@@ -126,9 +197,35 @@ class Run {
     console_.begin("checking");
     team_.on_leader([&] {
       report_.logdet = team_.logdet();
-      report_.backward_error = backward_error(inputs_.a, x_, inputs_.b, arguments_.solver.threads);
-      for (const std::string& doubt : doubts_about(report_)) console_.warn(doubt);
+      if (has_matrix())
+        report_.backward_error =
+            backward_error(inputs_.a, x_, inputs_.b, arguments_.solver.threads);
+      warn_of_doubts();
     });
+  }
+
+  void warn_of_doubts() {
+    for (const std::string& doubt : doubts_about(report_)) console_.warn(doubt);
+  }
+
+  /// It comes last, since the inverse takes the place of A's values.
+  void invert() {
+    const auto timed = [&](const auto& work) {
+      report_.seconds.inverse = report_.seconds.inverse.value_or(0) + stage("inverting", work);
+    };
+    SymmetricMatrix& a = inputs_.a;
+    if (!arguments_.inverse_diagonal.empty()) {
+      DenseMatrix diagonal{a.n, 1, {}};
+      team_.together([&] { diagonal.values.resize(a.n); });
+      timed([&] { team_.inverse_diagonal(diagonal.values); });
+      write(arguments_.inverse_diagonal, diagonal);
+    }
+    if (const std::string& path = arguments_.selected_inverse; !path.empty()) {
+      team_.together([&] { a.values.resize(a.rows.size()); });
+      timed([&] { team_.selected_inverse(a.values); });
+      console_.begin("writing");
+      team_.on_leader([&] { write_whole(path, [&] { write_matrix(path, a); }); });
+    }
   }
 
   void write(const std::string& path, const DenseMatrix& vectors) {
@@ -155,6 +252,7 @@ class Run {
   /// Only the leader's have a matrix and vectors.
   Inputs inputs_;
   DenseMatrix x_;
+  bool has_loaded_factor_ = false;
   Report report_;
 };
 

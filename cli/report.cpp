@@ -14,7 +14,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::array<std::pair<const char*, std::optional<double>>, 7> stages(
+std::array<std::pair<const char*, std::optional<double>>, 11> stages(
     const Report::Seconds& seconds) {
   return {{{"read", seconds.read},
            {"analyse", seconds.analyse},
@@ -22,7 +22,11 @@ std::array<std::pair<const char*, std::optional<double>>, 7> stages(
            {"refactor", seconds.refactor},
            {"solve", seconds.solve},
            {"refine", seconds.refine},
-           {"condition", seconds.condition}}};
+           {"condition", seconds.condition},
+           {"inverse", seconds.inverse},
+           {"schur", seconds.schur},
+           {"save", seconds.save},
+           {"load", seconds.load}}};
 }
 
 double mebibytes(Count bytes) {

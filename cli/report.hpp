@@ -29,6 +29,10 @@ struct Report {
     std::optional<double> solve;
     std::optional<double> refine;
     std::optional<double> condition;
+    std::optional<double> inverse;
+    std::optional<double> schur;
+    std::optional<double> save;
+    std::optional<double> load;
   } seconds;
 
   struct Rank {

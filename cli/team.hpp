@@ -31,6 +31,10 @@ class Team {
   }
 
   virtual void analyse(const SymmetricMatrix& a, Options options) = 0;
+  /// `a` may be null.
+  virtual Loaded load(const std::string& path, const SymmetricMatrix* a, Options options) = 0;
+  virtual void save(const std::string& path) = 0;
+  [[nodiscard]] virtual Statistics statistics() const = 0;
   virtual void factorize(std::span<const Scalar> values) = 0;
   virtual void solve(std::span<const Scalar> b, std::span<Scalar> x) = 0;
   virtual int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int steps) = 0;
@@ -39,15 +43,27 @@ class Team {
   [[nodiscard]] virtual double logdet() const = 0;
   [[nodiscard]] virtual Inertia inertia() const = 0;
   [[nodiscard]] virtual DenseMatrix null_space() = 0;
+  virtual void inverse_diagonal(std::span<Scalar> diagonal) = 0;
+  virtual void selected_inverse(std::span<Scalar> entries) = 0;
+  virtual void schur_complement(Vectors s) = 0;
 
   /// Fills in the leader's report with the statistics and the memory.
   virtual void describe(Report& report) = 0;
 };
 
-/// Passes the calls that both kinds of solver have alike to one, which `analyse` makes.
+/// Passes the calls that both kinds of solver have alike to one.
 template <class AnySolver>
 class TeamWith : public Team {
  public:
+  void analyse(const SymmetricMatrix& a, Options options) override {
+    make(std::move(options)).analyse(a);
+  }
+  Loaded load(const std::string& path, const SymmetricMatrix* a, Options options) override {
+    AnySolver& solver = make(std::move(options));
+    return a != nullptr ? solver.load(path, *a) : solver.load(path);
+  }
+  void save(const std::string& path) override { solver_->save(path); }
+  [[nodiscard]] Statistics statistics() const override { return solver_->statistics(); }
   void factorize(std::span<const Scalar> values) override { solver_->factorize(values); }
   void solve(std::span<const Scalar> b, std::span<Scalar> x) override { solver_->solve(b, x); }
   int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int steps) override {
@@ -60,8 +76,15 @@ class TeamWith : public Team {
   [[nodiscard]] double logdet() const override { return solver_->logdet(); }
   [[nodiscard]] Inertia inertia() const override { return solver_->inertia(); }
   [[nodiscard]] DenseMatrix null_space() override { return solver_->null_space(); }
+  void inverse_diagonal(std::span<Scalar> diagonal) override {
+    solver_->inverse_diagonal(diagonal);
+  }
+  void selected_inverse(std::span<Scalar> entries) override { solver_->selected_inverse(entries); }
+  void schur_complement(Vectors s) override { solver_->schur_complement(s); }
 
  protected:
+  virtual AnySolver& make(Options options) = 0;
+
   std::optional<AnySolver> solver_;
 };
 

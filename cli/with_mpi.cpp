@@ -37,10 +37,6 @@ class Ranks : public TeamWith<mpi::Solver> {
     return (bits[0] & bits[1]) == 0;
   }
 
-  void analyse(const SymmetricMatrix& a, Options options) override {
-    solver_.emplace(MPI_COMM_WORLD, std::move(options)).analyse(a);
-  }
-
   void describe(Report& report) override {
     Report::Rank own = figures_of(solver_->load());
     together([&] {
@@ -53,6 +49,11 @@ class Ranks : public TeamWith<mpi::Solver> {
     static_assert(std::is_trivially_copyable_v<Report::Rank>);
     MPI_Gather(&own, sizeof own, MPI_BYTE, report.ranks.data(), sizeof own, MPI_BYTE, 0,
                MPI_COMM_WORLD);
+  }
+
+ protected:
+  mpi::Solver& make(Options options) override {
+    return solver_.emplace(MPI_COMM_WORLD, std::move(options));
   }
 
  private:

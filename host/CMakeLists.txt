@@ -2,6 +2,8 @@ cholfact_add_solver_library(cholfact cholfact
   algorithms/analysed_pattern.cpp
   algorithms/condition.cpp
   algorithms/export.cpp
+  algorithms/factor_file.cpp
+  algorithms/gathered_analysis.cpp
   algorithms/guides.cpp
   algorithms/host_residuals.cpp
   algorithms/null_space.cpp
@@ -9,6 +11,7 @@ cholfact_add_solver_library(cholfact cholfact
   algorithms/signed_solve.cpp
   algorithms/symmetric_operator.cpp
   algorithms/tree_operator.cpp
+  algorithms/value_match.cpp
   analysis/analysis.cpp
   analysis/graph/compression.cpp
   analysis/graph/graph.cpp
@@ -44,6 +47,7 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/revision/open_order.cpp
   analysis/revision/open_part.cpp
   analysis/revision/revision.cpp
+  analysis/schur_outline.cpp
   analysis/steps/analysis_run.cpp
   analysis/symbolic/amalgamation.cpp
   analysis/symbolic/assembly_tree.cpp
@@ -61,9 +65,12 @@ cholfact_add_solver_library(cholfact cholfact
   api/local_solver.cpp
   api/matrix.cpp
   api/placement.cpp
+  api/schur_factor.cpp
   api/signed_matrix.cpp
   api/solver.cpp
   api/solver_core.cpp
+  api/solver_core_file.cpp
+  api/solver_core_inverse.cpp
   cpu/block_tasks.cpp
   cpu/bundle_sweep.cpp
   cpu/cpu_factor.cpp
@@ -73,8 +80,11 @@ cholfact_add_solver_library(cholfact cholfact
   cpu/front.cpp
   cpu/front_clocks.cpp
   cpu/front_sweep.cpp
+  cpu/inverse_front.cpp
+  cpu/inversion.cpp
   cpu/kernels.cpp
   cpu/offloaded_front.cpp
+  cpu/pruned_solve.cpp
   cpu/rates.cpp
   cpu/signed_front.cpp
   cpu/solve_plan.cpp
@@ -84,11 +94,11 @@ cholfact_add_solver_library(cholfact cholfact
   factor/blocked_cholesky.cpp
   factor/dense.cpp
   factor/host_panels.cpp
+  factor/panel_store.cpp
   factor/profile.cpp
   factor/tree_factor.cpp
   files/boeing.cpp
   files/cards.cpp
-  files/descriptor.cpp
   files/encoding.cpp
   files/entries.cpp
   files/fields.cpp
@@ -96,7 +106,6 @@ cholfact_add_solver_library(cholfact cholfact
   files/input_file.cpp
   files/line_reader.cpp
   files/matrix_market.cpp
-  files/output_file.cpp
   files/read.cpp
   files/spelling.cpp
   files/stored_matrix.cpp
@@ -106,8 +115,10 @@ cholfact_add_solver_library(cholfact cholfact
   files/tar.cpp
   files/text_source.cpp
   files/write.cpp
+  gpu/arena_columns.cpp
   gpu/connection.cpp
   gpu/dense_routines.cpp
+  gpu/gpu_complement.cpp
   gpu/gpu_factor.cpp
   gpu/gpu_memory.cpp
   gpu/queue.cpp
@@ -120,10 +131,12 @@ cholfact_add_solver_library(cholfact cholfact
   support/cgroups.cpp
   support/checks.cpp
   support/cores.cpp
+  support/descriptor.cpp
   support/float_environment.cpp
   support/memory.cpp
   support/mutex.cpp
   support/numbering.cpp
+  support/output_file.cpp
   support/thread_pool.cpp
   support/thread_team.cpp
   support/workers.cpp)

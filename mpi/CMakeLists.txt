@@ -14,6 +14,7 @@ cholfact_add_solver_library(cholfact_mpi mpi
   engines/host_moves.cpp
   engines/lowering.cpp
   engines/offloaded_share.cpp
+  gathered_factor.cpp
   input/callers_rows.cpp
   input/slice.cpp
   input/spread_mirrors.cpp
@@ -42,7 +43,10 @@ cholfact_add_solver_library(cholfact_mpi mpi
   parts/spread_front.cpp
   parts/top_tree.cpp
   predict.cpp
+  rank_complement.cpp
   rank_factor.cpp
+  rank_inverse.cpp
+  rank_panels.cpp
   rank_problem.cpp
   rank_solver.cpp
   runner.cpp

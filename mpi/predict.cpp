@@ -15,7 +15,7 @@ Prediction predict(const SymmetricMatrix& a, int ranks, const Options& options) 
   check_options(options);
   check_pattern(a);
   AnalysisRun run(options);
-  auto [parts, statistics, leaders_bytes, dictated] =
+  auto [parts, statistics, leaders_bytes, dictated, fronts, kept] =
       analyse_slices(Post(ranks), Slice::of_whole(a), InputLayout::on_first_rank(a, ranks), options,
                      run, run.workers(), SharingCosts());
   const Count analysing = statistics.predicted_bytes;

@@ -20,6 +20,10 @@ Pivots in_whole_matrix(Pivots pivots, const Subforest& subforest) {
 }
 
 std::vector<Phase> phases_of(System system) {
+  if (system == System::condense || system == System::expand) {
+    return {Phase::vectors_in, system == System::condense ? Phase::forward : Phase::backward,
+            Phase::vectors_out};
+  }
   std::vector phases{system == System::a || system == System::p ? Phase::vectors_in
                                                                 : Phase::ordered_in};
   if (system == System::a || system == System::l) phases.push_back(Phase::forward);
@@ -221,30 +225,6 @@ void RankFactor::copy_diagonal(Scalar* diagonal) {
   for (const RankLayout::Pivot& pivot : plan_.layout.pivots)
     y[part.shares[pivot.share].row_slot(pivot.row)] = *l_jj++;
   mover->back(part.vectors, {y.data()}, {diagonal}, 1);
-}
-
-void RankFactor::visit_panels(Workers& workers, const VisitPanel& visit) {
-  const RankPart& part = plan_.part;
-  subforest_.visit_panels(workers, [&](const PanelBlock& local) {
-    const auto global = [&](std::span<const Index> indices) {
-      std::vector<Index> result(indices.size());
-      std::ranges::transform(indices, result.begin(),
-                             [&](Index i) { return part.subforest.global(i); });
-      return result;
-    };
-    visit({global(local.rows), global(local.columns), local.values});
-  });
-  Buffer copy;
-  Scalar* const arena = engine_->panels_on_host(copy);
-  for (std::size_t s = 0; s < part.shares.size(); ++s) {
-    const ShareLayout& layout = plan_.layout.shares[s];
-    for (const ShareLayout::Strip& strip : std::span(layout.strips).first(layout.panel_strips)) {
-      const Range rows{layout.top[strip.columns.begin], layout.row_count()};
-      visit({std::span(part.shares[s].rows).subspan(rows.begin),
-             std::span(part.shares[s].columns).subspan(strip.columns.begin, strip.columns.size()),
-             layout.view(arena, rows, strip.columns)});
-    }
-  }
 }
 
 }  // namespace cholfact::mpi

@@ -45,7 +45,13 @@ class RankFactor final : public Factor {
   Pivots factor(const Values& values, Meter& meter) override;
   void solve(System system, ConstVectors b, Vectors x) override;
   void copy_diagonal(Scalar* diagonal) override;
+
+  // In rank_panels.cpp.
   void visit_panels(Workers& workers, const VisitPanel& visit) override;
+  void move_panels(Transit transit, PanelStore* store) override;
+  void adopt(const Values& values) override;
+  /// Shows this rank's blocks of the cooperative fronts, in these columns.
+  void visit_shares(Range columns, const VisitPanel& visit);
 
   [[nodiscard]] bool has_shares_on_gpu() const { return engine_->memory() == Memory::gpu; }
   /// As Statistics::transport.
@@ -57,6 +63,14 @@ class RankFactor final : public Factor {
   /// Replaces the engine. The lists are those of a sibling on the same GPU, or null.
   void choose_engine(std::shared_ptr<DeviceLists> lists, bool may_open_dense_routines);
   void link();
+
+  /// Calls visit(share, layout, local columns) for each strip of a share's panel that has any of
+  /// these columns.
+  template <class Visit>
+  void for_each_strip(Range columns, const Visit& visit) const;
+  /// A list of this rank's blocks in these columns, and the same for their values.
+  [[nodiscard]] std::vector<Index> blocks_in(Range columns) const;
+  void move_blocks(Transit transit, Range columns, Scalar* packed);
 
   /// Collective. Fills in `guides_`, and returns what the subforest needs of that.
   [[nodiscard]] Pivoting spread_guides(const Pivoting& given);

@@ -11,10 +11,10 @@ namespace cholfact::mpi {
 namespace {
 
 FurtherWork cooperative_work(const RankPart& part, const RankLayout& layout) {
-  FurtherWork work{.is_across_ranks = true};
+  FurtherWork work{.is_of_part = true};
   for (std::size_t s = 0; s < part.shares.size(); ++s) {
     const Share& share = part.shares[s];
-    if (share.rows.empty()) continue;
+    if (share.step_count() == 0) continue;
     work.flops += flops_of(share, layout.shares[s]);
     work.width = std::max(work.width, share.pivots.size());
     work.bytes =

@@ -30,6 +30,10 @@ class RankProblem final : public Problem {
   [[nodiscard]] FallbackFactor& own_factor() override { return *subforest_; }
   [[nodiscard]] Meter& meter() override { return meter_; }
   [[nodiscard]] double check_symmetry(StagedValues& values) const override;
+  void invert(const InverseParts& parts) override;
+  [[nodiscard]] TriangularMatrix inverse_on_l() override;
+  [[nodiscard]] Index kept() const override { return analysis().kept; }
+  void copy_complement(Vectors s) override;
   void reserve() override;
   void update_statistics() override;
   [[nodiscard]] Statistics statistics() const override;

@@ -29,7 +29,7 @@ void RankSolver::analyse_with(RowsView rows, std::optional<SharingCosts> costs) 
     run.emplace(options(), all_.leads() ? options().threads : threads);
   });
   Workers workers = run->fewer_workers(threads);
-  RankAnalysis analysis = analyse_together(all_, rows, options(), *run, workers, costs);
+  RankAnalysis analysis = analyse_together(all_, rows, options(), *run, workers, costs, rebuild());
   clear();
   adopt(RankProblem::plan({all_, node_}, std::move(analysis), options(), threads, *run));
 }

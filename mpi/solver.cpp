@@ -115,6 +115,47 @@ DenseMatrix Solver::null_space() {
   return Entered(state())->null_space();
 }
 
+void Solver::inverse_diagonal(std::span<Scalar> diagonal, Memory memory) {
+  Entered(state())->inverse_diagonal(diagonal, memory);
+}
+
+void Solver::selected_inverse(std::span<Scalar> entries, Memory memory) {
+  Entered(state())->selected_inverse(entries, memory);
+}
+
+TriangularMatrix Solver::inverse_on_l() {
+  return Entered(state())->inverse_on_l();
+}
+
+DenseMatrix Solver::solve_at(const SparseMatrix& b, Indices wanted) {
+  return Entered(state())->solve_at(b, wanted);
+}
+
+SparseMatrix Solver::solve_sparse(const SparseMatrix& b) {
+  return Entered(state())->solve_sparse(b);
+}
+
+void Solver::schur_complement(Vectors s) {
+  Entered(state())->schur_complement(s);
+}
+
+void Solver::save(const std::string& path) {
+  Entered(state())->save(path);
+}
+
+Loaded Solver::load(const std::string& path) {
+  return Entered(state())->load(path);
+}
+
+Loaded Solver::load(const std::string& path, const SymmetricMatrix& a) {
+  return Entered(state())->load(path, a);
+}
+
+Loaded Solver::load(const std::string& path, Indices starts, Indices indices, Format format,
+                    std::span<const Scalar> values) {
+  return Entered(state())->load(path, starts, indices, format, values);
+}
+
 SmallestPivot Solver::smallest_pivot() const {
   return Entered(state())->smallest_pivot();
 }

@@ -14,6 +14,15 @@ Traffic traffic_of_product(const RankPart& part) {
   return traffic;
 }
 
+/// For each of the rank's entries, its index among the rank's own values.
+std::vector<Count> sources_of(const RankPart& part) {
+  const Array<Count>& own = part.subforest.tree.entry_sources;
+  std::vector<Count> sources(own.begin(), own.end());
+  for (const Share& share : part.shares)
+    sources.insert(sources.end(), share.entry_sources.begin(), share.entry_sources.end());
+  return sources;
+}
+
 /// It works in the places of the rank's vector, as a solve does.
 class SpreadOperator final : public PatternOperator {
  public:
@@ -40,6 +49,12 @@ class SpreadOperator final : public PatternOperator {
       is_ready_ = true;
     }
     value_mover_->forth(part_.values, {given.data()}, {values()}, 1);
+  }
+
+  [[nodiscard]] std::vector<Scalar> entries() const override {
+    std::vector<Scalar> result;
+    for (const Count source : sources_of(part_)) result.push_back(values()[source]);
+    return result;
   }
 
   bool copy_diagonal(std::span<Scalar> diagonal) override {
@@ -125,6 +140,24 @@ std::vector<RowAndColumn> SpreadPattern::entries() const {
     });
   }
   return entries;
+}
+
+void SpreadPattern::return_entries(std::span<const Scalar> all, Scalar* callers) const {
+  const RankPart& part = analysis_.part;
+  std::vector<Count> sources;
+  std::vector<Scalar> arrived;
+  std::vector<Scalar> values;
+  std::optional<Mover> mover;
+  communicator_.together([&] {
+    sources = sources_of(part);
+    arrived.resize(sources.size());
+    values.resize(part.value_count);
+    mover.emplace(communicator_, part.values.traffic(), 1);
+  });
+  communicator_.scatter_bytes(std::as_bytes(all), std::as_writable_bytes(std::span(arrived)));
+  for (std::size_t k = 0; k < sources.size(); ++k) values[sources[k]] = arrived[k];
+  std::fill_n(callers, analysis_.own.value_count, Scalar{0});
+  mover->back(part.values, {values.data()}, {callers}, 1);
 }
 
 /// The values that are read are those that travel.

@@ -20,6 +20,8 @@ class SpreadPattern final : public AnalysedPattern {
   void check_finite(std::span<const Scalar> values) const override;
   [[nodiscard]] std::unique_ptr<PatternOperator> with(const Values& values,
                                                       int threads) const override;
+  [[nodiscard]] const std::vector<Supernode>& fronts() const override { return analysis_.fronts; }
+  void return_entries(std::span<const Scalar> all, Scalar* callers) const override;
 
  private:
   const Communicator& communicator_;

@@ -19,6 +19,7 @@ namespace {
 
 template <class Item>
 using Input = nb::ndarray<const Item, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Output = nb::ndarray<Scalar, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 template <class Item>
 using Matrix = nb::ndarray<Item, nb::ndim<2>, nb::f_contig, nb::device::cpu>;
 
@@ -42,7 +43,7 @@ BasicVectors<Item> vectors_in(const Matrix<Item>& matrix) {
 
 void construct(SharedSolver* self, Ordering ordering, const Input<Index>& permutation, int threads,
                Accel accel, OrderingEffort effort, MatrixType matrix_type, int most_refinements,
-               double accuracy, double null_tolerance) {
+               double accuracy, double null_tolerance, const Input<Index>& schur_rows) {
   new (self)
       SharedSolver({.threads = threads,
                     .ordering = ordering,
@@ -52,7 +53,8 @@ void construct(SharedSolver* self, Ordering ordering, const Input<Index>& permut
                     .matrix_type = matrix_type,
                     .most_refinements = most_refinements,
                     .accuracy = accuracy,
-                    .null_tolerance = null_tolerance});
+                    .null_tolerance = null_tolerance,
+                    .schur_rows = {schur_rows.data(), schur_rows.data() + schur_rows.size()}});
 }
 
 /// It makes use of any earlier analysis.
@@ -64,6 +66,46 @@ void analyse(SharedSolver& self, const Input<Integer>& starts, const Input<Integ
                      std::span(indices.data(), indices.size()), {compression, triangle});
   };
   self.change(work, is_main_thread);
+}
+
+std::string path_of(const nb::bytes& path) {
+  return {path.c_str(), path.size()};
+}
+
+void save(SharedSolver& self, const nb::bytes& path) {
+  self.read([name = path_of(path)](const Solver& solver) { solver.save(name); });
+}
+
+/// Returns the pattern's offsets and rows, the signs, and the matrix type.
+template <class Work>
+nb::tuple load_by(SharedSolver& self, const Work& work, bool is_main_thread) {
+  Loaded loaded = self.change(work, is_main_thread);
+  const MatrixType type = self.read(std::mem_fn(&Solver::statistics)).matrix_type;
+  self.set_matrix_type(type);
+  return nb::make_tuple(to_numpy(std::move(loaded.pattern.column_start)),
+                        to_numpy(std::move(loaded.pattern.rows)), to_numpy(std::move(loaded.signs)),
+                        nb::cast(type).attr("name"));
+}
+
+nb::tuple load(SharedSolver& self, const nb::bytes& path, bool is_main_thread) {
+  return load_by(
+      self, [name = path_of(path)](Solver& solver) { return solver.load(name); }, is_main_thread);
+}
+
+template <class Integer>
+nb::tuple load_for(SharedSolver& self, const nb::bytes& path, const Input<Integer>& starts,
+                   const Input<Integer>& indices, Compression compression, Triangle triangle,
+                   const Input<Scalar>& values, bool is_main_thread) {
+  const auto work = [&, name = path_of(path)](Solver& solver) {
+    return solver.load(name, std::span(starts.data(), starts.size()),
+                       std::span(indices.data(), indices.size()), {compression, triangle},
+                       {values.data(), values.size()});
+  };
+  return load_by(self, work, is_main_thread);
+}
+
+void schur_complement(SharedSolver& self, const Matrix<Scalar>& s) {
+  self.read([&](const Solver& solver) { solver.schur_complement(vectors_in(s)); });
 }
 
 void set_signs(SharedSolver& self, const Input<std::int64_t>& signs) {
@@ -106,10 +148,45 @@ nb::dict condition(SharedSolver& self, const Input<Scalar>& values) {
   return result;
 }
 
-nb::tuple export_l(SharedSolver& self) {
-  TriangularMatrix l = self.read(std::mem_fn(&Solver::l));
+template <TriangularMatrix (Solver::*Part)() const>
+nb::tuple export_triangle(SharedSolver& self) {
+  TriangularMatrix l = self.read(std::mem_fn(Part));
   return nb::make_tuple(to_numpy(std::move(l.values)), to_numpy(std::move(l.rows)),
                         to_numpy(std::move(l.column_start)));
+}
+
+template <void (Solver::*Part)(std::span<Scalar>, Memory) const>
+void invert(SharedSolver& self, const Output& result) {
+  self.read([&](const Solver& solver) {
+    (solver.*Part)({result.data(), result.size()}, Memory::host);
+  });
+}
+
+SparseMatrix sparse_of(Index n, const Input<Scalar>& values, const Input<Index>& rows,
+                       const Input<Count>& starts) {
+  return {n,
+          static_cast<Index>(starts.size() - 1),
+          {starts.data(), starts.data() + starts.size()},
+          {rows.data(), rows.data() + rows.size()},
+          {values.data(), values.data() + values.size()}};
+}
+
+nb::tuple solve_sparse(SharedSolver& self, Index n, const Input<Scalar>& values,
+                       const Input<Index>& rows, const Input<Count>& starts) {
+  SparseMatrix x = self.read([&](const Solver& solver) {
+    return solver.solve_sparse(sparse_of(n, values, rows, starts));
+  });
+  return nb::make_tuple(to_numpy(std::move(x.values)), to_numpy(std::move(x.entry_rows)),
+                        to_numpy(std::move(x.column_start)));
+}
+
+auto solve_at(SharedSolver& self, Index n, const Input<Scalar>& values, const Input<Index>& rows,
+              const Input<Count>& starts, const Input<Count>& wanted) {
+  return to_numpy(self.read([&](const Solver& solver) {
+    return solver
+        .solve_at(sparse_of(n, values, rows, starts), std::span(wanted.data(), wanted.size()))
+        .values;
+  }));
 }
 
 nb::tuple inertia(SharedSolver& self) {
@@ -192,7 +269,9 @@ void define_enums(nb::module_& module) {
       .value("Lt", System::l_transposed)
       .value("P", System::p)
       .value("Pt", System::p_transposed)
-      .value("D", System::d);
+      .value("D", System::d)
+      .value("condense", System::condense)
+      .value("expand", System::expand);
 }
 
 void define(nb::module_& module) {
@@ -206,13 +285,23 @@ void define(nb::module_& module) {
       .def("analyse", analyse<std::int32_t>)
       .def("sibling", &SharedSolver::sibling)
       .def("set_signs", set_signs)
+      .def("save", save)
+      .def("load", load)
+      .def("load_for", load_for<std::int64_t>)
+      .def("load_for", load_for<std::int32_t>)
+      .def("schur_complement", schur_complement)
       .def("factorize", factorize, nb::arg(), nb::arg(), nb::arg(), nb::arg("second") = nb::none())
       .def("solve", solve)
       .def("refine", refine)
       .def("condition", condition)
       .def("pivots",
            [](SharedSolver& self) { return to_numpy(self.read(std::mem_fn(&Solver::pivots))); })
-      .def("export_l", export_l)
+      .def("export_l", export_triangle<&Solver::l>)
+      .def("inverse_on_l", export_triangle<&Solver::inverse_on_l>)
+      .def("inverse_diagonal", invert<&Solver::inverse_diagonal>)
+      .def("selected_inverse", invert<&Solver::selected_inverse>)
+      .def("solve_sparse", solve_sparse)
+      .def("solve_at", solve_at)
       .def(
           "permutation",
           [](SharedSolver& self) { return to_numpy(self.read(std::mem_fn(&Solver::permutation))); })

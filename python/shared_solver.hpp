@@ -44,6 +44,9 @@ class SharedSolver {
   /// A solver without a factor that shares this one's analysis.
   [[nodiscard]] std::unique_ptr<SharedSolver> sibling();
 
+  /// For the siblings of one that has loaded a file.
+  void set_matrix_type(MatrixType type) { options_.matrix_type = type; }
+
   /// Only the main thread runs signal handlers, and so can be cancelled by Ctrl-C.
   template <class Work>
   std::invoke_result_t<Work, Solver&> change(const Work& work, bool is_main_thread) {

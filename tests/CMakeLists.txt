@@ -24,8 +24,9 @@ set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_m
 
 # What the solver promises on every back end. Three of the programs below run it.
 add_library(solver_tests OBJECT
-  solver/arrays_test.cpp solver/hard_cases_test.cpp solver/larger_program_test.cpp
-  solver/profile_test.cpp solver/shared_analysis_test.cpp solver/signed_test.cpp solver/solver_test.cpp)
+  solver/arrays_test.cpp solver/hard_cases_test.cpp solver/inverse_test.cpp solver/larger_program_test.cpp
+  solver/profile_test.cpp solver/saving_test.cpp solver/schur_test.cpp
+  solver/shared_analysis_test.cpp solver/signed_test.cpp solver/solver_test.cpp)
 target_link_libraries(solver_tests PRIVATE test_support)
 
 function(add_test_program name)
@@ -38,10 +39,13 @@ endfunction()
 add_test_program(host
   SOURCES accel/finite_test.cpp accel/host_copy_test.cpp accel/planning_test.cpp
           host/api_test.cpp host/c_api_test.cpp host/core_test.cpp host/dissection_test.cpp
-          host/effort_test.cpp host/input_test.cpp host/larger_program_test.cpp host/matrix_test.cpp host/memory_test.cpp
+          host/effort_test.cpp host/factor_file_test.cpp host/input_test.cpp host/inversion_test.cpp
+          host/larger_program_test.cpp host/matrix_test.cpp host/memory_test.cpp
           host/numeric_test.cpp host/ordering_test.cpp host/plan_test.cpp host/revision_test.cpp host/symbolic_test.cpp
           host/threads_test.cpp host/workers_test.cpp matrices/generators_test.cpp solver/cpu_back_end.cpp
   LINKS solver_tests accel_planning)
+target_compile_definitions(host_tests PRIVATE
+  CHOLFACT_FORMAT_1="${CMAKE_CURRENT_SOURCE_DIR}/compatibility/format-1")
 add_test_program(files
   SOURCES files/boeing_test.cpp files/large_files_test.cpp files/matrix_market_test.cpp
           files/packed_files_test.cpp files/saved_files_test.cpp files/spelling_test.cpp
@@ -133,12 +137,15 @@ add_python_test(from_source ${programs})
 add_python_test(hard_cases ${programs} stand_in_shared)
 add_python_test(hosts ${programs} stand_in_shared)
 add_python_test(install ${programs} cholfact_python)
+add_python_test(inverse ${programs} cholfact_python)
 add_python_test(larger_program ${programs} cholfact_python)
 add_python_test(layers)
 add_python_test(linking ${programs} stand_in_shared)
 add_python_test(python ${programs} stand_in_shared cholfact_python)
 add_python_test(ranks ${programs} stand_in_shared)
 add_python_test(reference_files ${programs})
+add_python_test(saving ${programs} cholfact_python)
+add_python_test(schur ${programs} cholfact_python)
 add_python_test(signed ${programs} cholfact_python)
 add_python_test(studies ${programs} stand_in_shared ${benchmarks} ${studies})
 

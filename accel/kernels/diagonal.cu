@@ -46,6 +46,15 @@ __global__ void summarize_diagonal(DeviceTree tree, DiagonalSummary* summaries) 
   summaries[blockIdx.x] = own;
 }
 
+/// A warp takes a front.
+__global__ void read_diagonal(DeviceTree tree, int front_count) {
+  const Offset f = Offset{blockIdx.x} * (block_size / warp_size) + warp();
+  if (f >= front_count) return;
+  const Front& front = tree.fronts[f];
+  for (int j = lane(); j < front.width; j += warp_size)
+    tree.diagonal[front.first_column + j] = tree.arena[front.at(j, j)];
+}
+
 __global__ void mark_bad_pivot(Scalar* l, int stride, const int* status) {
   if (*status > 0) l[(*status - 1) * (Offset{stride} + 1)] = NAN;
 }
@@ -54,6 +63,12 @@ __global__ void mark_bad_pivot(Scalar* l, int stride, const int* status) {
 
 void launch_mark_bad_pivot(Scalar* l, int stride, const int* status, cudaStream_t stream) {
   mark_bad_pivot<<<1, 1, 0, stream>>>(l, stride, status);
+}
+
+void launch_read_diagonal(const DeviceTree& tree, int front_count, cudaStream_t stream) {
+  if (front_count == 0) return;
+  const int blocks = divide_up(front_count, block_size / warp_size);
+  read_diagonal<<<blocks, block_size, 0, stream>>>(tree, front_count);
 }
 
 void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,

@@ -142,6 +142,9 @@ Launch launch_of(const SweepLeaves& step, const DeviceTree& tree, const DeviceVe
 void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
                                cudaStream_t stream);
 
+/// Fills in the tree's diagonal from its panels.
+void launch_read_diagonal(const DeviceTree& tree, int front_count, cudaStream_t stream);
+
 /// Sets the tree's rule, and its guides to these, which go by the caller's rows.
 void launch_take_guides(const DeviceTree& tree, const accel_pivot_rule& rule, const Scalar* by_row,
                         cudaStream_t stream);

@@ -7,14 +7,17 @@ namespace accel {
 
 /// Loads what lies under the diagonal of a factored tile for substitute_rows, with zeros elsewhere
 /// and the reciprocal pivots in an extra column. Afterwards all of the block sees it.
-__device__ inline void load_triangle(const Scalar* triangle, int stride, int size, SharedMatrix l) {
+__device__ inline void load_triangle(const Scalar* triangle, int stride, int size, SharedMatrix l,
+                                     int row_step = 1) {
   const int i = thread() % tile_size;
 #pragma unroll 8
   for (int j = thread() / tile_size; j < tile_size; j += tile_threads / tile_size) {
-    copy_async<1>(&l(i, j), triangle + Offset{j} * stride + i, j < i && i < size ? 1 : 0);
+    copy_async<1>(&l(i, j), triangle + Offset{j} * stride + Offset{i} * row_step,
+                  j < i && i < size ? 1 : 0);
   }
   commit_copies();
-  if (thread() < tile_size) l(i, tile_size) = i < size ? 1 / triangle[Offset{i} * stride + i] : 0;
+  if (thread() < tile_size)
+    l(i, tile_size) = i < size ? 1 / triangle[Offset{i} * (stride + row_step)] : 0;
   wait_for_copies<0>();
   __syncthreads();
 }

@@ -8,6 +8,8 @@ function(add_study name)
 endfunction()
 
 add_study(reanalysis SOURCES reanalysis.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)
+add_study(saving SOURCES saving.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)
+add_study(sparse-solve SOURCES sparse_solve.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)
 add_study(sharing SOURCES sharing.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)
 
 if(TARGET dependency::cholmod)

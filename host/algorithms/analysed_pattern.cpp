@@ -14,6 +14,11 @@ std::vector<RowAndColumn> TreePattern::entries() const {
   return entries;
 }
 
+void TreePattern::return_entries(std::span<const Scalar> all, Scalar* callers) const {
+  std::fill_n(callers, tree_.value_count(), Scalar{0});
+  for (std::size_t p = 0; p < all.size(); ++p) callers[tree_.entry_sources[p]] = all[p];
+}
+
 void TreePattern::check_finite(std::span<const Scalar> values) const {
   Count bad = std::ssize(values);
   RowAndColumn place{};

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "support/memory.hpp"
+#include "support/text.hpp"
 
 namespace cholfact {
 namespace {
@@ -40,6 +41,8 @@ TriangularMatrix blank_factor(Index n, std::vector<RowAndColumn> entries, Count 
     l.column_start.push_back(std::ssize(l.rows));
     if (l.rows.end() - first > 1) earlier_sibling[j] = std::exchange(last_child[first[1]], j);
   }
+  // Callers have made room by this count, which may have come from a file.
+  if (std::ssize(l.rows) != nnz_l) fail(ErrorKind::other, "L has other entries than were counted");
   entries = std::vector<RowAndColumn>();  // frees them before the values take their memory
   l.values.resize(l.rows.size());
   return l;
@@ -51,24 +54,21 @@ class FactorFiller {
  public:
   explicit FactorFiller(TriangularMatrix& l) : l_(l) {}
 
-  /// The factor must have that entry.
+  /// It passes over a place that only pads a supernode.
   void set(Index row, Index column, Scalar value) {
-    if (column != column_ || l_.rows[entry_] > row) entry_ = l_.column_start[column];
+    const auto end = l_.rows.begin() + l_.column_start[column + 1];
+    auto place = l_.rows.begin() + next_;
+    if (column != column_ || place == end || *place != row)
+      place = std::lower_bound(l_.rows.begin() + l_.column_start[column], end, row);
     column_ = column;
-    while (l_.rows[entry_] < row) ++entry_;
-    l_.values[entry_] = value;
+    next_ = place - l_.rows.begin();
+    if (place != end && *place == row) l_.values[next_++] = value;
   }
 
  private:
   TriangularMatrix& l_;
   Index column_ = none;
-  Count entry_ = 0;
-};
-
-struct ValueOfL {
-  Index row;
-  Index column;
-  Scalar value;
+  Count next_ = 0;
 };
 
 }  // namespace
@@ -79,8 +79,8 @@ Permutation export_p(const Processes& processes, const AnalysedPattern& pattern)
   return order;
 }
 
-TriangularMatrix export_l(const Processes& processes, const AnalysedPattern& pattern,
-                          Factor& factor, Count nnz_l, int threads) {
+TriangularMatrix export_l(const Processes& processes, const AnalysedPattern& pattern, Count nnz_l,
+                          const ShowPanels& show) {
   Permutation places = pattern.gather_permutation();
   std::vector<RowAndColumn> entries;
   processes.together([&] { entries = pattern.entries(); });
@@ -94,8 +94,7 @@ TriangularMatrix export_l(const Processes& processes, const AnalysedPattern& pat
     places = places_in(pattern.dictated(), places);
     for (RowAndColumn& entry : entries) entry = {places[entry.row], places[entry.column]};
     l = blank_factor(static_cast<Index>(places.size()), std::move(entries), leads ? nnz_l : 0);
-    Workers workers(leads ? threads : 1);
-    factor.visit_panels(workers, [&](const PanelBlock& block) {
+    show([&](const PanelBlock& block) {
       FactorFiller filler(*l);
       block.for_each_nonzero([&](Index i, Index j, Scalar value) {
         leads ? filler.set(places[i], places[j], value) : values.push_back({i, j, value});

@@ -112,8 +112,12 @@ bool NullSpace::confirm(double tolerance, std::span<Scalar> guides) {
       }
     }
   }
-  if (are_null && count_ <= most_orthogonal) keep_basis();
+  if (are_null) accept();
   return are_null;
+}
+
+void NullSpace::accept() {
+  if (count_ <= most_orthogonal) keep_basis();
 }
 
 void NullSpace::keep_basis() {

@@ -25,6 +25,9 @@ class NullSpace {
   /// errors, and the matrix must be factored again. It throws if A is found to be indefinite.
   bool confirm(double tolerance, std::span<Scalar> guides);
 
+  /// In place of that, if they are known to be null.
+  void accept();
+
   /// Takes from each column what makes it inconsistent, if the basis is small enough to be kept.
   /// Otherwise all of that is left in the residual's fixed rows.
   void make_consistent(View vectors) const;

@@ -30,6 +30,13 @@ void TreeOperator::keep(std::span<const Scalar> values) {
   values_ = {copy_.data(), values.size()};
 }
 
+std::vector<Scalar> TreeOperator::entries() const {
+  std::vector<Scalar> result(tree_.entry_sources.size());
+  std::ranges::transform(tree_.entry_sources, result.begin(),
+                         [&](Count source) { return values_[source]; });
+  return result;
+}
+
 void TreeOperator::find_diagonal() {
   diagonal_sources_.resize(tree_.n());
   team().for_each_piece({0, tree_.front_count()}, rows_per_task / 16, [&](Range fronts) {

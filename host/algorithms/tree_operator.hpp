@@ -16,6 +16,7 @@ class TreeOperator final : public PatternOperator {
         values_(values.entries) {}
 
   void keep(std::span<const Scalar> values) override;
+  [[nodiscard]] std::vector<Scalar> entries() const override;
   bool copy_diagonal(std::span<Scalar> diagonal) override;
 
  private:

@@ -3,6 +3,7 @@
 #include <limits>
 #include <utility>
 
+#include "analysis/schur_outline.hpp"
 #include "analysis/symbolic/amalgamation.hpp"
 #include "support/text.hpp"
 
@@ -34,6 +35,7 @@ void check_flops(const Statistics& statistics) {
 
 Outline outline_pattern(Pattern a, const Options& options, AnalysisRun& run,
                         const Processor& processor, const Search& search) {
+  if (!options.schur_rows.empty()) return outline_for_schur(a, options, run, processor, search);
   Workers& workers = run.workers();
   auto [method, elimination, peak_bytes, row_hashes] =
       choose_ordering(a, options, run, processor.is_gpu, search);
@@ -56,11 +58,12 @@ Outline outline_pattern(Pattern a, const Options& options, AnalysisRun& run,
 
 Analysis analyse_pattern(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
                          const Processor& processor) {
-  auto [partition, dictated, statistics, records] =
+  auto [partition, dictated, statistics, records, kept] =
       outline_pattern(pattern_of(a), options, run, processor);
   run.begin(AnalysisStep::fronts);
   AssemblyTree tree = build_assembly_tree(pattern_of(a), std::move(partition), run.workers());
   tree.dictated = std::move(dictated);
+  tree.kept = kept;
   return {std::move(tree), std::move(statistics), std::move(records)};
 }
 

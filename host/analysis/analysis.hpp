@@ -45,7 +45,12 @@ struct Outline {
   Permutation dictated;
   Statistics statistics;
   RowRecords records;
+  /// As AssemblyTree::kept.
+  Index kept = 0;
 };
+
+/// Gives the analysis that a file holds, or throws if that is not this pattern's.
+using Rebuild = std::function<Analysis(Pattern, Workers&)>;
 
 /// Orders a valid pattern, counts the fill, and groups the columns into supernodes.
 Outline outline_pattern(Pattern a, const Options& options, AnalysisRun& run,

@@ -20,7 +20,7 @@ namespace {
 static_assert(Ordering{CHOLFACT_ORDER_METIS} == Ordering::metis &&
               Ordering{CHOLFACT_ORDER_ND} == Ordering::nd &&
               Accel{CHOLFACT_ACCEL_OFF} == Accel::off && Memory{CHOLFACT_GPU} == Memory::gpu &&
-              System{CHOLFACT_D} == System::d &&
+              System{CHOLFACT_EXPAND} == System::expand &&
               MatrixType{CHOLFACT_SEMIDEFINITE} == MatrixType::semidefinite &&
               Transport{CHOLFACT_TRANSPORT_PINNED} == Transport::pinned);
 
@@ -75,8 +75,8 @@ void check_memory(std::int32_t memory) {
 }
 
 /// C's pointers do not carry their lengths, which are those of the analysed pattern.
-std::span<const Scalar> values_at(const SolverCore& core, const double* values,
-                                  std::int32_t memory) {
+template <class Value>
+std::span<Value> values_at(const SolverCore& core, Value* values, std::int32_t memory) {
   core.processes().together([&] { check_memory(memory); });
   return {values, static_cast<std::size_t>(core.value_count())};
 }
@@ -100,23 +100,60 @@ int narrowed(Count option) {
   return static_cast<int>(std::clamp<Count>(option, -1, 1 << 16));
 }
 
+/// With the base taken off. What was out of range stays so.
 template <class Integer>
-cholfact_status analyse(cholfact_solver* solver, Integer n, const Integer* starts,
-                        const Integer* indices, std::int32_t bits) {
-  using Analyse = decltype(&SolverCore::reanalyse);
+std::vector<Integer> from_zero(const Integer* items, Count count, int base) {
+  require(count >= 0 && (count == 0 || items != nullptr),
+          "a count is negative, or an array is null");
+  std::vector<Integer> result(count);
+  std::transform(items, items + count, result.begin(),
+                 [base](Integer item) { return std::max<Integer>(item, -1) - base; });
+  return result;
+}
+
+/// Calls take(starts, indices, format) for a caller's compressed pattern.
+template <class Integer, class Take>
+cholfact_status with_pattern(cholfact_solver* solver, Integer n, const Integer* starts,
+                             const Integer* indices, std::int32_t bits, const Take& take) {
   return with(solver, [&](SolverCore& core) {
     Format format;
     core.processes().together([&] {
-      format = format_of(bits & ~CHOLFACT_REANALYSE);
+      format = format_of(bits);
       require(n >= 0 && (n == 0 || starts != nullptr), "n is negative, or the offsets are null");
       check_order(n);
+      core.count_schur_rows_from(format.base);
     });
     const Count entries = n == 0 ? 0 : std::max<Count>(starts[n], format.base) - format.base;
-    const auto routine =
-        (bits & CHOLFACT_REANALYSE) != 0 ? &SolverCore::reanalyse : Analyse{&SolverCore::analyse};
-    (core.*routine)({starts, n == 0 ? 0 : Count{n} + 1}, {indices, entries}, format);
+    take(Indices(starts, n == 0 ? 0 : Count{n} + 1), Indices(indices, entries), format);
     solver->base = format.base;
   });
+}
+
+template <class Integer>
+cholfact_status analyse(cholfact_solver* solver, Integer n, const Integer* starts,
+                        const Integer* indices, std::int32_t bits) {
+  return with_pattern(solver, n, starts, indices, bits & ~CHOLFACT_REANALYSE, [&](auto... pattern) {
+    (bits & CHOLFACT_REANALYSE) != 0 ? solver->core->reanalyse(pattern...)
+                                     : solver->core->analyse(pattern...);
+  });
+}
+
+/// Collective. Only the leader's counts.
+std::string path_of(const SolverCore& core, const char* path) {
+  std::string result;
+  core.processes().together([&] { result = path != nullptr ? path : ""; });
+  return result;
+}
+
+template <class Integer>
+cholfact_status load_for(cholfact_solver* solver, const char* path, Integer n,
+                         const Integer* starts, const Integer* indices, std::int32_t bits,
+                         const double* values) {
+  return with_pattern(
+      solver, n, starts, indices, bits, [&](Indices lines, Indices entries, Format format) {
+        solver->core->load(path_of(*solver->core, path), lines, entries, format,
+                           std::span(values, values != nullptr ? entries.size() : 0));
+      });
 }
 
 template <class Integer>
@@ -128,6 +165,7 @@ cholfact_status analyse_triplets(cholfact_solver* solver, Integer n, Count count
       format = format_of(bits);
       require(n >= 0 && count >= 0, "n or the count is negative");
       check_order(n);
+      core.count_schur_rows_from(format.base);
     });
     core.analyse_triplets(static_cast<Index>(n), {rows, count}, {columns, count}, format);
     solver->base = format.base;
@@ -145,6 +183,20 @@ void deliver(const SolverCore& core, std::span<const Scalar> result, double* to,
 template <class Integer>
 void copy_with_base(const std::vector<Integer>& from, int base, Integer* to) {
   std::ranges::transform(from, to, [base](Integer item) { return item + base; });
+}
+
+/// Collective. Only the leader gets it.
+void deliver(const cholfact_solver& solver, const TriangularMatrix& l, int64_t* starts,
+             int32_t* rows, double* values) {
+  const SolverCore& core = *solver.core;
+  core.processes().together([&] {
+    if (!core.processes().leads()) return;
+    require(starts != nullptr && (l.n == 0 || (rows != nullptr && values != nullptr)),
+            "an array for L is null");
+    copy_with_base(l.column_start, solver.base, starts);
+    copy_with_base(l.rows, solver.base, rows);
+    std::ranges::copy(l.values, values);
+  });
 }
 
 /// The members that an earlier header lacks are 0. A struct that a later one has made longer may
@@ -224,6 +276,7 @@ Options c::begin_creation(const cholfact_options* given, cholfact_solver** solve
     options.most_refinements = std::max(narrowed(own.most_refinements), 0);
   options.accuracy = own.accuracy;
   if (own.null_tolerance != 0) options.null_tolerance = own.null_tolerance;
+  options.schur_rows = from_zero(own.schur_rows, own.schur_size, 0);
   return options;
 }
 
@@ -358,17 +411,89 @@ cholfact_status cholfact_null_space(const cholfact_solver* solver, double* basis
 
 cholfact_status cholfact_export_l(const cholfact_solver* solver, int64_t* starts, int32_t* rows,
                                   double* values) {
+  return with(solver, [&](SolverCore& core) { deliver(*solver, core.l(), starts, rows, values); });
+}
+
+cholfact_status cholfact_inverse_diagonal(const cholfact_solver* solver, double* diagonal,
+                                          int32_t memory) {
   return with(solver, [&](SolverCore& core) {
-    const TriangularMatrix l = core.l();
-    core.processes().together([&] {
-      if (!core.processes().leads()) return;
-      require(starts != nullptr && (l.n == 0 || (rows != nullptr && values != nullptr)),
-              "an array for L is null");
-      copy_with_base(l.column_start, solver->base, starts);
-      copy_with_base(l.rows, solver->base, rows);
-      std::ranges::copy(l.values, values);
-    });
+    core.inverse_diagonal(std::span(diagonal, core.own_rows().rows.size()), Memory{memory});
   });
+}
+
+cholfact_status cholfact_selected_inverse(const cholfact_solver* solver, double* entries,
+                                          int32_t memory) {
+  return with(solver, [&](SolverCore& core) {
+    core.selected_inverse(values_at(core, entries, memory), Memory{memory});
+  });
+}
+
+cholfact_status cholfact_export_inverse(const cholfact_solver* solver, int64_t* starts,
+                                        int32_t* rows, double* values) {
+  return with(solver, [&](SolverCore& core) {
+    deliver(*solver, core.inverse_on_l(), starts, rows, values);
+  });
+}
+
+cholfact_status cholfact_solve_at(const cholfact_solver* solver, int32_t columns,
+                                  const int64_t* starts, const int32_t* rows, const double* values,
+                                  int32_t count, const int32_t* wanted, double* x, int64_t ldx) {
+  return with(solver, [&](SolverCore& core) {
+    SparseMatrix b;
+    std::vector<Index> rows_of_x;
+    core.processes().together([&] {
+      require(columns >= 0 && ldx >= count, "the columns are negative, or ldx is under the count");
+      b = {core.own_rows().rows.size(),
+           columns,
+           from_zero(starts, Count{columns} + 1, solver->base),
+           {},
+           {}};
+      b.entry_rows = from_zero(rows, b.column_start.back(), solver->base);
+      rows_of_x = from_zero(wanted, count, solver->base);
+      require((values != nullptr || b.entry_rows.empty()) &&
+                  (x != nullptr || count == 0 || columns == 0),
+              "the values or x are null");
+      b.values.assign(values, values + b.entry_rows.size());
+    });
+    const DenseMatrix found = core.solve_at(b, rows_of_x);
+    for (Count j = 0; j < columns; ++j)
+      std::copy_n(found.values.begin() + j * count, count, x + j * ldx);
+  });
+}
+
+cholfact_status cholfact_schur_complement(const cholfact_solver* solver, double* s, int64_t lds,
+                                          int32_t memory) {
+  return with(solver, [&](SolverCore& core) {
+    core.processes().together([&] {
+      check_memory(memory);
+      require(std::in_range<Index>(lds), "the leading dimension is out of range");
+    });
+    core.schur_complement({s, core.kept(), core.kept(), static_cast<Index>(lds), Memory{memory}});
+  });
+}
+
+cholfact_status cholfact_save(const cholfact_solver* solver, const char* path) {
+  return with(solver, [&](SolverCore& core) { core.save(path_of(core, path)); });
+}
+
+cholfact_status cholfact_load(cholfact_solver* solver, const char* path, int64_t* n) {
+  return with(solver, [&](SolverCore& core) {
+    const Index rows = core.load(path_of(core, path)).pattern.n;
+    solver->base = 0;
+    if (n != nullptr) *n = rows;
+  });
+}
+
+cholfact_status cholfact_load_for32(cholfact_solver* solver, const char* path, int32_t n,
+                                    const int32_t* starts, const int32_t* indices, int32_t format,
+                                    const double* values) {
+  return load_for(solver, path, n, starts, indices, format, values);
+}
+
+cholfact_status cholfact_load_for64(cholfact_solver* solver, const char* path, int64_t n,
+                                    const int64_t* starts, const int64_t* indices, int32_t format,
+                                    const double* values) {
+  return load_for(solver, path, n, starts, indices, format, values);
 }
 
 cholfact_status cholfact_export_p(const cholfact_solver* solver, int32_t* permutation) {
@@ -408,7 +533,9 @@ cholfact_status cholfact_get_statistics(const cholfact_solver* solver,
         .smallest_pivot_ratio = pivot.ratio,
         .nearly_singular = pivot.nearly_singular ? 1 : 0,
         .asymmetry = own.asymmetry,
-        .transport = {}};
+        .transport = {},
+        .matrix_type = static_cast<int64_t>(own.matrix_type),
+        .has_factor = own.has_factor ? 1 : 0};
     own.transport.copy(whole.transport, sizeof whole.transport - 1);
     own.accel.device.copy(whole.gpu_name, sizeof whole.gpu_name - 1);
     own.accel.reason.copy(whole.gpu_reason, sizeof whole.gpu_reason - 1);

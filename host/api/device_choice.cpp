@@ -37,7 +37,7 @@ Count most_of(Count limit) {
 /// A whole indefinite matrix is refined where its factor is.
 int form_of(const Placement& placement) {
   const MatrixType type = placement.options.matrix_type;
-  const bool is_whole = !placement.further.is_across_ranks;
+  const bool is_whole = !placement.further.is_of_part;
   return type == MatrixType::spd                      ? ACCEL_UNSIGNED
          : type == MatrixType::indefinite && is_whole ? ACCEL_SIGNED_WITH_ROWS
                                                       : ACCEL_SIGNED;
@@ -52,7 +52,7 @@ DeviceChoice::DeviceChoice(const AssemblyTree& tree, int threads, const Options&
                  .options = options,
                  .further = further,
                  .flops = total_flops(tree.fronts) + further.flops} {
-  placement_.options.permutation = Permutation();
+  placement_.options.permutation = placement_.options.schur_rows = Permutation();
   placement_.options.on_progress = placement_.options.on_analysis_progress = nullptr;
   placement_.options.block_size = block_size_for(options);
   placement_.reason = reason_against_gpu(placement_.flops, tree.fronts, options);

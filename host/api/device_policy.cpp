@@ -177,4 +177,13 @@ Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, An
   return analysis;
 }
 
+Analysis rebuild_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
+                            const Rebuild& rebuild) {
+  const std::future<void> starting = start_gpu(a.n, std::ssize(a.rows), options);
+  run.begin(AnalysisStep::fronts);
+  Analysis analysis = rebuild(pattern_of(a), run.workers());
+  analysis.statistics.block_size = block_size_for(options);
+  return analysis;
+}
+
 }  // namespace cholfact

@@ -73,4 +73,8 @@ class GpuForecast {
 /// As analyse_pattern, with the supernodes that suit the processor that will factor.
 Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run);
 
+/// The same for an analysis from a file, whose supernodes stay as they are.
+Analysis rebuild_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
+                            const Rebuild& rebuild);
+
 }  // namespace cholfact

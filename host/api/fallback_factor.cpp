@@ -1,5 +1,6 @@
 #include "api/fallback_factor.hpp"
 
+#include "cpu/inversion.hpp"
 #include "support/text.hpp"
 
 namespace cholfact {
@@ -9,12 +10,9 @@ struct FallbackFactor::Fetched {
       : copy(resident.fetch()),
         plan(resident.tree(), 1),
         crowds(resident.tree()),
+        signs(resident.tree().n()),
         substitution(copy.panels(), plan, crowds) {
-    const AssemblyTree& tree = resident.tree();
-    for (Index f = 0; f < tree.front_count(); ++f) {
-      for (Index j = 0; j < tree.fronts[f].width; ++j)
-        signs.push_back(std::copysign(1.0, copy.panels().entry(f, j, j)));
-    }
+    copy.panels().copy_signs(signs.data());
     substitution.take_signs(signs);
   }
 
@@ -122,6 +120,11 @@ Pivots FallbackFactor::factor(const Values& values, Meter& meter) {
   return chosen().factor(values, meter);
 }
 
+void FallbackFactor::adopt(const Values& values) {
+  fetched_.reset();
+  chosen().adopt(values);
+}
+
 void FallbackFactor::begin_solve(Index columns) {
   if (profile_) profile_->begin_solve(columns);
 }
@@ -164,6 +167,14 @@ void FallbackFactor::sweep(Direction direction, Vectors y) {
   host.deliver();
 }
 
+void FallbackFactor::with_host_panels(const std::function<void(const HostPanels&)>& work) const {
+  resident_ ? work(resident_->fetch().panels()) : work(on_host_->panels());
+}
+
+void FallbackFactor::invert_on_host(const InverseParts& parts) const {
+  with_host_panels([&](const HostPanels& panels) { invert(panels, parts, threads()); });
+}
+
 std::vector<ProfileEntry> FallbackFactor::profile() const {
   if (!profile_ || tree().n() == 0) return {};
   if (on_host_ && !placement_.gpu) return profile_->entries(on_host_->rates());
@@ -177,7 +188,7 @@ Count FallbackFactor::bytes(Index vectors) const {
   const bool keeps_copy =
       placement_.options.matrix_type != MatrixType::spd && !(resident_ && resident_->has_rows());
   // In one process, its entries are also listed by rows.
-  const Count per_value = placement_.further.is_across_ranks ? 2 : 4;
+  const Count per_value = placement_.further.is_of_part ? 2 : 4;
   const Count per_row = 9 + 3 * std::min(vectors, Residuals::most_columns);
   const Count copy =
       keeps_copy ? (per_value * tree().value_count() + per_row * tree().n()) * scalar_bytes : 0;

@@ -57,8 +57,22 @@ class FallbackFactor final : public TreeFactor {
   void visit_panels(Workers& workers, const VisitPanel& visit) override {
     chosen().visit_panels(workers, visit);
   }
+  void move_columns(Transit transit, Range columns, Scalar* packed) override {
+    chosen().move_columns(transit, columns, packed);
+  }
+  void adopt(const Values& values) override;
   [[nodiscard]] UpdateMatrix update_of(Index root) const override {
     return chosen().update_of(root);
+  }
+
+  // These are for a tree without a boundary.
+
+  /// Calls work(panels), with a copy if the factor is resident.
+  void with_host_panels(const std::function<void(const HostPanels&)>& work) const;
+  void invert_on_host(const InverseParts& parts) const;
+  /// Returns false unless the factor is resident and the GPU has room. The parts have no `panels`.
+  [[nodiscard]] bool invert_on_gpu(const InverseParts& parts) const {
+    return resident_ && resident_->invert(parts);
   }
 
   /// Of the process's work, with the zeros that pad supernodes.

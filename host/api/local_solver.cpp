@@ -2,10 +2,13 @@
 
 #include <utility>
 
+#include "algorithms/export.hpp"
 #include "analysis/input/triangle.hpp"
 #include "analysis/revision/revision.hpp"
+#include "analysis/schur_outline.hpp"
 #include "api/device_choice.hpp"
 #include "api/device_policy.hpp"
+#include "api/schur_factor.hpp"
 #include "gpu/resident_plan.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
@@ -24,6 +27,8 @@ struct LocalSolver::Analysed {
   Mirrors mirrors;
   /// For a revision. It is empty unless the caller's values are in the order of the triangle.
   Array<Count> column_start;
+  /// With Schur rows, the tree that is factored.
+  AssemblyTree interior{};  // NOLINT(readability-redundant-member-init)
 };
 
 class LocalSolver::LocalProblem final : public Problem {
@@ -34,7 +39,9 @@ class LocalSolver::LocalProblem final : public Problem {
         pattern_(analysed_->analysis.tree),
         factor_(std::move(factor)),
         meter_(factor_->flops(), options.on_progress),
-        right_hand_sides_(options.right_hand_sides) {}
+        right_hand_sides_(options.right_hand_sides) {
+    if (kept() > 0) schur_.emplace(analysed_->analysis.tree, *factor_);
+  }
 
   [[nodiscard]] std::unique_ptr<Problem> sibling(const Options& options) const {
     return std::make_unique<LocalProblem>(analysed_, DeviceChoice::sibling_of(*factor_), options);
@@ -43,7 +50,9 @@ class LocalSolver::LocalProblem final : public Problem {
   [[nodiscard]] const Analysed& shared() const { return *analysed_; }
   [[nodiscard]] const OwnRows& own_rows() const override { return analysed_->own; }
   [[nodiscard]] const AnalysedPattern& pattern() const override { return pattern_; }
-  [[nodiscard]] Factor& factor() override { return *factor_; }
+  [[nodiscard]] Factor& factor() override {
+    return schur_ ? static_cast<Factor&>(*schur_) : *factor_;
+  }
   [[nodiscard]] FallbackFactor& own_factor() override { return *factor_; }
   [[nodiscard]] Meter& meter() override { return meter_; }
 
@@ -54,20 +63,39 @@ class LocalSolver::LocalProblem final : public Problem {
   }
 
   void follow(const Values& values) override {
-    if (values.memory == Memory::host || std::exchange(has_seen_gpu_memory_, true)) return;
+    if (schur_ || values.memory == Memory::host || std::exchange(has_seen_gpu_memory_, true))
+      return;
     if (auto moved = DeviceChoice::beside(values, *factor_)) factor_ = std::move(moved);
   }
+
+  void invert(const InverseParts& parts) override {
+    if (!factor_->invert_on_gpu(parts)) factor_->invert_on_host(parts);
+    if (parts.entries != nullptr) analysed_->mirrors.fill_images(parts.entries, factor_->threads());
+  }
+
+  bool invert_in_place(const InverseParts& parts) override {
+    return (parts.entries == nullptr || analysed_->mirrors.empty()) &&
+           factor_->invert_on_gpu(parts);
+  }
+
+  TriangularMatrix inverse_on_l() override {
+    return export_l(one_process, pattern_, nnz_l(),
+                    [&](const VisitPanel& visit) { factor_->invert_on_host({.panels = &visit}); });
+  }
+
+  [[nodiscard]] Index kept() const override { return analysed_->analysis.tree.kept; }
+  void copy_complement(Vectors s) override { schur_->copy_complement(s); }
 
   void reserve() override { factor_->reserve(); }
   void update_statistics() override {}
 
   [[nodiscard]] Statistics statistics() const override {
-    const auto& [analysis, own, mirrors, column_start] = *analysed_;
+    const auto& [analysis, own, mirrors, column_start, interior] = *analysed_;
     Statistics result = analysis.statistics;
     result.threads = factor_->threads();
     result.accel = factor_->accel_statistics();
     const Count kept = analysis.tree.bytes() + analysis.records.bytes() + own.fingerprint.bytes() +
-                       mirrors.bytes() + bytes_of(column_start);
+                       mirrors.bytes() + bytes_of(column_start) + interior.bytes();
     // malloc keeps some of what the analysis has freed, and more for each thread.
     const Count unreturned = std::min(result.predicted_bytes / 4, Count{4 + result.threads} << 20);
     result.predicted_bytes =
@@ -81,6 +109,7 @@ class LocalSolver::LocalProblem final : public Problem {
   std::shared_ptr<const Analysed> analysed_;
   TreePattern pattern_;
   std::unique_ptr<FallbackFactor> factor_;
+  std::optional<SchurFactor> schur_;
   Meter meter_;
   Index right_hand_sides_;
   bool has_seen_gpu_memory_ = false;
@@ -96,8 +125,10 @@ const LocalSolver::Analysed* LocalSolver::latest_analysis() const {
 
 Analysis LocalSolver::analysis_after(const Analysed* earlier, const SymmetricMatrix& a,
                                      AnalysisRun& run) const {
+  if (rebuild() != nullptr) return rebuild_for_device(a, options(), run, *rebuild());
   const Ordering ordering = options().ordering;
-  if (earlier != nullptr && (ordering == Ordering::automatic || ordering == Ordering::nd)) {
+  if (earlier != nullptr && options().schur_rows.empty() &&
+      (ordering == Ordering::automatic || ordering == Ordering::nd)) {
     const FrontCosts& costs = earlier->analysis.suits_gpu ? gpu_costs : cpu_costs;
     auto revised = revise_analysis(a, earlier->analysis, costs, run, earlier->column_start);
     if (revised) return std::move(*revised);
@@ -140,8 +171,11 @@ void LocalSolver::plan(Analysed analysed, AnalysisRun& run) {
   // Much of the ordering's memory was in small blocks, which would stay beside the factor.
   if (analysed.analysis.statistics.predicted_bytes > Count{32} << 20) return_freed_memory();
   const auto shared = std::make_shared<Analysed>(std::move(analysed));
+  const bool keeps = shared->analysis.tree.kept > 0;
+  if (keeps) shared->interior = without_kept_front(shared->analysis.tree);
   clear();
-  DeviceChoice choice(shared->analysis.tree, thread_count(options().threads), options());
+  DeviceChoice choice(keeps ? shared->interior : shared->analysis.tree,
+                      thread_count(options().threads), options(), {.is_of_part = keeps});
   if (const auto gpu = choice.claim_gpu(0)) choice.open_gpu(gpu->number, options().accel_memory, 1);
   std::unique_ptr<FallbackFactor> factor = choice.make_factor();
   shared->analysis.statistics.analysis_profile = run.finish();

@@ -18,8 +18,8 @@ struct FurtherWork {
   /// The most pivots in one of those fronts, and the most bytes that one flags if it is offloaded.
   Index width = 0;
   Count bytes = 0;
-  /// Even a rank without such work has only a part of A.
-  bool is_across_ranks = false;
+  /// Whether the tree covers only a part of A, as it does on any rank and beside Schur rows.
+  bool is_of_part = false;
 };
 
 struct SharedGpu;

@@ -33,6 +33,18 @@ class Problem {
   /// May move the factor to where these values lie. Its numbers are then lost.
   virtual void follow(const Values& /*values*/) {}
 
+  /// Collective. The parts lie in host memory, and are this process's. They have no `panels`.
+  virtual void invert(const InverseParts& parts) = 0;
+  /// The same for parts in GPU memory. It returns false unless it can write them there itself.
+  [[nodiscard]] virtual bool invert_in_place(const InverseParts& /*parts*/) { return false; }
+  /// Collective. A^-1 in the pattern of L, on the leader.
+  [[nodiscard]] virtual TriangularMatrix inverse_on_l() = 0;
+
+  /// The number of Schur rows.
+  [[nodiscard]] virtual Index kept() const = 0;
+  /// Collective. Only the leader's matrix counts, and it has the right shape.
+  virtual void copy_complement(Vectors s) = 0;
+
   /// Collective. Takes what memory a factorization still needs.
   virtual void reserve() = 0;
 

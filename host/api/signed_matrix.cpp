@@ -62,16 +62,20 @@ Pivots SignedMatrix::factor_once(StagedValues& values) {
                                                  problem_.meter());
 }
 
-Pivots SignedMatrix::factor(StagedValues& values, Shifts shifts) {
+void SignedMatrix::start(Scalar shift, Shifts shifts) {
   is_on_host_ = has_norms_ = false;
   ordered_diagonal_.reset();
   null_space_.reset();
-  shift_ = values.given().shift;
+  shift_ = shift;
   pivoting_.guides = {};
   pivoting_.rule = is_semidefinite()
                        ? NullSpace::rule
                        : accel_pivot_rule{least_pivot, replacement, shifts.positive_rows,
                                           shifts.negative_rows, pivoting_.rule.enforces_signs};
+}
+
+Pivots SignedMatrix::factor(StagedValues& values, Shifts shifts) {
+  start(values.given().shift, shifts);
   Pivots pivots = factor_once(values);
   if (is_semidefinite()) pivots = find_null_pivots(values, pivots);
   if (on_gpu() == nullptr) {
@@ -80,6 +84,29 @@ Pivots SignedMatrix::factor(StagedValues& values, Shifts shifts) {
   }
   replaced_ = pivots.replaced;
   return pivots;
+}
+
+void SignedMatrix::adopt(const Values& values, Shifts shifts, const Pivots& pivots) {
+  start(values.shift, shifts);
+  StagedValues staged({values.entries, values.shift, Memory::host, &pivoting_});
+  prepare_guides(staged);
+  processes_.together([&] { problem_.factor().adopt(staged.given()); });
+  replaced_ = pivots.replaced;
+  if (!is_semidefinite() || replaced_ == 0) return;
+  processes_.together([&] { diagonal_.resize(rows()); });
+  problem_.factor().copy_diagonal(diagonal_.data());
+  try {
+    null_space_.emplace(matrix(), diagonal_, weights_).accept();
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::resource) throw;
+    fail(ErrorKind::bad_input, "the file's factor gives no null space: ", error.what());
+  }
+}
+
+std::vector<Scalar> SignedMatrix::entries() {
+  const std::lock_guard lock(mutex_);
+  fetch_values();
+  return a_->entries();
 }
 
 Pivots SignedMatrix::find_null_pivots(StagedValues& values, Pivots pivots) {
@@ -115,11 +142,14 @@ void SignedMatrix::refuse_negative() {
               row);
 }
 
+void SignedMatrix::fetch_values() {
+  if (is_on_host_) return;
+  const Buffer values = on_gpu()->fetch_values();
+  keep_on_host({{values.data(), values.data() + problem_.own_rows().value_count}});
+}
+
 HostResiduals& SignedMatrix::host_residuals(Index columns) {
-  if (!is_on_host_) {
-    const Buffer values = on_gpu()->fetch_values();
-    keep_on_host({{values.data(), values.data() + problem_.own_rows().value_count}});
-  }
+  fetch_values();
   Array<Scalar> scratch;
   processes_.together([&] {
     norms_.resize(rows());
@@ -244,7 +274,7 @@ Scalar SignedMatrix::pivot_of(Scalar entry) const {
 
 Inertia SignedMatrix::inertia_of(const Pivots& pivots) const {
   const Index zero = is_semidefinite() ? pivots.replaced : 0;
-  return {problem_.own_rows().n - pivots.negative - zero, pivots.negative, zero,
+  return {problem_.own_rows().n - problem_.kept() - pivots.negative - zero, pivots.negative, zero,
           pivots.replaced - zero, pivots.replaced > zero};
 }
 

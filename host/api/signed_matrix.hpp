@@ -30,6 +30,12 @@ class SignedMatrix {
   /// The other calls need one of these to have given no bad pivot.
   Pivots factor(StagedValues& values, Shifts shifts);
 
+  /// In place of that, for a factor whose panels have come in. The values lie in host memory.
+  void adopt(const Values& values, Shifts shifts, const Pivots& pivots);
+
+  /// Those that were factored, as PatternOperator::entries.
+  [[nodiscard]] std::vector<Scalar> entries();
+
   /// For System::a. It throws an `inaccurate` error once it has delivered all of x.
   void solve(ConstVectors b, Vectors x);
   /// For System::l, l_transposed and d, with a unit diagonal in L.
@@ -50,7 +56,9 @@ class SignedMatrix {
   [[nodiscard]] FactoredMatrix matrix() const;
   [[nodiscard]] double accuracy() const;
 
+  void start(Scalar shift, Shifts shifts);
   void keep_on_host(const Values& values);
+  void fetch_values();
   void prepare_guides(StagedValues& values);
   Pivots factor_once(StagedValues& values);
   Pivots find_null_pivots(StagedValues& values, Pivots pivots);

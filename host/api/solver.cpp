@@ -123,6 +123,47 @@ DenseMatrix Solver::null_space() const {
   return Entered(analysed())->null_space();
 }
 
+void Solver::inverse_diagonal(std::span<Scalar> diagonal, Memory memory) const {
+  Entered(analysed())->inverse_diagonal(diagonal, memory);
+}
+
+void Solver::selected_inverse(std::span<Scalar> entries, Memory memory) const {
+  Entered(analysed())->selected_inverse(entries, memory);
+}
+
+TriangularMatrix Solver::inverse_on_l() const {
+  return Entered(analysed())->inverse_on_l();
+}
+
+DenseMatrix Solver::solve_at(const SparseMatrix& b, Indices wanted) const {
+  return Entered(analysed())->solve_at(b, wanted);
+}
+
+SparseMatrix Solver::solve_sparse(const SparseMatrix& b) const {
+  return Entered(analysed())->solve_sparse(b);
+}
+
+void Solver::schur_complement(Vectors s) const {
+  Entered(analysed())->schur_complement(s);
+}
+
+void Solver::save(const std::string& path) const {
+  Entered(analysed())->save(path);
+}
+
+Loaded Solver::load(const std::string& path) {
+  return Entered(started())->load(path);
+}
+
+Loaded Solver::load(const std::string& path, const SymmetricMatrix& a) {
+  return Entered(started())->load(path, a);
+}
+
+Loaded Solver::load(const std::string& path, Indices starts, Indices indices, Format format,
+                    std::span<const Scalar> values) {
+  return Entered(started())->load(path, starts, indices, format, values);
+}
+
 SmallestPivot Solver::smallest_pivot() const {
   return Entered(analysed())->smallest_pivot();
 }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "algorithms/export.hpp"
+#include "algorithms/value_match.hpp"
 #include "support/checks.hpp"
 #include "support/text.hpp"
 
@@ -18,6 +19,20 @@ Problem& SolverCore::factored() const {
   Problem& problem = analysed();
   if (!factored_) fail(ErrorKind::other, "there is no factor: a factorization must succeed first");
   return problem;
+}
+
+Problem& SolverCore::wholly_factored() const {
+  if (factored().kept() == 0) return *problem_;
+  fail(ErrorKind::bad_input,
+       "the Schur rows are not factored, so this solver can only give the complement, condense and "
+       "expand");
+}
+
+void SolverCore::refuse_regularized(const char* result) const {
+  if (const Index count = inertia().regularized; count > 0) {
+    fail(ErrorKind::inaccurate, result, " would be that of another matrix, since ", count,
+         " pivots were regularized");
+  }
 }
 
 void SolverCore::clear() {
@@ -213,6 +228,13 @@ void SolverCore::solve_on_host(System system, ConstView b, View x) const {
 Index SolverCore::solve(System system, ConstVectors b, Vectors x) const {
   Problem& problem = factored();
   agree_on_vectors(system, b, x);
+  if (system != System::condense && system != System::expand) {
+    static_cast<void>(wholly_factored());
+  } else if (problem.kept() == 0) {
+    fail(ErrorKind::bad_input, "condensing and expanding need an analysis with Schur rows");
+  } else {
+    refuse_regularized("the result");
+  }
   if (b.columns == 0) return 0;
   if (system == System::a && signed_ && problem.options().most_refinements > 0) {
     const bool may_flush = !processes().any(b.memory != Memory::host);
@@ -259,7 +281,7 @@ auto SolverCore::with_operator(SymmetricOperator& a, const Work& work) const {
 template <class Work>
 auto SolverCore::with_values(std::span<const Scalar> values, Memory memory,
                              const Work& work) const {
-  const AnalysedPattern& pattern = factored().pattern();
+  const AnalysedPattern& pattern = wholly_factored().pattern();
   Buffer sums;
   std::optional<StagedValues> staged;
   processes().together([&] {
@@ -273,7 +295,7 @@ auto SolverCore::with_values(std::span<const Scalar> values, Memory memory,
 
 template <class Work>
 auto SolverCore::with_matrix(const SymmetricMatrix& a, const Work& work) const {
-  const OwnRows& own = factored().own_rows();
+  const OwnRows& own = wholly_factored().own_rows();
   std::optional<SymmetricMatrix> no_rows;
   std::optional<MatrixOperator> whole;
   processes().together([&] {
@@ -347,10 +369,38 @@ Condition SolverCore::condition(const SymmetricMatrix& a) const {
   return with_matrix(a, estimate_condition);
 }
 
-TriangularMatrix SolverCore::l() const {
+bool SolverCore::is_factor_of(std::span<const Scalar> values) const {
+  return with_values(values, Memory::host, [&](const FactoredMatrix& matrix) {
+    if (!signed_) return cholfact::is_factor_of(matrix);
+    bool differs = false;
+    processes().together(
+        [&] { differs = static_cast<PatternOperator&>(matrix.a).entries() != signed_->entries(); });
+    return !processes().any(differs);
+  });
+}
+
+void SolverCore::schur_complement(Vectors s) const {
   Problem& problem = factored();
+  const Index m = problem.kept();
+  processes().together([&] {
+    if (m == 0) fail(ErrorKind::bad_input, "a Schur complement needs an analysis with Schur rows");
+    if (processes().leads() &&
+        (s.rows != m || s.columns != m || s.stride < m || s.data == nullptr)) {
+      fail(ErrorKind::bad_input, "the Schur complement needs a matrix of ", m, " x ", m,
+           ", with a leading dimension of at least that");
+    }
+  });
+  refuse_regularized("the Schur complement");
+  problem.copy_complement(s);
+}
+
+TriangularMatrix SolverCore::l() const {
+  Problem& problem = wholly_factored();
   TriangularMatrix l =
-      export_l(processes(), problem.pattern(), problem.factor(), problem.nnz_l(), threads());
+      export_l(processes(), problem.pattern(), problem.nnz_l(), [&](const VisitPanel& visit) {
+        Workers workers(processes().leads() ? threads() : 1);
+        problem.factor().visit_panels(workers, visit);
+      });
   for (Index j = 0; j < l.n && signed_; ++j) {
     for (Count p = l.column_start[j + 1] - 1; p >= l.column_start[j]; --p)
       l.values[p] /= l.values[l.column_start[j]];
@@ -376,7 +426,7 @@ double SolverCore::logdet() const {
 }
 
 Inertia SolverCore::inertia() const {
-  const Index n = factored().own_rows().n;
+  const Index n = factored().own_rows().n - problem_->kept();
   return signed_ ? signed_->inertia_of(factored_->pivots) : Inertia{n};
 }
 
@@ -398,6 +448,8 @@ Statistics SolverCore::statistics() const {
   result.smallest_pivot = smallest_pivot();
   result.asymmetry = factored_ ? factored_->asymmetry : 0;
   if (factored_) result.inertia = inertia();
+  result.matrix_type = problem_->options().matrix_type;
+  result.has_factor = factored_.has_value();
   return result;
 }
 

@@ -4,12 +4,16 @@
 #include <optional>
 
 #include "algorithms/accuracy.hpp"
+#include "analysis/analysis.hpp"
 #include "analysis/input/triplets.hpp"
 #include "api/signed_matrix.hpp"
 #include "support/float_environment.hpp"
 #include "support/numbering.hpp"
 
 namespace cholfact {
+
+struct FactorHeader;
+class FactorReader;
 
 /// The one state machine behind Solver, mpi::Solver and the C handle:
 ///
@@ -58,6 +62,29 @@ class SolverCore {
   int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) const;
   [[nodiscard]] Condition condition(const SymmetricMatrix& a) const;
 
+  // In solver_core_inverse.cpp.
+  void inverse_diagonal(std::span<Scalar> diagonal, Memory memory) const;
+  void selected_inverse(std::span<Scalar> entries, Memory memory) const;
+  [[nodiscard]] TriangularMatrix inverse_on_l() const;
+  /// The wanted rows count from this process's first.
+  [[nodiscard]] DenseMatrix solve_at(const SparseMatrix& b, Indices wanted) const;
+  [[nodiscard]] SparseMatrix solve_sparse(const SparseMatrix& b) const;
+
+  void schur_complement(Vectors s) const;
+  [[nodiscard]] Index kept() const { return analysed().kept(); }
+  /// For the analyses to come. They are at first taken to count from 0.
+  void count_schur_rows_from(int base) {
+    for (Index& row : options_.schur_rows) row -= base - schur_base_;
+    schur_base_ = base;
+  }
+
+  // In solver_core_file.cpp.
+  void save(const std::string& path) const;
+  Loaded load(const std::string& path);
+  Loaded load(const std::string& path, const SymmetricMatrix& a);
+  Loaded load(const std::string& path, Indices starts, Indices indices, Format format,
+              std::span<const Scalar> values);
+
   [[nodiscard]] TriangularMatrix l() const;
   [[nodiscard]] Permutation permutation() const;
   [[nodiscard]] std::vector<Scalar> pivots() const;
@@ -79,6 +106,9 @@ class SolverCore {
   explicit SolverCore(Options options) noexcept : options_(std::move(options)) {}
 
   [[nodiscard]] const Options& options() const { return options_; }
+
+  /// While a file is loaded, an analysis takes its tree from this, on the leader. Otherwise null.
+  [[nodiscard]] const Rebuild* rebuild() const { return rebuild_; }
 
   [[nodiscard]] bool has_analysis() const { return problem_ != nullptr; }
   /// Throws unless there is an analysis.
@@ -104,6 +134,15 @@ class SolverCore {
 
   /// Throws unless there is a factor.
   [[nodiscard]] Problem& factored() const;
+  /// The same for a factor of all rows.
+  [[nodiscard]] Problem& wholly_factored() const;
+  void refuse_regularized(const char* result) const;
+
+  /// analyse(pattern) analyses the caller's arrays, given the file's pattern on the leader.
+  Loaded load(const std::string& path, const std::function<void(const SymmetricMatrix&)>& analyse,
+              std::span<const Scalar> values);
+  void load_factor(const FactorHeader& header, FactorReader* file);
+  [[nodiscard]] bool is_factor_of(std::span<const Scalar> values) const;
 
   [[nodiscard]] int threads() const { return analysed().own_factor().threads(); }
 
@@ -121,6 +160,18 @@ class SolverCore {
   /// Collective. Whether a solve for these right-hand sides, in host memory, may flush underflows.
   [[nodiscard]] Underflow underflow_for(ConstView b) const;
 
+  /// Throws unless the factor is that of A itself, and A has an inverse.
+  [[nodiscard]] Problem& invertible() const;
+  /// Whether work may flush underflows, if it is like a solve for unit vectors.
+  [[nodiscard]] Underflow underflow_for_units() const;
+  void invert(Scalar* InverseParts::*part, std::span<Scalar> result, Memory memory) const;
+  /// As PrunedSolve::run. Only entries that are not 0 need be taken.
+  void solve_sparse(const SparseMatrix& b, const std::vector<Index>* wanted,
+                    const std::function<void(Index, Index, Scalar)>& take) const;
+  /// Returns false if that is not possible, or would not pay.
+  bool solve_pruned(const SparseMatrix& b, const std::vector<Index>* wanted,
+                    const std::function<void(Index, Index, Scalar)>& take) const;
+
   /// These call work(matrix) with the factor, and return its result.
   template <class Work>
   auto with_values(std::span<const Scalar> values, Memory memory, const Work& work) const;
@@ -134,6 +185,8 @@ class SolverCore {
   int refine(const FactoredMatrix& matrix, ConstVectors b, Vectors x, int most_steps) const;
 
   Options options_;
+  const Rebuild* rebuild_ = nullptr;
+  int schur_base_ = 0;
   std::unique_ptr<Problem> problem_;
   /// Null unless they were analysed.
   std::shared_ptr<const Triplets> triplets_;

@@ -52,6 +52,12 @@ Pivots CpuFactor::factor(const Values& values, Meter& meter) {
   return pivots_.outcome();
 }
 
+void CpuFactor::adopt(const Values& values) {
+  pivots_.reset(values);
+  if (values.pivoting != nullptr) pivots_.take_signs(panels());
+  substitution_.take_signs(pivots_.signs());
+}
+
 void CpuFactor::copy_diagonal(Scalar* diagonal) {
   const HostPanels l = panels();
   for (Index f = 0; f < tree().front_count(); ++f) {

@@ -43,6 +43,10 @@ class CpuFactor final : public TreeFactor {
   void visit_panels(Workers& workers, const VisitPanel& visit) override {
     panels().visit(workers, visit);
   }
+  void move_columns(Transit transit, Range columns, Scalar* packed) override {
+    panels().move_columns(transit, columns, packed);
+  }
+  void adopt(const Values& values) override;
   [[nodiscard]] UpdateMatrix update_of(Index root) const override {
     return plan_.update_in(arena_.data(), root, tree().fronts[root], 0);
   }

@@ -3,27 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "cpu/tiling.hpp"
 #include "support/double_double.hpp"
 
 namespace cholfact {
 namespace {
-
-/// Copies rows of a strip into the form that the kernels read.
-Block tile(const Panel& panel, Range rows, Range columns, Scalar* storage) {
-  const Block block{storage, rows.size(), {0, columns.size()}, sliver * columns.size()};
-  const Index width = panel.diagonal.rows;
-  std::fill_n(storage, rows.size() * columns.size(), Scalar{0});
-  for (Index j = columns.begin; j < columns.end; ++j) {
-    const auto copy_rows = [&](Range some, const Scalar* from, Index origin) {
-      for (Index i = some.begin; i < some.end; ++i) {
-        *block.at(i - rows.begin, j - columns.begin) = from[i - origin];
-      }
-    };
-    copy_rows(overlap(rows, {j, width}), panel.diagonal.column(j), 0);
-    copy_rows(overlap(rows, {width, width + panel.below.rows}), panel.below.column(j), width);
-  }
-  return block;
-}
 
 /// One front's part in a sweep, for a `single` vector or for several. Rows are positions in the
 /// front throughout.
@@ -116,9 +100,8 @@ class FrontSweep {
 
   [[nodiscard]] Block block(Index i, Index strip) const { return block(panel_.rows(i), strip); }
   [[nodiscard]] Block block(Range rows, Index strip) const {
-    if (place_.is_tiled()) return panel_.block(rows, strip);
-    return tile(place_.in(pass_.factor.data, shape_), rows, panel_.columns(strip),
-                pass_.tiling + worker_ * tiling_size);
+    return block_of(place_, pass_.factor.data, shape_, rows, strip,
+                    pass_.tiling + worker_ * tiling_size);
   }
 
   template <class CallersView, class Visit>

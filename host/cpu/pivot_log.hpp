@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "factor/assembly.hpp"
+#include "factor/host_panels.hpp"
 #include "factor/tree_factor.hpp"
 #include "support/array.hpp"
 
@@ -33,6 +34,9 @@ class PivotLog {
 
   /// Those of the columns that have been noted, as 1 or -1. Empty without signs.
   [[nodiscard]] std::span<const Scalar> signs() const { return signs_; }
+
+  /// In place of noting the columns.
+  void take_signs(const HostPanels& panels) { panels.copy_signs(signs_.data()); }
 
   /// As a Block takes them for these positions. Null if none is negative.
   [[nodiscard]] const Scalar* signs_of(Index f, Range columns) const {

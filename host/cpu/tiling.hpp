@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "factor/front_layout.hpp"
+#include "factor/panel_layout.hpp"
 
 // Copies between an ordinary matrix and a tiled block, whose slivers the kernels read in one piece.
 namespace cholfact {
@@ -44,6 +44,31 @@ inline Block tiled_copy(ConstView from, Scalar* scratch) {
     std::fill_n(block.at(block.rows - sliver, 0), block.sliver_step, Scalar{0});
   copy_to_tiles(from, block);
   return block;
+}
+
+/// Copies rows of a strip into the form that the kernels read.
+inline Block tile(const Panel& panel, Range rows, Range columns, Scalar* storage) {
+  const Block block{storage, rows.size(), {0, columns.size()}, sliver * columns.size()};
+  const Index width = panel.diagonal.rows;
+  std::fill_n(storage, rows.size() * columns.size(), Scalar{0});
+  for (Index j = columns.begin; j < columns.end; ++j) {
+    const auto copy_rows = [&](Range some, const Scalar* from, Index origin) {
+      for (Index i = some.begin; i < some.end; ++i) {
+        *block.at(i - rows.begin, j - columns.begin) = from[i - origin];
+      }
+    };
+    copy_rows(overlap(rows, {j, width}), panel.diagonal.column(j), 0);
+    copy_rows(overlap(rows, {width, width + panel.below.rows}), panel.below.column(j), width);
+  }
+  return block;
+}
+
+/// Those rows of any panel. Unless it is tiled, they are copied to the storage.
+inline Block block_of(const PanelPlace& place, Scalar* panels, const Supernode& front, Range rows,
+                      Index strip, Scalar* storage) {
+  const TiledPanel tiled(panels + place.offset, front);
+  return place.is_tiled() ? tiled.block(rows, strip)
+                          : tile(place.in(panels, front), rows, tiled.columns(strip), storage);
 }
 
 }  // namespace cholfact

@@ -117,4 +117,13 @@ void subtract_outer_lower(ConstView a, View c, Output output) {
          &c.stride, 1, 1);
 }
 
+void mirror(View a, Workers& workers) {
+  constexpr Index columns_per_task = 32;
+  workers.for_each_piece({0, a.columns}, columns_per_task, [&](Range some) {
+    for (Index i = 0; i < some.end; ++i) {
+      for (Index j = std::max(some.begin, i + 1); j < some.end; ++j) a(i, j) = a(j, i);
+    }
+  });
+}
+
 }  // namespace cholfact::dense

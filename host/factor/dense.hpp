@@ -2,6 +2,7 @@
 
 #include "accel/pivots.h"
 #include "support/view.hpp"
+#include "support/workers.hpp"
 
 // Dense operations on ordinary matrices: the fronts that a GPU is offered. Large
 // operands go to BLAS and LAPACK. Small ones run in loops of our own, because OpenBLAS takes a
@@ -26,5 +27,8 @@ void subtract_outer(ConstView a, ConstView b, View c, Output output);
 
 /// c -= a a^T, in the lower triangle only.
 void subtract_outer_lower(ConstView a, View c, Output output);
+
+/// Copies the lower triangle of a square to the upper.
+void mirror(View a, Workers& workers);
 
 }  // namespace cholfact::dense

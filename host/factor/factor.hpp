@@ -5,6 +5,7 @@
 
 #include "cholfact/solver.hpp"
 #include "factor/meter.hpp"
+#include "factor/panel_store.hpp"
 #include "factor/pivots.hpp"
 #include "support/values.hpp"
 #include "support/workers.hpp"
@@ -30,14 +31,32 @@ struct PanelBlock {
   }
 };
 
+struct ValueOfL {
+  Index row;
+  Index column;
+  Scalar value;
+};
+
 using VisitPanel = std::function<void(const PanelBlock&)>;
+
+/// Where the wanted entries of A^-1 go. Each of the three may be null.
+struct InverseParts {
+  /// For each row of A.
+  Scalar* diagonal = nullptr;
+  /// For each of A's values. Those that are not read become 0.
+  Scalar* entries = nullptr;
+  /// Of those two.
+  Memory memory = Memory::host;
+  /// It is shown those in the places of the panels, as by `visit_panels`, and must not throw.
+  const VisitPanel* panels = nullptr;
+};
 
 /// The numbers of P A P^T = L L^T, or of M S M^T with a Pivoting, for one analysis, wherever they
 /// lie: in host memory (CpuFactor), on a GPU (GpuFactor), or spread over MPI ranks
 /// (mpi::RankFactor). The solver and its algorithms know a factor only through this class.
 ///
 /// Values and vectors belong to the rows that this process gave, and their sizes have been checked.
-/// Across ranks, every call but `visit_panels` is collective.
+/// Across ranks, every call but `visit_panels` and `adopt` is collective.
 class Factor {
  public:
   Factor() = default;
@@ -61,6 +80,13 @@ class Factor {
   /// Shows each entry of L that this process has, once. Workers may show several blocks at the same
   /// time, but never two with the same column.
   virtual void visit_panels(Workers& workers, const VisitPanel& visit) = 0;
+
+  /// Copies L out to a store for the same tree, or in from one, a piece at a time. Only the
+  /// leader's store is used.
+  virtual void move_panels(Transit transit, PanelStore* store) = 0;
+  /// Takes the panels that have come in as the factor of these values, in place of a call of
+  /// `factor`. Only a signed factor is given entries, which lie in host memory.
+  virtual void adopt(const Values& values) = 0;
 };
 
 }  // namespace cholfact

@@ -1,6 +1,30 @@
 #include "factor/host_panels.hpp"
+#include <cmath>
+#include <cstring>
 
 namespace cholfact {
+namespace {
+
+void move_tiled_column(Transit transit, const TiledPanel& panel, Index height, Index j,
+                       Scalar* packed) {
+  const Index top = j / block_side * block_side;
+  const Block strip = panel.block({top, panel.height()}, j / block_side);
+  for (Index i = transit == Transit::in ? top : j / sliver * sliver; i < height; i += sliver) {
+    Scalar* const own = strip.at(i - top, j - top);
+    if (i >= j && i + sliver <= height) {
+      transit == Transit::out ? std::memcpy(packed + (i - j), own, sliver * sizeof(Scalar))
+                              : std::memcpy(own, packed + (i - j), sliver * sizeof(Scalar));
+      continue;
+    }
+    for (Index k = 0; k < sliver; ++k) {
+      const bool is_stored = i + k >= j && i + k < height;
+      if (transit == Transit::in) own[k] = is_stored ? packed[i + k - j] : 0;
+      if (transit == Transit::out && is_stored) packed[i + k - j] = own[k];
+    }
+  }
+}
+
+}  // namespace
 
 void HostPanels::visit(Workers& workers, const VisitPanel& visit) const {
   constexpr Index fronts_per_task = 16;
@@ -26,6 +50,30 @@ void HostPanels::visit(Workers& workers, const VisitPanel& visit) const {
       }
     }
   });
+}
+
+void HostPanels::move_columns(Transit transit, Range columns, Scalar* packed) const {
+  for_each_panel(tree->fronts, columns, [&](Index f, Range own, Count offset) {
+    const Supernode& front = tree->fronts[f];
+    const PanelPlace& place = layout->places[f];
+    for (Index j = own.begin; j < own.end; offset += front.height() - j++) {
+      if (place.is_tiled()) {
+        move_tiled_column(transit, {data + place.offset, front}, front.height(), j,
+                          packed + offset);
+      } else {
+        move_column(
+            transit, front, j, place.below_row, place.stride,
+            {data + place.offset + Count{j} * place.stride, static_cast<std::size_t>(place.stride)},
+            packed + offset);
+      }
+    }
+  });
+}
+
+void HostPanels::copy_signs(Scalar* signs) const {
+  for (Index f = 0; f < tree->front_count(); ++f) {
+    for (Index j = 0; j < tree->fronts[f].width; ++j) *signs++ = std::copysign(1.0, entry(f, j, j));
+  }
 }
 
 }  // namespace cholfact

@@ -19,6 +19,12 @@ struct HostPanels {
 
   /// As Factor::visit_panels.
   void visit(Workers& workers, const VisitPanel& visit) const;
+
+  /// As TreeFactor::move_columns. Columns that come in get zeros wherever they are padded.
+  void move_columns(Transit transit, Range columns, Scalar* packed) const;
+
+  /// Of the diagonal, in the order of elimination: 1 or -1.
+  void copy_signs(Scalar* signs) const;
 };
 
 }  // namespace cholfact

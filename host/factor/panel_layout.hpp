@@ -46,7 +46,7 @@ struct PanelPlace {
   }
 
   /// The entry at positions i >= j of the front, in either form.
-  [[nodiscard]] Scalar entry(Scalar* storage, const Supernode& front, Index i, Index j) const {
+  [[nodiscard]] Scalar& entry(Scalar* storage, const Supernode& front, Index i, Index j) const {
     if (is_tiled()) {
       const TiledPanel panel(storage + offset, front);
       const Index strip = j / block_side;

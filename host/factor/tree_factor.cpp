@@ -3,11 +3,7 @@
 #include "support/checks.hpp"
 
 namespace cholfact {
-namespace {
 
-enum class Move { gather, scatter };
-
-/// Gathering makes to[k] = from[map[k]], and scattering undoes that. They may be the same vectors.
 void permute(Move move, const Permutation& map, ConstView from, View to, int threads) {
   // Waking a thread takes about as long as moving this many values.
   constexpr Count values_per_thread = 1 << 16;
@@ -22,8 +18,6 @@ void permute(Move move, const Permutation& map, ConstView from, View to, int thr
     }
   });
 }
-
-}  // namespace
 
 void TreeFactor::solve(System system, ConstVectors b, Vectors x) {
   if (system == System::a) {
@@ -56,6 +50,19 @@ void TreeFactor::solve_l_transposed(ConstView b, View x) {
   }
   sweep(Direction::backward, x);
   permute(Move::gather, tree_.callers_order(), x, x, threads_);
+}
+
+void TreeFactor::move_panels(Transit transit, PanelStore* store) {
+  const std::span pieces = store->pieces();
+  Workers workers(threads_);
+  PerWorker<Array<Scalar>> buffers(workers);
+  workers.for_each(static_cast<Index>(pieces.size()), [&](Index k) {
+    Array<Scalar>& packed = buffers.own();
+    packed.resize(std::max<Count>(std::ssize(packed), pieces[k].size));
+    if (transit == Transit::in) store->pass(k, packed.data());
+    move_columns(transit, pieces[k].columns, packed.data());
+    if (transit == Transit::out) store->pass(k, packed.data());
+  });
 }
 
 }  // namespace cholfact

@@ -8,6 +8,11 @@ namespace cholfact {
 
 enum class Direction { forward, backward };
 
+enum class Move { gather, scatter };
+
+/// Gathering makes to[k] = from[map[k]], and scattering undoes that. They may be the same vectors.
+void permute(Move move, const Permutation& map, ConstView from, View to, int threads);
+
 /// That of a column of the tree, and nowhere for any other number.
 inline PivotPlace pivot_place(const AssemblyTree& tree, Index column) {
   if (column < 0 || column >= tree.n()) return {};
@@ -34,6 +39,10 @@ class TreeFactor : public Factor {
   /// leaves the tree's, and the backward sweep does the reverse. The rows of the boundary come
   /// last: the forward sweep updates those, and the backward sweep reads them.
   virtual void sweep(Direction direction, View y) = 0;
+
+  void move_panels(Transit transit, PanelStore* store) final;
+  /// The same for some columns, which lie packed in host memory. Threads may move different ones.
+  virtual void move_columns(Transit transit, Range columns, Scalar* packed) = 0;
 
   /// Says that the sweeps which follow make up one solve, for a profile.
   virtual void begin_solve(Index /*columns*/) {}

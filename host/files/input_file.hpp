@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "files/byte_stream.hpp"
-#include "files/descriptor.hpp"
+#include "support/descriptor.hpp"
 
 namespace cholfact {
 

@@ -103,4 +103,26 @@ std::vector<Index> read_permutation(const std::string& path, Index n) {
   return permutation;
 }
 
+std::vector<Index> read_rows(const std::string& path, Index n) {
+  const FloatEnvironment environment;
+  LineReader reader(path, Wanted::matrix);
+  const bool has_shape = find_format(reader) == FileFormat::matrix_market;
+  auto [rows, count, first, heading_note] = RowTable(reader, n);
+  const auto refuse = [&](const auto&... cause) {
+    fail(ErrorKind::bad_input, reader.name(), ": ", cause...);
+  };
+  if (has_shape) {
+    count -= std::ssize(first);
+    rows.erase(rows.begin(), rows.begin() + std::ssize(first));
+    if (first.size() != 2 || first[0] * first[1] != static_cast<double>(count))
+      refuse("the rows must be an array with as many items as its shape says");
+  }
+  if (count == 0 || count > n)
+    refuse("it lists ", count, " of the matrix's ", n, " rows", heading_note);
+  for (Index& row : rows) {
+    if (row-- == 0) refuse("it lists the row 0, but rows count from 1");
+  }
+  return std::move(rows);
+}
+
 }  // namespace cholfact

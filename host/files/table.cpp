@@ -132,21 +132,21 @@ DenseMatrix read_table_of_vectors(LineReader& reader, Index n) {
   return b;
 }
 
-std::vector<Index> read_table_of_rows(LineReader& reader, Index n) {
-  reader.expect_entries(n);
+RowTable::RowTable(LineReader& reader, Index n) {
   const TableLayout layout(reader, TableLayout::Comma::separator);
-  const Lines& place = reader.place();
-  std::vector<Index> items;
-  std::vector<Scalar> first;
-  Count count = 0;
+  heading_note = layout.heading_note();
   for (Cells cells; layout.next_row(reader, cells);) {
     for (const std::string_view cell : cells) {
       if (count++ > Count{n} + 1) continue;
-      items.push_back(static_cast<Index>(count_in(place, cell, "row", std::max(n, 1))));
+      items.push_back(static_cast<Index>(count_in(reader.place(), cell, "row", std::max(n, 1))));
     }
     if (first.empty()) first.assign(items.begin(), items.end());
   }
+}
 
+std::vector<Index> read_table_of_rows(LineReader& reader, Index n) {
+  reader.expect_entries(n);
+  auto [items, count, first, heading_note] = RowTable(reader, n);
   // A first line may give the count or the shape.
   const Count extra = count - n;
   if (extra == std::ssize(first) &&
@@ -154,9 +154,9 @@ std::vector<Index> read_table_of_rows(LineReader& reader, Index n) {
     items.erase(items.begin(), items.begin() + extra);
   } else if (extra != 0) {
     fail(ErrorKind::bad_input, reader.name(), ": the permutation has ", count,
-         " items but the matrix has ", n, " rows", layout.heading_note());
+         " items but the matrix has ", n, " rows", heading_note);
   }
-  return items;
+  return std::move(items);
 }
 
 }  // namespace cholfact

@@ -13,7 +13,19 @@ namespace cholfact {
 /// cannot be anything else.
 DenseMatrix read_table_of_vectors(LineReader& reader, Index n);
 
-/// Reads n whole numbers of at most n, however the lines divide them.
+/// Whole numbers of at most n, however the lines divide them.
+struct RowTable {
+  RowTable(LineReader& reader, Index n);
+
+  /// Up to n + 2 of them are kept, and all are counted.
+  std::vector<Index> items;
+  Count count = 0;
+  /// Those of the first line.
+  std::vector<Scalar> first;
+  std::string heading_note;
+};
+
+/// Reads exactly n of those.
 std::vector<Index> read_table_of_rows(LineReader& reader, Index n);
 
 }  // namespace cholfact

@@ -2,9 +2,9 @@
 #include <charconv>
 
 #include "cholfact/files.hpp"
-#include "files/output_file.hpp"
 #include "support/checks.hpp"
 #include "support/float_environment.hpp"
+#include "support/output_file.hpp"
 
 namespace cholfact {
 namespace {

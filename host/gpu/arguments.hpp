@@ -1,7 +1,9 @@
 #pragma once
 
 #include "accel/accel.h"
+#include "factor/pivots.hpp"
 #include "support/thread_team.hpp"
+#include "support/values.hpp"
 
 // The solver's views and threads, as accel.h takes them.
 namespace cholfact {
@@ -9,6 +11,16 @@ namespace cholfact {
 /// libaccel writes only the operands that its routines say.
 inline accel_matrix matrix_of(ConstView view) {
   return {const_cast<Scalar*>(view.data), view.rows, view.columns, view.stride};
+}
+
+inline accel_values values_of(const Values& values) {
+  accel_values given{sizeof given, values.entries.data(), values.shift, nullptr, nullptr, nullptr};
+  if (const Pivoting* const pivoting = values.pivoting) {
+    given.rule = &pivoting->rule;
+    given.guides = pivoting->guides.empty() ? nullptr : pivoting->guides.data();
+    given.signs = pivoting->signs.empty() ? nullptr : pivoting->signs.data();
+  }
+  return given;
 }
 
 /// An accel_run_tasks whose pool is a ThreadTeam.

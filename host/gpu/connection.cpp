@@ -66,12 +66,7 @@ AccelPlan plan_tree(Connection& connection, const accel_tree& tree) {
 }
 
 accel_pivots factor_tree(Connection& connection, const AccelPlan& plan, const Values& values) {
-  accel_values given{sizeof given, values.entries.data(), values.shift, nullptr, nullptr, nullptr};
-  if (const Pivoting* const pivoting = values.pivoting) {
-    given.rule = &pivoting->rule;
-    given.guides = pivoting->guides.empty() ? nullptr : pivoting->guides.data();
-    given.signs = pivoting->signs.empty() ? nullptr : pivoting->signs.data();
-  }
+  const accel_values given = values_of(values);
   accel_pivots pivots{};
   pivots.size = sizeof pivots;
   pivots.failed_column = pivots.smallest_column = none;

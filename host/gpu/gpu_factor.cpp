@@ -1,5 +1,6 @@
 #include "gpu/gpu_factor.hpp"
 
+#include "gpu/arena_columns.hpp"
 #include "gpu/arguments.hpp"
 #include "gpu/gpu_memory.hpp"
 #include "gpu/library.hpp"
@@ -28,6 +29,10 @@ void require_solved(accel_status status) {
 
 void require_fetched(accel_status status) {
   require_success(status, "the factor could not be fetched from the GPU");
+}
+
+void require_stored(accel_status status) {
+  require_success(status, "the factor could not be sent to the GPU");
 }
 
 }  // namespace
@@ -144,10 +149,36 @@ void GpuFactor::visit_panels(Workers& workers, const VisitPanel& visit) {
   fetch().panels().visit(workers, visit);
 }
 
+void GpuFactor::move_columns(Transit transit, Range columns, Scalar* packed) {
+  const ArenaColumns copy(*layout_, tree(), columns);
+  if (transit == Transit::in) copy.move(transit, packed);
+  std::unique_lock turn = take_turn();
+  for (const auto& [offset, size, data] : copy.stretches()) {
+    transit == Transit::out ? require_fetched(accel_fetch(plan_.get(), offset, size, data))
+                            : require_stored(accel_store(plan_.get(), offset, size, data));
+  }
+  turn.unlock();
+  if (transit == Transit::out) copy.move(transit, packed);
+}
+
+void GpuFactor::adopt(const Values& values) {
+  const accel_values given = values_of(values);
+  const auto turn = take_turn();
+  require_stored(accel_adopt(plan_.get(), &given));
+}
+
 UpdateMatrix GpuFactor::update_of(Index root) const {
   const accel_front& front = layout_->fronts[root];
   return {root_updates_.data() + (front.update_offset - layout_->roots_offset),
           front.update_stride};
+}
+
+bool GpuFactor::invert(const InverseParts& parts) const {
+  const auto turn = take_turn();
+  const accel_status status = accel_invert(plan_.get(), parts.diagonal, parts.entries);
+  if (status == ACCEL_DECLINED) return false;
+  require_success(status, "the inversion on the GPU failed");
+  return true;
 }
 
 std::unique_ptr<Residuals> GpuFactor::make_residuals(Index columns) const {

@@ -40,7 +40,12 @@ class GpuFactor final : public TreeFactor {
 
   void copy_diagonal(Scalar* diagonal) override;
   void visit_panels(Workers& workers, const VisitPanel& visit) override;
+  void move_columns(Transit transit, Range columns, Scalar* packed) override;
+  void adopt(const Values& values) override;
   [[nodiscard]] UpdateMatrix update_of(Index root) const override;
+
+  /// Returns false if the GPU declines. The parts have no `panels`.
+  [[nodiscard]] bool invert(const InverseParts& parts) const;
 
   /// Whether it finds its own guides, and has the next two.
   [[nodiscard]] bool has_rows() const { return form_ == ACCEL_SIGNED_WITH_ROWS; }

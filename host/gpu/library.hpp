@@ -43,6 +43,9 @@
 #pragma weak accel_fetch_diagonal
 #pragma weak accel_fetch_values
 #pragma weak accel_correct
+#pragma weak accel_invert
+#pragma weak accel_store
+#pragma weak accel_adopt
 #pragma weak accel_release
 
 namespace cholfact {

@@ -79,6 +79,10 @@ Count ResidentPlan::panel_size(const accel_front& front) const {
   return matrix_size(front.panel_stride, front.width, kind == Kind::lasting);
 }
 
+Count ResidentPlan::column_start(Index f, Index j) const {
+  return fronts[f].panel_offset + matrix_size(fronts[f].panel_stride, j, kind == Kind::lasting);
+}
+
 Count ResidentPlan::update_size(const accel_front& front) {
   return front.update_stride == 0
              ? 0

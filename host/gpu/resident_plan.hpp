@@ -37,6 +37,9 @@ struct ResidentPlan {
   [[nodiscard]] Count panel_size(const accel_front& front) const;
   [[nodiscard]] static Count update_size(const accel_front& front);
 
+  /// Where what is stored of a panel's column starts in the arena.
+  [[nodiscard]] Count column_start(Index f, Index j) const;
+
   /// What libaccel is told. It points into this plan and into the tree that the plan was made from.
   [[nodiscard]] accel_tree describe(const AssemblyTree& tree, int form = ACCEL_UNSIGNED) const;
 

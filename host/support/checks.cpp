@@ -88,6 +88,9 @@ void check_options(const Options& options) {
   require(options.accuracy >= 0, "accuracy must be at least 0");
   require(options.null_tolerance > 0 && options.null_tolerance < 1e-5,
           "null_tolerance must lie between 0 and 1e-5");
+  require(options.schur_rows.empty() || options.matrix_type != MatrixType::semidefinite,
+          "a Schur complement needs the matrix type 'spd' or 'indefinite'; with either, the "
+          "complement itself may be singular");
   require(options.right_hand_sides >= 1, "right_hand_sides must be at least 1");
   require(options.permutation.empty() || options.ordering == Ordering::given,
           "a permutation needs the ordering 'given'");
@@ -178,7 +181,7 @@ Index count_columns(std::span<const Scalar> b, std::span<const Scalar> x, Index 
 }
 
 void check_system(System system, ConstVectors b, ConstVectors x, Index n) {
-  if (system < System::a || system > System::d) {
+  if (system < System::a || system > System::expand) {
     fail(ErrorKind::bad_input, "the system is unknown");
   }
   for (const auto& [name, vectors] : {std::pair("b", b), std::pair("x", x)}) {

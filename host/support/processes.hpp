@@ -79,6 +79,9 @@ class Processes {
   /// The reverse: each process gets as many of the leader's bytes as it has room for.
   virtual void scatter_bytes(std::span<const std::byte> all, std::span<std::byte> own) const = 0;
 
+  /// Gives all processes the leader's.
+  virtual void broadcast_bytes(std::span<std::byte> bytes) const = 0;
+
  protected:
   ~Processes() = default;
 };
@@ -103,6 +106,8 @@ class OneProcess final : public Processes {
   void scatter_bytes(std::span<const std::byte> all, std::span<std::byte> own) const override {
     std::ranges::copy(all, own.begin());
   }
+
+  void broadcast_bytes(std::span<std::byte> /*bytes*/) const override {}
 };
 
 inline constexpr OneProcess one_process{};

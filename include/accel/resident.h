@@ -132,6 +132,14 @@ ACCEL_API accel_status accel_sweep(accel_resident* plan, accel_direction directi
 ACCEL_API accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count,
                                    double* destination);
 
+/* The reverse, for a plan that is not transient. It ends the plan's factor. */
+ACCEL_API accel_status accel_store(accel_resident* plan, int64_t offset, int64_t count,
+                                   const double* source);
+
+/* Takes the panels that were stored as the plan's factor. A plan with rows is also given the values
+ * that they are the factor of, without guides. Other plans do not read those. */
+ACCEL_API accel_status accel_adopt(accel_resident* plan, const accel_values* values);
+
 /* Finds the arena in device memory, where a queue can read the roots' update matrices. From then on
  * the arena never moves, as a clone's may when another plan is released. The plan must not be
  * transient. */
@@ -143,6 +151,13 @@ ACCEL_API accel_status accel_fetch_diagonal(accel_resident* plan, double* destin
 
 /* Copies the values of the plan's factor to the host. The plan must have a factor. */
 ACCEL_API accel_status accel_fetch_values(accel_resident* plan, double* destination);
+
+/* Selected inversion, for a plan that has a factor, is not transient and has no boundary. It finds
+ * the diagonal of the inverse, by the caller's rows, and its entry in the place of each of A's
+ * values, with 0 for those that are not read. Either array may be NULL, and may lie in host memory
+ * or on the plan's device. It takes memory for the whole fronts of two waves while it runs, and
+ * declines if that is not there, or if a front's parent is not in the next wave. */
+ACCEL_API accel_status accel_invert(accel_resident* plan, double* diagonal, double* entries);
 
 /* How well x solves A x = b, with the residual r. The norms are infinity norms. */
 typedef struct accel_misfit {

@@ -20,13 +20,13 @@ module cholfact
     CHOLFACT_UPPER = 4, CHOLFACT_BASE_1 = 8, CHOLFACT_REANALYSE = 16
   integer(c_int32_t), parameter :: CHOLFACT_HOST = 0, CHOLFACT_GPU = 1
   integer(c_int32_t), parameter :: CHOLFACT_A = 0, CHOLFACT_L = 1, CHOLFACT_LT = 2, &
-    CHOLFACT_P = 3, CHOLFACT_PT = 4, CHOLFACT_D = 5
+    CHOLFACT_P = 3, CHOLFACT_PT = 4, CHOLFACT_D = 5, CHOLFACT_CONDENSE = 6, CHOLFACT_EXPAND = 7
   integer(c_int64_t), parameter :: CHOLFACT_SPD = 0, CHOLFACT_INDEFINITE = 1, &
     CHOLFACT_SEMIDEFINITE = 2
 
   ! In each type, `size` starts as the type's c_sizeof.
   type, bind(c) :: cholfact_options
-    integer(c_size_t) :: size = 128
+    integer(c_size_t) :: size = 144
     integer(c_int32_t) :: threads = 0, accel = 0
     integer(c_int64_t) :: accel_memory = 0
     integer(c_int32_t) :: block_size = 0, ordering = 0
@@ -40,10 +40,12 @@ module cholfact
     type(c_funptr) :: on_analysis_progress = c_null_funptr
     integer(c_int64_t) :: matrix_type = 0, most_refinements = 0
     real(c_double) :: accuracy = 0, null_tolerance = 0
+    type(c_ptr) :: schur_rows = c_null_ptr
+    integer(c_int64_t) :: schur_size = 0
   end type
 
   type, bind(c) :: cholfact_statistics
-    integer(c_size_t) :: size = 664
+    integer(c_size_t) :: size = 680
     integer(c_int64_t) :: nnz_l = 0, flops = 0, predicted_bytes = 0
     integer(c_int32_t) :: ordering = 0, threads = 0
     integer(c_int64_t) :: gpu_used = 0
@@ -55,6 +57,7 @@ module cholfact
     integer(c_int64_t) :: nearly_singular = 0
     real(c_double) :: asymmetry = 0
     character(kind=c_char) :: transport(32) = c_null_char
+    integer(c_int64_t) :: matrix_type = 0, has_factor = 0
   end type
 
   type, bind(c) :: cholfact_inertia
@@ -77,6 +80,31 @@ module cholfact
       integer(c_int64_t), value :: n
       integer(c_int64_t), intent(in) :: starts(*), indices(*)
       integer(c_int32_t), value :: format
+    end function
+  end interface
+
+  ! A path ends with c_null_char.
+  interface cholfact_load_for
+    integer(c_int) function cholfact_load_for32(solver, path, n, starts, indices, format, values) &
+        bind(c)
+      import
+      type(c_ptr), value :: solver
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int32_t), value :: n
+      integer(c_int32_t), intent(in) :: starts(*), indices(*)
+      integer(c_int32_t), value :: format
+      real(c_double), intent(in), optional :: values(*)
+    end function
+
+    integer(c_int) function cholfact_load_for64(solver, path, n, starts, indices, format, values) &
+        bind(c)
+      import
+      type(c_ptr), value :: solver
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int64_t), value :: n
+      integer(c_int64_t), intent(in) :: starts(*), indices(*)
+      integer(c_int32_t), value :: format
+      real(c_double), intent(in), optional :: values(*)
     end function
   end interface
 
@@ -207,6 +235,61 @@ module cholfact
       integer(c_int64_t), intent(out) :: starts(*)
       integer(c_int32_t), intent(out) :: rows(*)
       real(c_double), intent(out) :: values(*)
+    end function
+
+    integer(c_int) function cholfact_inverse_diagonal(solver, diagonal, memory) bind(c)
+      import
+      type(c_ptr), value :: solver
+      real(c_double), intent(out) :: diagonal(*)
+      integer(c_int32_t), value :: memory
+    end function
+
+    integer(c_int) function cholfact_selected_inverse(solver, entries, memory) bind(c)
+      import
+      type(c_ptr), value :: solver
+      real(c_double), intent(out) :: entries(*)
+      integer(c_int32_t), value :: memory
+    end function
+
+    integer(c_int) function cholfact_export_inverse(solver, starts, rows, values) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), intent(out) :: starts(*)
+      integer(c_int32_t), intent(out) :: rows(*)
+      real(c_double), intent(out) :: values(*)
+    end function
+
+    integer(c_int) function cholfact_solve_at(solver, columns, starts, rows, values, count, &
+        wanted, x, ldx) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int32_t), value :: columns, count
+      integer(c_int64_t), value :: ldx
+      integer(c_int64_t), intent(in) :: starts(*)
+      integer(c_int32_t), intent(in) :: rows(*), wanted(*)
+      real(c_double), intent(in) :: values(*)
+      real(c_double), intent(inout) :: x(ldx, *)
+    end function
+
+    integer(c_int) function cholfact_schur_complement(solver, s, lds, memory) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: lds
+      real(c_double), intent(inout) :: s(lds, *)
+      integer(c_int32_t), value :: memory
+    end function
+
+    integer(c_int) function cholfact_save(solver, path) bind(c)
+      import
+      type(c_ptr), value :: solver
+      character(kind=c_char), intent(in) :: path(*)
+    end function
+
+    integer(c_int) function cholfact_load(solver, path, n) bind(c)
+      import
+      type(c_ptr), value :: solver
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int64_t), intent(out), optional :: n
     end function
 
     integer(c_int) function cholfact_export_p(solver, permutation) bind(c)

@@ -102,6 +102,11 @@ typedef struct cholfact_options {
   double accuracy;
   /* A vector z is null if z^T A z is at most this part of z^T diag(A) z. 0 means 1e-13. */
   double null_tolerance;
+  /* These rows, counted from the pattern's base, are not eliminated. The solver then gives the
+   * Schur complement onto them, and CHOLFACT_CONDENSE and _EXPAND in place of all other solves. The
+   * matrix type, logdet and the inertia are those of the block of the other rows. */
+  const int32_t* schur_rows;
+  int64_t schur_size;
 } cholfact_options;
 
 typedef struct cholfact_solver cholfact_solver;
@@ -169,7 +174,7 @@ cholfact_status cholfact_factorize_shifted(cholfact_solver* solver, const double
                                            double positive_rows, double negative_rows,
                                            int32_t memory);
 
-/* A `system`: x is (A + shift I)^-1 b, L^-1 b, L^-T b, P b, P^T b or D^-1 b. The last is 0 at a
+/* A `system`: x is (A + shift I)^-1 b, L^-1 b, L^-T b, P b, P^T b or D^-1 b. D^-1 b is 0 at a
  * null pivot. */
 enum {
   CHOLFACT_A = 0,
@@ -177,7 +182,12 @@ enum {
   CHOLFACT_LT = 2,
   CHOLFACT_P = 3,
   CHOLFACT_PT = 4,
-  CHOLFACT_D = 5
+  CHOLFACT_D = 5,
+  /* With `schur_rows`: x has the right-hand side of the Schur complement's system in those rows,
+   * and half of the way to the solution in the others. */
+  CHOLFACT_CONDENSE = 6,
+  /* b is such an x, with that system's solution in those rows. x is the solution in all. */
+  CHOLFACT_EXPAND = 7
 };
 
 /* b and x are column-major, with leading dimensions of at least n. x is either b or does not
@@ -229,6 +239,49 @@ cholfact_status cholfact_null_space(const cholfact_solver* solver, double* basis
 cholfact_status cholfact_export_l(const cholfact_solver* solver, int64_t* starts, int32_t* rows,
                                   double* values);
 
+/* These three find entries of (A + shift I)^-1, in two or three times the time of a factorization.
+ * They refuse a factor with null or regularized pivots. The first fills in one for each row. */
+cholfact_status cholfact_inverse_diagonal(const cholfact_solver* solver, double* diagonal,
+                                          int32_t memory);
+/* One in the place of each value of A. It is 0 in a triangle that is passed over. */
+cholfact_status cholfact_selected_inverse(const cholfact_solver* solver, double* entries,
+                                          int32_t memory);
+/* Those in the pattern of L, as cholfact_export_l gives that. */
+cholfact_status cholfact_export_inverse(const cholfact_solver* solver, int64_t* starts,
+                                        int32_t* rows, double* values);
+
+/* Solves for a b in compressed columns, whose duplicates are summed, and fills x with `count`
+ * wanted rows of the solution. All lie in host memory, and count from the pattern's base. Where
+ * that pays, it visits only the fronts between b's entries and those rows. Across ranks, each
+ * passes its own rows, counted from its first. */
+cholfact_status cholfact_solve_at(const cholfact_solver* solver, int32_t columns,
+                                  const int64_t* starts, const int32_t* rows, const double* values,
+                                  int32_t count, const int32_t* wanted, double* x, int64_t ldx);
+
+/* Fills both triangles of A22 - A21 A11^-1 A12, where block 2 is the `schur_rows` in their order.
+ * It refuses a factor with regularized pivots. Across ranks, rank 0 gets it. */
+cholfact_status cholfact_schur_complement(const cholfact_solver* solver, double* s, int64_t lds,
+                                          int32_t memory);
+
+/* Writes the analysis and any factor to a file, whole or not at all. Across ranks, rank 0 does. */
+cholfact_status cholfact_save(const cholfact_solver* solver, const char* path);
+
+/* Reads such a file in place of any earlier analysis and factor, whatever processors wrote it. Its
+ * matrix type replaces that of the options. Values then come as those of the lower triangle in
+ * sorted columns, and the base is 0. `n` gets this process's number of rows, and may be NULL:
+ * across ranks, rank 0 has all. A file that is refused changes nothing, unless that is for its
+ * panels or for the values: the solver then has no analysis. */
+cholfact_status cholfact_load(cholfact_solver* solver, const char* path, int64_t* n);
+
+/* The same for a pattern as cholfact_analyse32 and 64 take it, which must be the file's. `values`
+ * is NULL, or has those that were factored, in host memory; checking them costs a solve. */
+cholfact_status cholfact_load_for32(cholfact_solver* solver, const char* path, int32_t n,
+                                    const int32_t* starts, const int32_t* indices, int32_t format,
+                                    const double* values);
+cholfact_status cholfact_load_for64(cholfact_solver* solver, const char* path, int64_t n,
+                                    const int64_t* starts, const int64_t* indices, int32_t format,
+                                    const double* values);
+
 /* Copies P, as the n rows of A in their order of elimination. It needs only the analysis. */
 cholfact_status cholfact_export_p(const cholfact_solver* solver, int32_t* permutation);
 
@@ -258,6 +311,8 @@ typedef struct cholfact_statistics {
   /* Across ranks, those in use, joined by "+": "mpi", "ipc", "pinned", and "host" for ranks whose
    * shares lie in host memory. */
   char transport[32];
+  int64_t matrix_type; /* that of the options or of a loaded file */
+  int64_t has_factor;
 } cholfact_statistics;
 
 /* It needs only the analysis. */

@@ -78,6 +78,7 @@ class Supernodal : public Eigen::SparseSolverBase<Derived> {
     if (!other.pattern_) {
       refuse("the other solver has no analysis: its analyzePattern() must succeed first");
     } else if (create() && succeeds(cholfact_share_analysis(solver_.get(), other.solver_.get()))) {
+      schur_size_ = other.schur_size_;
       p_ = other.p_;
       p_inverse_ = other.p_inverse_;
       pattern_ = other.pattern_;
@@ -171,6 +172,102 @@ class Supernodal : public Eigen::SparseSolverBase<Derived> {
       result.setConstant(std::numeric_limits<Scalar>::quiet_NaN());
     }
     return result;
+  }
+
+  /// The diagonal of A^-1. A failure gives NaN, here and in the next two.
+  Eigen::Matrix<Scalar, Eigen::Dynamic, 1> inverseDiagonal() const {
+    Eigen::Matrix<Scalar, Eigen::Dynamic, 1> result(n_);
+    if (!ask([&](const cholfact_solver* solver) {
+          return cholfact_inverse_diagonal(solver, result.data(), CHOLFACT_HOST);
+        })) {
+      result.setConstant(std::numeric_limits<Scalar>::quiet_NaN());
+    }
+    return result;
+  }
+
+  /// A^-1 in the analysed pattern, without a triangle that is passed over.
+  Matrix selectedInverse() const {
+    Matrix result(n_, n_);
+    if (!require_factor()) return result;
+    result.resizeNonZeros(static_cast<Eigen::Index>(pattern_->indices.size()));
+    std::copy(pattern_->starts.begin(), pattern_->starts.end(), result.outerIndexPtr());
+    std::copy(pattern_->indices.begin(), pattern_->indices.end(), result.innerIndexPtr());
+    if (!succeeds(cholfact_selected_inverse(solver_.get(), result.valuePtr(), CHOLFACT_HOST)))
+      result.coeffs().setConstant(std::numeric_limits<Scalar>::quiet_NaN());
+    result.prune([](Eigen::Index i, Eigen::Index j, Scalar) {
+      return i == j || (Part & (i > j ? Eigen::Lower : Eigen::Upper)) != 0;
+    });
+    return result;
+  }
+
+  /// The wanted rows of A^-1 b. Where that pays, it visits only the fronts that lead to them.
+  template <class B>
+  Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic> solveAt(
+      const Eigen::SparseMatrixBase<B>& b, const Eigen::VectorXi& wanted) const {
+    Eigen::SparseMatrix<Scalar, Eigen::ColMajor, int32_t> given = b;
+    given.makeCompressed();
+    const std::vector<int64_t> starts(given.outerIndexPtr(), given.outerIndexPtr() + b.cols() + 1);
+    Columns x(wanted.size(), b.cols());
+    if (b.rows() != n_) refuse("the right-hand side has the wrong number of rows");
+    if (b.rows() != n_ || !ask([&](const cholfact_solver* solver) {
+          return cholfact_solve_at(solver, static_cast<int32_t>(b.cols()), starts.data(),
+                                   given.innerIndexPtr(), given.valuePtr(),
+                                   static_cast<int32_t>(wanted.size()), wanted.data(), x.data(),
+                                   x.rows());
+        })) {
+      x.setConstant(std::numeric_limits<Scalar>::quiet_NaN());
+    }
+    return x;
+  }
+
+  /// With options().schur_rows. A failure gives NaN, here and in the next two.
+  Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic> schurComplement() const {
+    Columns s(schur_size_, schur_size_);
+    if (!ask([&](const cholfact_solver* solver) {
+          return cholfact_schur_complement(solver, s.data(), s.rows(), CHOLFACT_HOST);
+        })) {
+      s.setConstant(std::numeric_limits<Scalar>::quiet_NaN());
+    }
+    return s;
+  }
+
+  /// The result has the right-hand side of the complement's system in the Schur rows. Put that
+  /// system's solution in their place, and `expand` gives the solution in all rows.
+  template <class B>
+  Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic> condense(
+      const Eigen::MatrixBase<B>& b) const {
+    Columns y = b;
+    solve_in_place(y, CHOLFACT_CONDENSE);
+    return y;
+  }
+  template <class B>
+  Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic> expand(
+      const Eigen::MatrixBase<B>& b) const {
+    Columns y = b;
+    solve_in_place(y, CHOLFACT_EXPAND);
+    return y;
+  }
+
+  /// Writes the analysis and any factor to a file, and returns whether that succeeds.
+  bool save(const std::string& path) const {
+    if (!pattern_) refuse_unless_failed("analyzePattern() must come first");
+    return pattern_ && succeeds(cholfact_save(solver_.get(), path.c_str()));
+  }
+
+  /// Takes the place of compute(a) or, for a file without a factor, of analyzePattern(a). It
+  /// refuses the file of another matrix, or of one whose diagonal setShift() has scaled.
+  Derived& load(const std::string& path, const Matrix& a) {
+    a.isCompressed() ? analyse_compressed(a, false, path.c_str())
+                     : analyse_compressed(compressed(a), false, path.c_str());
+    if (!pattern_) return this->derived();
+    const cholfact_statistics found = statistics();
+    if ((found.matrix_type != CHOLFACT_SPD) != (Unit != 0)) {
+      begin_analysis(n_);
+      refuse("the file of a SupernodalLLT is not that of a SupernodalLDLT");
+    }
+    has_factor_ = pattern_ && found.has_factor != 0;
+    factored_scale_ = 1;
+    return this->derived();
   }
 
   /// P A P^-1 is L U or L D U. The first call after a factorization copies L; it is empty if that
@@ -316,14 +413,14 @@ class Supernodal : public Eigen::SparseSolverBase<Derived> {
   }
 
   /// A failure that gives no solution fills y with NaN.
-  bool solve_in_place(Columns& y) const {
+  bool solve_in_place(Columns& y, int32_t system = CHOLFACT_A) const {
     const bool can_solve = require_factor() && y.rows() == n_;
     if (has_factor_ && !can_solve) refuse("the right-hand side has the wrong number of rows");
     if (can_solve) {
-      const cholfact_status status = cholfact_solve(solver_.get(), CHOLFACT_A, y.cols(), y.data(),
-                                                    n_, y.data(), n_, CHOLFACT_HOST);
+      const cholfact_status status = cholfact_solve(solver_.get(), system, y.cols(), y.data(), n_,
+                                                    y.data(), n_, CHOLFACT_HOST);
       if (succeeds(status)) return true;
-      if (status == CHOLFACT_INACCURATE) return false;
+      if (status == CHOLFACT_INACCURATE && system == CHOLFACT_A) return false;
     }
     y.setConstant(n_, y.cols(), std::numeric_limits<Scalar>::quiet_NaN());
     return false;
@@ -338,31 +435,41 @@ class Supernodal : public Eigen::SparseSolverBase<Derived> {
     cholfact_solver* solver = nullptr;
     if (!succeeds(cholfact_create(&options_, &solver))) return false;
     solver_.reset(solver);
+    schur_size_ = options_.schur_size;
     return true;
   }
 
-  cholfact_status analyse(const void* starts, const void* indices, bool again) {
+  /// With a path, it loads that file.
+  cholfact_status analyse(const Matrix& a, bool again, const char* path) {
     const int format = (Matrix::IsRowMajor ? CHOLFACT_CSR : CHOLFACT_CSC) |
                        (Part == Eigen::Lower ? CHOLFACT_LOWER : 0) |
                        (Part == Eigen::Upper ? CHOLFACT_UPPER : 0) |
                        (again ? CHOLFACT_REANALYSE : 0);
-    if (sizeof(StorageIndex) == 8) {
-      return cholfact_analyse64(solver_.get(), n_, static_cast<const int64_t*>(starts),
-                                static_cast<const int64_t*>(indices), format);
-    }
-    return cholfact_analyse32(solver_.get(), static_cast<int32_t>(n_),
-                              static_cast<const int32_t*>(starts),
-                              static_cast<const int32_t*>(indices), format);
+    return sizeof(StorageIndex) == 8
+               ? analyse_with(cholfact_analyse64, cholfact_load_for64, a, format, path)
+               : analyse_with(cholfact_analyse32, cholfact_load_for32, a, format, path);
   }
 
-  void analyse_compressed(const Matrix& a, bool again) {
+  template <class Integer, class Load>
+  cholfact_status analyse_with(cholfact_status (*afresh)(cholfact_solver*, Integer, const Integer*,
+                                                         const Integer*, int32_t),
+                               Load from_file, const Matrix& a, int format, const char* path) {
+    const auto n = static_cast<Integer>(n_);
+    const auto* const starts = reinterpret_cast<const Integer*>(a.outerIndexPtr());
+    const auto* const indices = reinterpret_cast<const Integer*>(a.innerIndexPtr());
+    return path != nullptr
+               ? from_file(solver_.get(), path, n, starts, indices, format, a.valuePtr())
+               : afresh(solver_.get(), n, starts, indices, format);
+  }
+
+  void analyse_compressed(const Matrix& a, bool again, const char* path = nullptr) {
     auto earlier = std::move(solver_);
     begin_analysis(a.rows());
     if (a.rows() != a.cols()) return refuse("the matrix is not square");
     solver_ = std::move(earlier);
     if (!again) solver_.reset();
     if (!solver_ && !create()) return;
-    if (!succeeds(analyse(a.outerIndexPtr(), a.innerIndexPtr(), again))) return solver_.reset();
+    if (!succeeds(analyse(a, again, path))) return solver_.reset();
     Eigen::Matrix<int32_t, Eigen::Dynamic, 1> order(n_);
     if (!succeeds(cholfact_export_p(solver_.get(), order.data()))) return;
     p_inverse_.indices() = order.template cast<StorageIndex>();
@@ -424,6 +531,7 @@ class Supernodal : public Eigen::SparseSolverBase<Derived> {
   Scalar factored_scale_ = 1;
   std::unique_ptr<cholfact_solver, void (*)(cholfact_solver*)> solver_{nullptr, cholfact_destroy};
   Eigen::Index n_ = 0;
+  Eigen::Index schur_size_ = 0;
   /// Null without an analysis.
   std::shared_ptr<const Pattern> pattern_;
   Permutation p_;

@@ -40,6 +40,9 @@ CHOLFACT_API DenseMatrix read_vectors(const std::string& path, Index n, int thre
 /// from 0, if 0 is among them), bare or as a Matrix Market array. The result counts from 0.
 CHOLFACT_API std::vector<Index> read_permutation(const std::string& path, Index n);
 
+/// Reads some of the n rows likewise, counted from 1. The result counts from 0.
+CHOLFACT_API std::vector<Index> read_rows(const std::string& path, Index n);
+
 /// Writes a symmetric coordinate file, with the digits that read back exactly.
 CHOLFACT_API void write_matrix(const std::string& path, const SymmetricMatrix& a);
 

@@ -26,6 +26,15 @@ struct TriangularMatrix {
   std::vector<Scalar> values;
 };
 
+/// Any matrix in compressed columns, counted from 0.
+struct SparseMatrix {
+  Index rows = 0;
+  Index columns = 0;
+  std::vector<Count> column_start{0};
+  std::vector<Index> entry_rows;
+  std::vector<Scalar> values;
+};
+
 /// A dense matrix, stored column after column.
 struct DenseMatrix {
   Index rows = 0;

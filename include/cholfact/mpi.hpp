@@ -45,7 +45,7 @@ struct RankLoad {
 class CHOLFACT_API Solver {
  public:
   /// Collective. Its messages travel on a duplicate of the communicator. The ordering, the block
-  /// size, and the matrix type with its tolerances are those in rank 0's options.
+  /// size, the Schur rows, and the matrix type with its tolerances are those in rank 0's options.
   explicit Solver(MPI_Comm communicator, Options options = {});
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
@@ -119,6 +119,27 @@ class CHOLFACT_API Solver {
 
   /// Collective. This rank's rows of the basis.
   [[nodiscard]] DenseMatrix null_space();
+
+  /// These are collective. Rank 0 does the work, on a copy of the whole factor. The first two fill
+  /// in this rank's rows and values, and the last gives all to rank 0.
+  void inverse_diagonal(std::span<Scalar> diagonal, Memory memory = Memory::host);
+  void selected_inverse(std::span<Scalar> entries, Memory memory = Memory::host);
+  [[nodiscard]] TriangularMatrix inverse_on_l();
+
+  /// These are collective, and visit every front. All rows are this rank's, counted from its first.
+  [[nodiscard]] DenseMatrix solve_at(const SparseMatrix& b, Indices wanted);
+  [[nodiscard]] SparseMatrix solve_sparse(const SparseMatrix& b);
+
+  /// Collective. Rank 0 gets it, and the others' arguments are not used.
+  void schur_complement(Vectors s);
+
+  /// These are collective, and only rank 0's path is used. The panels pass through it a piece at a
+  /// time. After the first form of `load` it has all rows, and only it gets a pattern and signs.
+  void save(const std::string& path);
+  Loaded load(const std::string& path);
+  Loaded load(const std::string& path, const SymmetricMatrix& a);
+  Loaded load(const std::string& path, Indices starts, Indices indices, Format format = {},
+              std::span<const Scalar> values = {});
 
   /// The natural logarithm of |det A|.
   [[nodiscard]] double logdet() const;

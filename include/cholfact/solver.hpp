@@ -84,7 +84,8 @@ struct Options {
   int threads = 0;
   Ordering ordering = Ordering::automatic;
   /// With Ordering::given, the rows of A in their order of elimination.
-  std::vector<Index> permutation;
+  std::vector<Index>
+      permutation{};  // NOLINT(readability-redundant-member-init): callers may omit it
   Accel accel = Accel::automatic;
   /// The most GPU memory to take, in bytes; 0 means whatever is free.
   Count accel_memory = 0;
@@ -124,6 +125,10 @@ struct Options {
   double accuracy = 0;
   /// For `semidefinite`: a vector z is null if z^T A z is at most this part of z^T diag(A) z.
   double null_tolerance = 1e-13;
+  /// These rows, counted from 0, are not eliminated. The solver then gives the Schur complement
+  /// onto them, and System::condense and System::expand in place of all other solves. The matrix
+  /// type, logdet and the inertia are those of the block of the other rows.
+  std::vector<Index> schur_rows{};  // NOLINT(readability-redundant-member-init)
 };
 
 /// What a solve computes, given that P A P^T = L D L^T. For MatrixType::spd, D is I.
@@ -140,6 +145,11 @@ enum class System {
   p_transposed,
   /// x = D^-1 b, or 0 at a null pivot.
   d,
+  /// With Options::schur_rows: x has the right-hand side of the Schur complement's system in those
+  /// rows, and half of the way to the solution in the others.
+  condense,
+  /// b is such an x, with that system's solution in those rows. x is the solution in all.
+  expand,
 };
 
 /// What is added to the diagonal in the rows whose expected sign is 1, and in those with -1.
@@ -249,6 +259,17 @@ struct Statistics {
   std::vector<ProfileEntry> analysis_profile{};  // NOLINT(readability-redundant-member-init)
   /// All zero without a factor.
   Inertia inertia{};
+  /// That of the options, or of a loaded file.
+  MatrixType matrix_type = MatrixType::spd;
+  bool has_factor = false;
+};
+
+/// What a factor file held, beyond what the statistics say.
+struct Loaded {
+  /// Without values.
+  SymmetricMatrix pattern;
+  /// As set_signs took them.
+  std::vector<Index> signs;
 };
 
 /// Starts CUDA on another thread, if a matrix of order n with this many entries is likely to use a
@@ -357,6 +378,39 @@ class CHOLFACT_API Solver {
 
   /// A basis of the null space, with Inertia::zero columns of length 1. Up to 64 are orthogonal.
   [[nodiscard]] DenseMatrix null_space() const;
+
+  /// These three find entries of A^-1, in two or three times the time of a factorization. They
+  /// refuse a factor with null or regularized pivots. The first fills in one for each row.
+  void inverse_diagonal(std::span<Scalar> diagonal, Memory memory = Memory::host) const;
+  /// One in the place of each value of A. It is 0 in a triangle that is passed over.
+  void selected_inverse(std::span<Scalar> entries, Memory memory = Memory::host) const;
+  /// Those of P A^-1 P^T in the pattern of l().
+  [[nodiscard]] TriangularMatrix inverse_on_l() const;
+
+  /// The wanted rows of A^-1 b, counted from 0 and in any order. Duplicates in b are summed. Where
+  /// that pays, it visits only the fronts between b's entries and those rows.
+  [[nodiscard]] DenseMatrix solve_at(const SparseMatrix& b, Indices wanted) const;
+  /// The same for all rows, without the zeros.
+  [[nodiscard]] SparseMatrix solve_sparse(const SparseMatrix& b) const;
+
+  /// Fills both triangles of A22 - A21 A11^-1 A12, where block 2 is Options::schur_rows in their
+  /// order. It refuses a factor with regularized pivots.
+  void schur_complement(Vectors s) const;
+
+  /// Writes the analysis and any factor to a file, whole or not at all.
+  void save(const std::string& path) const;
+
+  /// Reads such a file in place of any earlier analysis and factor, whatever processors wrote it.
+  /// Its matrix type replaces that of the options. Values then come in the order of the result's
+  /// pattern. A file that is refused changes nothing, unless that is for its panels or for the
+  /// values: the solver then has no analysis.
+  Loaded load(const std::string& path);
+
+  /// The same for the caller's pattern, which must be the file's. Any values must be those that
+  /// were factored, within rounding; checking that costs a solve.
+  Loaded load(const std::string& path, const SymmetricMatrix& a);
+  Loaded load(const std::string& path, Indices starts, Indices indices, Format format = {},
+              std::span<const Scalar> values = {});
 
   /// That of the statistics, without the cost of completing a profile.
   [[nodiscard]] SmallestPivot smallest_pivot() const;

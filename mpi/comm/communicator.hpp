@@ -55,8 +55,7 @@ class Communicator final : public Processes {
   // In collectives.cpp.
   void gather_bytes(std::span<const std::byte> own, const Room& room) const override;
   void scatter_bytes(std::span<const std::byte> all, std::span<std::byte> own) const override;
-  /// Gives all ranks the leader's.
-  void broadcast_bytes(std::span<std::byte> bytes) const;
+  void broadcast_bytes(std::span<std::byte> bytes) const override;
 
   /// Combines every rank's items, in place. Every collective call of a solver starts with this, so
   /// it throws once MPI has been finalized, where MPI itself would abort.

@@ -87,7 +87,7 @@ void DeviceEngine::throw_if_failed(const char* what) const {
 void DeviceEngine::begin_factorization(const Values& values, std::span<Scalar> guides) {
   transfer(connection_, {values.entries.data()}, {spaces_[Space::given].data},
            std::ssize(values.entries));
-  if (plan_.layout.pivots.empty()) return;
+  if (plan_.part.shares.empty()) return;
   transfer(connection_, {&values.shift}, {spaces_.at(Space::values, plan_.part.value_count)}, 1);
   if (!guides.empty())
     transfer(connection_, {guides.data()}, spaces_[Space::guides], std::ssize(guides));
@@ -97,11 +97,11 @@ void DeviceEngine::end_factorization(std::span<Scalar> diagonals) {
   transfer(connection_, {wire_.get()}, {diagonals.data()}, std::ssize(diagonals));
 }
 
-Scalar* DeviceEngine::panels_on_host(Buffer& copy) {
-  copy = Buffer(plan_.layout.panels_size, "a copy of the GPU's factor");
-  transfer(connection_, {memory_.get()}, {copy.data()}, plan_.layout.panels_size);
-  throw_if_failed("the factor could not be fetched from the GPU");
-  return copy.data();
+void DeviceEngine::move_panels(Transit transit, Count offset, std::span<Scalar> host) {
+  Scalar* const own = memory_.get() + offset;
+  transit == Transit::out ? transfer(connection_, {own}, {host.data()}, std::ssize(host))
+                          : transfer(connection_, {host.data()}, {own}, std::ssize(host));
+  throw_if_failed("the factor could not be copied");
 }
 
 void DeviceEngine::begin_pass(ConstVectors b, Vectors /*x*/) {

@@ -26,7 +26,7 @@ class DeviceEngine final : public Engine {
 
   void begin_factorization(const Values& values, std::span<Scalar> guides) override;
   void end_factorization(std::span<Scalar> diagonals) override;
-  Scalar* panels_on_host(Buffer& copy) override;
+  void move_panels(Transit transit, Count offset, std::span<Scalar> host) override;
 
   void begin_solve(Index /*columns*/) override { throw_if_failed("the GPU solve failed"); }
   void begin_pass(ConstVectors b, Vectors x) override;

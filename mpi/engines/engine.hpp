@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "factor/panel_store.hpp"
 #include "schedule/phases.hpp"
 
 namespace cholfact::mpi {
@@ -61,8 +62,8 @@ class Engine {
   virtual void begin_factorization(const Values& values, std::span<Scalar> guides) = 0;
   /// Copies the diagonals that Phase::fronts has left in the wire to the host.
   virtual void end_factorization(std::span<Scalar> diagonals) = 0;
-  /// The arena's panels in host memory, for which it may fill the buffer. It may throw.
-  virtual Scalar* panels_on_host(Buffer& copy) = 0;
+  /// Copies a stretch of the arena's panels to host memory, or from there. It may throw.
+  virtual void move_panels(Transit transit, Count offset, std::span<Scalar> host) = 0;
 
   /// Makes room for passes of this many vectors, and may throw.
   virtual void begin_solve(Index columns) = 0;

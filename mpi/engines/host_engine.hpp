@@ -24,7 +24,9 @@ class HostEngine final : public Engine {
 
   void begin_factorization(const Values& values, std::span<Scalar> guides) override;
   void end_factorization(std::span<Scalar> diagonals) override;
-  Scalar* panels_on_host(Buffer& /*copy*/) override { return spaces_[Space::fronts].data; }
+  void move_panels(Transit transit, Count offset, std::span<Scalar> host) override {
+    move_scalars(transit, spaces_.at(Space::fronts, offset), host.data(), std::ssize(host));
+  }
 
   void begin_solve(Index columns) override;
   void begin_pass(ConstVectors b, Vectors x) override;

@@ -142,4 +142,26 @@ double SpreadMirrors::check(const Communicator& communicator, const Values& valu
   return largest;
 }
 
+void SpreadMirrors::fill_images(const Communicator& communicator, Scalar* values) const {
+  const auto first = static_cast<Index>(first_lines[communicator.rank()]);
+  const auto for_each_entry = [&](const auto& visit) {
+    for (Index j = 0; j < lines.line_count(); ++j) {
+      for (Count p = lines.start[j]; p < lines.start[j + 1]; ++p)
+        visit(first + j, lines.indices[p], values[p]);
+    }
+  };
+  const auto write = [&](const auto& send) {
+    for_each_entry([&](Index line, Index index, Scalar value) {
+      if (index > line) send(holder_of(first_lines, index), {index, line, value, 0});
+    });
+  };
+  Array<Image> images = Post(communicator).exchange<Image>(write).items;
+  const auto place = [](const Image& image) { return std::pair(image.line, image.index); };
+  std::ranges::sort(images, {}, place);
+  for_each_entry([&](Index line, Index index, Scalar& value) {
+    if (index < line)
+      value = std::ranges::lower_bound(images, std::pair(line, index), {}, place)->value;
+  });
+}
+
 }  // namespace cholfact::mpi

@@ -33,6 +33,9 @@ struct SpreadMirrors {
   [[nodiscard]] double check(const Communicator& communicator, const Values& values,
                              int threads) const;
 
+  /// Collective. Gives each entry before the diagonal the value of its image.
+  void fill_images(const Communicator& communicator, Scalar* values) const;
+
   [[nodiscard]] Count bytes() const { return bytes_of(lines.start, lines.indices, first_lines); }
 
   /// This rank's.

@@ -8,6 +8,7 @@ namespace cholfact::mpi {
 /// An entry takes two flops from each pivot to its left, and a panel's entry one more to be scaled.
 /// Over a whole front that is the sum of its squared column counts.
 double flops_of(const Share& share, const ShareLayout& layout) {
+  if (share.is_kept) return 0;
   double flops = 0;
   for (Index j = 0; j < layout.column_count(); ++j) {
     const double pivots = std::min(share.columns[j], share.pivots.end) - share.pivots.begin;

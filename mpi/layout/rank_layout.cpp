@@ -51,7 +51,7 @@ RankLayout::RankLayout(const RankPart& part) {
     panel_offset += shares[s].panel_size;
     for (const Index old : expiring[s])
       space.release(shares[old].update_offset, shares[old].update_size);
-    list_pivots(part, s, *this);
+    if (!part.shares[s].is_kept) list_pivots(part, s, *this);
   }
   arena_size = space.extent();
 }

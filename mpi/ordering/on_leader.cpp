@@ -13,6 +13,18 @@ bool has_crowd(const std::vector<Supernode>& fronts) {
   });
 }
 
+Outline rebuilt(Pattern pattern, const OrderingContext& context) {
+  Analysis analysis = (*context.rebuild)(pattern, context.run.workers());
+  AssemblyTree& tree = analysis.tree;
+  analysis.statistics.predicted_bytes = 2 * tree.bytes();
+  const auto flops = static_cast<double>(analysis.statistics.flops);
+  if (context.forecast->may_be_resident(flops)) context.forecast->confirm(flops, tree.fronts);
+  return {{std::move(tree.permutation), std::move(tree.fronts)},
+          std::move(tree.dictated),
+          std::move(analysis.statistics),
+          {}};
+}
+
 }  // namespace
 
 SpreadOrdering spread_outline(const Post& post, Slicing slicing, Pattern whole, Outline outline,
@@ -32,6 +44,7 @@ SpreadOrdering spread_outline(const Post& post, Slicing slicing, Pattern whole, 
     for (Index k = 0; k < std::ssize(outline.dictated); ++k)
       positions[outline.dictated[k]].place = k;
     result.dictated = std::move(outline.dictated);
+    result.kept = outline.kept;
     result.statistics = std::move(outline.statistics);
     Count& peak = result.statistics.predicted_bytes;
     if (post.ranks() > 1 && has_crowd(outline.partition.supernodes)) {
@@ -57,7 +70,9 @@ SpreadOrdering order_on_leader(const Slice& slice, const OrderingContext& contex
     if (!post.leads()) run.begin(AnalysisStep::ordering);
   });
   SharedSearch(post, run.workers()).run([&](const Search& search) {
-    outline = outline_pattern(pattern, context.options, run, context.forecast->processor(), search);
+    outline = context.rebuild != nullptr ? rebuilt(pattern, context)
+                                         : outline_pattern(pattern, context.options, run,
+                                                           context.forecast->processor(), search);
     outline.records = {};
   });
   return spread_outline(post, slice.slicing, pattern, std::move(outline), run.workers());

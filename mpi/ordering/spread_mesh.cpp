@@ -32,6 +32,7 @@ bool starts_with_level_cuts(const Slice& slice, const OrderingContext& context) 
   post.add_up({&least_envelope, 1});
   return leader_finds(post, [&] {
     return (options.ordering == Ordering::automatic || options.ordering == Ordering::nd) &&
+           context.rebuild == nullptr && options.schur_rows.empty() &&
            !Effort(options, nullptr).is_best() &&
            !(lacks_diagonal && options.matrix_type == MatrixType::indefinite) &&
            static_cast<double>(least_envelope) >

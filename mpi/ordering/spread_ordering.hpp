@@ -23,6 +23,8 @@ struct SpreadOrdering {
   std::vector<bool> unshared;
   /// As AssemblyTree::dictated.
   Permutation dictated;
+  /// As AssemblyTree::kept.
+  Index kept = 0;
 };
 
 /// What the processes order with. Only the leader's options count, and only it has a forecast.
@@ -33,6 +35,8 @@ struct OrderingContext {
   /// This process's share of the cores, for the steps in which all work.
   Workers& workers;
   GpuForecast* forecast;
+  /// Unless this is null, the leader takes the order and the supernodes from it.
+  const Rebuild* rebuild = nullptr;
 };
 
 }  // namespace cholfact::mpi

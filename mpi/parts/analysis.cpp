@@ -17,7 +17,7 @@ Count peak_of_rank(const Slice& slice, int ranks) {
 
 DividedAnalysis analyse_slices(const Post& post, Slice slice, const InputLayout& layout,
                                const Options& options, AnalysisRun& run, Workers& workers,
-                               std::optional<SharingCosts> costs) {
+                               std::optional<SharingCosts> costs, const Rebuild* rebuild) {
   Options planned;
   std::optional<GpuForecast> forecast;
   post.on_leader([&] {
@@ -25,7 +25,8 @@ DividedAnalysis analyse_slices(const Post& post, Slice slice, const InputLayout&
     if (costs) planned.accel = Accel::off;
     forecast.emplace(planned, slice.slicing.n, slice.entry_count, post.ranks());
   });
-  const OrderingContext context{post, planned, run, workers, forecast ? &*forecast : nullptr};
+  const OrderingContext context{post,   planned, run, workers, forecast ? &*forecast : nullptr,
+                                rebuild};
   std::optional<SpreadOrdering> ordering = order_spread_mesh(slice, context);
   if (!ordering) ordering = order_on_leader(slice, context);
 
@@ -37,11 +38,16 @@ DividedAnalysis analyse_slices(const Post& post, Slice slice, const InputLayout&
   post.broadcast(statistics.flops);
   post.broadcast(statistics.ordering);
   post.broadcast(statistics.block_size);
+  post.broadcast(ordering->kept);
+  result.kept = ordering->kept;
   // The leader also arranges and maps all fronts.
   result.leaders_bytes = statistics.predicted_bytes + 4 * bytes_of(ordering->fronts);
   statistics.predicted_bytes = peak_of_rank(slice, post.ranks());
 
-  post.together([&] { run.begin(AnalysisStep::fronts); });
+  post.together([&] {
+    run.begin(AnalysisStep::fronts);
+    result.fronts = ordering->fronts;
+  });
   const Sharing sharing{statistics.block_size,
                         costs.value_or(suits_gpu ? sharing_costs_with_gpus : SharingCosts())};
   result.parts = divide(post, std::move(slice), std::move(*ordering), layout, sharing, workers);
@@ -53,10 +59,11 @@ DividedAnalysis analyse_slices(const Post& post, Slice slice, const InputLayout&
 
 RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
                               const Options& options, AnalysisRun& run, Workers& workers,
-                              std::optional<SharingCosts> costs) {
+                              std::optional<SharingCosts> costs, const Rebuild* rebuild) {
   Input input = read_rows(communicator, rows, workers);
-  auto [parts, statistics, leaders_bytes, dictated] = analyse_slices(
-      Post(communicator), std::move(input.slice), input.layout, options, run, workers, costs);
+  auto [parts, statistics, leaders_bytes, dictated, fronts, kept] =
+      analyse_slices(Post(communicator), std::move(input.slice), input.layout, options, run,
+                     workers, costs, rebuild);
   statistics.predicted_bytes += leaders_bytes;
   static std::atomic<Count> analyses = 0;
   Count serial_number = communicator.leads() ? ++analyses : 0;
@@ -67,6 +74,8 @@ RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
           std::move(input.starts),
           std::move(input.mirrors),
           std::move(dictated),
+          std::move(fronts),
+          kept,
           serial_number};
 }
 

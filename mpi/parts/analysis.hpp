@@ -15,8 +15,11 @@ struct DividedAnalysis {
   /// `predicted_bytes` is the peak of the analysis on each rank, which on rank 0 is so much more.
   Statistics statistics;
   Count leaders_bytes = 0;
-  /// On the leader, as AssemblyTree::dictated.
+  /// On the leader, as in an AssemblyTree.
   Permutation dictated;
+  std::vector<Supernode> fronts{};  // NOLINT(readability-redundant-member-init)
+  /// On all.
+  Index kept = 0;
 };
 
 /// Collective. Orders the pattern, and divides its symbolic factor among the ranks. The result does
@@ -24,7 +27,7 @@ struct DividedAnalysis {
 /// the leader would use. With others, the supernodes are the CPU's.
 DividedAnalysis analyse_slices(const Post& post, Slice slice, const InputLayout& layout,
                                const Options& options, AnalysisRun& run, Workers& workers,
-                               std::optional<SharingCosts> costs);
+                               std::optional<SharingCosts> costs, const Rebuild* rebuild = nullptr);
 
 /// What one rank has from an analysis. Any number of its solvers share it.
 struct RankAnalysis {
@@ -35,8 +38,10 @@ struct RankAnalysis {
   /// The offsets of those rows, from 0.
   std::vector<Count> starts;
   std::optional<SpreadMirrors> mirrors;
-  /// On rank 0, as AssemblyTree::dictated.
+  /// As in DividedAnalysis.
   Permutation dictated;
+  std::vector<Supernode> fronts;
+  Index kept = 0;
   /// The same on all ranks, and different for each analysis that their rank 0 has made.
   Count serial_number = 0;
 };
@@ -44,6 +49,6 @@ struct RankAnalysis {
 /// Collective. The workers are this rank's share of the cores, and the costs are as above.
 RankAnalysis analyse_together(const Communicator& communicator, RowsView rows,
                               const Options& options, AnalysisRun& run, Workers& workers,
-                              std::optional<SharingCosts> costs);
+                              std::optional<SharingCosts> costs, const Rebuild* rebuild = nullptr);
 
 }  // namespace cholfact::mpi

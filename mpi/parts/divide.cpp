@@ -11,20 +11,35 @@ using Position = SpreadOrdering::Position;
 
 /// Each rank gets its individual fronts, with their parents numbered among those.
 Mail<Supernode> deliver_fronts(const Post& post, std::span<const Supernode> fronts,
-                               std::span<const Range> ranks_of) {
+                               const Mapping& mapping) {
   std::vector<Index> local;
   post.on_leader([&] {
     std::vector<Index> counts(post.ranks());
-    for (const Range ranks : ranks_of)
-      local.push_back(ranks.size() == 1 ? counts[ranks.begin]++ : none);
+    for (std::size_t f = 0; f < fronts.size(); ++f)
+      local.push_back(mapping.is_individual(f) ? counts[mapping.ranks_of[f].begin]++ : none);
   });
   return post.deliver<Supernode>([&](const auto& send) {
     for (std::size_t f = 0; f < fronts.size(); ++f) {
       Supernode front = fronts[f];
       if (front.parent != none) front.parent = local[front.parent];
-      if (local[f] != none) send(ranks_of[f].begin, front);
+      if (local[f] != none) send(mapping.ranks_of[f].begin, front);
     }
   });
+}
+
+/// All ranks share a kept front.
+Mapping map_fronts(const SpreadOrdering& ordering, int ranks, const Sharing& sharing) {
+  const auto map = [&](const std::vector<Supernode>& fronts) {
+    return map_to_subcubes(fronts, ranks, sharing.block_size, sharing.costs, ordering.unshared);
+  };
+  if (ordering.kept == 0) return {map(ordering.fronts)};
+  std::vector factored(ordering.fronts.begin(), ordering.fronts.end() - 1);
+  for (Supernode& front : factored) {
+    if (front.parent == std::ssize(factored)) front.parent = none;
+  }
+  Mapping mapping{map(factored), true};
+  mapping.ranks_of.push_back({0, ranks});
+  return mapping;
 }
 
 struct Assembled {
@@ -78,15 +93,14 @@ Assembled deliver_slice(const Post& post, Slice slice, Array<Position> positions
 
 std::vector<RankPart> divide(const Post& post, Slice slice, SpreadOrdering ordering,
                              const InputLayout& layout, Sharing sharing, Workers& workers) {
-  std::vector<Range> ranks_of;
+  Mapping mapping;
   std::vector<Territory> territories;
   post.on_leader([&] {
-    ranks_of = map_to_subcubes(ordering.fronts, post.ranks(), sharing.block_size, sharing.costs,
-                               ordering.unshared);
-    territories = territories_of(ordering.fronts, ranks_of, sharing.block_size);
+    mapping = map_fronts(ordering, post.ranks(), sharing);
+    territories = territories_of(ordering.fronts, mapping, sharing.block_size);
   });
   post.broadcast(territories);
-  const Mail<Supernode> fronts = deliver_fronts(post, ordering.fronts, ranks_of);
+  const Mail<Supernode> fronts = deliver_fronts(post, ordering.fronts, mapping);
   Assembled own = deliver_slice(post, std::move(slice), std::move(ordering.positions), territories);
 
   const Range ranks = post.own_ranks();
@@ -104,7 +118,7 @@ std::vector<RankPart> divide(const Post& post, Slice slice, SpreadOrdering order
   std::vector<Allotment> allotments = post.send_letters<Allotment>([&] {
     Letters<Allotment> letters;
     if (!post.leads()) return letters;
-    const TopTree top(ordering.fronts, ranks_of, reports);
+    const TopTree top(ordering.fronts, mapping, reports);
     for (Allotment& allotment : allot_shares(top, reports, sharing.block_size)) {
       letters.emplace_back(post.process_of(static_cast<int>(letters.size())), std::move(allotment));
     }
@@ -126,6 +140,10 @@ std::vector<RankPart> divide(const Post& post, Slice slice, SpreadOrdering order
     for (Request& request : requests)
       builders[request.holder - ranks.begin].grant(std::move(request));
     for (PartBuilder& builder : builders) parts.push_back(std::move(builder).part());
+    for (RankPart& part : parts) {
+      for (Share& share : part.shares)
+        share.is_kept = ordering.kept > 0 && share.pivots.end == layout.first_row.back();
+    }
   });
   return parts;
 }

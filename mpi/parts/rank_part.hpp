@@ -76,6 +76,8 @@ struct Share {
   Grid grid;
   Place place;
   Range pivots;
+  /// Whether it is only assembled, as a Schur complement. It then has no steps.
+  bool is_kept = false;
   /// The global index of each local row and column, increasing.
   std::vector<Index> rows;
   std::vector<Index> columns;
@@ -116,7 +118,9 @@ struct Share {
     [[nodiscard]] bool is_in_column() const { return columns.size() > 0; }
   };
 
-  [[nodiscard]] Index step_count() const { return rows.empty() ? 0 : grid.block_count(pivots); }
+  [[nodiscard]] Index step_count() const {
+    return rows.empty() || is_kept ? 0 : grid.block_count(pivots);
+  }
   [[nodiscard]] Step step(Index k) const {
     const Range block = grid.block(pivots, k);
     return {{grid.row_of(block.begin), grid.column_of(block.begin)},
@@ -149,10 +153,10 @@ struct Share {
   }
 
   static auto members(auto& self) {
-    return std::tie(self.grid, self.place, self.pivots, self.rows, self.columns, self.grid_rows,
-                    self.grid_columns, self.rows_of_a, self.entry_start, self.entry_rows,
-                    self.entry_sources, self.sent, self.kept, self.received, self.vector_offset,
-                    self.from_children);
+    return std::tie(self.grid, self.place, self.pivots, self.is_kept, self.rows, self.columns,
+                    self.grid_rows, self.grid_columns, self.rows_of_a, self.entry_start,
+                    self.entry_rows, self.entry_sources, self.sent, self.kept, self.received,
+                    self.vector_offset, self.from_children);
   }
 };
 

@@ -7,6 +7,16 @@
 
 namespace cholfact::mpi {
 
+/// The ranks of each front. A kept front is cooperative even on one rank.
+struct Mapping {
+  [[nodiscard]] bool is_individual(std::size_t f) const {
+    return ranks_of[f].size() == 1 && !(keeps_last && f + 1 == ranks_of.size());
+  }
+
+  std::vector<Range> ranks_of;
+  bool keeps_last = false;
+};
+
 /// Consecutive columns of L that belong to one rank, or to one cooperative front.
 struct Territory {
   [[nodiscard]] bool is_shared() const { return grid.ranks().size() > 1; }
@@ -20,11 +30,12 @@ struct Territory {
 
 /// All of a mapping that every process must know.
 inline std::vector<Territory> territories_of(std::span<const Supernode> fronts,
-                                             std::span<const Range> ranks_of, Index block_size) {
+                                             const Mapping& mapping, Index block_size) {
+  const std::vector<Range>& ranks_of = mapping.ranks_of;
   std::vector<Territory> all;
   for (std::size_t f = 0; f < fronts.size(); ++f) {
     const Range columns{fronts[f].first_column, fronts[f].first_column + fronts[f].width};
-    const bool goes_on = f > 0 && ranks_of[f].size() == 1 && ranks_of[f - 1].size() == 1 &&
+    const bool goes_on = f > 0 && mapping.is_individual(f) && mapping.is_individual(f - 1) &&
                          ranks_of[f].begin == ranks_of[f - 1].begin;
     if (!goes_on) all.push_back({columns, Grid(ranks_of[f], block_size)});
     all.back().columns.end = columns.end;

@@ -15,7 +15,7 @@ void merge_into(std::vector<Index>& rows, std::span<const Index> more) {
 
 }  // namespace
 
-TopTree::TopTree(std::span<const Supernode> all, std::span<const Range> ranks_of,
+TopTree::TopTree(std::span<const Supernode> all, const Mapping& mapping,
                  std::span<const Report> reports) {
   const Index n = all.empty() ? 0 : all.back().first_column + all.back().width;
   columns_ = Subset(n, [&](const auto& add) {
@@ -36,10 +36,10 @@ TopTree::TopTree(std::span<const Supernode> all, std::span<const Range> ranks_of
   std::vector<Count> rows_read(reports.size());
   for (std::size_t f = 0; f < all.size(); ++f) {
     const auto [first_column, width, below, parent] = all[f];
-    const int rank = ranks_of[f].begin;
-    const Index local = ranks_of[f].size() == 1 ? own_fronts[rank]++ : none;
-    if (local != none && (parent == none || ranks_of[parent].size() == 1)) continue;
-    TopFront front{{first_column, first_column + width}, ranks_of[f], local, {}, {}};
+    const int rank = mapping.ranks_of[f].begin;
+    const Index local = mapping.is_individual(f) ? own_fronts[rank]++ : none;
+    if (local != none && (parent == none || mapping.is_individual(parent))) continue;
+    TopFront front{{first_column, first_column + width}, mapping.ranks_of[f], local, {}, {}};
     if (local != none) {
       const auto first = reports[rank].root_rows.begin() + rows_read[rank];
       front.rows.assign(first, first + below);

@@ -4,6 +4,7 @@
 
 #include "analysis/symbolic/supernodes.hpp"
 #include "input/subset.hpp"
+#include "parts/territories.hpp"
 
 // What the leader needs to know in order to cut the cooperative fronts into shares.
 namespace cholfact::mpi {
@@ -54,8 +55,7 @@ struct TopFront {
 class TopTree {
  public:
   /// There is a report for each rank.
-  TopTree(std::span<const Supernode> all, std::span<const Range> ranks_of,
-          std::span<const Report> reports);
+  TopTree(std::span<const Supernode> all, const Mapping& mapping, std::span<const Report> reports);
 
   /// For a cooperative front's column.
   [[nodiscard]] Index row_of_a(Index column) const { return rows_of_a_[columns_.number(column)]; }

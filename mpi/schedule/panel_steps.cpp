@@ -283,7 +283,7 @@ class ScheduledShare final : public BlockedFront {
 
 void schedule_panel_steps(ScheduleBuilder& builder, const Share& share, const ShareLayout& layout,
                           Index number, Arithmetic arithmetic, bool is_signed) {
-  if (share.rows.empty()) return;
+  if (share.step_count() == 0) return;
   ScheduledShare scheduled(builder, share, layout, number, arithmetic, is_signed);
   factor_in_blocks(scheduled, scheduled.pace());
   if (arithmetic == Arithmetic::offloaded)

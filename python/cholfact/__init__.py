@@ -6,8 +6,9 @@ x = factor.solve(b)
 
 from ._core import version as _version
 from ._errors import InaccurateError, NearlySingularWarning, NotPositiveDefiniteError, ResourceError
-from ._factor import Factor, analyze, cholesky, ldl
+from ._factor import Factor, analyze, cholesky, ldl, load
 from ._results import Condition, Inertia, Statistics
+from ._schur import Schur, schur_complement
 
 __version__ = _version
 __all__ = [
@@ -18,8 +19,11 @@ __all__ = [
     "NearlySingularWarning",
     "NotPositiveDefiniteError",
     "ResourceError",
+    "Schur",
     "Statistics",
     "analyze",
     "cholesky",
     "ldl",
+    "load",
+    "schur_complement",
 ]

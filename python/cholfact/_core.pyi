@@ -1,5 +1,5 @@
 from enum import Enum
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +52,15 @@ class System(Enum):
     P = 3
     Pt = 4
     D = 5
+    condense = 6
+    expand = 7
+
+Loaded: TypeAlias = tuple[
+    NDArray[np.int64],
+    NDArray[np.int32],
+    NDArray[np.int32],
+    Literal["spd", "indefinite", "semidefinite"],
+]
 
 class Solver:
     def __init__(
@@ -65,6 +74,7 @@ class Solver:
         most_refinements: int,
         accuracy: float,
         null_tolerance: float,
+        schur_rows: NDArray[np.int32],
         /,
     ) -> None: ...
     def analyse(
@@ -76,6 +86,20 @@ class Solver:
         is_main_thread: bool,
         /,
     ) -> None: ...
+    def save(self, path: bytes, /) -> None: ...
+    def load(self, path: bytes, is_main_thread: bool, /) -> Loaded: ...
+    def load_for(
+        self,
+        path: bytes,
+        starts: NDArray[np.integer[Any]],
+        indices: NDArray[np.integer[Any]],
+        compression: Compression,
+        triangle: Triangle,
+        values: NDArray[np.float64],
+        is_main_thread: bool,
+        /,
+    ) -> Loaded: ...
+    def schur_complement(self, s: NDArray[np.float64], /) -> None: ...
     def sibling(self) -> Solver: ...
     def set_signs(self, signs: NDArray[np.int64], /) -> None: ...
     def factorize(
@@ -98,6 +122,26 @@ class Solver:
     def condition(self, values: NDArray[np.float64], /) -> dict[str, float]: ...
     def pivots(self) -> NDArray[np.float64]: ...
     def export_l(self) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]: ...
+    def inverse_on_l(self) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]: ...
+    def inverse_diagonal(self, result: NDArray[np.float64], /) -> None: ...
+    def selected_inverse(self, result: NDArray[np.float64], /) -> None: ...
+    def solve_sparse(
+        self,
+        n: int,
+        values: NDArray[np.float64],
+        rows: NDArray[np.int32],
+        starts: NDArray[np.int64],
+        /,
+    ) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]: ...
+    def solve_at(
+        self,
+        n: int,
+        values: NDArray[np.float64],
+        rows: NDArray[np.int32],
+        starts: NDArray[np.int64],
+        wanted: NDArray[np.int64],
+        /,
+    ) -> NDArray[np.float64]: ...
     def permutation(self) -> NDArray[np.int32]: ...
     def logdet(self) -> float: ...
     def inertia(self) -> tuple[int, int, int]: ...

@@ -1,7 +1,10 @@
 """The factorization, with the names that scikit-sparse's users know."""
 
+import dataclasses
+import tempfile
 import threading
 import warnings
+from pathlib import Path
 from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
@@ -10,16 +13,19 @@ from scipy import sparse
 
 from . import _core
 from ._errors import InaccurateError, NearlySingularWarning
-from ._pattern import Pattern, Sparse, as_real, compressed
+from ._pattern import Pattern, Sparse, as_real, column_arrays, compressed, mirrored
 from ._results import Condition, Inertia, Statistics
 from ._settings import (
     Accel,
+    FilePath,
     Form,
     MatrixType,
     OrderingEffort,
     OrderingMethod,
     Triangle,
     as_count,
+    as_path,
+    as_rows,
     as_signs,
     choose,
     make_solver,
@@ -44,6 +50,15 @@ def _columns_like(A: object) -> Any:
     return sparse.csc_matrix if type(A).__name__.endswith("_matrix") else sparse.csc_array
 
 
+def _in_columns(
+    kind: Any, n: int, values: NDArray[np.float64], rows: NDArray[Any], starts: NDArray[Any]
+) -> Columns:
+    # SciPy would otherwise widen the rows.
+    fitted = starts.astype(np.int32) if starts[-1] < 2**31 else starts
+    result: Columns = kind((values, rows, fitted), shape=(n, starts.size - 1))
+    return result
+
+
 def _dense(b: Any) -> Any:
     """Return a sparse b as dense columns, and any other as it is."""
     own: Any = b
@@ -58,7 +73,8 @@ class Factor:
     """P (A + beta I) P^T = L L^T or L D L^T. Get one from `cholesky`, `ldl` or `analyze`.
 
     Its work releases the GIL. Threads may solve at the same time, and `refactor` waits for them.
-    A copy is independent, and takes no memory of its own until either is refactored.
+    A copy is independent, and takes no memory of its own until either is refactored. A deep copy
+    and a pickle pass through a temporary file.
     """
 
     def __init__(
@@ -78,6 +94,8 @@ class Factor:
         self._columns = _columns_like(A)
         self._solver = make_solver(ordering_method, threads, accel, ordering_effort, self._form)
         self._is_copied = False
+        # Whether the pattern is a file's, which does not say how the user stores A.
+        self._is_bare = False
         self._analyse(self._solver, self._pattern)
 
     def reanalyze(self, A: Sparse) -> None:
@@ -91,6 +109,7 @@ class Factor:
         self._analyse(solver, pattern)
         self._solver, self._is_copied = solver, False
         self._pattern, self._columns, self._signs = pattern, _columns_like(A), None
+        self._is_bare = False
 
     def set_signs(self, signs: ArrayLike | None) -> None:
         """Say whether each row's pivot should be positive (1) or negative (-1), and end any factor.
@@ -118,6 +137,8 @@ class Factor:
         The two share the analysis, and either may outlive the other. Only an A with entries outside
         the analysed pattern, or with one triangle where that has both, is analysed afresh.
         """
+        if self._is_bare:
+            return self._storing_like(A).cholesky(A, beta)
         own = self._pattern.conformed(A)
         if self._pattern.can_hold(own):
             factor = self._with(self._sibling())
@@ -140,10 +161,44 @@ class Factor:
         With L D L^T it refines the solution, and raises InaccurateError if that is not enough.
         """
         if sparse.issparse(b):
-            return _columns_like(b)(self.solve(_dense(b)))
+            n = self._pattern.n
+            return _in_columns(
+                _columns_like(b), n, *self._solver.solve_sparse(n, *column_arrays(b, n))
+            )
         return self._apply(_core.System.A, b)
 
     __call__ = solve_A = solve
+
+    def solve_at(self, b: "Sparse | ArrayLike", rows: ArrayLike) -> NDArray[np.float64]:
+        """Return `solve(b)[rows]` as a dense array. It is far quicker for a sparse b and few rows."""
+        n = self._pattern.n
+        wanted = as_rows(rows, n)
+        values, indices, starts = column_arrays(b, n)
+        x = self._solver.solve_at(n, values, indices, starts, wanted)
+        return x if np.ndim(b) == 1 else x.reshape((wanted.size, starts.size - 1), order="F")
+
+    def inverse_diagonal(self) -> NDArray[np.float64]:
+        """Return the diagonal of (A + beta I)^-1, in two or three times the time of `refactor`."""
+        diagonal = np.empty(self._pattern.n)
+        self._solver.inverse_diagonal(diagonal)
+        return diagonal
+
+    def selected_inverse(self, pattern: Literal["A", "L"] = "A") -> Columns:
+        """Return (A + beta I)^-1 in the analysed pattern, or P times that times P^T in L's."""
+        own = self._pattern
+        if pattern == "L":
+            return _in_columns(self._columns, own.n, *self._solver.inverse_on_l())
+        if pattern != "A":
+            raise ValueError(f"pattern must be 'A' or 'L', not {pattern!r}")
+        values = np.empty(own.indices.size)
+        self._solver.selected_inverse(values)
+        lines: Any = _in_columns(
+            self._columns, own.n, own.with_images(values), own.indices.copy(), own.starts.copy()
+        )
+        if self._is_bare:
+            lines = mirrored(lines)
+        result: Columns = lines if own.form == "csc" else lines.T.tocsc()
+        return result
 
     def solve_L(
         self, b: ArrayLike, use_LDLt_decomposition: bool | None = None
@@ -193,7 +248,7 @@ class Factor:
         columns = _as_columns(improved)
         if columns.shape != given.shape:
             raise ValueError(f"x has {columns.shape[1]} columns, but b has {given.shape[1]}")
-        self._solver.refine(self._pattern.values_of(A), given, columns, steps)
+        self._solver.refine(self._values_of(A), given, columns, steps)
         return _columns_like(x)(improved) if sparse.issparse(x) else improved
 
     def condition(self, A: Sparse) -> Condition:
@@ -201,7 +256,7 @@ class Factor:
 
         A is the matrix that was factored, without beta.
         """
-        return Condition(**self._solver.condition(self._pattern.values_of(A)))
+        return Condition(**self._solver.condition(self._values_of(A)))
 
     def pivots(self) -> NDArray[np.float64]:
         """Return the pivot of each row of A: its entry of D, or else the square of that of L.
@@ -235,11 +290,7 @@ class Factor:
 
     def L(self) -> Columns:
         """Return a copy of L: a sparse matrix if A was one, and otherwise a sparse array."""
-        values, rows, starts = self._solver.export_l()
-        # SciPy would otherwise widen the rows.
-        fitted = starts.astype(np.int32) if starts[-1] < 2**31 else starts
-        factor: Columns = self._columns((values, rows, fitted), shape=(self._pattern.n,) * 2)
-        return factor
+        return _in_columns(self._columns, self._pattern.n, *self._solver.export_l())
 
     def P(self) -> NDArray[np.int32]:
         """Return the rows of A in their order of elimination: `A[p][:, p]` is P A P^T."""
@@ -253,8 +304,66 @@ class Factor:
         self._is_copied = copy._is_copied = True
         return copy
 
-    def __deepcopy__(self, memo: object) -> "Factor":
-        return self.__copy__()
+    def save(self, path: FilePath) -> None:
+        """Write the analysis and any factor to a file, whole or not at all. `load` reads it."""
+        self._solver.save(as_path(path))
+
+    def __getstate__(self) -> dict[str, Any]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(path := Path(folder, "factor"))
+            return {
+                "file": path.read_bytes(),
+                "pattern": None if self._is_bare else self._pattern.as_matrix(self._columns),
+                "settings": self._settings,
+                "form": dataclasses.asdict(self._form),
+            }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "factor")).write_bytes(state["file"])
+            self._load(path, state["pattern"], False, state["settings"], Form(**state["form"]))
+
+    def _load(
+        self,
+        path: FilePath,
+        A: "Sparse | None",
+        checks_values: bool,
+        settings: tuple[Triangle, int | None, Accel],
+        form: Form,
+    ) -> None:
+        """Take the place of __init__."""
+        triangle, threads, accel = self._settings = settings
+        self._solver = make_solver("default", threads, accel, "auto", form)
+        self._is_copied, self._is_bare, self._columns = False, A is None, _columns_like(A)
+        if A is None:
+            starts, rows, signs, matrix_type = self._solver.load(as_path(path), _is_main_thread())
+            self._pattern = Pattern.of_lower_columns(starts, rows)
+        else:
+            own = self._pattern = Pattern(A, triangle)
+            _, _, signs, matrix_type = self._solver.load_for(
+                as_path(path),
+                own.starts,
+                own.indices,
+                _core.Compression[own.form],
+                choose(_core.Triangle, triangle, "triangle"),
+                own.values_of(A) if checks_values else np.empty(0),
+                _is_main_thread(),
+            )
+        self._form = dataclasses.replace(form, matrix_type=matrix_type)
+        self._signs = signs.astype(np.int64) if signs.size > 0 else None
+
+    def _storing_like(self, A: Sparse) -> "Factor":
+        """Return an analysis with this order, of the file's pattern with the triangles of A."""
+        stored = self._pattern.with_triangles_of(A, self._settings[0])
+        factor = Factor(stored, self.P(), *self._settings, form=self._form)
+        if self._signs is not None:
+            factor.set_signs(self._signs)
+        factor._columns = _columns_like(A)
+        return factor
+
+    def _values_of(self, A: Sparse) -> NDArray[np.float64]:
+        own = self._pattern
+        return own.values_of(own.lower_triangle_of(A, self._settings[0]) if self._is_bare else A)
 
     @staticmethod
     def _analyse(solver: _core.Solver, pattern: Pattern) -> None:
@@ -282,6 +391,9 @@ class Factor:
 
     def _refactor(self, A: Sparse, beta: Shift) -> None:
         """Call from a public function, whose caller the warning then names."""
+        if self._is_bare:
+            self._values_of(A)  # A matrix that is refused leaves the factor as it is.
+            vars(self).update(vars(self._storing_like(A)))
         values, (shift, second) = self._pattern.values_of(A), _as_shifts(beta)
         # The copies keep the solver that they share.
         is_copied = self._is_copied
@@ -399,4 +511,25 @@ def ldl(
     if signs is not None:
         factor.set_signs(signs)
     factor._refactor(A, beta)
+    return factor
+
+
+def load(
+    path: FilePath,
+    A: "Sparse | None" = None,
+    *,
+    triangle: Triangle = "auto",
+    threads: int | None = None,
+    accel: Accel = "auto",
+    most_refinements: int = Form.most_refinements,
+    accuracy: float | None = None,
+) -> Factor:
+    """Read a file of `Factor.save`, or of any other interface or processor.
+
+    If A is given, a file with another pattern, or with the factor of other values, is refused.
+    `analyze` and `ldl` describe the other arguments.
+    """
+    factor = object.__new__(Factor)
+    form = Form(most_refinements=most_refinements, accuracy=accuracy)
+    factor._load(path, None if A is None else compressed(A), True, (triangle, threads, accel), form)
     return factor

@@ -30,6 +30,26 @@ def compressed(A: Any, form: str | None = None) -> Any:
     return own
 
 
+def column_arrays(
+    b: Any, n: int
+) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]:
+    """Return the values, rows and offsets of a dense or sparse vector or matrix."""
+    own = b if sparse.issparse(b) else as_real(b, "b")
+    if own.ndim not in (1, 2) or own.shape[0] != n:
+        raise ValueError(f"b must have the shape ({n},) or ({n}, k), not {own.shape}")
+    columns = sparse.csc_array(own.reshape((n, 1)) if own.ndim == 1 else own)
+    values = np.ascontiguousarray(as_real(columns.data[: columns.nnz], "b"))
+    return values, columns.indices[: columns.nnz].astype(np.int32), columns.indptr.astype(np.int64)
+
+
+def mirrored(triangle: Any) -> Any:
+    """Return both triangles in compressed columns. Unlike a sum, this keeps zeros."""
+    own = triangle.tocoo()
+    off = own.row != own.col
+    rows, columns = np.append(own.row, own.col[off]), np.append(own.col, own.row[off])
+    return type(own)((np.append(own.data, own.data[off]), (rows, columns)), own.shape).tocsc()
+
+
 def _stored_triangles(form: str, starts: NDArray[Any], indices: NDArray[Any]) -> set[str]:
     """Return those of "lower" and "upper" that have entries off the diagonal."""
     lines = np.repeat(np.arange(starts.size - 1), np.diff(starts))
@@ -48,6 +68,35 @@ class Pattern:
         self.form: str = own.format
         self.starts: NDArray[np.integer[Any]] = own.indptr.copy()
         self.indices: NDArray[np.integer[Any]] = own.indices[: own.nnz].copy()
+
+    @classmethod
+    def of_lower_columns(cls, starts: NDArray[np.int64], rows: NDArray[np.int32]) -> "Pattern":
+        """Take over these arrays, which are sorted."""
+        own = object.__new__(cls)
+        own.triangle, own.n, own.form = "auto", starts.size - 1, "csc"
+        own.starts, own.indices = starts, rows
+        return own
+
+    def as_matrix(self, columns: Any = sparse.csc_array) -> Any:
+        """Return it with ones. `columns` is the class to use, or whose transpose to use."""
+        ones = np.ones(self.indices.size, np.int8)
+        lines = columns((ones, self.indices, self.starts), shape=(self.n, self.n))
+        return lines if self.form == "csc" else lines.T
+
+    def _triangles_read_in(self, A: Sparse, triangle: str) -> set[str]:
+        return self._triangles_of(self.conformed(A)) if triangle == "auto" else {triangle}
+
+    def lower_triangle_of(self, A: Sparse, triangle: str) -> Any:
+        """Return what is read of A, as a lower triangle."""
+        own = self.conformed(A)
+        return sparse.tril(own.T if self._triangles_read_in(A, triangle) == {"upper"} else own)
+
+    def with_triangles_of(self, A: Sparse, triangle: str) -> Any:
+        """Return this lower triangle as a matrix that stores the same triangles as A."""
+        stored, lower = self._triangles_of(self.conformed(A)), self.as_matrix()
+        whole = mirrored(lower) if len(stored) == 2 else lower
+        is_upper = self._triangles_read_in(A, triangle) == {"upper"}
+        return (whole.T if is_upper else whole).asformat(compressed(A).format)
 
     def conformed(self, A: Sparse) -> Any:
         """Return A compressed as this pattern is. It must have the same order."""
@@ -89,6 +138,20 @@ class Pattern:
         spread = np.zeros(self.indices.size)
         spread[places] = values
         return spread
+
+    def with_images(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return these, where each in a triangle that is passed over is its image's, or else 0."""
+        if self.triangle == "auto":
+            return values
+        keys = self._keys(self.starts, self.indices)
+        lines, indices = np.divmod(keys, max(self.n, 1))
+        reads_after = (self.triangle == "lower") == (self.form == "csc")
+        unread = np.flatnonzero(indices < lines if reads_after else indices > lines)
+        wanted = indices[unread] * self.n + lines[unread]
+        images = np.searchsorted(keys, wanted)
+        found = np.append(keys, -1)[images] == wanted
+        values[unread[found]] = values[images[found]]
+        return values
 
     def _triangles_of(self, own: Any) -> set[str]:
         return _stored_triangles(self.form, own.indptr, own.indices[: own.nnz])

@@ -1,6 +1,7 @@
 """The keyword arguments that make a solver."""
 
 import operator
+import os
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -15,6 +16,7 @@ OrderingEffort: TypeAlias = Literal["auto", "quick", "best"]
 Triangle: TypeAlias = Literal["auto", "lower", "upper"]
 Accel: TypeAlias = Literal["auto", "on", "off"]
 MatrixType: TypeAlias = Literal["spd", "indefinite", "semidefinite"]
+FilePath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 _Choice = TypeVar("_Choice", bound=Enum)
 
@@ -56,6 +58,26 @@ def as_signs(signs: ArrayLike) -> NDArray[np.int64]:
     return given.astype(np.int64)
 
 
+def as_path(path: FilePath) -> bytes:
+    if b"\0" in (name := os.fsencode(path)):
+        raise ValueError("the path has a null byte")
+    return name
+
+
+def as_rows(rows: ArrayLike, n: int) -> NDArray[np.int64]:
+    """Return the numbers of the rows that `b[rows]` would take."""
+    given = np.asarray(rows)
+    if given.ndim != 1 or (given.size > 0 and given.dtype.kind not in "iub"):
+        raise ValueError("rows must be a list of row numbers, or a mask")
+    if given.dtype.kind == "b":
+        if given.size != n:
+            raise ValueError(f"the mask has {given.size} items, but the matrix has {n} rows")
+        return np.flatnonzero(given).astype(np.int64)
+    if (outside := given[(given < -n) | (given >= n)]).size > 0:
+        raise ValueError(f"the row {outside[0]} lies outside the {n} rows")
+    return given.astype(np.int64) % max(n, 1)
+
+
 @dataclass(frozen=True)
 class Form:
     """Which factorization it is, and how exact. `ldl` describes the members."""
@@ -64,6 +86,7 @@ class Form:
     most_refinements: int = 20
     accuracy: float | None = None
     null_tolerance: float = 1e-13
+    schur_rows: tuple[int, ...] = ()
 
 
 def make_solver(
@@ -78,4 +101,5 @@ def make_solver(
         as_count(form.most_refinements, "most_refinements"),
         float(form.accuracy or 0),
         float(form.null_tolerance),
+        np.array(form.schur_rows, np.int32),
     )

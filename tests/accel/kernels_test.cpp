@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "cpu/inversion.hpp"
 #include "generators.hpp"
 #include "gpu/resident_plan.hpp"
 #include "resident.hpp"
@@ -87,6 +88,11 @@ class Kernels : public testing::Test {
     EXPECT_LE(
         relative_difference(to_square({&tree, &layout, panels.data()}), to_square(cpu.panels())),
         1e-13);
+
+    std::array<std::vector<Scalar>, 2> inverses{a.values, a.values};
+    invert(cpu.panels(), {.entries = inverses[0].data()}, 1);
+    gpu.invert(nullptr, inverses[1].data());
+    EXPECT_LE(relative_difference(inverses[1], inverses[0]), 1e-12);
 
     for (const Index columns : {1, 11, 1}) {
       std::vector<Scalar> x = random_vectors(a.n, columns).values;

@@ -3,7 +3,7 @@ add_library(fuzzer_main OBJECT fuzzer.cpp)
 target_include_directories(fuzzer_main PUBLIC ..)
 target_link_libraries(fuzzer_main PUBLIC cholfact cholfact_internals cholfact_generators ZLIB::ZLIB)
 
-foreach(reader matrix mesh permutation vectors)
+foreach(reader factor matrix mesh permutation vectors)
   if(CHOLFACT_FUZZ)
     add_executable(fuzz_${reader} ${reader}.cpp)
     target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)

@@ -6,6 +6,7 @@
 #include <Eigen/SparseCholesky>
 
 #include "generators.hpp"
+#include "support/scratch.hpp"
 
 namespace cholfact::test {
 namespace {
@@ -289,6 +290,46 @@ TEST_F(EigenSolver, LdltFindsANullSpaceAndSaysWhenThereIsNoSolution) {
   EXPECT_EQ(solver.info(), Eigen::NoConvergence);
   solver.options().matrix_type = CHOLFACT_SPD;
   EXPECT_EQ(solver.compute(a_).info(), Eigen::InvalidInput);
+}
+
+TEST_F(EigenSolver, GivesPartsOfTheInverse) {
+  const MatrixXd z = MatrixXd(a_).llt().solve(MatrixXd::Identity(a_.rows(), a_.cols()));
+  const SupernodalLLT<Sparse, Eigen::Upper> solver(a_);
+  EXPECT_LE(distance(solver.inverseDiagonal(), z.diagonal()), 1e-14);
+  const Sparse ones = a_.unaryExpr([](double) { return 1.0; }).triangularView<Eigen::Upper>();
+  EXPECT_EQ(solver.selectedInverse().nonZeros(), ones.nonZeros());
+  EXPECT_LE(distance(solver.selectedInverse(), ones.cwiseProduct(z)), 1e-14);
+  const Eigen::Vector2i wanted(40, 3);
+  EXPECT_LE(
+      distance(solver.solveAt(ones.leftCols(5), wanted), z(wanted, Eigen::all) * ones.leftCols(5)),
+      1e-14);
+  EXPECT_TRUE(solver.solveAt(ones, -wanted).hasNaN());
+  EXPECT_EQ(solver.info(), Eigen::InvalidInput);
+}
+
+TEST_F(EigenSolver, CondensesOntoSchurRows) {
+  const std::array<int32_t, 2> rows{40, 3};
+  SupernodalLLT<Sparse> solver;
+  solver.options().schur_rows = rows.data();
+  solver.options().schur_size = rows.size();
+  const MatrixXd b = MatrixXd::Ones(a_.rows(), 2);
+  MatrixXd half = solver.compute(a_).condense(b);
+  half(rows, Eigen::all) = solver.schurComplement().llt().solve(half(rows, Eigen::all)).eval();
+  EXPECT_LE(distance(solver.expand(half), MatrixXd(a_).llt().solve(b)), 1e-13);
+  EXPECT_TRUE(MatrixXd(solver.solve(b)).hasNaN());
+}
+
+TEST_F(EigenSolver, SavesAndLoads) {
+  const Scratch scratch;
+  const std::string path = scratch.path("factor");
+  const SupernodalLLT<Sparse> saved(a_);
+  EXPECT_TRUE(saved.save(path));
+  SupernodalLLT<Sparse, Eigen::Upper> solver;
+  EXPECT_EQ(solver.load(path, a_).logDeterminant(), saved.logDeterminant());
+  solver.factorize(2 * a_);
+  EXPECT_LE(distance(2 * solver.pivots(), 4 * saved.pivots()), 1e-14);
+  EXPECT_EQ(solver.load(path, 2 * a_).info(), Eigen::InvalidInput);
+  EXPECT_EQ(SupernodalLDLT<Sparse>().load(path, a_).info(), Eigen::InvalidInput);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "mpi/world.hpp"
 #include "rank_solver.hpp"
 #include "support/allocations.hpp"
+#include "support/scratch.hpp"
 
 namespace cholfact::test {
 namespace {
@@ -49,6 +50,44 @@ TEST(Allocation, EachFailureOnOneRankIsTheSameErrorOnAll) {
         }
         EXPECT_EQ(live, before) << "after failing allocation " << failures;
         EXPECT_EQ(ranks.largest(failed), failed);
+        ranks.broadcast(reached, victim);
+      }
+      EXPECT_GT(failures, 50);
+    }
+  });
+}
+
+TEST(Allocation, SoIsOneInFilesInversesAndComplements) {
+  const SymmetricMatrix whole = matrices::generate("laplace3d:4");
+  on_ranks(2, [&](const Communicator& ranks) {
+    const SymmetricMatrix& a = held_by(0, ranks, whole);
+    const Scratch scratch;
+    const std::string path = scratch.path("factor");
+    Options options = sharing_options();
+    options.matrix_type = MatrixType::indefinite;
+    mpi::Solver solver = factored(ranks, whole, options);
+    options.schur_rows = {3, 40};
+    mpi::Solver partial(ranks.handle(), options);
+    std::vector<Scalar> z = a.values;
+    std::array<Scalar, 4> s{};
+    mpi::Solver loader(ranks.handle(), sharing_options());
+    for (const int victim : {0, 1}) {
+      long failures = 0;
+      for (bool reached = true; reached; ++failures) {
+        if (ranks.rank() == victim) doomed = allocations + failures;
+        try {
+          solver.save(path);
+          loader.load(path, a);
+          loader.selected_inverse(z);
+          partial.analyse(a);
+          partial.factorize(a.values);
+          partial.schur_complement({s.data(), 2, 2});
+          reached = doomed >= 0 && allocations > doomed;
+        } catch (const Error& error) {
+          doomed = -1;
+          EXPECT_EQ(error.kind(), ErrorKind::resource);
+        }
+        doomed = -1;
         ranks.broadcast(reached, victim);
       }
       EXPECT_GT(failures, 50);

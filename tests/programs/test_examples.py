@@ -54,10 +54,14 @@ class Examples(ProgramTest):
         if not (BUILD / "python" / "cholfact").exists():
             self.skipTest("the Python module was not built")
         environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
-        return self.output(sys.executable, ROOT / "examples" / name, env=environment)
+        return self.output(
+            sys.executable, ROOT / "examples" / name, env=environment, cwd=self.folder
+        )
 
     def test_gmrf(self):
-        self.assertIn("the likeliest is 0.30", self.script_output("gmrf.py"))
+        output = self.script_output("gmrf.py")
+        self.assertIn("the likeliest is 0.30", output)
+        self.assertNotEqual((self.folder / "gmrf.png").exists(), "Install matplotlib" in output)
 
     def test_interior_point(self):
         self.assertIn("of their optimum", self.script_output("interior_point.py"))

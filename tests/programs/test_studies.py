@@ -184,6 +184,16 @@ class Studies(ProgramTest):
         output = self.script("reanalysis", "laplace2d:160").stdout
         self.assertRegex(output, r"contact( +[\d.]+){4}\n.*remeshing( +[\d.]+){4}\n")
 
+    def test_the_parts_of_a_factor_are_timed(self):
+        for name, words in (
+            ("inverse", "over a sparse one"),
+            ("schur", "trace"),
+            ("saving", "read_ms"),
+        ):
+            self.assertIn(
+                words, self.script(name, "laplace3d:6", "--on", "cpu", "--repeat", 1).stdout
+            )
+
     def test_shared_analysis_times_ranks_and_weighs_the_first(self):
         self.need("spread")
         arguments = ["laplace2d:20", "--memory", "laplace2d:20", "--repeat", 1]

@@ -211,15 +211,49 @@ accel_misfit PlainTree::correct(const double* b, double* x, double* r, bool is_f
   return misfit;
 }
 
-accel_pivots PlainTree::factor(const accel_values& values) {
+void PlainTree::take_values(const accel_values& values) {
   std::copy_n(values.entries, values_.size(), values_.begin());
   if (values.rule != nullptr) set_guides(values);
+}
+
+accel_pivots PlainTree::factor(const accel_values& values) {
+  take_values(values);
   for (const std::vector<int>& wave : tables_->waves) {
     for (const int f : wave) poison(tables_->fronts[f]);
     for (const int f : wave) assemble(f, values.entries, values.shift);
     for (const int f : wave) eliminate(tables_->fronts[f]);
   }
   return summarize(values.shift);
+}
+
+void PlainTree::invert(double* diagonal, double* entries) {
+  if (entries != nullptr) std::fill_n(entries, value_count(), 0);
+  std::vector<std::vector<double>> squares(tables_->fronts.size());
+  for (auto f = std::ssize(squares) - 1; f >= 0; --f) {
+    const accel_front& front = tables_->fronts[f];
+    const std::int64_t height = height_of(front);
+    std::vector<double>& z = squares[f] = std::vector<double>(height * height);
+    const int* const positions = tables_->parent_positions.data() + front.rows_offset - front.width;
+    for (int j = front.width; j < height; ++j) {
+      const std::int64_t side = height_of(tables_->fronts[front.parent]);
+      for (int i = front.width; i < height; ++i)
+        z[i + j * height] = squares[front.parent][positions[i] + positions[j] * side];
+    }
+    std::vector<double> m(height);
+    for (int j = front.width - 1; j >= 0; --j) {
+      for (int i = j; i < height; ++i) m[i] = at(front, i, j);
+      for (auto i = height - 1; i >= j; --i) {
+        double sum = i == j ? 1 / std::abs(m[j]) : 0;
+        for (int k = j + 1; k < height; ++k) sum -= z[k + i * height] * m[k];
+        z[i + j * height] = z[j + i * height] = sum / m[j];
+      }
+      const int column = front.first_column + j;
+      if (diagonal != nullptr) diagonal[tables_->permutation[column]] = z[j + j * height];
+      for (auto p = tables_->entry_start[column];
+           entries != nullptr && p < tables_->entry_start[column + 1]; ++p)
+        entries[tables_->entry_sources[p]] = z[tables_->entry_positions[p] + j * height];
+    }
+  }
 }
 
 accel_pivots PlainTree::summarize(double shift) {

@@ -35,10 +35,13 @@ class PlainTree {
   explicit PlainTree(std::shared_ptr<const PlainTables> tables);
 
   accel_pivots factor(const accel_values& values);
+  /// The part of that which comes before the panels.
+  void take_values(const accel_values& values);
   /// The halves of a solve, as accel_sweep states them.
   void forward(double* y);
   void backward(double* y);
   void copy_diagonal(double* diagonal);
+  void invert(double* diagonal, double* entries);
   /// As accel_correct, for one column.
   accel_misfit correct(const double* b, double* x, double* r, bool is_first) const;
   [[nodiscard]] const std::vector<double>& values() const { return values_; }

@@ -327,6 +327,35 @@ accel_status accel_fetch_values(accel_resident* plan, double* destination) {
   });
 }
 
+accel_status accel_store(accel_resident* plan, int64_t offset, int64_t count,
+                         const double* source) {
+  return stand_in::never_declining([&] {
+    require(offset >= 0 && offset + count <= std::ssize(plan->tree.arena()), "the range");
+    plan->has_factor = false;
+    plan->context->tally.bytes_to_device += count * scalar_bytes;
+    std::copy_n(source, count, const_cast<double*>(plan->tree.arena().data()) + offset);
+  });
+}
+
+accel_status accel_adopt(accel_resident* plan, const accel_values* values) {
+  return stand_in::never_declining([&] {
+    if (plan->tree.tables()->form == ACCEL_SIGNED_WITH_ROWS)
+      plan->tree.take_values(accel::widened(values));
+    plan->has_factor = true;
+  });
+}
+
+accel_status accel_invert(accel_resident* plan, double* diagonal, double* entries) {
+  return counted([&] {
+    require(plan->has_factor, "the plan has no factor");
+    require(!plan->transient && plan->tree.boundary() == 0,
+            "the plan is transient or has a boundary");
+    if (diagonal != nullptr && reach(diagonal)) start_fetch(plan, plan->tree.n());
+    if (entries != nullptr && reach(entries)) start_fetch(plan, plan->tree.value_count());
+    plan->tree.invert(diagonal, entries);
+  });
+}
+
 accel_status accel_correct(accel_resident* plan, const accel_matrix* b, const accel_matrix* x,
                            const accel_matrix* r, int is_first, accel_misfit* misfits) {
   return stand_in::never_declining([&] {

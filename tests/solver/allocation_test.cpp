@@ -2,6 +2,7 @@
 #include "solver/any_back_end.hpp"
 #include "support/c_handles.hpp"
 #include "support/each_allocation.hpp"
+#include "support/scratch.hpp"
 #include "support/signed_problems.hpp"
 
 // Every `new` fails in turn, on both sides of the seam. The CPU may then take over.
@@ -66,6 +67,27 @@ TEST_P(AnyBackEnd, EachFailedAllocationIsCleanWithSigns) {
     };
     EXPECT_GT(fail_each_allocation(solve), 50);
   }
+}
+
+TEST_P(AnyBackEnd, EachFailedAllocationIsCleanInFilesInversesAndComplements) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:4");
+  const DenseMatrix b = random_vectors(a.n, 1);
+  const Scratch scratch;
+  const std::string path = scratch.path("factor");
+  options_.threads = 1;
+  options_.matrix_type = MatrixType::indefinite;
+  Options partial = options_;
+  partial.schur_rows = {3, 40};
+  const auto work = [&] {
+    factored(a, options_).save(path);
+    Solver solver(options_);
+    solver.load(path, a);
+    std::array<Scalar, 4> s{};
+    factored(a, partial).schur_complement({s.data(), 2, 2});
+    return backward_error(a, solver.solve(b), b) <= 1e-14 && solver.inverse_on_l().values[0] > 0 &&
+           s[0] > 0;
+  };
+  EXPECT_GT(fail_each_allocation(work), 50);
 }
 
 }  // namespace

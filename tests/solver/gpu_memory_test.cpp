@@ -2,6 +2,7 @@
 #include "solver/any_back_end.hpp"
 #include "solver/gpu_array.hpp"
 #include "support/callers_arrays.hpp"
+#include "support/complements.hpp"
 #include "support/signed_problems.hpp"
 
 // Values and vectors that lie on the device, wherever the factor does.
@@ -132,6 +133,37 @@ TEST_P(AnyBackEnd, AnIndefiniteSystemIsRefinedFromGpuMemory) {
   const GpuArray vectors(padded(b, 5).values);
   solver.solve(System::a, vectors.vectors(a.n, 3), vectors.vectors(a.n, 3));
   EXPECT_EQ(vectors.fetch(), padded(x, 5).values);
+}
+
+TEST_P(AnyBackEnd, TheInverseCanStayInGpuMemory) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:8");
+  for (const Stored stored : {Stored::upper, Stored::both}) {
+    const CallersMatrix form(a, stored);
+    Solver solver(options_);
+    form.analyse_with(solver);
+    solver.factorize(form.values);
+    for (const auto& [part, size] : {std::pair(&Solver::inverse_diagonal, Count{a.n}),
+                                     {&Solver::selected_inverse, std::ssize(form.values)}}) {
+      std::vector<Scalar> expected(size, NAN);
+      const GpuArray result(expected);
+      (solver.*part)(expected, Memory::host);
+      (solver.*part)({result.vectors(1, 1).data, expected.size()}, Memory::gpu);
+      EXPECT_EQ(result.fetch(), expected);
+    }
+  }
+}
+
+TEST_P(AnyBackEnd, ASchurComplementCanStayInGpuMemory) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:8");
+  options_.schur_rows = some_rows(a.n, 70);
+  Solver solver(options_);
+  solver.analyse(a);
+  solver.factorize(GpuArray(a.values).span(), 0.5, Memory::gpu);
+  const GpuArray s(std::vector<Scalar>(std::size_t{70} * 70, NAN));
+  solver.schur_complement(s.vectors(70, 70));
+  EXPECT_LE(
+      relative_difference(s.fetch(), reference_complement(shifted(a, 0.5), options_.schur_rows)),
+      1e-13);
 }
 
 }  // namespace

@@ -105,6 +105,14 @@ double Mirrors::check_values(std::span<const Scalar> values, Scalar shift, int t
   return largest.empty() ? 0 : std::ranges::max(largest);
 }
 
+void Mirrors::fill_images(Scalar* values, int threads) const {
+  Workers(threads).for_each(static_cast<Index>(pairs_.size()), [&](Index group) {
+    for (const Pair& pair : pairs_[group]) {
+      if (pair.own != none && pair.image != none) values[pair.image] = values[pair.own];
+    }
+  });
+}
+
 Count Mirrors::bytes() const {
   Count bytes = bytes_of(diagonal_);
   for (const std::vector<Pair>& group : pairs_) bytes += bytes_of(group);

@@ -28,6 +28,9 @@ class Mirrors {
   /// there. Returns the largest asymmetry.
   double check_values(std::span<const Scalar> values, Scalar shift, int threads) const;
 
+  /// Gives each entry of the triangle that is not read the value of its image, if it has one.
+  void fill_images(Scalar* values, int threads) const;
+
   [[nodiscard]] Count bytes() const;
 
  private:

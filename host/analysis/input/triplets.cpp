@@ -87,4 +87,11 @@ void Triplets::add_up(std::span<const Scalar> values, Scalar* sums, const Thread
                 });
 }
 
+void Triplets::spread(const Scalar* entries, Scalar* values) const {
+  std::fill_n(values, count_, Scalar{0});
+  for (Count e = 0; e < entry_count(); ++e) {
+    for (Count p = term_start_[e]; p < term_start_[e + 1]; ++p) values[terms_[p]] = entries[e];
+  }
+}
+
 }  // namespace cholfact

@@ -23,6 +23,9 @@ class Triplets {
   /// Each sum is taken in the caller's order.
   void add_up(std::span<const Scalar> values, Scalar* sums, const ThreadTeam& team) const;
 
+  /// Gives each triplet the value of its entry, or 0 if it is not read.
+  void spread(const Scalar* entries, Scalar* values) const;
+
  private:
   Count count_;
   /// For each entry, its triplets.

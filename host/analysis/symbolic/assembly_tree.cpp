@@ -7,7 +7,6 @@
 #include "analysis/symbolic/stretches.hpp"
 #include "support/buckets.hpp"
 #include "support/memory.hpp"
-#include "support/text.hpp"
 
 namespace cholfact {
 namespace {
@@ -39,11 +38,6 @@ void distribute_entries(Pattern a, AssemblyTree& tree, Workers& workers) {
   tree.entry_start = std::move(sort.start);
 }
 
-/// Only a changed row whose hash is as before can cause this.
-[[noreturn]] void fail_for_count() {
-  fail(ErrorKind::other, "a front has other rows than were counted; analyse the pattern afresh");
-}
-
 /// A front's rows are those of its entries of A and of its children's update matrices. `position`
 /// has a `none` for each row, before and after.
 void find_rows_and_maps(AssemblyTree& tree, Index f, Array<Index>& position) {
@@ -58,14 +52,14 @@ void find_rows_and_maps(AssemblyTree& tree, Index f, Array<Index>& position) {
   const auto collect = [&](std::span<const Index> candidates) {
     for (const Index row : candidates) {
       if (position[row] != none) continue;
-      if (next == rows.end()) fail_for_count();
+      if (next == rows.end()) throw MiscountedFront();
       position[row] = 0;
       *next++ = row;
     }
   };
   for (const Index child : tree.forest.children(f)) collect(tree.rows_of(child));
   collect(entries);
-  if (next != rows.end()) fail_for_count();
+  if (next != rows.end()) throw MiscountedFront();
   std::sort(rows.begin(), rows.end());
 
   for (Index i = 0; i < front.below; ++i) position[rows[i]] = front.width + i;

@@ -5,6 +5,7 @@
 
 #include "analysis/symbolic/forest.hpp"
 #include "analysis/symbolic/supernodes.hpp"
+#include "cholfact/error.hpp"
 
 namespace cholfact {
 
@@ -91,6 +92,8 @@ struct AssemblyTree {
   /// If this is the lower part of a larger tree: the rows, numbered from n, that are pivots of
   /// fronts elsewhere. They are the rows below the roots.
   Index boundary = 0;
+  /// Unless this is 0, it is the width of the last front, which holds a Schur complement.
+  Index kept = 0;
 
   /// For each front, its rows below the pivots in increasing order, and the extend-add map: the
   /// position of each of those rows in the parent.
@@ -110,6 +113,13 @@ struct AssemblyTree {
 /// For each column of a tree with this permutation, its place in the dictated order. If that is
 /// empty, the place is the column's own number.
 Permutation places_in(const Permutation& dictated, const Permutation& of_tree);
+
+/// Only a damaged file can cause this, or a changed row whose hash is as before.
+struct MiscountedFront : Error {
+  MiscountedFront()
+      : Error(ErrorKind::other,
+              "a front has other rows than were counted; analyse the pattern afresh") {}
+};
 
 /// A front's rows are those of its entries of A and of its children's update matrices: J. W. H.
 /// Liu, "The multifrontal method for sparse matrix solution: theory and practice", SIAM Review 34

@@ -90,6 +90,15 @@ program ranks
   b = merge(7, 20, rank == 0)
   call expect(cholfact_solve(sibling, CHOLFACT_A, one, b, one, x, one, CHOLFACT_HOST) == CHOLFACT_OK)
   call expect(abs(x(1) - (rank + 1)) < 1d-15)
+  ! Its inverse is [9 -2; -2 3] / 23.
+  call expect(cholfact_inverse_diagonal(sibling, x, CHOLFACT_HOST) == CHOLFACT_OK)
+  call expect(abs(23 * x(1) - merge(9, 3, rank == 0)) < 1d-14)
+  call expect(cholfact_selected_inverse(sibling, column, CHOLFACT_HOST) == CHOLFACT_OK)
+  call expect(all(abs(23 * column - merge([9, -2], [-2, 3], rank == 0)) < 1d-14))
+  call expect(cholfact_export_inverse(sibling, starts, rows, values) == CHOLFACT_OK)
+  call expect(rank > 0 .or. all(abs(23 * values - [9, -2, 3]) < 1d-14))
+  call expect(cholfact_solve_at(sibling, 1, one * [1, 1 + rank], [1], [23d0], 1, [1], x, one) == CHOLFACT_OK)
+  call expect(abs(x(1) - merge(-2, 3, rank == 0)) < 1d-14)
   call cholfact_destroy(sibling)
 
   ! Each rank alone, with A as triplets. With its shifts it is [4 2; 2 -1].
@@ -104,7 +113,35 @@ program ranks
   call expect(cholfact_logdet(solver, logdet) == CHOLFACT_OK)
   call expect(inertia%negative == 1 .and. inertia%sign == -1 .and. abs(logdet - log(8d0)) < 1d-14)
   call expect(cholfact_null_space(solver, column) == CHOLFACT_OK)
-  call cholfact_destroy(solver)
+
+  ! That factor, through a file beside the program.
+  block
+    character(4096) :: path
+    integer(c_int64_t) :: n
+    call get_command_argument(0, path)
+    path = trim(path) // achar(48 + rank) // c_null_char
+    call expect(cholfact_save(solver, path) == CHOLFACT_OK)
+    call cholfact_destroy(solver)
+    call expect(cholfact_create(solver=solver) == CHOLFACT_OK)
+    call expect(cholfact_load(solver, path, n) == CHOLFACT_OK)
+    call expect(cholfact_get_statistics(solver, statistics) == CHOLFACT_OK)
+    call expect(n == 2 .and. statistics%has_factor == 1 .and. statistics%matrix_type == CHOLFACT_INDEFINITE)
+    call expect(cholfact_load_for(solver, path, 2, [1, 3, 4], [1, 2, 2], CHOLFACT_BASE_1, [3d0, 2d0, 9d0]) == CHOLFACT_OK)
+    call expect(cholfact_load_for(solver, path, 2, [1, 3, 4], [1, 2, 2], CHOLFACT_BASE_1, [4d0, 2d0, 9d0]) == CHOLFACT_BAD_INPUT)
+    call cholfact_destroy(solver)
+  end block
+
+  ! [4 2; 2 9] onto its second row.
+  block
+    integer(c_int32_t), target :: kept(1) = [2]
+    call expect(cholfact_create(cholfact_options(schur_rows=c_loc(kept), schur_size=1), solver) == CHOLFACT_OK)
+    call expect(cholfact_analyse(solver, 2, [1, 3, 4], [1, 2, 2], CHOLFACT_BASE_1) == CHOLFACT_OK)
+    call expect(cholfact_factorize(solver, [4d0, 2d0, 9d0], 0d0, CHOLFACT_HOST) == CHOLFACT_OK)
+    call expect(cholfact_schur_complement(solver, x, one, CHOLFACT_HOST) == CHOLFACT_OK)
+    call expect(cholfact_solve(solver, CHOLFACT_CONDENSE, one, [6d0, 11d0], 2 * one, column, 2 * one, CHOLFACT_HOST) == CHOLFACT_OK)
+    call expect(abs(x(1) - 8) + abs(column(2) - 8) < 1d-14)
+    call cholfact_destroy(solver)
+  end block
   call MPI_Finalize(error)
   print *, 'right'
 

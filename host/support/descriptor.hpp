@@ -29,6 +29,7 @@ class Descriptor {
 
   /// These return whether they succeeded.
   [[nodiscard]] bool write(std::string_view bytes) const;
+  [[nodiscard]] bool write_at(Count offset, std::string_view bytes) const;
   [[nodiscard]] bool sync() const;
   bool close();
 

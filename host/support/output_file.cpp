@@ -1,4 +1,4 @@
-#include "files/output_file.hpp"
+#include "support/output_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -80,6 +80,12 @@ OutputFile::~OutputFile() {
 void OutputFile::write(std::string_view characters) {
   pending_ += characters;
   if (pending_.size() >= most_pending) flush();
+}
+
+void OutputFile::write_at(Count offset, std::string_view bytes) const {
+  if (!descriptor_.write_at(offset, bytes)) refuse();
+  // The disk can then work while the rest is made.
+  sync_file_range(descriptor_.number(), offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
 }
 
 void OutputFile::flush() {

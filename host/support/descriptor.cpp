@@ -1,4 +1,4 @@
-#include "files/descriptor.hpp"
+#include "support/descriptor.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -60,6 +60,12 @@ Count Descriptor::read_at(Count offset, char* to, Count size) const {
 bool Descriptor::write(std::string_view bytes) const {
   return std::ssize(bytes) == move_all({number_, POLLOUT, 0}, std::ssize(bytes), [&](Count done) {
            return ::write(number_, bytes.data() + done, bytes.size() - done);
+         });
+}
+
+bool Descriptor::write_at(Count offset, std::string_view bytes) const {
+  return std::ssize(bytes) == move_all({number_, POLLOUT, 0}, std::ssize(bytes), [&](Count done) {
+           return pwrite(number_, bytes.data() + done, bytes.size() - done, offset + done);
          });
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "files/descriptor.hpp"
+#include "support/descriptor.hpp"
 
 namespace cholfact {
 
@@ -19,6 +19,8 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view characters);
+  /// In place of that, and from any number of threads. A pipe refuses it.
+  void write_at(Count offset, std::string_view bytes) const;
   void commit();
 
  private:

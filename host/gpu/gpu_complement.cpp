@@ -1,0 +1,108 @@
+#include "gpu/gpu_complement.hpp"
+
+#include <thread>
+
+#include "support/text.hpp"
+
+namespace cholfact {
+namespace {
+
+accel_operation moving(accel_operation_kind kind, Count rows, Count columns, accel_operand from,
+                       accel_operand to, const Count* tops = nullptr) {
+  return {sizeof(accel_operation), kind, 0, rows, columns, from, {}, to, tops, 0};
+}
+
+}  // namespace
+
+GpuComplement::GpuComplement(Connection& connection, GpuFactor& factor, Index root,
+                             std::span<const KeptEntry> entries)
+    : connection_(connection),
+      order_(factor.tree().boundary),
+      entries_(entries),
+      numbers_(entries.size() + 1) {
+  const AssemblyTree& tree = factor.tree();
+  const Count m = order_;
+  const Count count = std::ssize(entries);
+  const std::span rows = root != none ? tree.rows_of(root) : std::span<const Index>();
+  std::vector<Count> lists;
+  const auto list = [&](Count size, const auto& item) {
+    for (Count k = 0; k < size; ++k) lists.push_back(item(k));
+    return std::ssize(lists) - size;
+  };
+  list(count, [&](Count k) { return entries[k].source; });
+  const Count places = list(count, [&](Count k) { return entries[k].row + entries[k].column * m; });
+  const Count root_rows = list(std::ssize(rows), [&](Count k) { return rows[k] - tree.n(); });
+  const Count root_columns =
+      list(std::ssize(rows), [&](Count k) { return (rows[k] - tree.n()) * m; });
+  const Count counting = list(m + 1, [](Count k) { return k; });
+  const Count columns = list(m, [&](Count k) { return k * m; });
+
+  const Columns<Scalar> update =
+      root != none ? factor.update_on_gpu(factor.fix_arena(), root) : Columns<Scalar>();
+  const auto turn = connection_.take_turn(nullptr);
+  memory_ = allocate_on_gpu(connection, m * m + count + 1);
+  lists_ = upload(connection, lists);
+  const Count* const at = lists_.get();
+  Scalar* const s = memory_.get();
+  const accel_operand plain{s, m, nullptr, nullptr};
+  std::vector operations{
+      moving(ACCEL_CLEAR, m, m, {}, plain, at + counting),
+      moving(ACCEL_ASSIGN, std::ssize(rows), std::ssize(rows),
+             {update.data, update.stride, nullptr, nullptr},
+             {s, 0, at + root_rows, at + root_columns}, at + counting),
+      moving(ACCEL_ADD, count, 1, {s + m * m, count, nullptr, nullptr},
+             {s, 0, at + places, nullptr}),
+      moving(ACCEL_ADD, 1, m, {s + m * m + count, 0, nullptr, nullptr},
+             {s, m + 1, nullptr, nullptr}),
+      moving(ACCEL_ASSIGN, m, m, plain, {s, 1, at + columns, nullptr}, at + counting + 1)};
+  std::erase_if(operations, [](const accel_operation& operation) { return operation.rows == 0; });
+  forming_ = queue_.emplace(connection).make_batch(operations);
+  factor.leave_updates_on_gpu();
+}
+
+GpuComplement::~GpuComplement() {
+  const auto turn = connection_.take_turn(nullptr);
+  queue_.reset();
+  forming_.reset();
+  lists_.reset();
+  memory_.reset();
+}
+
+void GpuComplement::run(const GpuQueue::Batch& batch) {
+  queue_->enqueue(ACCEL_URGENT, batch);
+  ++batches_run_;
+  while (queue_->ended(ACCEL_URGENT) < batches_run_) std::this_thread::yield();
+}
+
+void GpuComplement::form(const Values& values) {
+  const auto turn = connection_.take_turn(nullptr);
+  const Count count = std::ssize(entries_);
+  Scalar* const numbers = memory_.get() + Count{order_} * order_;
+  const Count first = values.memory == Memory::host ? 0 : count;
+  for (Count k = first; k < count; ++k) numbers_[k] = values.entries[entries_[k].source];
+  numbers_.back() = values.shift;
+  transfer(connection_, {&numbers_[first]}, {numbers + first}, count + 1 - first);
+  if (first > 0) {
+    const accel_operand given{const_cast<Scalar*>(values.entries.data()), 0, lists_.get(), nullptr};
+    const std::array gather{
+        moving(ACCEL_ASSIGN, count, 1, given, {numbers, count, nullptr, nullptr})};
+    try {
+      run(queue_->make_batch(gather));
+    } catch (const Declined&) {
+      connection_.note_failure();
+    }
+  }
+  run(forming_);
+}
+
+void GpuComplement::copy_to(Vectors s) const {
+  const auto turn = connection_.take_turn(nullptr);
+  const Index runs = s.stride == order_ ? 1 : order_;
+  transfer(connection_, {memory_.get(), order_}, {s.data, s.stride}, Count{order_} * order_ / runs,
+           runs);
+  if (connection_.has_failed())
+    fail(ErrorKind::other,
+         "the complement could not be fetched from the GPU: ", connection_.failure());
+}
+
+}  // namespace cholfact
