@@ -75,11 +75,13 @@ class Mumps : public AcrossRanks {
     for (MUMPS_INT& start : starts) ++start;
     std::vector<MUMPS_INT> rows = rows_;
     control(30) = 1;
-    mumps_.nrhs = a.n;
-    mumps_.nz_rhs = static_cast<MUMPS_INT>(rows.size());
-    mumps_.irhs_ptr = starts.data();
-    mumps_.irhs_sparse = rows.data();
-    mumps_.rhs_sparse = z.data();
+    mumps_.nrhs = mumps_.lrhs = static_cast<MUMPS_INT>(largest(a.n));
+    on_leader([&] {
+      mumps_.nz_rhs = static_cast<MUMPS_INT>(rows.size());
+      mumps_.irhs_ptr = starts.data();
+      mumps_.irhs_sparse = rows.data();
+      mumps_.rhs_sparse = z.data();
+    });
     run(Phase::solve);
   }
 
