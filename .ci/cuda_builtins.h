@@ -18,6 +18,9 @@ template <class Value>
 __device__ Value __shfl_sync(unsigned, Value, int, int = 32);
 template <class Value>
 __device__ Value __shfl_xor_sync(unsigned, Value, int);
+template <class Value>
+__device__ Value __shfl_down_sync(unsigned, Value, int);
+__device__ int __syncthreads_or(int);
 __device__ int __reduce_min_sync(unsigned, int);
 __device__ int __reduce_max_sync(unsigned, int);
 __device__ unsigned __ballot_sync(unsigned, int);
@@ -26,8 +29,13 @@ __device__ int __ffs(int);
 __device__ int __popc(unsigned);
 __device__ int __popcll(unsigned long long);
 __device__ long long __double_as_longlong(double);
+__device__ int __double2hiint(double);
+__device__ int __double2loint(double);
+__device__ double __hiloint2double(int, int);
+__device__ double __dmul_rn(double, double);
 __device__ long long clock64();
 __device__ int __ldg(const int*);
+__device__ long __ldg(const long*);
 __device__ double __ldcg(const double*);
 __device__ double __ldg(const double*);
 __device__ double2 __ldg(const double2*);
@@ -35,10 +43,13 @@ __device__ double2 __ldcs(const double2*);
 __device__ size_t __cvta_generic_to_shared(const void*);
 __device__ int atomicAdd(int*, int);
 __device__ unsigned long long atomicAdd(unsigned long long*, unsigned long long);
+__device__ unsigned long long atomicMax(unsigned long long*, unsigned long long);
 __device__ int min(int, int);
 __device__ long min(long, long);
 __device__ int max(int, int);
 __device__ double fma(double, double, double);
+__device__ double fabs(double);
+__device__ bool isnan(double);
 __device__ double rsqrt(double);
 __device__ double log(double);
 __device__ bool isfinite(double);

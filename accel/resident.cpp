@@ -210,9 +210,13 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
 
 accel_pivots Resident::factor(const accel_values& values) {
   check_values(values, shared_->form, tree_.n, shared_->value_count);
-  if (!shared_->transient) return run_factorization(values);
   accel_pivots pivots{};
-  context_.dense().lend(this, [&] { pivots = run_factorization(values); });
+  const auto run = [&] { pivots = run_factorization(values); };
+  shared_->transient ? context_.dense().lend(this, run) : run();
+  if (!has_factor_ && values.rule != nullptr && values.guides == nullptr && !finds_scales(values)) {
+    has_needed_scales_ = true;
+    run();
+  }
   return pivots;
 }
 
@@ -269,10 +273,6 @@ accel_pivots Resident::run_factorization(const accel_values& values) {
   DiagonalSummary whole{0, HUGE_VAL, -1, tree_.n, 0, 0};
   for (const DiagonalSummary& part : summaries) whole.add(part);
   has_factor_ = whole.first_bad == tree_.n;
-  if (!has_factor_ && values.rule != nullptr && values.guides == nullptr && !finds_scales(values)) {
-    has_needed_scales_ = true;
-    return run_factorization(values);
-  }
   return {.size = sizeof(accel_pivots),
           .failed_column = has_factor_ ? -1 : whole.first_bad,
           .logdet = 2 * whole.log_sum,

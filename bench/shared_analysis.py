@@ -23,7 +23,7 @@ def main() -> None:
     cores = max(2, len(os.sched_getaffinity(0)))
 
     def run(matrix: str, ranks: int, *words: str) -> Row:
-        command = [*mpirun(ranks, bound=ranks > 1), study.programs / "study-spread"]
+        command = [*mpirun(ranks, bound=ranks > 1), str(study.programs / "study-spread")]
         row: Row = json.loads(output_of(*command, SUITE.get(matrix, matrix), *words))
         return row
 

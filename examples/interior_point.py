@@ -46,7 +46,7 @@ def error_of(curvature: float, seed: int, n: int = 600) -> float:
     is_free = random.random(n) < 0.2
     x, z = random.random(n) * is_free, random.random(n) * ~is_free
     c = z - Q @ x - A.T @ random.standard_normal(A.shape[0])
-    found = minimize(Q, c, A, A @ x)
+    found = minimize(Q, c, A, np.asarray(A @ x))
     return float(abs(found @ (Q @ found / 2 + c) - x @ (Q @ x / 2 + c)))
 
 

@@ -94,6 +94,7 @@ cholfact_add_solver_library(cholfact cholfact
   factor/blocked_cholesky.cpp
   factor/dense.cpp
   factor/host_panels.cpp
+  factor/panel_copy.cpp
   factor/panel_store.cpp
   factor/profile.cpp
   factor/tree_factor.cpp

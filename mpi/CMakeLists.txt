@@ -14,7 +14,6 @@ cholfact_add_solver_library(cholfact_mpi mpi
   engines/host_moves.cpp
   engines/lowering.cpp
   engines/offloaded_share.cpp
-  gathered_factor.cpp
   input/callers_rows.cpp
   input/slice.cpp
   input/spread_mirrors.cpp

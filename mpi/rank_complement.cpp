@@ -26,12 +26,12 @@ void RankProblem::copy_complement(Vectors s) {
       });
     });
     entries = all.gather(std::move(entries));
-    if (!all.leads()) continue;
+    if (!host) continue;
     clear(host->x.block({0, kept()}, Range{0, kept()}.piece(k, width)));
     for (const auto& [i, j, value] : entries) host->x(i - first, j - first) = value;
   }
   all.together([&] {
-    if (!all.leads()) return;
+    if (!host) return;
     Workers workers(options().threads);
     dense::mirror(host->x, workers);
     host->deliver();

@@ -179,7 +179,7 @@ Analysis analyse_for_device(const SymmetricMatrix& a, const Options& options, An
 
 Analysis rebuild_for_device(const SymmetricMatrix& a, const Options& options, AnalysisRun& run,
                             const Rebuild& rebuild) {
-  const std::future<void> starting = start_gpu(a.n, std::ssize(a.rows), options);
+  [[maybe_unused]] const std::future<void> starting = start_gpu(a.n, std::ssize(a.rows), options);
   run.begin(AnalysisStep::fronts);
   Analysis analysis = rebuild(pattern_of(a), run.workers());
   analysis.statistics.block_size = block_size_for(options);

@@ -6,7 +6,7 @@
 namespace cholfact {
 
 struct FallbackFactor::Fetched {
-  explicit Fetched(const GpuFactor& resident)
+  explicit Fetched(GpuFactor& resident)
       : copy(resident.fetch()),
         plan(resident.tree(), 1),
         crowds(resident.tree()),
@@ -16,7 +16,7 @@ struct FallbackFactor::Fetched {
     substitution.take_signs(signs);
   }
 
-  GpuFactor::Copy copy;
+  PanelCopy copy;
   SolvePlan plan;
   Crowds crowds;
   std::vector<Scalar> signs;

@@ -132,7 +132,7 @@ void SignedMatrix::refuse_negative() {
   const auto found = std::ranges::find_if(diagonal_, [](Scalar entry) { return entry < 0; });
   double negated =
       found == diagonal_.end()
-          ? -INFINITY
+          ? -HUGE_VAL
           : -static_cast<double>(problem_.own_rows().rows.begin + (found - diagonal_.begin()));
   processes_.keep_largest({&negated, 1});
   const auto row = static_cast<Index>(-negated);

@@ -422,7 +422,7 @@ std::vector<Scalar> SolverCore::pivots() const {
 }
 
 double SolverCore::logdet() const {
-  return inertia().zero > 0 ? -INFINITY : factored_->pivots.logdet.rounded();
+  return inertia().zero > 0 ? -HUGE_VAL : factored_->pivots.logdet.rounded();
 }
 
 Inertia SolverCore::inertia() const {

@@ -174,8 +174,8 @@ class Front {
 
   void factor_square(const Block& square, Range columns) const {
     if (context_.values.pivoting == nullptr) return kernels_.cholesky(square);
-    std::array<Scalar, block_side>
-        guides;  // NOLINT(*-member-init): it is written before it is read
+    // NOLINTNEXTLINE(*-member-init): it is written before it is read
+    std::array<Scalar, block_side> guides;
     context_.pivots->copy_guides(number_, columns, guides.data());
     kernels_.factor_signed(square, context_.values.pivoting->rule, guides.data());
   }

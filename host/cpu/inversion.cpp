@@ -68,7 +68,8 @@ class Inversion {
         if (costs[f] <= most_cost) {
           place_subtree(f);
           level.subtrees.push_back(f);
-          if ((batch_cost += costs[f]) < most_cost / 8) continue;
+          batch_cost += costs[f];
+          if (batch_cost < most_cost / 8) continue;
           level.batches.push_back(static_cast<Index>(level.subtrees.size()));
           batch_cost = 0;
         } else {

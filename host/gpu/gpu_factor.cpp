@@ -203,12 +203,9 @@ Scalar* GpuFactor::fix_arena() {
   return arena;
 }
 
-GpuFactor::Copy GpuFactor::fetch() const {
-  Copy copy{&tree(), layout_->unpacked_layout(), {}};
-  copy.storage = Buffer(copy.layout.size, "a copy of the GPU's factor");
-  const auto turn = take_turn();
-  require_fetched(accel_fetch(plan_.get(), 0, layout_->panels_size, copy.storage.data()));
-  layout_->unpack(copy.layout, copy.storage.data());
+PanelCopy GpuFactor::fetch() {
+  PanelCopy copy(tree(), "a copy of the GPU's factor");
+  move_panels(Transit::out, &copy);
   return copy;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "factor/host_panels.hpp"
+#include "factor/panel_copy.hpp"
 #include "factor/residuals.hpp"
 #include "factor/tree_factor.hpp"
 #include "gpu/connection.hpp"
@@ -67,15 +67,7 @@ class GpuFactor final : public TreeFactor {
     fetches_roots_ = false;
   }
 
-  /// The panels in host memory.
-  struct Copy {
-    [[nodiscard]] HostPanels panels() const { return {tree, &layout, storage.data()}; }
-
-    const AssemblyTree* tree;
-    PanelLayout layout;
-    Buffer storage;
-  };
-  [[nodiscard]] Copy fetch() const;
+  [[nodiscard]] PanelCopy fetch();
 
   [[nodiscard]] double flops() const { return flops_; }
 

@@ -1,7 +1,6 @@
 #include "gpu/resident_plan.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <numeric>
 #include <span>
@@ -12,11 +11,8 @@ namespace {
 /// The GPU's cache line, in scalars.
 constexpr Index cache_line = 16;
 
-/// The rows that column j of a packed matrix lacks, as accel.h states them.
+/// The columns of a packed matrix that lack the same rows, as accel.h states them.
 constexpr Index strip = 64;
-Index dropped_rows(Index j) {
-  return j / strip * strip;
-}
 
 Count matrix_size(Index stride, Index columns, bool packed) {
   return packed ? packed_column_offset(stride, columns, strip) : Count{stride} * columns;
@@ -152,30 +148,12 @@ accel_tree ResidentPlan::describe(const AssemblyTree& tree, int form) const {
           .form = form};
 }
 
-PanelLayout ResidentPlan::unpacked_layout() const {
+PanelLayout ResidentPlan::transient_layout() const {
   PanelLayout layout(static_cast<Index>(fronts.size()));
-  Count dropped = 0;
-  for (const Index f : order) {
-    const accel_front& front = fronts[f];
-    layout.places[f] = {front.panel_offset + dropped, front.panel_stride, front.below_row};
-    dropped += Count{front.panel_stride} * front.width - panel_size(front);
-  }
-  layout.size = panels_size + dropped;
+  for (const Index f : order)
+    layout.places[f] = {fronts[f].panel_offset, fronts[f].panel_stride, fronts[f].below_row};
+  layout.size = panels_size;
   return layout;
-}
-
-/// Every column moves up in memory, so the last moves first.
-void ResidentPlan::unpack(const PanelLayout& layout, Scalar* panels) const {
-  if (kind != Kind::lasting) return;
-  for (auto f = order.rbegin(); f != order.rend(); ++f) {
-    const accel_front& front = fronts[*f];
-    for (Index j = front.width - 1; j >= 0; --j) {
-      const Index top = dropped_rows(j);
-      std::memmove(panels + layout.places[*f].offset + Count{j} * front.panel_stride + top,
-                   panels + front.panel_offset + matrix_size(front.panel_stride, j, true),
-                   (front.panel_stride - top) * sizeof(Scalar));
-    }
-  }
 }
 
 }  // namespace cholfact

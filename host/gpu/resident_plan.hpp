@@ -43,11 +43,8 @@ struct ResidentPlan {
   /// What libaccel is told. It points into this plan and into the tree that the plan was made from.
   [[nodiscard]] accel_tree describe(const AssemblyTree& tree, int form = ACCEL_UNSIGNED) const;
 
-  /// Where the panels lie when they are not packed, in the same order and with the same padding.
-  [[nodiscard]] PanelLayout unpacked_layout() const;
-
-  /// Spreads a copy of the arena's panels out to that layout, in place.
-  void unpack(const PanelLayout& layout, Scalar* panels) const;
+  /// Where the panels of a transient plan lie.
+  [[nodiscard]] PanelLayout transient_layout() const;
 
   [[nodiscard]] Count bytes() const { return bytes_of(fronts, order); }
 

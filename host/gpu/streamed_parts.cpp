@@ -45,7 +45,7 @@ void StreamedParts::plan(std::span<const Range> parts) {
     ResidentPlan resident(part, ResidentPlan::Kind::transient);
     plans_.push_back(plan_tree(
         connection_, resident.describe(part, is_signed_ ? ACCEL_SIGNED : ACCEL_UNSIGNED)));
-    layouts_.push_back({fronts, resident.unpacked_layout(), {}});
+    layouts_.push_back({fronts, resident.transient_layout(), {}});
     for (const Index root : part.forest.children(none)) {
       const accel_front& front = resident.fronts[root];
       layouts_.back().roots.push_back({numbers[root], front.update_offset, front.update_stride});

@@ -309,6 +309,7 @@ class Supernodal : public Eigen::SparseSolverBase<Derived> {
   }
 
  protected:
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it is in `detail`
   Supernodal() {
     options_.size = sizeof options_;
     options_.matrix_type = Unit != 0 ? CHOLFACT_INDEFINITE : CHOLFACT_SPD;

@@ -19,7 +19,7 @@ class JoinedFronts {
   /// A front of a domain. Its parent counts among its process's fronts.
   struct Sent {
     Supernode front;
-    Index last_vertex;
+    Index last_vertex = none;
   };
 
   void join(const Mail<Sent>& sent, const Top& top);

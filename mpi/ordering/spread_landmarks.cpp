@@ -174,7 +174,7 @@ std::optional<Located> locate_vertices(const Post& post, const SlicedGraph& grap
     for (int k = 0; k < landmark_count; ++k) {
       const Array<Distance>& levels = searches->levels.at(k);
       for (Index v = 0; v < own.n(); ++v)
-        points[v].levels[k] = std::min<Distance>(levels[v] & ~1, clipped);
+        points[v].levels[k] = static_cast<Distance>(std::min<int>(levels[v] & ~1, clipped));
     }
     for (Index v = 0; v < own.n(); ++v) points[v].vertex = v;
   });

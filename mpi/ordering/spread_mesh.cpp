@@ -34,7 +34,7 @@ bool starts_with_level_cuts(const Slice& slice, const OrderingContext& context) 
     return (options.ordering == Ordering::automatic || options.ordering == Ordering::nd) &&
            context.rebuild == nullptr && options.schur_rows.empty() &&
            !Effort(options, nullptr).is_best() &&
-           !(lacks_diagonal && options.matrix_type == MatrixType::indefinite) &&
+           (!lacks_diagonal || options.matrix_type != MatrixType::indefinite) &&
            static_cast<double>(least_envelope) >
                most_fill_of_band * static_cast<double>(slice.entry_count);
   });

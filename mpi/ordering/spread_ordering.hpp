@@ -34,7 +34,7 @@ struct OrderingContext {
   AnalysisRun& run;
   /// This process's share of the cores, for the steps in which all work.
   Workers& workers;
-  GpuForecast* forecast;
+  GpuForecast* forecast = nullptr;
   /// Unless this is null, the leader takes the order and the supernodes from it.
   const Rebuild* rebuild = nullptr;
 };

@@ -10,7 +10,7 @@ namespace cholfact::mpi {
 /// The ranks of each front. A kept front is cooperative even on one rank.
 struct Mapping {
   [[nodiscard]] bool is_individual(std::size_t f) const {
-    return ranks_of[f].size() == 1 && !(keeps_last && f + 1 == ranks_of.size());
+    return ranks_of[f].size() == 1 && (!keeps_last || f + 1 < ranks_of.size());
   }
 
   std::vector<Range> ranks_of;

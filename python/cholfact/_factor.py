@@ -170,12 +170,13 @@ class Factor:
     __call__ = solve_A = solve
 
     def solve_at(self, b: "Sparse | ArrayLike", rows: ArrayLike) -> NDArray[np.float64]:
-        """Return `solve(b)[rows]` as a dense array. It is far quicker for a sparse b and few rows."""
+        """Return `solve(b)[rows]`, dense. That is far quicker for a sparse b and few rows."""
         n = self._pattern.n
         wanted = as_rows(rows, n)
         values, indices, starts = column_arrays(b, n)
         x = self._solver.solve_at(n, values, indices, starts, wanted)
-        return x if np.ndim(b) == 1 else x.reshape((wanted.size, starts.size - 1), order="F")
+        given: Any = b
+        return x if np.ndim(given) == 1 else x.reshape((wanted.size, starts.size - 1), order="F")
 
     def inverse_diagonal(self) -> NDArray[np.float64]:
         """Return the diagonal of (A + beta I)^-1, in two or three times the time of `refactor`."""

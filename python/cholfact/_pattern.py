@@ -34,7 +34,7 @@ def column_arrays(
     b: Any, n: int
 ) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]:
     """Return the values, rows and offsets of a dense or sparse vector or matrix."""
-    own = b if sparse.issparse(b) else as_real(b, "b")
+    own: Any = b if sparse.issparse(b) else as_real(b, "b")
     if own.ndim not in (1, 2) or own.shape[0] != n:
         raise ValueError(f"b must have the shape ({n},) or ({n}, k), not {own.shape}")
     columns = sparse.csc_array(own.reshape((n, 1)) if own.ndim == 1 else own)

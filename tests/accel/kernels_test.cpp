@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "cpu/inversion.hpp"
+#include "factor/panel_copy.hpp"
 #include "generators.hpp"
+#include "gpu/arena_columns.hpp"
 #include "gpu/resident_plan.hpp"
 #include "resident.hpp"
 #include "solver/back_end.hpp"
@@ -81,13 +83,15 @@ class Kernels : public testing::Test {
     EXPECT_EQ(pivots.replaced, on_cpu.replaced);
     EXPECT_NEAR(pivots.logdet, logdet, 1e-12 * std::max(1.0, std::abs(logdet)));
 
-    const PanelLayout layout = plan.unpacked_layout();
-    std::vector<Scalar> panels(layout.size);
-    gpu.fetch(0, plan.panels_size, panels.data());
-    plan.unpack(layout, panels.data());
-    EXPECT_LE(
-        relative_difference(to_square({&tree, &layout, panels.data()}), to_square(cpu.panels())),
-        1e-13);
+    PanelCopy copy(tree, "a test");
+    for (Index k = 0; k < std::ssize(copy.pieces()); ++k) {
+      const ArenaColumns columns(plan, tree, copy.pieces()[k].columns);
+      for (const auto& [offset, size, data] : columns.stretches()) gpu.fetch(offset, size, data);
+      std::vector<Scalar> packed(copy.pieces()[k].size);
+      columns.move(Transit::out, packed.data());
+      copy.pass(k, packed.data());
+    }
+    EXPECT_LE(relative_difference(to_square(copy.panels()), to_square(cpu.panels())), 1e-13);
 
     std::array<std::vector<Scalar>, 2> inverses{a.values, a.values};
     invert(cpu.panels(), {.entries = inverses[0].data()}, 1);
