@@ -41,6 +41,7 @@ add_library(accel_device STATIC
   queue/queue.cpp
   resident.cpp
   resident_inverse.cpp
+  resident_members.cpp
   resident_signed.cpp
   resident_solve.cpp
   runtime/callers_memory.cpp

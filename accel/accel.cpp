@@ -188,6 +188,23 @@ accel_status accel_fetch_values(accel_resident* plan, double* destination) {
   return with_plan(plan, [&] { plan->fetch_values(destination); });
 }
 
+accel_status accel_start_factorize(accel_resident* plan, const accel_values* values,
+                                   const double* shifts, void* stream) {
+  return with_plan(plan, [&] {
+    plan->start_factor(widened(values), shifts, static_cast<cudaStream_t>(stream));
+  });
+}
+
+accel_status accel_start_solve(accel_resident* plan, const accel_matrix* b, const accel_matrix* x,
+                               int32_t steps, void* stream) {
+  return with_plan(plan,
+                   [&] { plan->start_solves(b, x, steps, static_cast<cudaStream_t>(stream)); });
+}
+
+accel_status accel_finish(accel_resident* plan, void* stream, accel_outcome* outcomes) {
+  return with_plan(plan, [&] { plan->finish(static_cast<cudaStream_t>(stream), outcomes); });
+}
+
 accel_status accel_store(accel_resident* plan, int64_t offset, int64_t count,
                          const double* source) {
   return with_plan(plan, [&] { plan->store(offset, count, source); });

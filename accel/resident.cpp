@@ -4,12 +4,32 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "interface/arguments.hpp"
 #include "runtime/bump_allocator.hpp"
 #include "runtime/callers_memory.hpp"
 
 namespace accel {
+namespace {
+
+/// The members' blocks are the second dimension of a grid, and their arrays rows of one matrix.
+void check_members_fit(const SharedPlan& shared, int n, Offset device_memory) {
+  constexpr int most_blocks = 65535;
+  const auto is_long = [](const Step& step) {
+    return std::visit([](const auto& kernel) { return kernel.tasks.count > most_blocks; },
+                      step.operation);
+  };
+  if (n > 1 << 21 || shared.array_bytes > std::numeric_limits<int>::max() ||
+      std::ranges::any_of(shared.schedule.factor_steps, is_long) ||
+      std::ranges::any_of(shared.schedule.solve_steps, is_long)) {
+    throw Failure(ACCEL_DECLINED, "the matrix is too large to share its launches with others");
+  }
+  if (const Offset bytes = shared.members * shared.array_bytes; bytes > device_memory)
+    throw does_not_fit(bytes, "at most " + mebibytes(device_memory) + " are free");
+}
+
+}  // namespace
 
 Resident::Resident(Context& context, const accel_tree& tree, const FrontClasses& classes)
     : Resident(context, tree, plan(context, tree, classes)) {}
@@ -46,6 +66,7 @@ Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
   SharedPlan& shared = *shared_;
   shared.arena_size = tree.arena_size;
   shared.form = tree.form;
+  shared.members = static_cast<int>(tree.members);
   shared.lacks_diagonal =
       tree.form == ACCEL_SIGNED_WITH_ROWS &&
       std::count(tables.diagonal_sources.data(), tables.diagonal_sources.data() + tree.n, -1) > 0;
@@ -78,6 +99,7 @@ Resident::Resident(Context& context, const accel_tree& tree, Planned planned)
 
 Resident::Resident(CloneOf original) : Resident(original.plan.context_, original.plan.shared_) {
   require(!shared_->transient, "a transient plan cannot be cloned");
+  require_no_members();
   root_updates_.resize(shared_->root_rows.size());
   memory_ = context_.allocate(shared_->array_bytes);
   // This brings the tables and the sizes. The other pointers are then replaced.
@@ -151,36 +173,45 @@ Offset Resident::place_arrays(std::byte* start) {
   const SharedPlan& shared = *shared_;
   arrays_ = start;
   BumpAllocator allocator(start);
-  tree_.values = allocator.take<Scalar>(shared.value_count);
-  tree_.diagonal = allocator.take<Scalar>(tree_.n);
-  summaries_ = allocator.take<DiagonalSummary>(summary_count);
-  tree_.partial_sums = allocator.take<Scalar>(shared.partial_count);
+  const auto take = [&]<class Item>(PerMember<Item>& array, Offset count) {
+    array = each(allocator.take<Item>(count));
+  };
+  take(tree_.values, shared.value_count);
+  take(tree_.diagonal, tree_.n);
+  take(summaries_, summary_count);
+  take(tree_.partial_sums, shared.partial_count);
   if (shared.form != ACCEL_UNSIGNED) {
-    tree_.rule = allocator.take<accel_pivot_rule>(1);
-    tree_.guides = allocator.take<Scalar>(tree_.n);
+    take(tree_.rule, 1);
+    take(tree_.guides, tree_.n);
   }
   const Offset kept_rows = shared.form == ACCEL_SIGNED_WITH_ROWS ? tree_.n : 0;
-  rows_.norms = allocator.take<Scalar>(kept_rows);
-  misfits_ = allocator.take<accel_misfit>(kept_rows > 0 ? solve_columns : 0);
+  take(rows_.norms, kept_rows);
+  take(misfits_, kept_rows > 0 ? solve_columns : 0);
+  if (shared.members > 0) {
+    take(refined_, 2 * kept_rows * shared.pass_columns);
+    take(vectors_.finite, 1);
+  }
 
   const Offset counters_start = allocator.used();
-  tree_.progress = allocator.take<int>(shared.tile_count);
-  tree_.counters = allocator.take<int>(shared.schedule.factor_counters);
-  tree_.arrivals = allocator.take<int>(shared.arrival_count);
-  tree_.shift = allocator.take<Scalar>(1);
-  rows_.signs = allocator.take<std::int8_t>(kept_rows);
+  take(tree_.progress, shared.tile_count);
+  take(tree_.counters, shared.schedule.factor_counters);
+  take(tree_.arrivals, shared.arrival_count);
+  take(tree_.shift, 1);
+  rows_.signs = signs_ = allocator.take<std::int8_t>(kept_rows);
+  if (shared.members > 0) take(worst_, 1);
   if (profiler_.enabled()) clocks_ = allocator.take<WaveClock>(shared.schedule.wave_count);
   counter_bytes_ = allocator.used() - counters_start;
 
-  tree_.arena = allocator.take<Scalar>(shared.extended_arena_size);
-  if (start != nullptr && shared.pass_columns > 0) {
-    vectors_.finite = tree_.arena + shared.vectors_offset - 1;
+  take(tree_.arena, shared.extended_arena_size);
+  if (start != nullptr && shared.pass_columns > 0 && shared.members == 0) {
+    vectors_.finite = each(tree_.arena + shared.vectors_offset - 1);
   }
   return allocator.used();
 }
 
 void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
   SharedPlan& shared = *shared_;
+  tree_.members = std::max(shared.members, 1);
   tree_.n = tree.n;
   tree_.boundary = tree.boundary;
   tree_.row_count = tables.row_count;
@@ -190,7 +221,8 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
   // Each layout runs once to measure and once to fill, so that the two cannot disagree.
   shared.table_bytes = place_tables(tree, tables);
   shared.array_bytes = place_arrays(nullptr);
-  const Offset bytes = shared.table_bytes + shared.array_bytes;
+  if (tree_.members > 1) check_members_fit(shared, tree.n, context_.device_memory());
+  const Offset bytes = shared.table_bytes + tree_.members * shared.array_bytes;
   if (shared.transient) {
     const std::span<std::byte> room = std::as_writable_bytes(context_.dense().room());
     if (bytes > std::ssize(room)) {
@@ -209,6 +241,7 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
 }
 
 accel_pivots Resident::factor(const accel_values& values) {
+  require_no_members();
   check_values(values, shared_->form, tree_.n, shared_->value_count);
   accel_pivots pivots{};
   const auto run = [&] { pivots = run_factorization(values); };
@@ -222,8 +255,7 @@ accel_pivots Resident::factor(const accel_values& values) {
 
 void Resident::queue_waves() {
   if (!profiler_.enabled()) {
-    context_.tally().graph_launches += factor_replay_.run(streams_, launches());
-    return;
+    return run_steps(factor_replay_, shared_->schedule.factor_steps);
   }
   for (std::span<const Step> steps = shared_->schedule.factor_steps; !steps.empty();) {
     const std::span<const Step> wave = first_wave(steps);
@@ -259,7 +291,7 @@ accel_pivots Resident::run_factorization(const accel_values& values) {
   take_values(values);
   profiler_.charge(streams_.main(), ACCEL_COPYING_VALUES);
   queue_waves();
-  launch_summarize_diagonal(tree_, summaries_, streams_.main());
+  launch_summarize_diagonal(tree_, summaries_, summary_count, streams_.main());
   check(cudaGetLastError(), "launch a kernel");
   std::array<DiagonalSummary, summary_count> summaries{};
   check(cudaMemcpyAsync(summaries.data(), summaries_, sizeof summaries, cudaMemcpyDeviceToHost,
@@ -270,8 +302,7 @@ accel_pivots Resident::run_factorization(const accel_values& values) {
   context_.tally().flops += shared_->flops;
   profiler_.report(clocks_);
 
-  DiagonalSummary whole{0, HUGE_VAL, -1, tree_.n, 0, 0};
-  for (const DiagonalSummary& part : summaries) whole.add(part);
+  const DiagonalSummary whole = DiagonalSummary::of(summaries.data(), summary_count, tree_.n);
   has_factor_ = whole.first_bad == tree_.n;
   return {.size = sizeof(accel_pivots),
           .failed_column = has_factor_ ? -1 : whole.first_bad,
@@ -325,6 +356,7 @@ void Resident::store(Offset offset, Offset count, const Scalar* source) {
 }
 
 void Resident::adopt_panels(const accel_values& values) {
+  require_no_members();
   require(!shared_->transient, "a transient plan has no arena of its own");
   if (shared_->form == ACCEL_SIGNED_WITH_ROWS) {
     check_values(values, shared_->form, tree_.n, shared_->value_count);
@@ -371,7 +403,9 @@ LaunchOf Resident::launches() const {
         return launch_of(kernel, tree_, clocks_ == nullptr ? nullptr : clocks_ + step.wave);
       }
     };
-    return std::visit(of_kernel, step.operation);
+    Launch launch = std::visit(of_kernel, step.operation);
+    launch.arrange_blocks([this](int blocks) { return tree_.grid(blocks); });
+    return launch;
   };
 }
 

@@ -32,6 +32,8 @@ struct SharedPlan {
   Offset arena_size = 0;
   Offset extended_arena_size = 0;
   std::int64_t form = ACCEL_UNSIGNED;
+  /// As in accel_tree.
+  int members = 0;
   bool lacks_diagonal = false;
   Offset value_count = 0;
   Offset tile_count = 0;
@@ -102,6 +104,10 @@ class Resident {
   /// As accel_correct.
   void correct(const accel_matrix* b, const accel_matrix* x, const accel_matrix* r, bool is_first,
                accel_misfit* misfits);
+  /// Those of members.h, in resident_members.cpp.
+  void start_factor(const accel_values& values, const Scalar* shifts, cudaStream_t stream);
+  void start_solves(const accel_matrix* b, const accel_matrix* x, int steps, cudaStream_t stream);
+  void finish(cudaStream_t stream, accel_outcome* outcomes);
   /// As accel_arena.
   Scalar* fix_arena();
 
@@ -159,6 +165,24 @@ class Resident {
   /// fails without them is repeated.
   [[nodiscard]] bool finds_scales(const accel_values& values) const;
 
+  /// The array at this place in the first member's memory.
+  template <class Item>
+  [[nodiscard]] PerMember<Item> each(Item* first) const {
+    return {first, tree_.members > 1 && first != nullptr ? shared_->array_bytes : 0};
+  }
+  /// Sets those bytes in each member, on the main stream.
+  void set_each(void* first, int byte, Offset bytes) const;
+  void require_no_members() const { require(shared_->members == 0, "the plan has members"); }
+  [[nodiscard]] int summaries_of_member() const;
+  /// Calls queue(), whose work on the main stream follows the caller's stream and is followed by
+  /// it.
+  template <class Queue>
+  void within(cudaStream_t stream, const Queue& queue);
+  /// It uses no graphs while the main stream is being captured.
+  void run_steps(Replay& replay, std::span<const Step> steps);
+  void queue_solve_steps(std::span<const Step> steps);
+  void refine_pass(int steps);
+
   // The solves, in resident_solve.cpp.
 
   /// Chooses the right-hand sides in a pass, and returns the end of their vectors in the arena.
@@ -198,13 +222,17 @@ class Resident {
   /// What a factorization clears: the tree's progress, counters, arrivals and shift, the
   /// rows' signs and the clocks.
   Offset counter_bytes_ = 0;
-  DiagonalSummary* summaries_ = nullptr;
+  PerMember<DiagonalSummary> summaries_{};
 
   DeviceVectors vectors_{};
 
   /// These are empty unless the plan has rows.
   DeviceRows rows_{};
-  accel_misfit* misfits_ = nullptr;
+  std::int8_t* signs_ = nullptr;
+  PerMember<accel_misfit> misfits_{};
+  /// For members with rows: b and x while they are refined, and the largest error.
+  PerMember<Scalar> refined_{};
+  PerMember<Scalar> worst_{};
   bool has_norms_ = false;
   bool has_needed_scales_ = false;
 

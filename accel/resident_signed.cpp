@@ -22,7 +22,7 @@ void Resident::set_guides(const accel_values& values) {
     // They are cleared on the main stream.
     record(uploaded_, stream);
     follow(staging_.stream(), uploaded_);
-    staging_.upload_bytes(values.signs, rows_.signs, tree_.n);
+    staging_.upload_bytes(values.signs, signs_, tree_.n);
   }
   // The diagonal is free until the factorization.
   if (values.guides != nullptr) staging_.upload(values.guides, tree_.diagonal, tree_.n);
@@ -32,7 +32,7 @@ void Resident::set_guides(const accel_values& values) {
     launch_take_guides(tree_, rule, tree_.diagonal, stream);
   } else {
     const std::int8_t* const signs = takes_signs ? rows_.signs : nullptr;
-    launch_find_guides(tree_, rule, signs, nullptr, stream);
+    launch_find_guides(tree_, rule, signs, {}, stream);
     if (finds_scales(values)) {
       has_norms_ = true;
       launch_find_norms(tree_, rows_, stream);
@@ -58,11 +58,12 @@ void Resident::correct(const accel_matrix* b, const accel_matrix* x, const accel
   for (int first = 0; first < b->columns; first += solve_columns) {
     const int count = std::min(solve_columns, b->columns - first);
     const auto some = [&](const accel_matrix* all) {
-      return accel_matrix{all->data + Offset{first} * all->stride, all->rows, count, all->stride};
+      return Correction::Vectors{each(all->data + Offset{first} * all->stride), all->stride};
     };
     const Offset bytes = count * Offset{sizeof(accel_misfit)};
     check(cudaMemsetAsync(misfits_, 0, bytes, stream), "clear memory");
-    launch_correct(tree_, rows_, some(b), some(x), some(r), is_first, misfits_, stream);
+    launch_correct(tree_, rows_, {some(b), some(x), some(r), count, is_first, misfits_, {}},
+                   stream);
     check(cudaGetLastError(), "launch a kernel");
     check(cudaMemcpyAsync(misfits + first, misfits_, bytes, cudaMemcpyDeviceToHost, stream),
           "return data");

@@ -40,12 +40,12 @@ void Resident::start_pass(Offset columns, int buffer) {
   const Offset buffer_size = Offset{shared_->pass_columns} * tree_.n;
   Scalar* const counters = outer_buffers + 2 * buffer_size;
   vectors_.columns = static_cast<int>(columns);
-  vectors_.outer = outer_buffers + buffer * buffer_size;
-  vectors_.counters = reinterpret_cast<int*>(counters);
-  vectors_.updates = counters + line;
-  vectors_.y = vectors_.updates + columns * tree_.update_count;
-  vectors_.x = vectors_.y + columns * (tree_.n + tree_.boundary);
-  mark_unset(counters, vectors_.x + columns * tree_.n, streams_.main());
+  vectors_.outer = each(outer_buffers + buffer * buffer_size);
+  vectors_.counters = each(reinterpret_cast<int*>(counters));
+  vectors_.updates = each(counters + line);
+  vectors_.y = each(vectors_.updates + columns * tree_.update_count);
+  vectors_.x = each(vectors_.y + columns * (tree_.n + tree_.boundary));
+  set_each(counters, 0xff, bytes_of<Scalar>(vectors_.x + columns * tree_.n - counters));
 }
 
 int Resident::start_solve(Offset columns, Offset stride, bool has_vectors) {
@@ -186,10 +186,13 @@ void Resident::sweep_on_device(Direction direction, Scalar* y, Offset stride) {
 void Resident::run_solve_steps(std::span<const Step> steps) {
   follow_uploads();
   profiler_.charge(streams_.main(), ACCEL_COPYING_VECTORS);
-  const std::tuple key(steps.data(), steps.size(), vectors_.columns, vectors_.outer);
-  Replay& replay = solve_replays_.try_emplace(key, steps, graph_batch()).first->second;
-  context_.tally().graph_launches += replay.run(streams_, launches());
+  queue_solve_steps(steps);
   profiler_.charge(streams_.main(), ACCEL_SWEEPING);
+}
+
+void Resident::queue_solve_steps(std::span<const Step> steps) {
+  const std::tuple key(steps.data(), steps.size(), vectors_.columns, vectors_.outer.first);
+  run_steps(solve_replays_.try_emplace(key, steps, graph_batch()).first->second, steps);
 }
 
 void Resident::upload_columns(const Scalar* from, Offset stride, Scalar* to, Offset rows) {

@@ -53,6 +53,18 @@ if(TARGET dependency::dmumps)
   target_compile_definitions(contender-mumps-same PRIVATE BENCH_SAME_ORDERING=true)
 endif()
 
+# For batches.py.
+function(add_batch_contender name)
+  add_executable(study-batch-${name} measure_batch.cpp ${name}_batch.cpp)
+  target_link_libraries(study-batch-${name} PRIVATE cholfact_generators cholfact_program_support
+    dependency::flags_and_json CUDA::cudart_static ${ARGN})
+  set_target_properties(study-batch-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+if(TARGET accel)
+  add_batch_contender(cholfact accel)
+endif()
+
 if(TARGET dependency::cudss)
   # cuDSS is not at its best without its threading layer, so that is required.
   cmake_path(GET CUDSS_LIBRARY PARENT_PATH cudss_folder)
@@ -61,6 +73,8 @@ if(TARGET dependency::cudss)
     HINTS ${cudss_folder} REQUIRED)
   add_contender(cudss cudss.cpp PARTS dependency::cudss CUDA::cudart_static)
   target_compile_definitions(contender-cudss PRIVATE CUDSS_THREADING_LAYER="${CUDSS_THREADING_LAYER}")
+  add_batch_contender(cudss dependency::cudss)
+  target_compile_definitions(study-batch-cudss PRIVATE CUDSS_THREADING_LAYER="${CUDSS_THREADING_LAYER}")
 endif()
 
 # For reading.py.

@@ -58,7 +58,10 @@ cholfact_add_solver_library(cholfact cholfact
   analysis/symbolic/stretches.cpp
   analysis/symbolic/subtrees.cpp
   analysis/symbolic/supernodes.cpp
+  api/batch.cpp
+  api/batch_core.cpp
   api/c_api.cpp
+  api/c_batch.cpp
   api/device_choice.cpp
   api/device_policy.cpp
   api/fallback_factor.cpp
@@ -121,6 +124,7 @@ cholfact_add_solver_library(cholfact cholfact
   gpu/dense_routines.cpp
   gpu/gpu_complement.cpp
   gpu/gpu_factor.cpp
+  gpu/gpu_members.cpp
   gpu/gpu_memory.cpp
   gpu/queue.cpp
   gpu/resident_plan.cpp

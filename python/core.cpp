@@ -9,6 +9,7 @@
 #include <memory>
 #include <utility>
 
+#include "batch.hpp"
 #include "cholfact/cholfact.hpp"
 #include "shared_solver.hpp"
 
@@ -309,6 +310,7 @@ void define(nb::module_& module) {
       .def("inertia", inertia)
       .def("null_space", null_space)
       .def("statistics", statistics);
+  define_batch(module);
 }
 
 }  // namespace

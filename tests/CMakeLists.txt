@@ -24,7 +24,7 @@ set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_m
 
 # What the solver promises on every back end. Three of the programs below run it.
 add_library(solver_tests OBJECT
-  solver/arrays_test.cpp solver/hard_cases_test.cpp solver/inverse_test.cpp solver/larger_program_test.cpp
+  solver/arrays_test.cpp solver/batch_test.cpp solver/hard_cases_test.cpp solver/inverse_test.cpp solver/larger_program_test.cpp
   solver/profile_test.cpp solver/saving_test.cpp solver/schur_test.cpp
   solver/shared_analysis_test.cpp solver/signed_test.cpp solver/solver_test.cpp)
 target_link_libraries(solver_tests PRIVATE test_support)
@@ -70,7 +70,7 @@ target_link_libraries(plain_device PUBLIC accel_planning)
 set_target_properties(plain_device PROPERTIES CXX_VISIBILITY_PRESET hidden)
 cholfact_add_accel_library(stand_in ${CMAKE_CURRENT_BINARY_DIR}/stand-in
   seam/plain_operations.cpp seam/plain_tree.cpp seam/stand_in.cpp seam/stand_in_buffers.cpp
-  seam/stand_in_queue.cpp)
+  seam/stand_in_members.cpp seam/stand_in_queue.cpp)
 target_link_libraries(stand_in_shared PRIVATE accel_interface plain_device)
 
 # The dense routines and the caller's GPU memory, for the stand-in and the GPU.
@@ -89,7 +89,7 @@ add_test_program(seam_allocation LINKS back_end_allocation_tests counted_allocat
 if(TARGET accel)
   add_test_program(gpu
     SOURCES accel/abi_test.cpp accel/cuda_neighbours_test.cpp accel/gpu_array.cpp
-            accel/kernels_test.cpp accel/libraries_test.cpp solver/accel_back_end.cpp
+            accel/kernels_test.cpp accel/libraries_test.cpp accel/streams_test.cpp solver/accel_back_end.cpp
     LINKS solver_tests device_tests accel_device accel)
   add_test_program(gpu_allocation LINKS back_end_allocation_tests counted_allocations accel)
 endif()
@@ -129,6 +129,7 @@ if(CHOLFACT_BENCH)
   get_directory_property(studies DIRECTORY ../bench/studies BUILDSYSTEM_TARGETS)
 endif()
 
+add_python_test(batch ${programs} cholfact_python)
 add_python_test(bench ${programs} ${benchmarks})
 add_python_test(command_line ${programs} stand_in_shared)
 add_python_test(compatibility ${programs} stand_in_shared cholfact_python)

@@ -102,4 +102,14 @@ inline bool check_correction(const accel_matrix* b, const accel_matrix* x, const
   return has_any;
 }
 
+/// Checks the vectors of accel_start_solve, and returns the columns of each member.
+inline int check_shares(const accel_matrix* b, const accel_matrix* x, std::int64_t members,
+                        std::int64_t n) {
+  require(members > 0, "the plan has no members");
+  check_copy(b, x);
+  require(b->rows == n && b->columns % members == 0,
+          "the vectors need n rows, and as many columns for each member");
+  return static_cast<int>(b->columns / members);
+}
+
 }  // namespace accel

@@ -169,7 +169,7 @@ __global__ void __launch_bounds__(block_threads, 3)
     block_sweep(const __grid_constant__ DeviceTree tree,
                 const __grid_constant__ DeviceVectors vectors, Sweep step) {
   auto& storage = *reinterpret_cast<SharedStorage<Columns>*>(shared_scalars());
-  take_turn(vectors, step, [&](int ticket) {
+  take_turn(tree, vectors, step, [&](int ticket) {
     const Task task = tree.tasks[step.tasks.first + ticket];
     if (thread() == 0) storage.front = tree.fronts[task.front];
     __syncthreads();

@@ -155,7 +155,7 @@ __global__ void __launch_bounds__(block_warps* warp_size, 5)
     sum_crowds(const __grid_constant__ DeviceTree tree, SumCrowds step, WaveClock* clock) {
   __shared__ SharedStorage storages[block_warps];
   Stopwatch stopwatch(clock, block_warps);
-  const int number = static_cast<int>(blockIdx.x) * block_warps + warp();
+  const int number = tree.block() * block_warps + warp();
   if (number >= step.tasks.count) return;
   const ColumnSum task = tree.column_sums[step.tasks.first + number];
   SharedStorage& storage = storages[warp()];

@@ -23,13 +23,13 @@ __device__ DiagonalSummary summary_of(const DeviceTree& tree, Scalar shift, int 
 }
 
 /// The shares and the order of each sum are fixed, so the log-determinant repeats exactly.
-__global__ void summarize_diagonal(DeviceTree tree, DiagonalSummary* summaries) {
+__global__ void summarize_diagonal(DeviceTree tree, PerMember<DiagonalSummary> summaries) {
   __shared__ DiagonalSummary of_warps[block_size / warp_size];
   const Scalar shift = *tree.shift;
   DiagonalSummary own{0, HUGE_VAL, -1, tree.n, 0, 0};
 #pragma unroll 4
-  for (Offset j = blockIdx.x * block_size + thread(); j < tree.n;
-       j += Offset{summary_count} * block_size) {
+  for (Offset j = tree.block() * block_size + thread(); j < tree.n;
+       j += Offset{tree.blocks()} * block_size) {
     own.add(summary_of(tree, shift, static_cast<int>(j)));
   }
   for (int distance = warp_size / 2; distance > 0; distance /= 2) {
@@ -43,7 +43,7 @@ __global__ void summarize_diagonal(DeviceTree tree, DiagonalSummary* summaries) 
   __syncthreads();
   if (thread() != 0) return;
   for (int w = 1; w < block_size / warp_size; ++w) own.add(of_warps[w]);
-  summaries[blockIdx.x] = own;
+  summaries[tree.block()] = own;
 }
 
 /// A warp takes a front.
@@ -71,9 +71,9 @@ void launch_read_diagonal(const DeviceTree& tree, int front_count, cudaStream_t 
   read_diagonal<<<blocks, block_size, 0, stream>>>(tree, front_count);
 }
 
-void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
-                               cudaStream_t stream) {
-  summarize_diagonal<<<summary_count, block_size, 0, stream>>>(tree, summaries);
+void launch_summarize_diagonal(const DeviceTree& tree, PerMember<DiagonalSummary> summaries,
+                               int count, cudaStream_t stream) {
+  summarize_diagonal<<<tree.grid(count), block_size, 0, stream>>>(tree, summaries);
 }
 
 }  // namespace accel

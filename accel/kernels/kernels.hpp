@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "accel/accel.h"
 #include "plan/steps.hpp"
 #include "runtime/launch.hpp"
@@ -18,6 +20,23 @@ struct WaveClock {
   unsigned long long ticks[stripes][16];
 };
 
+/// An array of which each member of a plan has its own. In a kernel it stands for that of the
+/// block's member, and on the host for the first.
+template <class Item>
+struct PerMember {
+  ACCEL_SHARED operator Item*() const {  // NOLINT(google-explicit-constructor)
+#ifdef __CUDA_ARCH__
+    return reinterpret_cast<Item*>(reinterpret_cast<char*>(first) + blockIdx.x * bytes_apart);
+#else
+    return first;
+#endif
+  }
+
+  Item* first;
+  /// 0 if there is one member, or no array.
+  Offset bytes_apart;
+};
+
 /// A by rows, as MatrixRows has it.
 struct DeviceRows {
   const Offset* start;
@@ -25,12 +44,27 @@ struct DeviceRows {
   const int* long_rows;
   int long_count;
   /// For each row, the sign that is expected or 0, and its 1-norm.
-  std::int8_t* signs;
-  Scalar* norms;
+  const std::int8_t* signs;
+  PerMember<Scalar> norms;
 };
 
 /// A planned tree in device memory. The tables are those of Tables, Schedule and accel_tree.
 struct DeviceTree {
+  /// The grid in which each member has so many blocks. The members vary fastest, so that the blocks
+  /// that run together seldom wait for each other.
+  [[nodiscard]] dim3 grid(int blocks, int layers = 1) const {
+    return members > 1 ? dim3(members, blocks, layers) : dim3(blocks, 1, layers);
+  }
+#ifdef __CUDACC__
+  /// Among those of its member: this block, and their number.
+  [[nodiscard]] __device__ int block() const {
+    return static_cast<int>(members > 1 ? blockIdx.y : blockIdx.x);
+  }
+  [[nodiscard]] __device__ int blocks() const {
+    return static_cast<int>(members > 1 ? gridDim.y : gridDim.x);
+  }
+#endif
+
   const Front* fronts;
   const Child* children;
   const RowMap* row_maps;
@@ -45,24 +79,25 @@ struct DeviceTree {
   const int* parent_positions;
   const int* permutation;
 
-  Scalar* values;
+  PerMember<Scalar> values;
   /// What is added to the diagonal of A. A graph could not change an argument.
-  Scalar* shift;
+  PerMember<Scalar> shift;
   /// The diagonal of L. A pivot that is not positive and finite leaves NaN or infinity here.
-  Scalar* diagonal;
+  PerMember<Scalar> diagonal;
   /// Null unless the plan is signed. There is a guide for each column.
-  accel_pivot_rule* rule;
-  Scalar* guides;
+  PerMember<accel_pivot_rule> rule;
+  PerMember<Scalar> guides;
   /// For each row of tiles, those of the panel that are done. Starts at zero.
-  int* progress;
+  PerMember<int> progress;
   /// For each FactorTiles step, the tasks that are taken. Starts at zero.
-  int* counters;
+  PerMember<int> counters;
   /// For each column sum with several parts, those that are done, and their sums. Starts at zero.
-  int* arrivals;
-  Scalar* partial_sums;
+  PerMember<int> arrivals;
+  PerMember<Scalar> partial_sums;
   /// In a panel, a row of zeros follows an odd number of rows, so that they can be read in pairs.
-  Scalar* arena;
+  PerMember<Scalar> arena;
 
+  int members;
   int n;
   int boundary;
   Offset row_count;
@@ -74,17 +109,17 @@ struct DeviceTree {
 /// Whatever a sweep computes starts with all bits set, which is how its readers know to wait.
 struct DeviceVectors {
   /// For each step, the last task that was taken.
-  int* counters;
+  PerMember<int> counters;
   /// Becomes 0 if a value of x is NaN or infinite.
-  Scalar* finite;
+  PerMember<Scalar> finite;
   /// The forward sweep's counterpart of the update matrices, laid out as the tree's `rows`. The
   /// row sums follow.
-  Scalar* updates;
+  PerMember<Scalar> updates;
   /// The results of the two sweeps, in the order of elimination. The boundary's solution follows y.
-  Scalar* y;
-  Scalar* x;
+  PerMember<Scalar> y;
+  PerMember<Scalar> x;
   /// b on the way in and x on the way out, in the caller's order.
-  Scalar* outer;
+  PerMember<Scalar> outer;
   int columns;
 };
 
@@ -98,6 +133,13 @@ struct DiagonalSummary {
   int first_bad;
   int negative;
   int replaced;
+
+  /// Of a whole diagonal of n entries, from those of its parts.
+  static DiagonalSummary of(const DiagonalSummary* parts, int count, int n) {
+    DiagonalSummary whole{0, HUGE_VAL, -1, n, 0, 0};
+    for (int k = 0; k < count; ++k) whole.add(parts[k]);
+    return whole;
+  }
 
   ACCEL_SHARED void add(const DiagonalSummary& other) {
     log_sum += other.log_sum;
@@ -139,8 +181,8 @@ Launch launch_of(const SweepLeaves& step, const DeviceTree& tree, const DeviceVe
 
 // The kernels below are in no graph. These queue them, and leave the status to cudaGetLastError.
 
-void launch_summarize_diagonal(const DeviceTree& tree, DiagonalSummary* summaries,
-                               cudaStream_t stream);
+void launch_summarize_diagonal(const DeviceTree& tree, PerMember<DiagonalSummary> summaries,
+                               int count, cudaStream_t stream);
 
 /// Fills in the tree's diagonal from its panels.
 void launch_read_diagonal(const DeviceTree& tree, int front_count, cudaStream_t stream);
@@ -152,17 +194,33 @@ void launch_take_guides(const DeviceTree& tree, const accel_pivot_rule& rule, co
 /// The same with the guides that accel_values describes. Both arrays may be null. A guide that
 /// needs its scale is then NaN, and its pivot counts as bad.
 void launch_find_guides(const DeviceTree& tree, const accel_pivot_rule& rule,
-                        const std::int8_t* signs, const Scalar* scales, cudaStream_t stream);
+                        const std::int8_t* signs, PerMember<Scalar> scales, cudaStream_t stream);
 
 /// These need the rule, and the scales need the norms.
 void launch_find_norms(const DeviceTree& tree, const DeviceRows& rows, cudaStream_t stream);
-void launch_find_scales(const DeviceTree& tree, const DeviceRows& rows, Scalar* scales,
+void launch_find_scales(const DeviceTree& tree, const DeviceRows& rows, PerMember<Scalar> scales,
                         cudaStream_t stream);
 
-/// As accel_correct, once the rows have their norms. The misfits must start at 0.
-void launch_correct(const DeviceTree& tree, const DeviceRows& rows, const accel_matrix& b,
-                    const accel_matrix& x, const accel_matrix& r, bool is_first,
-                    accel_misfit* misfits, cudaStream_t stream);
+/// The operands of accel_correct. The misfits must start at 0.
+struct Correction {
+  struct Vectors {
+    PerMember<Scalar> data;
+    int stride;
+  };
+
+  Vectors b;
+  Vectors x;
+  Vectors r;
+  int columns;
+  bool is_first;
+  PerMember<accel_misfit> misfits;
+  /// Unless this is null, it is raised to the largest error.
+  PerMember<Scalar> worst;
+};
+
+/// It needs the rows' norms.
+void launch_correct(const DeviceTree& tree, const DeviceRows& rows, const Correction& correction,
+                    cudaStream_t stream);
 
 /// Sets *finite to 0 if the vectors, which are not empty, have a NaN or an infinity.
 void launch_search_vectors(const Scalar* vectors, int rows, Offset columns, Offset stride,

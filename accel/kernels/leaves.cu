@@ -16,13 +16,13 @@ constexpr int block_teams = block_threads / team_size;
 
 static_assert(team_size == micro_panel_width);
 
-__device__ Offset team() {
-  return Offset{blockIdx.x} * block_teams + thread() / team_size;
+__device__ Offset team(const DeviceTree& tree) {
+  return Offset{tree.block()} * block_teams + thread() / team_size;
 }
-__device__ int member() {
+__device__ int seat() {
   return thread() % team_size;
 }
-__device__ Scalar from_member(Scalar value, int source) {
+__device__ Scalar from_seat(Scalar value, int source) {
   return __shfl_sync(whole_warp, value, source, team_size);
 }
 
@@ -39,19 +39,18 @@ __device__ void assemble(const DeviceTree& tree, const Front& front, SharedMatri
                          Pivoting pivoting) {
   const int rows = front.below_row + divide_up(front.below, 2) * 2;
   for (int j = 0; j < front.width; ++j) {
-    for (int i = member(); i < rows; i += team_size) l(i, j) = 0;
+    for (int i = seat(); i < rows; i += team_size) l(i, j) = 0;
   }
   __syncwarp();
   const Offset end = front.width == 0 ? 0 : tree.bucket_start[front.first_bucket + 1];
 #pragma unroll 4
-  for (Offset p = tree.bucket_start[front.first_bucket] + member(); p < end; p += team_size) {
+  for (Offset p = tree.bucket_start[front.first_bucket] + seat(); p < end; p += team_size) {
     const Entry entry = tree.entries[p];
     l(front.panel_row(entry.row()), entry.column()) = tree.values[entry.source()];
   }
   __syncwarp();
-  if (member() < front.width)
-    l(member(), member()) +=
-        *tree.shift + (pivoting.rule != nullptr ? pivoting.shift(member()) : 0);
+  if (seat() < front.width)
+    l(seat(), seat()) += *tree.shift + (pivoting.rule != nullptr ? pivoting.shift(seat()) : 0);
   __syncwarp();
 }
 
@@ -59,17 +58,17 @@ __device__ void assemble(const DeviceTree& tree, const Front& front, SharedMatri
 __device__ void settle(const DeviceTree& tree, const Front& front, SharedMatrix l,
                        Pivoting pivoting) {
   bool is_in_doubt = false;
-  if (member() < front.width) {
-    const Scalar entry = l(member(), member());
-    is_in_doubt = is_doubtful(pivoting.test(), entry, pivoting.guide(member()));
-    l(member(), member()) = accel_marked(entry, 0);
+  if (seat() < front.width) {
+    const Scalar entry = l(seat(), seat());
+    is_in_doubt = is_doubtful(pivoting.test(), entry, pivoting.guide(seat()));
+    l(seat(), seat()) = accel_marked(entry, 0);
   }
   if (__any_sync(whole_warp, is_in_doubt) == 0) return;
   __syncwarp();
   assemble(tree, front, l, pivoting);
   const auto own_rows = [&](const auto& visit) {
-    if (member() < front.width) visit(member());
-    for (int i = member(); i < front.below; i += team_size) visit(front.below_row + i);
+    if (seat() < front.width) visit(seat());
+    for (int i = seat(); i < front.below; i += team_size) visit(front.below_row + i);
   };
   settle_micro_panel(l, 0, front.width, pivoting, own_rows, [] { __syncwarp(); });
 }
@@ -78,10 +77,10 @@ template <bool Signed>
 __global__ void __launch_bounds__(block_threads, 4)
     factor_leaves(const __grid_constant__ DeviceTree tree, FactorLeaves step, WaveClock* clock) {
   Stopwatch stopwatch(clock, warps());
-  const Front front = front_of(tree, step.tasks, team());
+  const Front front = front_of(tree, step.tasks, team(tree));
   const SharedMatrix l = panel_of(tree, front);
   const Pivoting pivoting = pivoting_from<Signed>(tree, front.first_column);
-  const bool has_pivot = member() < front.width;
+  const bool has_pivot = seat() < front.width;
   assemble(tree, front, l, pivoting);
   stopwatch.lap(Work::assembly);
 
@@ -93,16 +92,16 @@ __global__ void __launch_bounds__(block_threads, 4)
       if (j < front.width && j <= row) l(row, j) = x[j];
     }
   };
-  for (int i = member(); i < front.below; i += team_size) {
+  for (int i = seat(); i < front.below; i += team_size) {
     solve(front.below_row + i);
     store(front.below_row + i);
   }
-  if (has_pivot) solve(member());
+  if (has_pivot) solve(seat());
   // The diagonal block may be overwritten only once every lane has read it.
   __syncwarp();
-  if (has_pivot) store(member());
+  if (has_pivot) store(seat());
   if (Signed) settle(tree, front, l, pivoting);
-  if (has_pivot) tree.diagonal[front.first_column + member()] = l(member(), member());
+  if (has_pivot) tree.diagonal[front.first_column + seat()] = l(seat(), seat());
   stopwatch.lap(Work::potrf);
 }
 
@@ -114,12 +113,12 @@ class LeafSweep {
       : front_(front),
         l_(panel_of(tree, front)),
         vectors_(tree, vectors, front, column),
-        outer_row_(vectors_.outer_row(member())) {}
+        outer_row_(vectors_.outer_row(seat())) {}
 
   __device__ void forward() const {
     Scalar y[team_size];
     substitute<Direction::forward>(given<Direction::forward>(), y);
-    for (int i = member(); i < front_.below; i += team_size) {
+    for (int i = seat(); i < front_.below; i += team_size) {
       Scalar update = 0;
 #pragma unroll
       for (int p = 0; p < team_size; ++p) update -= below(i, p) * y[p];
@@ -130,7 +129,7 @@ class LeafSweep {
   __device__ void backward() const {
     Scalar own = given<Direction::backward>();
     Scalar sums[team_size] = {};
-    for (int i = member(); i < front_.below; i += team_size) {
+    for (int i = seat(); i < front_.below; i += team_size) {
       const int row = vectors_.row_of_l(front_.width + i, front_.height());
       const Scalar x = vectors_.read(vectors_.known<Direction::backward>(row));
 #pragma unroll
@@ -139,7 +138,7 @@ class LeafSweep {
 #pragma unroll
     for (int p = 0; p < team_size; ++p) {
       const Scalar sum = warp_sum<team_size>(sums[p]);
-      if (p == member()) own -= sum;
+      if (p == seat()) own -= sum;
     }
     substitute<Direction::backward>(own, sums);
   }
@@ -152,7 +151,7 @@ class LeafSweep {
   template <Direction direction>
   [[nodiscard]] __device__ Scalar given() const {
     Scalar value[1][1];
-    vectors_.load_given<direction>(0, member(), {outer_row_}, value);
+    vectors_.load_given<direction>(0, seat(), {outer_row_}, value);
     return value[0][0];
   }
 
@@ -160,12 +159,12 @@ class LeafSweep {
   template <Direction direction>
   __device__ void substitute(Scalar own, Scalar (&solved)[team_size]) const {
     constexpr bool ahead = direction == Direction::forward;
-    const int k = member();
+    const int k = seat();
     const Scalar scale = k < front_.width ? 1 / l_(k, k) : 0;
 #pragma unroll
     for (int turn = 0; turn < team_size; ++turn) {
       const int p = ahead ? turn : team_size - 1 - turn;
-      solved[p] = from_member(own * scale, p);
+      solved[p] = from_seat(own * scale, p);
       const int row = ahead ? k : p;
       const int column = ahead ? p : k;
       if (column < row && row < front_.width) own -= l_(row, column) * solved[p];
@@ -182,8 +181,8 @@ class LeafSweep {
 __global__ void __launch_bounds__(block_threads)
     sweep_leaves(const __grid_constant__ DeviceTree tree,
                  const __grid_constant__ DeviceVectors vectors, SweepLeaves step) {
-  const Front front = front_of(tree, step.tasks, team() / vectors.columns);
-  const LeafSweep sweep(tree, vectors, front, static_cast<int>(team() % vectors.columns));
+  const Front front = front_of(tree, step.tasks, team(tree) / vectors.columns);
+  const LeafSweep sweep(tree, vectors, front, static_cast<int>(team(tree) % vectors.columns));
   step.direction == Direction::forward ? sweep.forward() : sweep.backward();
 }
 

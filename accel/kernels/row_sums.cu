@@ -12,13 +12,15 @@ constexpr int block_threads = 256;
 /// The lanes that share a short row.
 constexpr int team_size = 4;
 
-__device__ Offset global_thread() {
-  return Offset{blockIdx.x} * block_threads + thread();
+__device__ Offset global_thread(const DeviceTree& tree) {
+  return Offset{tree.block()} * block_threads + thread();
 }
 
 /// A block for each long row, and then a team for each row.
 dim3 grid_for(const DeviceTree& tree, const DeviceRows& rows, int columns = 1) {
-  return dim3(rows.long_count + divide_up(Offset{tree.n} * team_size, block_threads), columns);
+  return tree.grid(
+      rows.long_count + static_cast<int>(divide_up(Offset{tree.n} * team_size, block_threads)),
+      columns);
 }
 
 template <int Lanes>
@@ -46,9 +48,9 @@ __device__ void sum_rows(const DeviceTree& tree, const DeviceRows& rows, const A
     }
     return sum;
   };
-  if (static_cast<int>(blockIdx.x) < rows.long_count) {
+  if (tree.block() < rows.long_count) {
     __shared__ LongSum of_warps[block_threads / warp_size];
-    const int row = rows.long_rows[blockIdx.x];
+    const int row = rows.long_rows[tree.block()];
     LongSum sum = sum_of_lanes<warp_size>(part_of(row, thread(), block_threads));
     if (lane() == 0) of_warps[warp()] = sum;
     __syncthreads();
@@ -56,13 +58,12 @@ __device__ void sum_rows(const DeviceTree& tree, const DeviceRows& rows, const A
     for (int w = 1; w < block_threads / warp_size; ++w) sum.add(of_warps[w]);
     return finish(sum, row);
   }
-  const Offset team = (global_thread() - Offset{rows.long_count} * block_threads) / team_size;
+  const Offset team = (global_thread(tree) - Offset{rows.long_count} * block_threads) / team_size;
   const auto row = static_cast<int>(min(team, Offset{tree.n}));
   const bool is_short = row < tree.n && rows.start[row + 1] - rows.start[row] <= longest_short_row;
-  const int member = thread() % team_size;
-  const LongSum sum =
-      sum_of_lanes<team_size>(is_short ? part_of(row, member, team_size) : LongSum{});
-  if (is_short && member == 0) finish(sum, row);
+  const int seat = thread() % team_size;
+  const LongSum sum = sum_of_lanes<team_size>(is_short ? part_of(row, seat, team_size) : LongSum{});
+  if (is_short && seat == 0) finish(sum, row);
 }
 
 __device__ Scalar shift_of(const DeviceTree& tree, const DeviceRows& rows, int row) {
@@ -79,14 +80,14 @@ __device__ void raise_to(Scalar* largest, Scalar value) {
 
 __global__ void take_guides(const __grid_constant__ DeviceTree tree, accel_pivot_rule rule,
                             const Scalar* by_row) {
-  const Offset j = global_thread();
+  const Offset j = global_thread(tree);
   if (j == 0) *tree.rule = rule;
   if (j < tree.n) tree.guides[j] = by_row[tree.permutation[j]];
 }
 
 __global__ void find_guides(const __grid_constant__ DeviceTree tree, accel_pivot_rule rule,
-                            const std::int8_t* signs, const Scalar* scales) {
-  const Offset j = global_thread();
+                            const std::int8_t* signs, PerMember<Scalar> scales) {
+  const Offset j = global_thread(tree);
   if (j == 0) *tree.rule = rule;
   if (j >= tree.n) return;
   const int sign = signs != nullptr ? signs[tree.permutation[j]] : 0;
@@ -111,41 +112,41 @@ __global__ void find_norms(const __grid_constant__ DeviceTree tree, DeviceRows r
 }
 
 __global__ void find_scales(const __grid_constant__ DeviceTree tree, DeviceRows rows,
-                            Scalar* scales) {
+                            PerMember<Scalar> scales) {
   const auto add = [&](LongSum& sum, int row, int column, Scalar value) {
     if (value != 0 && row != column) sum.sum += fabs(value) / rows.norms[column];
   };
   sum_rows(tree, rows, add, [&](LongSum sum, int row) { scales[row] = rows.norms[row] * sum.sum; });
 }
 
-__device__ Scalar* column_of(const accel_matrix& vectors) {
-  return vectors.data + Offset{blockIdx.y} * vectors.stride;
+__device__ Scalar* column_of(const Correction::Vectors& vectors) {
+  return vectors.data + Offset{blockIdx.z} * vectors.stride;
 }
 
-__global__ void add_correction(accel_matrix x, accel_matrix r, bool is_first,
-                               accel_misfit* misfits) {
-  const Offset i = global_thread();
-  if (i >= x.rows) return;
-  const Scalar sum = column_of(r)[i] + (is_first ? 0 : column_of(x)[i]);
-  column_of(x)[i] = sum;
-  raise_to(&misfits[blockIdx.y].x_norm, sum);
+__global__ void add_correction(const __grid_constant__ DeviceTree tree, Correction step) {
+  const Offset i = global_thread(tree);
+  if (i >= tree.n) return;
+  const Scalar sum = column_of(step.r)[i] + (step.is_first ? 0 : column_of(step.x)[i]);
+  column_of(step.x)[i] = sum;
+  raise_to(&step.misfits[blockIdx.z].x_norm, sum);
 }
 
 __global__ void find_residual(const __grid_constant__ DeviceTree tree, DeviceRows rows,
-                              accel_matrix b, accel_matrix x, accel_matrix r,
-                              accel_misfit* misfits) {
-  const Scalar* const known = column_of(x);
+                              Correction step) {
+  const Scalar* const known = column_of(step.x);
   const auto add = [&](LongSum& sum, int /*row*/, int column, Scalar value) {
     sum.add_product(-value, known[column]);
   };
   sum_rows(tree, rows, add, [&](LongSum sum, int row) {
-    const Scalar given = column_of(b)[row];
+    const Scalar given = column_of(step.b)[row];
     sum.add_product(-shift_of(tree, rows, row), known[row]);
     sum.add(given);
-    const Scalar residual = column_of(r)[row] = sum.value();
-    accel_misfit& misfit = misfits[blockIdx.y];
-    if (residual != 0)
-      raise_to(&misfit.error, residual / (rows.norms[row] * misfit.x_norm + fabs(given)));
+    const Scalar residual = column_of(step.r)[row] = sum.value();
+    accel_misfit& misfit = step.misfits[blockIdx.z];
+    const Scalar error =
+        residual == 0 ? 0 : residual / (rows.norms[row] * misfit.x_norm + fabs(given));
+    raise_to(&misfit.error, error);
+    if (step.worst != nullptr) raise_to(step.worst, error);
     raise_to(&misfit.residual_norm, residual);
     raise_to(&misfit.b_norm, given);
     raise_to(&misfit.a_norm, rows.norms[row]);
@@ -160,30 +161,31 @@ int blocks_for(int rows) {
 
 void launch_take_guides(const DeviceTree& tree, const accel_pivot_rule& rule, const Scalar* by_row,
                         cudaStream_t stream) {
-  take_guides<<<blocks_for(tree.n), block_threads, 0, stream>>>(tree, rule, by_row);
+  take_guides<<<tree.grid(blocks_for(tree.n)), block_threads, 0, stream>>>(tree, rule, by_row);
 }
 
 void launch_find_guides(const DeviceTree& tree, const accel_pivot_rule& rule,
-                        const std::int8_t* signs, const Scalar* scales, cudaStream_t stream) {
-  find_guides<<<blocks_for(tree.n), block_threads, 0, stream>>>(tree, rule, signs, scales);
+                        const std::int8_t* signs, PerMember<Scalar> scales, cudaStream_t stream) {
+  find_guides<<<tree.grid(blocks_for(tree.n)), block_threads, 0, stream>>>(tree, rule, signs,
+                                                                           scales);
 }
 
 void launch_find_norms(const DeviceTree& tree, const DeviceRows& rows, cudaStream_t stream) {
   find_norms<<<grid_for(tree, rows), block_threads, 0, stream>>>(tree, rows);
 }
 
-void launch_find_scales(const DeviceTree& tree, const DeviceRows& rows, Scalar* scales,
+void launch_find_scales(const DeviceTree& tree, const DeviceRows& rows, PerMember<Scalar> scales,
                         cudaStream_t stream) {
   find_scales<<<grid_for(tree, rows), block_threads, 0, stream>>>(tree, rows, scales);
 }
 
-void launch_correct(const DeviceTree& tree, const DeviceRows& rows, const accel_matrix& b,
-                    const accel_matrix& x, const accel_matrix& r, bool is_first,
-                    accel_misfit* misfits, cudaStream_t stream) {
-  add_correction<<<dim3(blocks_for(tree.n), x.columns), block_threads, 0, stream>>>(x, r, is_first,
-                                                                                    misfits);
-  find_residual<<<grid_for(tree, rows, x.columns), block_threads, 0, stream>>>(tree, rows, b, x, r,
-                                                                               misfits);
+void launch_correct(const DeviceTree& tree, const DeviceRows& rows, const Correction& correction,
+                    cudaStream_t stream) {
+  const int columns = correction.columns;
+  add_correction<<<tree.grid(blocks_for(tree.n), columns), block_threads, 0, stream>>>(tree,
+                                                                                       correction);
+  find_residual<<<grid_for(tree, rows, columns), block_threads, 0, stream>>>(tree, rows,
+                                                                             correction);
 }
 
 }  // namespace accel

@@ -66,7 +66,7 @@ template <bool Signed>
 __global__ void __launch_bounds__(most_threads, 2)
     factor_small(const __grid_constant__ DeviceTree tree, FactorSmall step, WaveClock* clock) {
   Stopwatch stopwatch(clock, warps());
-  const Front front = tree.fronts[tree.tasks[step.tasks.first + blockIdx.x].front];
+  const Front front = tree.fronts[tree.tasks[step.tasks.first + tree.block()].front];
   const SharedMatrix a{shared_scalars(), stride_for(step.height)};
 
   const Scalar shift = *tree.shift;

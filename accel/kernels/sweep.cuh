@@ -171,14 +171,15 @@ class SweptTiles {
 /// Calls work(ticket) with the number of the block's turn in its launch. The next launch may start
 /// once all blocks have one, since whatever it waits for is then under way.
 template <class Work>
-__device__ void take_turn(const DeviceVectors& vectors, const Sweep& step, const Work& work) {
+__device__ void take_turn(const DeviceTree& tree, const DeviceVectors& vectors, const Sweep& step,
+                          const Work& work) {
   __shared__ int ticket;
   if (thread() == 0) ticket = atomicAdd(vectors.counters + step.counter, 1) + 1;
   let_next_kernel_start();
   __syncthreads();
   work(ticket);
   // So that waiting for this launch means waiting for the one before.
-  if (ticket + 1 == static_cast<int>(gridDim.x)) wait_for_previous_kernel();
+  if (ticket + 1 == tree.blocks()) wait_for_previous_kernel();
 }
 
 /// Calls prepare(direction, columns) for each version of a kernel, until one fails.

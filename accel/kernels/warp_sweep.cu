@@ -130,7 +130,7 @@ __global__ void __launch_bounds__(block_warps* warp_size, Columns == 1 ? 5 : 4)
     warp_sweep(const __grid_constant__ DeviceTree tree,
                const __grid_constant__ DeviceVectors vectors, Sweep step) {
   __shared__ SharedStorage<Columns> storages[block_warps];
-  take_turn(vectors, step, [&](int ticket) {
+  take_turn(tree, vectors, step, [&](int ticket) {
     const int groups = Columns == 1 ? 1 : groups_of(vectors.columns);
     const Offset item = Offset{ticket} * block_warps + warp();
     if (item / groups >= step.tasks.count) return;

@@ -72,8 +72,9 @@ bool is_light(Piece kind) {
 
 class PieceBuilder {
  public:
-  PieceBuilder(std::span<const Front> fronts, const FrontClasses& classes, const Wave& wave)
-      : fronts_(fronts), classes_(classes), wave_(wave) {}
+  PieceBuilder(std::span<const Front> fronts, const FrontClasses& classes, const Wave& wave,
+               Offset members)
+      : fronts_(fronts), classes_(classes), wave_(wave), members_(std::max<Offset>(members, 1)) {}
 
   /// The operations count their tasks from the start of the piece.
   TaskList factor_tasks(std::vector<Operation>& operations) const {
@@ -88,7 +89,8 @@ class PieceBuilder {
       if (launch.tasks.count == 0) launch = {{std::ssize(tasks), 0}, height_classes[c]};
       add_fronts(wave_.factor_small[c], tasks);
       launch.tasks.count += static_cast<int>(wave_.factor_small[c].size());
-      if (launch.tasks.count >= (c + 1 < height_classes.size() ? fronts_per_full_launch : 1)) {
+      if (launch.tasks.count * members_ >=
+          (c + 1 < height_classes.size() ? fronts_per_full_launch : 1)) {
         operations.emplace_back(std::exchange(launch, {}));
       }
     }
@@ -144,7 +146,8 @@ class PieceBuilder {
       tiles += 0.5 * fronts_[f].tiles() * (fronts_[f].tiles() + 1);
       flops += flops_of(fronts_[f]);
     }
-    return classes_.pairs(tiles, flops);
+    return classes_.pairs(tiles * static_cast<double>(members_),
+                          flops * static_cast<double>(members_));
   }
 
   [[nodiscard]] FrontList widest_first(FrontList list) const {
@@ -160,6 +163,7 @@ class PieceBuilder {
   std::span<const Front> fronts_;
   const FrontClasses& classes_;
   const Wave& wave_;
+  Offset members_;
 };
 
 /// A launch with a crowded front follows the wave's sums in their stream. The others run beside it.
@@ -213,7 +217,7 @@ Schedule::Schedule(const accel_tree& tree, const Tables& tables, const FrontClas
     const auto kind = static_cast<Piece>(number / wave_count);
     const Offset turn = number % wave_count;
     const Offset wave = is_forward(kind) ? turn : wave_count - 1 - turn;
-    const PieceBuilder builder(fronts, classes, waves[wave]);
+    const PieceBuilder builder(fronts, classes, waves[wave], tree.members);
     pieces[number] = kind == factor   ? builder.factor_tasks(operations[wave])
                      : kind == leaves ? builder.leaf_tasks()
                                       : builder.sweep_tasks(kind);

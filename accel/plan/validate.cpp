@@ -111,6 +111,10 @@ void validate(const accel_tree& tree, const CallerThreads& threads) {
           "the form is unknown");
   require(tree.form != ACCEL_SIGNED_WITH_ROWS || (tree.transient == 0 && tree.boundary == 0),
           "a plan with rows must last, and have no boundary");
+  require(tree.members == 0 ||
+              (tree.members > 0 && tree.members <= std::numeric_limits<int>::max() && tree.n > 0 &&
+               tree.transient == 0 && tree.boundary == 0 && tree.form != ACCEL_SIGNED),
+          "the tree cannot have these members");
   require(tree.entry_start != nullptr && tree.entry_start[0] == 0, "entry_start must start at 0");
   require((tree.front_count == 0 || tree.fronts != nullptr) &&
               (tree.n == 0 || tree.permutation != nullptr) &&

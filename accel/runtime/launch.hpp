@@ -31,6 +31,12 @@ class Launch {
 
   [[nodiscard]] bool overlaps() const { return overlaps_; }
 
+  /// Lays its blocks out by arrange(their number).
+  template <class Arrange>
+  void arrange_blocks(const Arrange& arrange) {
+    blocks_ = arrange(grid_.blocks);
+  }
+
   void queue(cudaStream_t stream) const;
 
   /// Returns its node, which depends on nothing yet.
@@ -38,7 +44,7 @@ class Launch {
 
  private:
   static constexpr std::size_t most_arguments = 8;
-  static constexpr std::size_t most_bytes = 384;
+  static constexpr std::size_t most_bytes = 512;
   static constexpr std::size_t alignment = 16;
 
   static constexpr std::size_t slot_bytes(std::size_t size) {
@@ -56,6 +62,7 @@ class Launch {
 
   void* kernel_;
   Grid grid_;
+  dim3 blocks_ = dim3(grid_.blocks);
   bool overlaps_;
   std::size_t count_ = 0;
   std::array<std::size_t, most_arguments + 1> offsets_{};

@@ -27,10 +27,6 @@ static_assert(Ordering{CHOLFACT_ORDER_METIS} == Ordering::metis &&
 thread_local std::array<char, 1024> message{};
 thread_local Count failed_row = none;
 
-void require(bool condition, const char* rule) {
-  if (!condition) fail(ErrorKind::bad_input, rule);
-}
-
 /// Runs body(core), and turns what it throws into a status.
 template <class Body>
 cholfact_status with(const cholfact_solver* solver, const Body& body) noexcept {
@@ -39,24 +35,6 @@ cholfact_status with(const cholfact_solver* solver, const Body& body) noexcept {
     const Entered entered(*solver->core);
     body(*solver->core);
   });
-}
-
-cholfact_status status_of(ErrorKind kind) {
-  switch (kind) {
-    case ErrorKind::bad_input:
-      return CHOLFACT_BAD_INPUT;
-    case ErrorKind::not_positive_definite:
-      return CHOLFACT_NOT_POSITIVE_DEFINITE;
-    case ErrorKind::resource:
-      return CHOLFACT_NO_RESOURCE;
-    case ErrorKind::cancelled:
-      return CHOLFACT_CANCELLED;
-    case ErrorKind::inaccurate:
-      return CHOLFACT_INACCURATE;
-    case ErrorKind::other:
-      break;
-  }
-  return CHOLFACT_FAILED;
 }
 
 Format format_of(std::int32_t bits) {
@@ -225,6 +203,24 @@ std::function<void(double)> listener_for(const char* work, cholfact_progress hea
 
 using namespace cholfact;
 using namespace cholfact::c;
+
+cholfact_status c::status_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::bad_input:
+      return CHOLFACT_BAD_INPUT;
+    case ErrorKind::not_positive_definite:
+      return CHOLFACT_NOT_POSITIVE_DEFINITE;
+    case ErrorKind::resource:
+      return CHOLFACT_NO_RESOURCE;
+    case ErrorKind::cancelled:
+      return CHOLFACT_CANCELLED;
+    case ErrorKind::inaccurate:
+      return CHOLFACT_INACCURATE;
+    case ErrorKind::other:
+      break;
+  }
+  return CHOLFACT_FAILED;
+}
 
 cholfact_status c::report_failure(int base) noexcept {
   const auto report = [](cholfact_status status, const char* text) {

@@ -4,6 +4,7 @@
 
 #include "api/solver_core.hpp"
 #include "cholfact/cholfact.h"
+#include "support/text.hpp"
 
 /// What the routines of cholfact.h take: a solver of one process or of MPI ranks.
 struct cholfact_solver {
@@ -13,6 +14,12 @@ struct cholfact_solver {
 };
 
 namespace cholfact::c {
+
+inline void require(bool condition, const char* rule) {
+  if (!condition) fail(ErrorKind::bad_input, rule);
+}
+
+cholfact_status status_of(ErrorKind kind);
 
 /// Turns the exception that is being handled into a status and this thread's message.
 cholfact_status report_failure(int base) noexcept;

@@ -47,6 +47,13 @@ class LocalSolver::LocalProblem final : public Problem {
     return std::make_unique<LocalProblem>(analysed_, DeviceChoice::sibling_of(*factor_), options);
   }
 
+  [[nodiscard]] std::unique_ptr<Problem> sibling_on_cpu(int threads) const {
+    Options options = factor_->placement().options;
+    options.accel = Accel::off;
+    return std::make_unique<LocalProblem>(
+        analysed_, DeviceChoice(factor_->tree(), threads, options).make_factor(), options);
+  }
+
   [[nodiscard]] const Analysed& shared() const { return *analysed_; }
   [[nodiscard]] const OwnRows& own_rows() const override { return analysed_->own; }
   [[nodiscard]] const AnalysedPattern& pattern() const override { return pattern_; }
@@ -180,6 +187,18 @@ void LocalSolver::plan(Analysed analysed, AnalysisRun& run) {
   std::unique_ptr<FallbackFactor> factor = choice.make_factor();
   shared->analysis.statistics.analysis_profile = run.finish();
   adopt(std::make_unique<LocalProblem>(shared, std::move(factor), options()));
+}
+
+void LocalSolver::share_analysis_on_cpu(const LocalSolver& other, int threads) {
+  adopt_sibling(static_cast<const LocalProblem&>(other.analysed()).sibling_on_cpu(threads), other);
+}
+
+const AssemblyTree& LocalSolver::tree() const {
+  return latest_analysis()->analysis.tree;
+}
+
+bool LocalSolver::takes_values_as_given() const {
+  return !has_triplets() && latest_analysis()->mirrors.empty();
 }
 
 void LocalSolver::check_can_share(const Problem& other) const {

@@ -22,6 +22,14 @@ class LocalSolver : public SolverCore {
     analyse_after(latest_analysis(), starts, indices, format);
   }
 
+  // For a batch.
+
+  /// As share_analysis, but with a plan of its own for so many threads. It must be empty.
+  void share_analysis_on_cpu(const LocalSolver& other, int threads);
+  [[nodiscard]] const AssemblyTree& tree() const;
+  /// Whether its values need neither summing nor comparing.
+  [[nodiscard]] bool takes_values_as_given() const;
+
  private:
   struct Analysed;
   class LocalProblem;
@@ -35,6 +43,11 @@ class LocalSolver : public SolverCore {
   void plan(Analysed analysed, AnalysisRun& run);
   void check_can_share(const Problem& other) const override;
   [[nodiscard]] std::unique_ptr<Problem> sibling_of(const Problem& other) const override;
+};
+
+class Solver::State final : public LocalSolver {
+ public:
+  using LocalSolver::LocalSolver;
 };
 
 }  // namespace cholfact

@@ -89,4 +89,7 @@ struct Placement {
   double setup_seconds = 0;
 };
 
+/// For a GPU that does all of the work, or none.
+AccelStatistics statistics_of(const accel_counters& counters, bool used, const std::string& reason);
+
 }  // namespace cholfact

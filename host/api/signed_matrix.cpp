@@ -5,16 +5,14 @@
 #include "support/text.hpp"
 
 namespace cholfact {
-namespace {
 
-/// Rounding seldom leaves more of a pivot that should be 0. Its replacement is the root of the
-/// rounding error, which balances the change to A against the growth that follows.
-constexpr double least_pivot = 1e-13;
-constexpr double replacement = 1.5e-8;
-
-constexpr double usual_accuracy = 1e-14;
-
-}  // namespace
+accel_pivot_rule SignedMatrix::rule_for(Shifts shifts, bool has_signs) {
+  // Rounding seldom leaves more of a pivot that should be 0. Its replacement is the root of the
+  // rounding error, which balances the change to A against the growth that follows.
+  constexpr double least_pivot = 1e-13;
+  constexpr double replacement = 1.5e-8;
+  return {least_pivot, replacement, shifts.positive_rows, shifts.negative_rows, has_signs ? 1 : 0};
+}
 
 void SignedMatrix::set_signs(std::vector<std::int8_t> signs) {
   signs_ = std::move(signs);
@@ -68,10 +66,7 @@ void SignedMatrix::start(Scalar shift, Shifts shifts) {
   null_space_.reset();
   shift_ = shift;
   pivoting_.guides = {};
-  pivoting_.rule = is_semidefinite()
-                       ? NullSpace::rule
-                       : accel_pivot_rule{least_pivot, replacement, shifts.positive_rows,
-                                          shifts.negative_rows, pivoting_.rule.enforces_signs};
+  pivoting_.rule = is_semidefinite() ? NullSpace::rule : rule_for(shifts, has_signs());
 }
 
 Pivots SignedMatrix::factor(StagedValues& values, Shifts shifts) {

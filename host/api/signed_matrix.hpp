@@ -15,6 +15,11 @@ namespace cholfact {
 /// if the GPU has no room for the vectors.
 class SignedMatrix {
  public:
+  static constexpr double usual_accuracy = 1e-14;
+
+  /// For MatrixType::indefinite.
+  [[nodiscard]] static accel_pivot_rule rule_for(Shifts shifts, bool has_signs);
+
   /// Both must outlive this object.
   SignedMatrix(const Processes& processes, Problem& problem)
       : processes_(processes), problem_(problem) {}

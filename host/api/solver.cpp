@@ -6,11 +6,6 @@
 
 namespace cholfact {
 
-class Solver::State final : public LocalSolver {
- public:
-  using LocalSolver::LocalSolver;
-};
-
 Solver::Solver(Options options) : options_(std::move(options)) {
   check_options(options_);
 }

@@ -72,8 +72,12 @@ void SolverCore::share_analysis(const SolverCore* other) {
   factored_.reset();
   if (other == this) return;
   clear();
-  adopt(sibling_of(*other->problem_));
-  triplets_ = other->triplets_;
+  adopt_sibling(sibling_of(*other->problem_), *other);
+}
+
+void SolverCore::adopt_sibling(std::unique_ptr<Problem> problem, const SolverCore& other) {
+  adopt(std::move(problem));
+  triplets_ = other.triplets_;
 }
 
 void SolverCore::set_signs(Indices signs) {
@@ -128,15 +132,25 @@ void SolverCore::check_shifts(Scalar shift, std::optional<Shifts> shifts) const 
 /// A NaN or an infinity in A always spoils a pivot, so the values are searched only now.
 void SolverCore::refuse(const Pivots& pivots, StagedValues& values) const {
   processes().together([&] { problem_->pattern().check_finite(values.on_host().entries); });
-  const Index row = pivots.first_bad.row;
-  if (signed_) {
-    fail(ErrorKind::inaccurate, "the pivot of row ", numbered(row),
-         " is out of range: the matrix needs scaling or pivoting");
+  throw error_for_pivot(pivots.first_bad.row, signed_.has_value());
+}
+
+Error error_for_pivot(Index row, bool is_signed) {
+  if (is_signed) {
+    return {ErrorKind::inaccurate, text("the pivot of row ", numbered(row),
+                                        " is out of range: the matrix needs scaling or pivoting")};
   }
-  throw Error(ErrorKind::not_positive_definite,
-              text("the matrix is not positive definite: the pivot of row ", numbered(row),
-                   " is not positive"),
-              row);
+  return {ErrorKind::not_positive_definite,
+          text("the matrix is not positive definite: the pivot of row ", numbered(row),
+               " is not positive"),
+          row};
+}
+
+void SolverCore::copy_checked(const Values& values, Scalar* to) const {
+  Buffer sums;
+  StagedValues staged(accept(values, sums));
+  static_cast<void>(analysed().check_symmetry(staged));
+  std::ranges::copy(staged.on_host().entries, to);
 }
 
 void SolverCore::factorize(const Values& values, std::optional<Shifts> shifts) {

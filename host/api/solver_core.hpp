@@ -94,6 +94,17 @@ class SolverCore {
   [[nodiscard]] SmallestPivot smallest_pivot() const;
   [[nodiscard]] Statistics statistics() const;
 
+  // For a batch of this solver's siblings.
+
+  /// Those that govern its factorizations.
+  [[nodiscard]] const Options& governing_options() const { return analysed().options(); }
+  [[nodiscard]] std::vector<std::int8_t> signs() const {
+    return signed_ ? signed_->signs() : std::vector<std::int8_t>();
+  }
+  [[nodiscard]] bool uses_gpu() const { return analysed().own_factor().placement().gpu != nullptr; }
+  /// Checks the values as a factorization would, and copies those of the analysed pattern.
+  void copy_checked(const Values& values, Scalar* to) const;
+
   /// What this process gave to the analysis.
   [[nodiscard]] const OwnRows& own_rows() const { return analysed().own_rows(); }
   [[nodiscard]] Count value_count() const {
@@ -118,6 +129,9 @@ class SolverCore {
   /// have room for both.
   void clear();
   void adopt(std::unique_ptr<Problem> problem);
+  /// The same for a problem that shares another solver's analysis.
+  void adopt_sibling(std::unique_ptr<Problem> problem, const SolverCore& other);
+  [[nodiscard]] bool has_triplets() const { return triplets_ != nullptr; }
 
  private:
   /// Collective. Throws a bad-input error unless this solver can share another's analysis.
@@ -195,6 +209,9 @@ class SolverCore {
   mutable std::optional<SignedMatrix> signed_;
   std::optional<Factored> factored_;
 };
+
+/// For a factorization that has failed at this row of A.
+Error error_for_pivot(Index row, bool is_signed);
 
 /// The way from a public function into a core. While it lives, the calling thread has the library's
 /// floating-point environment, and the solver's numbering for its messages. So `Entered(core)->f()`

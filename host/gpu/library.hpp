@@ -46,6 +46,9 @@
 #pragma weak accel_invert
 #pragma weak accel_store
 #pragma weak accel_adopt
+#pragma weak accel_start_factorize
+#pragma weak accel_start_solve
+#pragma weak accel_finish
 #pragma weak accel_release
 
 namespace cholfact {

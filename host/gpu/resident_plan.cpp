@@ -145,7 +145,8 @@ accel_tree ResidentPlan::describe(const AssemblyTree& tree, int form) const {
           .transient = lasts ? 0 : 1,
           .packing = ACCEL_PACKED_UPDATES | (lasts ? ACCEL_PACKED_PANELS : 0),
           .unread_values = tree.unread_values,
-          .form = form};
+          .form = form,
+          .members = 0};
 }
 
 PanelLayout ResidentPlan::transient_layout() const {

@@ -6,6 +6,7 @@
 #define ACCEL_ACCEL_H
 
 #include "common.h"
+#include "members.h"
 #include "memory.h"
 #include "pivots.h"
 #include "queue.h"

@@ -79,6 +79,10 @@ typedef struct accel_tree {
   int64_t packing;
   int64_t unread_values; /* how many more values than entries accel_factorize is given */
   int64_t form;
+  /* Unless this is 0, the plan serves only the routines of members.h. It must last, have no
+   * boundary, and be unsigned or have rows. More than one are declined for a tree of over about a
+   * million rows. */
+  int64_t members;
 } accel_tree;
 
 /* Takes all the device memory that the tree will need, and uploads its description. */

@@ -292,6 +292,50 @@ module cholfact
       integer(c_int64_t), intent(out), optional :: n
     end function
 
+    ! A batch is a type(c_ptr) too.
+    integer(c_int) function cholfact_batch_create(solver, size, batch) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int32_t), value :: size
+      type(c_ptr), intent(out) :: batch
+    end function
+
+    subroutine cholfact_batch_destroy(batch) bind(c)
+      import
+      type(c_ptr), value :: batch
+    end subroutine
+
+    integer(c_int) function cholfact_batch_factorize(batch, values, shifts, memory) bind(c)
+      import
+      type(c_ptr), value :: batch
+      real(c_double), intent(in) :: values(*)
+      real(c_double), intent(in), optional :: shifts(*)
+      integer(c_int32_t), value :: memory
+    end function
+
+    integer(c_int) function cholfact_batch_solve(batch, columns, b, ldb, x, ldx, memory) bind(c)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int64_t), value :: columns, ldb, ldx
+      real(c_double), intent(in) :: b(ldb, *)
+      real(c_double), intent(inout) :: x(ldx, *)
+      integer(c_int32_t), value :: memory
+    end function
+
+    integer(c_int) function cholfact_batch_set_stream(batch, stream) bind(c)
+      import
+      type(c_ptr), value :: batch, stream
+    end function
+
+    integer(c_int) function cholfact_batch_outcomes(batch, statuses, failed_rows, logdets, negatives) &
+        bind(c)
+      import
+      type(c_ptr), value :: batch
+      integer(c_int32_t), intent(out), optional :: statuses(*)
+      integer(c_int64_t), intent(out), optional :: failed_rows(*), negatives(*)
+      real(c_double), intent(out), optional :: logdets(*)
+    end function
+
     integer(c_int) function cholfact_export_p(solver, permutation) bind(c)
       import
       type(c_ptr), value :: solver

@@ -319,6 +319,39 @@ typedef struct cholfact_statistics {
 cholfact_status cholfact_get_statistics(const cholfact_solver* solver,
                                         cholfact_statistics* statistics);
 
+/* Factors of one analysis for many sets of values. Its *members* share the launches of a GPU, or
+ * else are shared out among the threads. One that fails spoils no other, and only its outcome says
+ * so. A batch serves one thread at a time. */
+typedef struct cholfact_batch cholfact_batch;
+
+/* Takes the analysis, the options and the signs of a solver of one process, and may outlive it. */
+cholfact_status cholfact_batch_create(const cholfact_solver* solver, int32_t size,
+                                      cholfact_batch** batch);
+
+/* Accepts NULL. */
+void cholfact_batch_destroy(cholfact_batch* batch);
+
+/* The values are one member's after another's. `shifts` is NULL, or has one for each member. */
+cholfact_status cholfact_batch_factorize(cholfact_batch* batch, const double* values,
+                                         const double* shifts, int32_t memory);
+
+/* Each member in turn has this many columns of b and of x. */
+cholfact_status cholfact_batch_solve(cholfact_batch* batch, int64_t columns, const double* b,
+                                     int64_t ldb, double* x, int64_t ldx, int32_t memory);
+
+/* From now on, those two return at once. They work in the order of this cudaStream_t, which may be
+ * being captured, and take only GPU memory. NULL ends that; CUDA's default stream is
+ * cudaStreamLegacy. It gives CHOLFACT_NO_RESOURCE unless the members can share a GPU's launches,
+ * and ends any factors that did not. */
+cholfact_status cholfact_batch_set_stream(cholfact_batch* batch, void* stream);
+
+/* Waits for the stream, and fills in for each member: the status of its latest factorization and of
+ * any solve after that, its failed row or -1, its logdet or NaN, and its negative eigenvalues. Each
+ * array may be NULL. It returns the status of the first member that has failed, with its message.
+ */
+cholfact_status cholfact_batch_outcomes(cholfact_batch* batch, int32_t* statuses,
+                                        int64_t* failed_rows, double* logdets, int64_t* negatives);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

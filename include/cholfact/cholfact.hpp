@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cholfact/arrays.hpp"
+#include "cholfact/batch.hpp"
 #include "cholfact/error.hpp"
 #include "cholfact/files.hpp"
 #include "cholfact/matrix.hpp"

@@ -419,6 +419,7 @@ class CHOLFACT_API Solver {
   [[nodiscard]] Statistics statistics() const;
 
  private:
+  friend class Batch;
   class CHOLFACT_PRIVATE State;
   [[nodiscard]] CHOLFACT_PRIVATE State& started();
   [[nodiscard]] CHOLFACT_PRIVATE State& analysed() const;

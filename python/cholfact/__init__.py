@@ -4,6 +4,7 @@ factor = cholfact.cholesky(A)
 x = factor.solve(b)
 """
 
+from ._batch import Batch, Outcome
 from ._core import version as _version
 from ._errors import InaccurateError, NearlySingularWarning, NotPositiveDefiniteError, ResourceError
 from ._factor import Factor, analyze, cholesky, ldl, load
@@ -12,12 +13,14 @@ from ._schur import Schur, schur_complement
 
 __version__ = _version
 __all__ = [
+    "Batch",
     "Condition",
     "Factor",
     "InaccurateError",
     "Inertia",
     "NearlySingularWarning",
     "NotPositiveDefiniteError",
+    "Outcome",
     "ResourceError",
     "Schur",
     "Statistics",

@@ -81,6 +81,7 @@ TEST_F(AbiOnGpu, ATreeWrittenByHandSolves) {
                         -1,
                         -1,
                         -1,
+                        -1,
                         -1};
   const accel_options options = default_accel_options();
   accel_context* context = nullptr;

@@ -12,14 +12,6 @@
 #include "seam/plain_tree.hpp"
 #include "seam/stand_in_handles.hpp"
 
-struct accel_resident {
-  accel_context* context = nullptr;
-  std::int64_t bytes = 0;
-  bool transient = false;
-  stand_in::PlainTree tree;
-  bool has_factor = false;
-};
-
 namespace stand_in {
 
 Controls& controls() {
@@ -83,11 +75,14 @@ accel_status reserving(accel_context* context, const Body& body) {
 
 /// Only the arena counts as device memory, and a transient plan has none.
 accel_resident* make_plan(accel_context* context,
-                          std::shared_ptr<const stand_in::PlainTables> tables, bool transient) {
-  const std::int64_t bytes = transient ? 0 : tables->arena_size * scalar_bytes;
+                          std::shared_ptr<const stand_in::PlainTables> tables, bool transient,
+                          std::int64_t members = 0) {
+  const std::int64_t bytes =
+      transient ? 0 : std::max<std::int64_t>(members, 1) * tables->arena_size * scalar_bytes;
   context->device.require_room(bytes);
-  auto* const plan =
-      new accel_resident{context, bytes, transient, stand_in::PlainTree(std::move(tables))};
+  const stand_in::PlainTree tree(std::move(tables));
+  auto* const plan = new accel_resident{
+      context, bytes, transient, tree, false, std::vector(members, accel_resident::Member{tree})};
   context->tally.device_bytes += bytes;
   controls().transient_plans += transient ? 1 : 0;
   ++controls().open_handles;
@@ -223,7 +218,8 @@ accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_re
     if (transient && whole.arena_size > std::ssize(context->dense.room())) {
       throw Failure(ACCEL_DECLINED, "the part does not fit the GPU", ACCEL_CAUSE_DEVICE_MEMORY);
     }
-    *plan = make_plan(context, std::make_shared<stand_in::PlainTables>(whole), transient);
+    *plan = make_plan(context, std::make_shared<stand_in::PlainTables>(whole), transient,
+                      whole.members);
   });
 }
 

@@ -7,6 +7,7 @@
 #include "interface/forks.hpp"
 #include "interface/outcome.hpp"
 #include "seam/plain_device.hpp"
+#include "seam/plain_tree.hpp"
 #include "seam/stand_in.hpp"
 
 // What the files that define the stand-in's routines have in common.
@@ -23,6 +24,20 @@ struct accel_context {
   accel::Dense dense;
   std::atomic<int> flags = 0;
   bool has_dense_memory = false;
+};
+
+struct accel_resident {
+  struct Member {
+    stand_in::PlainTree tree;
+    accel_outcome outcome{};
+  };
+
+  accel_context* context = nullptr;
+  std::int64_t bytes = 0;
+  bool transient = false;
+  stand_in::PlainTree tree;
+  bool has_factor = false;
+  std::vector<Member> members{};  // NOLINT(readability-redundant-member-init)
 };
 
 namespace stand_in {

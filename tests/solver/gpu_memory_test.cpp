@@ -3,11 +3,25 @@
 #include "solver/gpu_array.hpp"
 #include "support/callers_arrays.hpp"
 #include "support/complements.hpp"
+#include "support/members.hpp"
 #include "support/signed_problems.hpp"
 
 // Values and vectors that lie on the device, wherever the factor does.
 namespace cholfact::test {
 namespace {
+
+TEST_P(AnyBackEnd, ABatchInGpuMemoryGivesTheBitsOfHostMemory) {
+  const Members members(matrices::generate("laplace3d:8"), 4, 3);
+  Batch batch = members.batch(options_);
+  batch.factorize(members.values, members.shifts);
+  const DenseMatrix x{members.a.n, 12, members.solved_by(batch)};
+  batch.factorize(members.values);
+  batch.factorize(GpuArray(members.values).span(), GpuArray(members.shifts).span(), Memory::gpu);
+  const GpuArray given(padded(members.b, 5).values);
+  const GpuArray result(padded(members.b, 1).values);
+  batch.solve(given.vectors(x.rows, 12), result.vectors(x.rows, 12));
+  EXPECT_EQ(result.fetch(), padded(x, 1).values);
+}
 
 TEST_P(AnyBackEnd, GpuMemoryGivesTheBitsOfHostMemory) {
   const SymmetricMatrix a = matrices::generate("laplace3d:10");

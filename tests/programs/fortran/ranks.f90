@@ -142,6 +142,23 @@ program ranks
     call expect(abs(x(1) - 8) + abs(column(2) - 8) < 1d-14)
     call cholfact_destroy(solver)
   end block
+
+  ! That matrix in a batch, beside one that is not positive definite.
+  block
+    type(c_ptr) :: batch
+    integer(c_int32_t) :: statuses(2)
+    real(c_double) :: solutions(2, 2), logdets(2)
+    call expect(cholfact_create(solver=solver) == CHOLFACT_OK)
+    call expect(cholfact_analyse(solver, 2, [1, 3, 4], [1, 2, 2], CHOLFACT_BASE_1) == CHOLFACT_OK)
+    call expect(cholfact_batch_create(solver, 2, batch) == CHOLFACT_OK)
+    call expect(cholfact_batch_set_stream(batch, c_null_ptr) == CHOLFACT_OK)
+    call expect(cholfact_batch_factorize(batch, [3d0, 2d0, 8d0, 1d0, 2d0, 1d0], [1d0, 0d0], CHOLFACT_HOST) == CHOLFACT_OK)
+    call expect(cholfact_batch_solve(batch, one, [6d0, 11d0, 0d0, 0d0], 2 * one, solutions, 2 * one, CHOLFACT_HOST) == CHOLFACT_OK)
+    call expect(cholfact_batch_outcomes(batch, statuses, logdets=logdets) == CHOLFACT_NOT_POSITIVE_DEFINITE)
+    call expect(statuses(1) == CHOLFACT_OK .and. sum(abs(solutions(:, 1) - 1)) + abs(logdets(1) - log(32d0)) < 1d-14)
+    call cholfact_batch_destroy(batch)
+    call cholfact_destroy(solver)
+  end block
   call MPI_Finalize(error)
   print *, 'right'
 
