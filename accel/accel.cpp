@@ -184,6 +184,10 @@ accel_status accel_fetch_diagonal(accel_resident* plan, double* destination) {
   return with_plan(plan, [&] { plan->fetch_diagonal(destination); });
 }
 
+accel_status accel_fetch_scales(accel_resident* plan, double* destination) {
+  return with_plan(plan, [&] { plan->fetch_scales(destination); });
+}
+
 accel_status accel_fetch_values(accel_resident* plan, double* destination) {
   return with_plan(plan, [&] { plan->fetch_values(destination); });
 }

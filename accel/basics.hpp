@@ -14,6 +14,10 @@ namespace accel {
 using Scalar = double;
 using Offset = std::int64_t;
 
+/// Kernels that touch the arena are templates of Real, which is Scalar or, in a single plan, float.
+template <class Real>
+constexpr bool is_single = sizeof(Real) < sizeof(Scalar);
+
 template <class Item>
 constexpr Offset bytes_of(Offset count) {
   return count * Offset{sizeof(Item)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -37,7 +38,7 @@ Resident::Resident(Context& context, const accel_tree& tree, const FrontClasses&
 Resident::Planned Resident::plan(Context& context, const accel_tree& tree,
                                  const FrontClasses& classes) {
   // The schedule grows with the factor, and that of a hopeless one could exhaust the host.
-  const Offset least = bytes_of<Scalar>(tree.arena_size);
+  const Offset least = bytes_of<Scalar>(in_doubles(tree.form, tree.arena_size));
   if (least > context.device_memory()) {
     throw does_not_fit(least, "at most " + mebibytes(context.device_memory()) + " are free");
   }
@@ -45,9 +46,14 @@ Resident::Planned Resident::plan(Context& context, const accel_tree& tree,
   Tables tables(tree, classes, context.threads());
   Schedule schedule(tree, tables, classes, context.threads());
   opened.get();
-  if (tree.form != ACCEL_UNSIGNED) {
+  if (is_signed(tree.form)) {
     check(prepare_signed_small_fronts(), "load the kernels");
     check(prepare_signed_tiles(), "load the kernels");
+  }
+  if (tree.form == ACCEL_SINGLE) {
+    for (const auto prepare :
+         {prepare_single_small_fronts, prepare_single_tiles, prepare_single_block_sweeps})
+      check(prepare(), "load the kernels");
   }
   return {std::move(tables), std::move(schedule)};
 }
@@ -180,11 +186,15 @@ Offset Resident::place_arrays(std::byte* start) {
   take(tree_.diagonal, tree_.n);
   take(summaries_, summary_count);
   take(tree_.partial_sums, shared.partial_count);
-  if (shared.form != ACCEL_UNSIGNED) {
+  if (shared.form == ACCEL_SINGLE) {
+    tree_.scales = allocator.take<Scalar>(tree_.n);
+    rows_.scales = allocator.take<Scalar>(tree_.n);
+  }
+  if (is_signed(shared.form)) {
     take(tree_.rule, 1);
     take(tree_.guides, tree_.n);
   }
-  const Offset kept_rows = shared.form == ACCEL_SIGNED_WITH_ROWS ? tree_.n : 0;
+  const Offset kept_rows = has_rows(shared.form) ? tree_.n : 0;
   take(rows_.norms, kept_rows);
   take(misfits_, kept_rows > 0 ? solve_columns : 0);
   if (shared.members > 0) {
@@ -216,7 +226,8 @@ void Resident::place_on_device(const accel_tree& tree, const Tables& tables) {
   tree_.boundary = tree.boundary;
   tree_.row_count = tables.row_count;
   tree_.update_count = tables.row_count + std::ssize(tables.crowds.row_sums);
-  shared.extended_arena_size = std::max(shared.arena_size, place_vectors(tree, tables));
+  shared.extended_arena_size =
+      std::max(in_doubles(shared.form, shared.arena_size), place_vectors(tree, tables));
 
   // Each layout runs once to measure and once to fill, so that the two cannot disagree.
   shared.table_bytes = place_tables(tree, tables);
@@ -282,6 +293,9 @@ void Resident::take_values(const accel_values& values) {
                         std::ssize(shared_->host_tables));
   upload_values(values.entries, values.shift);
   if (values.rule != nullptr && tree_.n > 0) set_guides(values);
+  if (!tree_.is_single()) return;
+  has_norms_ = false;
+  launch_scale_diagonal(tree_, rows_, streams_.main());
 }
 
 accel_pivots Resident::run_factorization(const accel_values& values) {
@@ -329,7 +343,27 @@ void Resident::fetch(Offset offset, Offset count, Scalar* destination) {
   require(offset >= 0 && count >= 0 && count <= shared_->arena_size - offset,
           "the range must lie within the arena");
   require(destination != nullptr || count == 0, "the destination is null");
-  download([&] { queue_arena_download(offset, count, destination); });
+  if (!tree_.is_single())
+    return download([&] { queue_arena_download(offset, count, destination); });
+  require((offset | count) % 2 == 0, "the offset and the count of floats must be even");
+  // The floats arrive in the second half, which the doubles never overtake.
+  Scalar* const narrow = destination + count / 2;
+  download([&] { staging_.download(tree_.arena + offset / 2, narrow, count / 2); });
+  for (Offset i = 0; i < count; i += 2) {
+    const auto pair = std::bit_cast<std::array<float, 2>>(narrow[i / 2]);
+    std::ranges::copy(pair, destination + i);
+  }
+}
+
+void Resident::fetch_scales(Scalar* destination) {
+  require(has_factor_ && tree_.is_single(), "the plan has no single factor");
+  require(destination != nullptr || tree_.n == 0, "the destination is null");
+  download([&] { staging_.download(tree_.scales, destination, tree_.n); });
+}
+
+void Resident::require_own_doubles() const {
+  require(!shared_->transient && !tree_.is_single(),
+          "a transient or single plan has no arena of doubles");
 }
 
 void Resident::fetch_diagonal(Scalar* destination) {
@@ -345,7 +379,7 @@ void Resident::fetch_values(Scalar* destination) {
 }
 
 void Resident::store(Offset offset, Offset count, const Scalar* source) {
-  require(!shared_->transient, "a transient plan has no arena of its own");
+  require_own_doubles();
   require(offset >= 0 && count >= 0 && count <= shared_->arena_size - offset,
           "the range must lie within the arena");
   require(source != nullptr || count == 0, "the source is null");
@@ -357,7 +391,7 @@ void Resident::store(Offset offset, Offset count, const Scalar* source) {
 
 void Resident::adopt_panels(const accel_values& values) {
   require_no_members();
-  require(!shared_->transient, "a transient plan has no arena of its own");
+  require_own_doubles();
   if (shared_->form == ACCEL_SIGNED_WITH_ROWS) {
     check_values(values, shared_->form, tree_.n, shared_->value_count);
     take_values(values);
@@ -369,7 +403,7 @@ void Resident::adopt_panels(const accel_values& values) {
 }
 
 Scalar* Resident::fix_arena() {
-  require(!shared_->transient, "a transient plan has no arena of its own");
+  require_own_doubles();
   std::erase(shared_->clones, this);
   return tree_.arena;
 }

@@ -10,6 +10,7 @@
 
 #include "context.hpp"
 #include "kernels/kernels.hpp"
+#include "plan/forms.hpp"
 #include "plan/inverse_plan.hpp"
 #include "plan/schedule.hpp"
 #include "plan/tables.hpp"
@@ -28,7 +29,7 @@ struct SharedPlan {
   [[nodiscard]] std::byte* first_arrays() const { return start + table_bytes; }
 
   Schedule schedule;
-  /// The arena that the caller laid out, and the same with room for the vectors of a solve.
+  /// The arena that the caller laid out, and its doubles with room for the vectors of a solve.
   Offset arena_size = 0;
   Offset extended_arena_size = 0;
   std::int64_t form = ACCEL_UNSIGNED;
@@ -97,6 +98,7 @@ class Resident {
   void sweep(Direction direction, Offset columns, Offset stride, Scalar* y);
   void fetch(Offset offset, Offset count, Scalar* destination);
   void fetch_diagonal(Scalar* destination);
+  void fetch_scales(Scalar* destination);
   void fetch_values(Scalar* destination);
   void store(Offset offset, Offset count, const Scalar* source);
   void adopt_panels(const accel_values& values);
@@ -172,6 +174,7 @@ class Resident {
   }
   /// Sets those bytes in each member, on the main stream.
   void set_each(void* first, int byte, Offset bytes) const;
+  void require_own_doubles() const;
   void require_no_members() const { require(shared_->members == 0, "the plan has members"); }
   [[nodiscard]] int summaries_of_member() const;
   /// Calls queue(), whose work on the main stream follows the caller's stream and is followed by

@@ -8,6 +8,7 @@ namespace accel {
 void Resident::invert(Scalar* diagonal, Scalar* entries) {
   require(has_factor_, "the plan has no factor");
   require(!shared_->transient && tree_.boundary == 0, "the plan is transient or has a boundary");
+  if (tree_.is_single()) throw Failure(ACCEL_DECLINED, "a single plan does not invert");
   if (tree_.n == 0) return;
   const ProfilerRange range("invert");
   if (!shared_->inverse) {

@@ -1,4 +1,4 @@
-// What a signed plan does besides: its guides, and the residuals of iterative refinement.
+// The guides of a signed plan, and the residuals of any plan with rows.
 
 #include <algorithm>
 #include <utility>

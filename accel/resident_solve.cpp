@@ -26,10 +26,11 @@ void mark_unset(Scalar* begin, const Scalar* end, cudaStream_t stream) {
 /// The marks of finite right-hand sides and solutions have the line before them.
 Offset Resident::place_vectors(const accel_tree& tree, const Tables& tables) {
   if (shared_->transient || tree.n == 0) return 0;
-  shared_->vectors_offset = (divide_up(tables.live_end, line) + 1) * line;
+  const Offset live_end = in_doubles(tree.form, tables.live_end);
+  const Offset size = in_doubles(tree.form, tree.arena_size);
+  shared_->vectors_offset = (divide_up(live_end, line) + 1) * line;
   const Offset column_size = 4 * Offset{tree.n} + tree.boundary + tree_.update_count;
-  const Offset room =
-      shared_->arena_size - tables.live_end + std::min(shared_->arena_size, most_extra);
+  const Offset room = size - live_end + std::min(size, most_extra);
   shared_->pass_columns =
       static_cast<int>(std::clamp<Offset>(room / column_size, 1, solve_columns));
   return shared_->vectors_offset + line + shared_->pass_columns * column_size;

@@ -87,6 +87,11 @@ void declare(CLI::App& app, Arguments& arguments) {
               {"indefinite", MatrixType::indefinite},
               {"semidefinite", MatrixType::semidefinite}},
              "spd refuses what is not positive definite; the others factor L D L^T");
+  add_choice(app, "--precision", solver.precision,
+             {{"double", Precision::double_only},
+              {"mixed", Precision::mixed},
+              {"single", Precision::single}},
+             "The last two store L in floats; mixed refines to the accuracy of double");
   auto* null_space =
       add_path(app, "--null-space", arguments.null_space, "Where to write a basis of it");
   auto* diagonal = add_path(app, "--inverse-diagonal", arguments.inverse_diagonal,
@@ -102,7 +107,8 @@ void declare(CLI::App& app, Arguments& arguments) {
   auto* save = add_path(app, "--save", arguments.save,
                         "Where to write the factor or, with --analyse-only, the analysis");
   auto* load = add_path(app, "--load", arguments.load, "Such a file; MATRIX is then optional");
-  app.add_option("--accuracy", solver.accuracy, "The backward error that L D L^T must reach")
+  app.add_option("--accuracy", solver.accuracy,
+                 "The backward error that L D L^T or mixed precision must reach")
       ->check(fraction);
   app.add_option("--null-tolerance", solver.null_tolerance,
                  "The largest eigenvalue that counts as 0, for a unit diagonal")

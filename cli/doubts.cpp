@@ -14,6 +14,7 @@ constexpr double most_trusted_condition = 1e13;
 
 /// Cholesky is backward stable, so only underflow gives more.
 constexpr double most_trusted_backward_error = 1e-12;
+constexpr double most_trusted_single_error = 1e-4;
 
 template <class... Parts>
 std::string doubt(const Parts&... parts) {
@@ -44,8 +45,8 @@ std::vector<std::string> doubts_about(const Report& report) {
                      std::to_string(inertia->regularized) + " of its pivots were regularized");
   }
   // With signs, the solve has judged itself.
-  if (const auto error = report.backward_error;
-      error && !report.is_signed && !(*error <= most_trusted_backward_error)) {
+  const double most = report.is_single ? most_trusted_single_error : most_trusted_backward_error;
+  if (const auto error = report.backward_error; error && !report.is_signed && !(*error <= most)) {
     doubts.push_back(doubt("its backward error is ", *error,
                            "; scale A or b if their values are near the ends of a double's range"));
   }

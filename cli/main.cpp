@@ -197,6 +197,7 @@ class Run {
     console_.begin("checking");
     team_.on_leader([&] {
       report_.logdet = team_.logdet();
+      report_.is_single = team_.statistics().precision == Precision::single;
       if (has_matrix())
         report_.backward_error =
             backward_error(inputs_.a, x_, inputs_.b, arguments_.solver.threads);

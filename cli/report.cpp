@@ -104,6 +104,12 @@ Json analysis_profile_of(const Report& report) {
   return report.is_profiled ? steps : Json();
 }
 
+const char* word_for(Precision precision) {
+  return precision == Precision::mixed    ? "mixed"
+         : precision == Precision::single ? "single"
+                                          : "double";
+}
+
 }  // namespace
 
 std::string to_text(const Report& report) {
@@ -123,6 +129,11 @@ std::string to_text(const Report& report) {
                   << std::setprecision(2) << imbalance(report);
     if (!statistics.transport.empty()) out << ", transport " << statistics.transport;
     out << '\n';
+  }
+  if (statistics.precision != Precision::double_only || !statistics.precision_note.empty()) {
+    line("precision") << word_for(statistics.precision)
+                      << (statistics.precision_note.empty() ? "" : ": ")
+                      << statistics.precision_note << '\n';
   }
   line("threads") << statistics.threads << '\n';
   line("GPU") << std::fixed << std::setprecision(1);
@@ -201,6 +212,8 @@ std::string to_json(const Report& report) {
       {"condition", condition ? Json(condition->estimate) : Json()},
       {"scaled_condition", condition ? Json(condition->scaled) : Json()},
       {"warnings", report.warnings},
+      {"precision", word_for(statistics.precision)},
+      {"precision_note", statistics.precision_note},
       {"ordering", name_of(statistics.ordering)},
       {"ranks", report.ranks.size()},
       {"threads", statistics.threads},

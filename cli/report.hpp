@@ -51,6 +51,8 @@ struct Report {
   bool is_profiled = false;
   /// Whether the factor is L D L^T.
   bool is_signed = false;
+  /// Whether the solution has only the accuracy of floats.
+  bool is_single = false;
 };
 
 std::string to_text(const Report& report);

@@ -1,6 +1,7 @@
 cholfact_add_solver_library(cholfact cholfact
   algorithms/analysed_pattern.cpp
   algorithms/condition.cpp
+  algorithms/conjugate_gradients.cpp
   algorithms/export.cpp
   algorithms/factor_file.cpp
   algorithms/gathered_analysis.cpp
@@ -65,8 +66,10 @@ cholfact_add_solver_library(cholfact cholfact
   api/device_choice.cpp
   api/device_policy.cpp
   api/fallback_factor.cpp
+  api/kept_matrix.cpp
   api/local_solver.cpp
   api/matrix.cpp
+  api/mixed_matrix.cpp
   api/placement.cpp
   api/schur_factor.cpp
   api/signed_matrix.cpp
@@ -74,6 +77,7 @@ cholfact_add_solver_library(cholfact cholfact
   api/solver_core.cpp
   api/solver_core_file.cpp
   api/solver_core_inverse.cpp
+  api/solver_core_single.cpp
   cpu/block_tasks.cpp
   cpu/bundle_sweep.cpp
   cpu/cpu_factor.cpp
@@ -156,18 +160,22 @@ target_link_libraries(cholfact_internals INTERFACE cholfact Threads::Threads)
 
 # The kernels are built for each instruction set, and cpu/kernels.cpp chooses at run time.
 function(add_kernel_variant name)
-  add_library(kernels_${name} OBJECT cpu/simd/variant.cpp)
-  target_include_directories(kernels_${name} PRIVATE .)
-  target_link_libraries(kernels_${name} PRIVATE cholfact_headers)
-  target_compile_definitions(kernels_${name}
-    PRIVATE CHOLFACT_VARIANT=${name} CHOLFACT_KERNELS=${name}_kernels)
-  target_compile_options(kernels_${name} PRIVATE -O2 -ffp-contract=fast -fno-math-errno ${ARGN})
-  target_sources(cholfact PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
+  foreach(real double float)
+    set(target kernels_${name}_${real})
+    add_library(${target} OBJECT cpu/simd/variant.cpp)
+    target_include_directories(${target} PRIVATE .)
+    target_link_libraries(${target} PRIVATE cholfact_headers)
+    target_compile_definitions(${target} PRIVATE CHOLFACT_VARIANT=${name}_${real} CHOLFACT_REAL=${real}
+      CHOLFACT_IS_SINGLE=$<STREQUAL:${real},float> CHOLFACT_KERNELS=${name}_kernels
+      CHOLFACT_SINGLE_KERNELS=${name}_single_kernels)
+    target_compile_options(${target} PRIVATE -O2 -ffp-contract=fast -fno-math-errno ${ARGN})
+    target_sources(cholfact PRIVATE $<TARGET_OBJECTS:${target}>)
+  endforeach()
 endfunction()
 
 add_kernel_variant(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   add_kernel_variant(avx2 -mavx2 -mfma)
-  add_kernel_variant(avx512 -mavx512f -mfma)
+  add_kernel_variant(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
   set_source_files_properties(cpu/kernels.cpp PROPERTIES COMPILE_DEFINITIONS CHOLFACT_X86_KERNELS)
 endif()

@@ -54,6 +54,14 @@ void Solver::factorize_shifted(std::span<const Scalar> values, Shifts shifts, Me
   Entered(state())->factorize({values, 0, memory}, shifts);
 }
 
+void Solver::factorize_floats(std::span<const float> values, Scalar shift) {
+  Entered(state())->factorize_floats(values, shift);
+}
+
+void Solver::solve_floats(std::span<const float> b, std::span<float> x) const {
+  Entered(state())->solve_floats(b, x);
+}
+
 void Solver::refactorize(const SymmetricMatrix& a) {
   Entered(state())->refactorize(a.column_start, a.rows, a.values);
 }

@@ -44,7 +44,8 @@ BasicVectors<Item> vectors_in(const Matrix<Item>& matrix) {
 
 void construct(SharedSolver* self, Ordering ordering, const Input<Index>& permutation, int threads,
                Accel accel, OrderingEffort effort, MatrixType matrix_type, int most_refinements,
-               double accuracy, double null_tolerance, const Input<Index>& schur_rows) {
+               double accuracy, double null_tolerance, const Input<Index>& schur_rows,
+               Precision precision) {
   new (self)
       SharedSolver({.threads = threads,
                     .ordering = ordering,
@@ -55,7 +56,8 @@ void construct(SharedSolver* self, Ordering ordering, const Input<Index>& permut
                     .most_refinements = most_refinements,
                     .accuracy = accuracy,
                     .null_tolerance = null_tolerance,
-                    .schur_rows = {schur_rows.data(), schur_rows.data() + schur_rows.size()}});
+                    .schur_rows = {schur_rows.data(), schur_rows.data() + schur_rows.size()},
+                    .precision = precision});
 }
 
 /// It makes use of any earlier analysis.
@@ -218,6 +220,8 @@ nb::dict statistics(SharedSolver& self) {
   result["asymmetry"] = own.asymmetry;
   result["regularized_pivots"] = own.inertia.regularized;
   result["inertia_may_differ"] = own.inertia.may_differ;
+  result["precision"] = nb::cast(own.precision).attr("name");
+  result["precision_note"] = own.precision_note;
   return result;
 }
 
@@ -242,6 +246,10 @@ void define_enums(nb::module_& module) {
       .value("spd", MatrixType::spd)
       .value("indefinite", MatrixType::indefinite)
       .value("semidefinite", MatrixType::semidefinite);
+  nb::enum_<Precision>(module, "Precision")
+      .value("double", Precision::double_only)
+      .value("mixed", Precision::mixed)
+      .value("single", Precision::single);
   nb::enum_<Ordering>(module, "Ordering")
       .value("default", Ordering::automatic)
       .value("nd", Ordering::nd)

@@ -25,7 +25,7 @@ set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_m
 # What the solver promises on every back end. Three of the programs below run it.
 add_library(solver_tests OBJECT
   solver/arrays_test.cpp solver/batch_test.cpp solver/hard_cases_test.cpp solver/inverse_test.cpp solver/larger_program_test.cpp
-  solver/profile_test.cpp solver/saving_test.cpp solver/schur_test.cpp
+  solver/precision_test.cpp solver/profile_test.cpp solver/saving_test.cpp solver/schur_test.cpp
   solver/shared_analysis_test.cpp solver/signed_test.cpp solver/solver_test.cpp)
 target_link_libraries(solver_tests PRIVATE test_support)
 
@@ -142,6 +142,7 @@ add_python_test(inverse ${programs} cholfact_python)
 add_python_test(larger_program ${programs} cholfact_python)
 add_python_test(layers)
 add_python_test(linking ${programs} stand_in_shared)
+add_python_test(precision ${programs} cholfact_python)
 add_python_test(python ${programs} stand_in_shared cholfact_python)
 add_python_test(ranks ${programs} stand_in_shared)
 add_python_test(reference_files ${programs})

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "failure.hpp"
+#include "plan/forms.hpp"
 
 // Reads and writes the caller's structs, in whichever version of accel.h it was compiled with.
 namespace accel {
@@ -63,7 +64,7 @@ inline void fill_pivots(accel_pivots* target, const accel_pivots& result) {
 inline void check_values(const accel_values& values, std::int64_t form, std::int64_t n,
                          std::int64_t count) {
   require(values.entries != nullptr || count == 0, "the values are null");
-  require((values.rule == nullptr) == (form == ACCEL_UNSIGNED),
+  require((values.rule != nullptr) == is_signed(form),
           "a signed plan needs a rule, and no other takes one");
   require(form != ACCEL_SIGNED || values.guides != nullptr || n == 0, "the guides are null");
   require(form != ACCEL_SIGNED_WITH_ROWS || values.signs != nullptr ||
@@ -94,7 +95,7 @@ inline bool check_copy(const accel_matrix* from, const accel_matrix* to) {
 /// The same for accel_correct, and a plan of this form with n rows.
 inline bool check_correction(const accel_matrix* b, const accel_matrix* x, const accel_matrix* r,
                              const accel_misfit* misfits, std::int64_t form, std::int64_t n) {
-  require(form == ACCEL_SIGNED_WITH_ROWS, "the plan has no rows");
+  require(has_rows(form), "the plan has no rows");
   const bool has_any = check_copy(b, x);
   check_copy(b, r);
   require(b->rows == n && (misfits != nullptr || b->columns == 0),

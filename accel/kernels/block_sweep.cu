@@ -20,9 +20,9 @@ struct SharedStorage {
   Front front;
 };
 
-template <Direction direction, int Columns>
+template <class Real, Direction direction, int Columns>
 class BlockSweep {
-  using Tiles = SweptTiles<direction>;
+  using Tiles = SweptTiles<Real, direction>;
   /// The columns of a thread while it loads, of a warp while it solves, and the groups of eight.
   static constexpr int loaded = (Columns + 1) / 2;
   static constexpr int solved = divide_up(Columns, block_warps);
@@ -109,7 +109,7 @@ class BlockSweep {
     Fragment sums[groups] = {};
     int row = row_of_l(0);
     for (int step = 0; step < tiles_.steps(); ++step) {
-      double2 blocks[tile_size / 8][2];
+      Pair<Real> blocks[tile_size / 8][2];
       tiles_.load_blocks(step, own, 0, blocks);
       const RowPlace place[] = {loader_.template known<direction>(row)};
       row = row_of_l(step + 1);
@@ -148,8 +148,8 @@ class BlockSweep {
 
   SharedStorage<Columns>& storage_;
   Tiles tiles_;
-  FrontVectors<loaded> loader_;
-  FrontVectors<solved> solver_;
+  FrontVectors<loaded, is_single<Real>> loader_;
+  FrontVectors<solved, is_single<Real>> solver_;
   int tile_;
 };
 
@@ -164,8 +164,8 @@ __device__ void sum_rows(const DeviceTree& tree, const DeviceVectors& vectors, c
   }
 }
 
-template <Direction direction, int Columns>
-__global__ void __launch_bounds__(block_threads, 3)
+template <class Real, Direction direction, int Columns>
+__global__ void __launch_bounds__(block_threads, is_single<Real>&& Columns == 1 ? 5 : 3)
     block_sweep(const __grid_constant__ DeviceTree tree,
                 const __grid_constant__ DeviceVectors vectors, Sweep step) {
   auto& storage = *reinterpret_cast<SharedStorage<Columns>*>(shared_scalars());
@@ -176,31 +176,44 @@ __global__ void __launch_bounds__(block_threads, 3)
     if (direction == Direction::forward && task.tiles == 0) {
       return sum_rows < Columns == 1 ? 1 : 4 > (tree, vectors, storage.front, task);
     }
-    BlockSweep<direction, Columns>(tree, vectors, storage, task.row_tile).run();
+    BlockSweep<Real, direction, Columns>(tree, vectors, storage, task.row_tile).run();
   });
 }
 
+template <class Real>
 auto kernel_for(Direction direction, int columns) {
   constexpr Direction ahead = Direction::forward;
   constexpr Direction back = Direction::backward;
-  if (columns == 1) return direction == ahead ? block_sweep<ahead, 1> : block_sweep<back, 1>;
-  return direction == ahead ? block_sweep<ahead, solve_columns> : block_sweep<back, solve_columns>;
+  if (columns == 1)
+    return direction == ahead ? block_sweep<Real, ahead, 1> : block_sweep<Real, back, 1>;
+  return direction == ahead ? block_sweep<Real, ahead, solve_columns>
+                            : block_sweep<Real, back, solve_columns>;
 }
 
 int shared_bytes_for(int columns) {
   return columns == 1 ? sizeof(SharedStorage<1>) : sizeof(SharedStorage<solve_columns>);
 }
 
-}  // namespace
-
-cudaError_t prepare_block_sweeps() {
+template <class Real>
+cudaError_t prepare() {
   return for_each_sweep([](Direction direction, int columns) {
-    return grant_shared(kernel_for(direction, columns), shared_bytes_for(columns));
+    return grant_shared(kernel_for<Real>(direction, columns), shared_bytes_for(columns));
   });
 }
 
+}  // namespace
+
+cudaError_t prepare_block_sweeps() {
+  return prepare<Scalar>();
+}
+
+cudaError_t prepare_single_block_sweeps() {
+  return prepare<float>();
+}
+
 Launch launch_by_blocks(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors) {
-  const auto kernel = kernel_for(step.direction, vectors.columns);
+  const auto kernel =
+      (tree.is_single() ? kernel_for<float> : kernel_for<Scalar>)(step.direction, vectors.columns);
   return {kernel,
           {step.tasks.count, block_threads, shared_bytes_for(vectors.columns)},
           step.overlaps && can_overlap(kernel),

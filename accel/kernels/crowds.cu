@@ -15,8 +15,9 @@ constexpr int batch = 8;
 
 /// Some rows of one column of a child's update matrix. For a folded child, they are rows of its
 /// panel instead, which the row at `factors` multiplies.
+template <class Real>
 struct alignas(16) Piece {
-  const Scalar* values;
+  const Real* values;
   const int* positions;
   int count;
   int stride;
@@ -27,7 +28,7 @@ struct alignas(16) Piece {
 
   /// The value in a row is minus the sum over p of these pairs' products.
   [[nodiscard]] __device__ double2 pair(int row, int p) const {
-    const Scalar* const column = values + Offset{p} * stride;
+    const Real* const column = values + Offset{p} * stride;
     return {row < count && p < max(folded_width, 1) ? __ldg(column + row) : 0,
             row < count && p < folded_width ? __ldg(column + factors) : -1};
   }
@@ -50,8 +51,8 @@ __device__ int first_from(const int* positions, Span some, int position) {
   return some.begin;
 }
 
-template <bool Signed>
-__device__ Piece piece_of(const DeviceTree& tree, Term term, const ColumnSum& task) {
+template <class Real, bool Signed>
+__device__ Piece<Real> piece_of(const DeviceTree& tree, Term term, const ColumnSum& task) {
   const Child child = tree.children[term.child];
   const int* const positions = tree.parent_positions + child.rows;
   Span rows{term.row, child.below};
@@ -62,9 +63,9 @@ __device__ Piece piece_of(const DeviceTree& tree, Term term, const ColumnSum& ta
   unsigned is_negative = 0;
   for (int p = 0; Signed && p < child.folded_width; ++p) {
     const Offset diagonal = column - child.update.drop + p * (Offset{child.update.stride} + 1);
-    is_negative |= tree.arena[diagonal] < 0 ? 1U << p : 0;
+    is_negative |= tree.arena_of<Real>()[diagonal] < 0 ? 1U << p : 0;
   }
-  return {tree.arena + column + rows.begin,
+  return {tree.arena_of<Real>() + column + rows.begin,
           positions + rows.begin,
           rows.size(),
           child.update.stride,
@@ -74,15 +75,16 @@ __device__ Piece piece_of(const DeviceTree& tree, Term term, const ColumnSum& ta
 }
 
 /// A warp's shared memory.
+template <class Real>
 struct SharedStorage {
   LongSum sums[summed_rows];
   /// Those of the lanes that have rows left, followed by empty ones.
-  Piece pieces[warp_size];
+  Piece<Real> pieces[warp_size];
 };
 
 /// Adds the first 32 rows of some pieces. `sums` starts at `first_row`.
-template <bool Signed>
-__device__ void add_batch(const Piece* pieces, int widest, LongSum* sums, int first_row) {
+template <class Real, bool Signed>
+__device__ void add_batch(const Piece<Real>* pieces, int widest, LongSum* sums, int first_row) {
   int rows[batch];
   Scalar values[batch] = {};
 #pragma unroll
@@ -106,12 +108,13 @@ __device__ void add_batch(const Piece* pieces, int widest, LongSum* sums, int fi
   }
 }
 
-template <bool Signed>
-__device__ void add_terms(const DeviceTree& tree, const ColumnSum& task, SharedStorage& storage) {
+template <class Real, bool Signed>
+__device__ void add_terms(const DeviceTree& tree, const ColumnSum& task,
+                          SharedStorage<Real>& storage) {
   for (int first = 0; first < task.terms.count; first += warp_size) {
-    Piece own{};
+    Piece<Real> own{};
     if (first + lane() < task.terms.count) {
-      own = piece_of<Signed>(tree, tree.terms[task.terms.first + first + lane()], task);
+      own = piece_of<Real, Signed>(tree, tree.terms[task.terms.first + first + lane()], task);
     }
     const int widest = __reduce_max_sync(whole_warp, max(own.folded_width, 1));
     // NOLINTNEXTLINE(bugprone-infinite-loop): each turn declares `left` anew
@@ -122,7 +125,7 @@ __device__ void add_terms(const DeviceTree& tree, const ColumnSum& task, SharedS
           own;
       __syncwarp();
       for (int b = 0; b < __popc(left); b += batch) {
-        add_batch<Signed>(storage.pieces + b, widest, storage.sums, task.rows.begin);
+        add_batch<Real, Signed>(storage.pieces + b, widest, storage.sums, task.rows.begin);
       }
     }
   }
@@ -150,21 +153,22 @@ __device__ bool join_parts(const DeviceTree& tree, const ColumnSum& task, LongSu
   return true;
 }
 
-template <bool Signed>
+template <class Real, bool Signed>
 __global__ void __launch_bounds__(block_warps* warp_size, 5)
     sum_crowds(const __grid_constant__ DeviceTree tree, SumCrowds step, WaveClock* clock) {
-  __shared__ SharedStorage storages[block_warps];
+  __shared__ SharedStorage<Real> storages[block_warps];
   Stopwatch stopwatch(clock, block_warps);
   const int number = tree.block() * block_warps + warp();
   if (number >= step.tasks.count) return;
   const ColumnSum task = tree.column_sums[step.tasks.first + number];
-  SharedStorage& storage = storages[warp()];
+  SharedStorage<Real>& storage = storages[warp()];
   for (int i = lane(); i < task.rows.size(); i += warp_size) storage.sums[i] = {};
-  add_terms<Signed>(tree, task, storage);
+  add_terms<Real, Signed>(tree, task, storage);
   if (task.parts == 1 || join_parts(tree, task, storage.sums)) {
     const Front front = tree.fronts[task.front];
     for (int i = lane(); i < task.rows.size(); i += warp_size) {
-      tree.arena[front.at(task.rows.begin + i, task.column)] = storage.sums[i].value();
+      tree.arena_of<Real>()[front.at(task.rows.begin + i, task.column)] =
+          static_cast<Real>(storage.sums[i].value());
     }
   }
   stopwatch.lap(Work::assembly);
@@ -173,13 +177,14 @@ __global__ void __launch_bounds__(block_warps* warp_size, 5)
 }  // namespace
 
 cudaError_t prepare_crowds() {
-  return grant_shared(sum_crowds<false>, 0);
+  return grant_shared(sum_crowds<Scalar, false>, 0);
 }
 
 Launch launch_of(const SumCrowds& step, const DeviceTree& tree, WaveClock* clock) {
   const Grid grid{divide_up(step.tasks.count, block_warps), block_warps * warp_size, 0};
-  return {
-      tree.rule != nullptr ? sum_crowds<true> : sum_crowds<false>, grid, false, tree, step, clock};
+  return with_form(tree, [&](auto real, auto is_signed) {
+    return Launch(sum_crowds<decltype(real), is_signed()>, grid, false, tree, step, clock);
+  });
 }
 
 }  // namespace accel

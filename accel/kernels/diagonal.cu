@@ -9,7 +9,7 @@ namespace {
 constexpr int block_size = 256;
 
 __device__ DiagonalSummary summary_of(const DeviceTree& tree, Scalar shift, int j) {
-  const Scalar l_jj = tree.diagonal[j];
+  const Scalar l_jj = tree.is_single() ? tree.diagonal[j] / tree.scales[j] : tree.diagonal[j];
   if (tree.rule == nullptr) {
     const Offset source = tree.diagonal_sources[j];
     const Scalar a_jj = (source < 0 ? 0 : tree.values[source]) + shift;
@@ -46,6 +46,17 @@ __global__ void summarize_diagonal(DeviceTree tree, PerMember<DiagonalSummary> s
   summaries[tree.block()] = own;
 }
 
+/// The scaled diagonal lies between 2^26 and 2^28, so L's entries stay under 2^14: just within the
+/// range of a half.
+__global__ void scale_diagonal(DeviceTree tree, Scalar* by_row) {
+  const Offset j = Offset{blockIdx.x} * block_size + thread();
+  if (j >= tree.n) return;
+  const Offset source = tree.diagonal_sources[j];
+  const Scalar entry = (source < 0 ? 0 : tree.values[source]) + *tree.shift;
+  by_row[tree.permutation[j]] = tree.scales[j] =
+      entry > 0 && isfinite(entry) ? ldexp(1.0, 13 - (ilogb(entry) >> 1)) : 1;
+}
+
 /// A warp takes a front.
 __global__ void read_diagonal(DeviceTree tree, int front_count) {
   const Offset f = Offset{blockIdx.x} * (block_size / warp_size) + warp();
@@ -63,6 +74,12 @@ __global__ void mark_bad_pivot(Scalar* l, int stride, const int* status) {
 
 void launch_mark_bad_pivot(Scalar* l, int stride, const int* status, cudaStream_t stream) {
   mark_bad_pivot<<<1, 1, 0, stream>>>(l, stride, status);
+}
+
+void launch_scale_diagonal(const DeviceTree& tree, const DeviceRows& rows, cudaStream_t stream) {
+  if (tree.n == 0) return;
+  scale_diagonal<<<static_cast<int>(divide_up(Offset{tree.n}, block_size)), block_size, 0,
+                   stream>>>(tree, rows.scales);
 }
 
 void launch_read_diagonal(const DeviceTree& tree, int front_count, cudaStream_t stream) {

@@ -20,8 +20,9 @@ struct RowPlace {
   bool awaited;
 };
 
-/// One front's view of some right-hand sides. Rows are positions in the front.
-template <int Columns>
+/// One front's view of some right-hand sides. Rows are positions in the front. In a single plan
+/// they are `Scaled` between b and x.
+template <int Columns, bool Scaled = false>
 class FrontVectors {
  public:
   using Row = Scalar[Columns];
@@ -87,10 +88,11 @@ class FrontVectors {
       const Offset stride = forward ? tree_.n : y_stride();
       const bool is_signed = !forward && tree_.rule != nullptr && outer_rows[i] >= 0;
       const Scalar sign = is_signed ? tree_.diagonal[pivot] : 1;
+      const Scalar scale = Scaled && forward && outer_rows[i] >= 0 ? tree_.scales[pivot] : 1;
 #pragma unroll
       for (int c = 0; c < Columns; ++c) {
-        rows[i][c] =
-            times_sign_of(sign, outer_rows[i] >= 0 && has(c) ? first[column(c) * stride] : 0);
+        const Scalar value = outer_rows[i] >= 0 && has(c) ? first[column(c) * stride] : 0;
+        rows[i][c] = Scaled ? value * scale : times_sign_of(sign, value);
       }
     }
   }
@@ -108,9 +110,13 @@ class FrontVectors {
   __device__ void store(int row, int outer_row, const Row& values) const {
     if (direction == Direction::backward) {
       publish(vectors_.x + front_.first_column + row, tree_.n, values);
-      publish(vectors_.outer + outer_row, tree_.n, values);
+      Row own;
 #pragma unroll
-      for (const Scalar value : values) {
+      for (int c = 0; c < Columns; ++c)
+        own[c] = Scaled ? values[c] * tree_.scales[front_.first_column + row] : values[c];
+      publish(vectors_.outer + outer_row, tree_.n, own);
+#pragma unroll
+      for (const Scalar value : own) {
         if (!isfinite(value)) store_relaxed(vectors_.finite, 0);
       }
     } else if (row < front_.width) {

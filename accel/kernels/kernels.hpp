@@ -46,6 +46,8 @@ struct DeviceRows {
   /// For each row, the sign that is expected or 0, and its 1-norm.
   const std::int8_t* signs;
   PerMember<Scalar> norms;
+  /// Null unless the plan is single: its scales by row. The norms then weigh each column by one.
+  Scalar* scales;
 };
 
 /// A planned tree in device memory. The tables are those of Tables, Schedule and accel_tree.
@@ -63,7 +65,16 @@ struct DeviceTree {
   [[nodiscard]] __device__ int blocks() const {
     return static_cast<int>(members > 1 ? gridDim.y : gridDim.x);
   }
+
+  template <class Real>
+  [[nodiscard]] __device__ Real* arena_of() const {
+    return reinterpret_cast<Real*>(static_cast<Scalar*>(arena));
+  }
 #endif
+
+  [[nodiscard]] ACCEL_SHARED bool is_single() const {
+    return scales != nullptr;
+  }
 
   const Front* fronts;
   const Child* children;
@@ -95,7 +106,11 @@ struct DeviceTree {
   PerMember<int> arrivals;
   PerMember<Scalar> partial_sums;
   /// In a panel, a row of zeros follows an odd number of rows, so that they can be read in pairs.
+  /// A single plan has floats here, and pads its tiled panels' rows to fours.
   PerMember<Scalar> arena;
+  /// Null unless the plan is single: the power of two by which each row and column of A is
+  /// multiplied in the arena and in `diagonal`. They go by the columns of L.
+  Scalar* scales;
 
   int members;
   int n;
@@ -166,6 +181,10 @@ cudaError_t prepare_block_sweeps();
 /// Signed plans need these too.
 cudaError_t prepare_signed_small_fronts();
 cudaError_t prepare_signed_tiles();
+/// And single plans these.
+cudaError_t prepare_single_small_fronts();
+cudaError_t prepare_single_tiles();
+cudaError_t prepare_single_block_sweeps();
 
 /// The clock is null unless the factorization is profiled.
 Launch launch_of(const FactorLeaves& step, const DeviceTree& tree, WaveClock* clock);
@@ -187,6 +206,9 @@ void launch_summarize_diagonal(const DeviceTree& tree, PerMember<DiagonalSummary
 /// Fills in the tree's diagonal from its panels.
 void launch_read_diagonal(const DeviceTree& tree, int front_count, cudaStream_t stream);
 
+/// Sets both arrays of scales of a single plan.
+void launch_scale_diagonal(const DeviceTree& tree, const DeviceRows& rows, cudaStream_t stream);
+
 /// Sets the tree's rule, and its guides to these, which go by the caller's rows.
 void launch_take_guides(const DeviceTree& tree, const accel_pivot_rule& rule, const Scalar* by_row,
                         cudaStream_t stream);
@@ -196,7 +218,7 @@ void launch_take_guides(const DeviceTree& tree, const accel_pivot_rule& rule, co
 void launch_find_guides(const DeviceTree& tree, const accel_pivot_rule& rule,
                         const std::int8_t* signs, PerMember<Scalar> scales, cudaStream_t stream);
 
-/// These need the rule, and the scales need the norms.
+/// These need any rule, and the scales of the guides need the norms.
 void launch_find_norms(const DeviceTree& tree, const DeviceRows& rows, cudaStream_t stream);
 void launch_find_scales(const DeviceTree& tree, const DeviceRows& rows, PerMember<Scalar> scales,
                         cudaStream_t stream);

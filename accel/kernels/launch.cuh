@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/launch.hpp"
+#include "kernels/kernels.hpp"
 
 // The host's side of a launch, which may start while the kernel before it still runs.
 namespace accel {
@@ -18,6 +18,14 @@ bool can_overlap(Kernel* kernel) {
   cudaFuncAttributes code{};
   return CUDART_VERSION >= 12030 && cudaFuncGetAttributes(&code, kernel) == cudaSuccess &&
          code.ptxVersion >= 90;
+}
+
+/// Returns make(real, is_signed), whose types say which build of a kernel factors this tree.
+template <class Make>
+Launch with_form(const DeviceTree& tree, const Make& make) {
+  if (tree.is_single()) return make(float{}, std::false_type());
+  return tree.rule != nullptr ? make(Scalar{}, std::true_type())
+                              : make(Scalar{}, std::false_type());
 }
 
 }  // namespace accel

@@ -31,11 +31,13 @@ __device__ Front front_of(const DeviceTree& tree, Run tasks, Offset number) {
   return number < tasks.count ? tree.fronts[tree.tasks[tasks.first + number].front] : Front{};
 }
 
-__device__ SharedMatrix panel_of(const DeviceTree& tree, const Front& front) {
-  return {tree.arena + front.panel.start, front.panel.stride};
+template <class Real>
+__device__ BasicSharedMatrix<Real> panel_of(const DeviceTree& tree, const Front& front) {
+  return {tree.arena_of<Real>() + front.panel.start, front.panel.stride};
 }
 
-__device__ void assemble(const DeviceTree& tree, const Front& front, SharedMatrix l,
+template <class Real>
+__device__ void assemble(const DeviceTree& tree, const Front& front, BasicSharedMatrix<Real> l,
                          Pivoting pivoting) {
   const int rows = front.below_row + divide_up(front.below, 2) * 2;
   for (int j = 0; j < front.width; ++j) {
@@ -46,11 +48,14 @@ __device__ void assemble(const DeviceTree& tree, const Front& front, SharedMatri
 #pragma unroll 4
   for (Offset p = tree.bucket_start[front.first_bucket] + seat(); p < end; p += team_size) {
     const Entry entry = tree.entries[p];
-    l(front.panel_row(entry.row()), entry.column()) = tree.values[entry.source()];
+    l(front.panel_row(entry.row()), entry.column()) =
+        stored<Real>(tree, front, entry.row(), entry.column(), tree.values[entry.source()]);
   }
   __syncwarp();
-  if (seat() < front.width)
-    l(seat(), seat()) += *tree.shift + (pivoting.rule != nullptr ? pivoting.shift(seat()) : 0);
+  if (seat() < front.width) {
+    const Scalar shift = *tree.shift + (pivoting.rule != nullptr ? pivoting.shift(seat()) : 0);
+    l(seat(), seat()) += stored<Real>(tree, front, seat(), seat(), shift);
+  }
   __syncwarp();
 }
 
@@ -73,18 +78,18 @@ __device__ void settle(const DeviceTree& tree, const Front& front, SharedMatrix 
   settle_micro_panel(l, 0, front.width, pivoting, own_rows, [] { __syncwarp(); });
 }
 
-template <bool Signed>
+template <class Real, bool Signed>
 __global__ void __launch_bounds__(block_threads, 4)
     factor_leaves(const __grid_constant__ DeviceTree tree, FactorLeaves step, WaveClock* clock) {
   Stopwatch stopwatch(clock, warps());
   const Front front = front_of(tree, step.tasks, team(tree));
-  const SharedMatrix l = panel_of(tree, front);
+  const auto l = panel_of<Real>(tree, front);
   const Pivoting pivoting = pivoting_from<Signed>(tree, front.first_column);
   const bool has_pivot = seat() < front.width;
   assemble(tree, front, l, pivoting);
   stopwatch.lap(Work::assembly);
 
-  Scalar x[micro_panel_width] = {};
+  Real x[micro_panel_width] = {};
   const auto solve = [&](int row) { solve_micro_panel_row<Signed>(l, 0, front.width, row, x); };
   const auto store = [&](int row) {
 #pragma unroll
@@ -100,18 +105,19 @@ __global__ void __launch_bounds__(block_threads, 4)
   // The diagonal block may be overwritten only once every lane has read it.
   __syncwarp();
   if (has_pivot) store(seat());
-  if (Signed) settle(tree, front, l, pivoting);
+  if constexpr (Signed) settle(tree, front, l, pivoting);
   if (has_pivot) tree.diagonal[front.first_column + seat()] = l(seat(), seat());
   stopwatch.lap(Work::potrf);
 }
 
 /// One front and one vector. Each lane has a pivot, and every eighth of the rows below.
+template <class Real>
 class LeafSweep {
  public:
   __device__ LeafSweep(const DeviceTree& tree, const DeviceVectors& vectors, const Front& front,
                        int column)
       : front_(front),
-        l_(panel_of(tree, front)),
+        l_(panel_of<Real>(tree, front)),
         vectors_(tree, vectors, front, column),
         outer_row_(vectors_.outer_row(seat())) {}
 
@@ -122,7 +128,7 @@ class LeafSweep {
       Scalar update = 0;
 #pragma unroll
       for (int p = 0; p < team_size; ++p) update -= below(i, p) * y[p];
-      vectors_.store<Direction::forward>(front_.width + i, -1, {update});
+      vectors_.template store<Direction::forward>(front_.width + i, -1, {update});
     }
   }
 
@@ -131,7 +137,7 @@ class LeafSweep {
     Scalar sums[team_size] = {};
     for (int i = seat(); i < front_.below; i += team_size) {
       const int row = vectors_.row_of_l(front_.width + i, front_.height());
-      const Scalar x = vectors_.read(vectors_.known<Direction::backward>(row));
+      const Scalar x = vectors_.read(vectors_.template known<Direction::backward>(row));
 #pragma unroll
       for (int p = 0; p < team_size; ++p) sums[p] += below(i, p) * x;
     }
@@ -151,7 +157,7 @@ class LeafSweep {
   template <Direction direction>
   [[nodiscard]] __device__ Scalar given() const {
     Scalar value[1][1];
-    vectors_.load_given<direction>(0, seat(), {outer_row_}, value);
+    vectors_.template load_given<direction>(0, seat(), {outer_row_}, value);
     return value[0][0];
   }
 
@@ -160,7 +166,7 @@ class LeafSweep {
   __device__ void substitute(Scalar own, Scalar (&solved)[team_size]) const {
     constexpr bool ahead = direction == Direction::forward;
     const int k = seat();
-    const Scalar scale = k < front_.width ? 1 / l_(k, k) : 0;
+    const Scalar scale = k < front_.width ? 1.0 / l_(k, k) : 0;
 #pragma unroll
     for (int turn = 0; turn < team_size; ++turn) {
       const int p = ahead ? turn : team_size - 1 - turn;
@@ -169,20 +175,21 @@ class LeafSweep {
       const int column = ahead ? p : k;
       if (column < row && row < front_.width) own -= l_(row, column) * solved[p];
     }
-    if (k < front_.width) vectors_.store<direction>(k, outer_row_, {own * scale});
+    if (k < front_.width) vectors_.template store<direction>(k, outer_row_, {own * scale});
   }
 
   const Front& front_;
-  SharedMatrix l_;
-  FrontVectors<1> vectors_;
+  BasicSharedMatrix<Real> l_;
+  FrontVectors<1, is_single<Real>> vectors_;
   int outer_row_;
 };
 
+template <class Real>
 __global__ void __launch_bounds__(block_threads)
     sweep_leaves(const __grid_constant__ DeviceTree tree,
                  const __grid_constant__ DeviceVectors vectors, SweepLeaves step) {
   const Front front = front_of(tree, step.tasks, team(tree) / vectors.columns);
-  const LeafSweep sweep(tree, vectors, front, static_cast<int>(team(tree) % vectors.columns));
+  const LeafSweep<Real> sweep(tree, vectors, front, static_cast<int>(team(tree) % vectors.columns));
   step.direction == Direction::forward ? sweep.forward() : sweep.backward();
 }
 
@@ -193,22 +200,25 @@ Grid grid_for(Offset teams) {
 }  // namespace
 
 cudaError_t prepare_leaves() {
-  const cudaError_t status = grant_shared(factor_leaves<false>, 0);
-  return status != cudaSuccess ? status : grant_shared(sweep_leaves, 0);
+  const cudaError_t status = grant_shared(factor_leaves<Scalar, false>, 0);
+  return status != cudaSuccess ? status : grant_shared(sweep_leaves<Scalar>, 0);
 }
 
 Launch launch_of(const FactorLeaves& step, const DeviceTree& tree, WaveClock* clock) {
-  return {tree.rule != nullptr ? factor_leaves<true> : factor_leaves<false>,
-          grid_for(step.tasks.count),
-          false,
-          tree,
-          step,
-          clock};
+  return with_form(tree, [&](auto real, auto is_signed) {
+    return Launch(factor_leaves<decltype(real), is_signed()>, grid_for(step.tasks.count), false,
+                  tree, step, clock);
+  });
 }
 
 Launch launch_of(const SweepLeaves& step, const DeviceTree& tree, const DeviceVectors& vectors) {
   const Grid grid = grid_for(Offset{step.tasks.count} * vectors.columns);
-  return {sweep_leaves, grid, false, tree, vectors, step};
+  return {tree.is_single() ? sweep_leaves<float> : sweep_leaves<Scalar>,
+          grid,
+          false,
+          tree,
+          vectors,
+          step};
 }
 
 }  // namespace accel

@@ -2,6 +2,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <type_traits>
+
 #include "basics.hpp"
 
 // Thread indices, warp operations, and all of the PTX.
@@ -32,9 +34,10 @@ __device__ inline Value from_lane(Value value, int source_lane) {
   return __shfl_sync(whole_warp, value, source_lane);
 }
 
-__device__ inline const Scalar* from_lane(const Scalar* place, int source_lane) {
+template <class Real>
+__device__ inline const Real* from_lane(const Real* place, int source_lane) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return reinterpret_cast<const Scalar*>(
+  return reinterpret_cast<const Real*>(
       from_lane(reinterpret_cast<std::uintptr_t>(place), source_lane));
 }
 
@@ -55,25 +58,61 @@ __device__ inline Scalar times_sign_of(Scalar other, Scalar value) {
   return __hiloint2double(high, __double2loint(value));
 }
 
+__device__ inline float times_sign_of(float other, float value) {
+  return signbit(other) ? -value : value;
+}
+
+/// CUDA's own for floats is off by up to two units, which would add to every pivot's error.
+__device__ inline Scalar reciprocal_root(Scalar value) {
+  return rsqrt(value);
+}
+__device__ inline float reciprocal_root(float value) {
+  return __frsqrt_rn(value);
+}
+
+/// Two neighbours, which one instruction can load.
+template <class Real>
+using Pair = std::conditional_t<is_single<Real>, float2, double2>;
+
+template <class Two>
+__device__ inline double2 widened(Two pair) {
+  return {pair.x, pair.y};
+}
+
 /// The shared memory whose size the launch gave. Copies into it are slower unless it starts at a
 /// line, wherever the kernel's own variables end.
-__device__ inline Scalar* shared_scalars() {
+template <class Real = Scalar>
+__device__ inline Real* shared_scalars() {
   extern __shared__ __align__(128) double2 aligned_storage[];
-  return reinterpret_cast<Scalar*>(aligned_storage);
+  return reinterpret_cast<Real*>(aligned_storage);
 }
 
 /// A small column-major matrix that threads share, nearly always in shared memory.
-struct SharedMatrix {
-  Scalar* data;
+template <class Real>
+struct BasicSharedMatrix {
+  Real* data;
   int stride;
 
-  __device__ Scalar& operator()(int row, int column) const { return data[column * stride + row]; }
+  __device__ Real& operator()(int row, int column) const { return data[column * stride + row]; }
+};
+using SharedMatrix = BasicSharedMatrix<Scalar>;
+
+/// A float as the sum of two in TF32, which has 11 bits. The tensor cores pass over the others.
+struct SplitFloat {
+  __device__ explicit SplitFloat(float value) {
+    asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(high) : "f"(value));
+    low = __float_as_uint(value - __uint_as_float(high));
+  }
+
+  unsigned high = 0;
+  unsigned low = 0;
 };
 
 /// A 16 x 8 matrix in the registers of a warp, as the tensor cores hold it. Each lane has two rows
 /// and two columns.
-struct Fragment {
-  Scalar at[2][2];
+template <class Real>
+struct BasicFragment {
+  Real at[2][2];
 
   __device__ static int row(int half) { return lane() / 4 + 8 * half; }
   __device__ static int column(int item) { return 2 * (lane() % 4) + item; }
@@ -98,6 +137,37 @@ struct Fragment {
                    : "d"(half == 0 ? a0 : a1), "d"(b));
     }
 #endif
+  }
+
+  /// For floats it takes three products, of which the small ones come first. They are summed apart,
+  /// since the tensor cores round towards zero.
+  __device__ void add_product(float a0, float a1, float b) {
+    const SplitFloat upper(a0);
+    const SplitFloat lower(a1);
+    const SplitFloat right(b);
+    BasicFragment sum{};
+    sum.add_short_product(upper.low, lower.low, right.high);
+    sum.add_short_product(upper.high, lower.high, right.low);
+    sum.add_short_product(upper.high, lower.high, right.high);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) at[i / 2][i % 2] += sum.at[i / 2][i % 2];
+  }
+
+  __device__ void add_short_product(unsigned a0, unsigned a1, unsigned b) {
+    asm volatile(
+        "mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+        "{%0,%1,%2,%3};"
+        : "+f"(at[0][0]), "+f"(at[0][1]), "+f"(at[1][0]), "+f"(at[1][1])
+        : "r"(a0), "r"(a1), "r"(b));
+  }
+
+  /// Adds A B^T for an inner dimension of 16, with pairs of halves as load_halves gives them.
+  __device__ void add_half_product(uint4 a, unsigned b0, unsigned b1) {
+    asm volatile(
+        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+        "{%0,%1,%2,%3};"
+        : "+f"(at[0][0]), "+f"(at[0][1]), "+f"(at[1][0]), "+f"(at[1][1])
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
   }
 
   /// Subtracts A B^T for an inner dimension of 8 or 16, with the operands of each four in turn. One
@@ -136,18 +206,33 @@ struct Fragment {
   }
 };
 
+using Fragment = BasicFragment<Scalar>;
+
+/// Loads four operands of 8 x 8 halves from shared memory, where they lie by columns. Each eight
+/// lanes in turn pass the starts of one's columns.
+__device__ inline uint4 load_halves(const void* column) {
+  uint4 loaded{};
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(loaded.x), "=r"(loaded.y), "=r"(loaded.z), "=r"(loaded.w)
+               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(column)))
+               : "memory");
+  return loaded;
+}
+
 /// Starts to copy one or two scalars to shared memory. Only the first `count` are read; zeros
 /// follow.
-template <int Count>
-__device__ inline void copy_async(Scalar* to, const Scalar* from, int count) {
+template <int Count, class Real>
+__device__ inline void copy_async(Real* to, const Real* from, int count) {
+  constexpr int size = Count * static_cast<int>(sizeof(Real));
   const auto target = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  const int bytes = count * static_cast<int>(sizeof(Scalar));
-  if constexpr (Count == 2) {  // NOLINT(bugprone-branch-clone): the instructions differ
+  const int bytes = count * static_cast<int>(sizeof(Real));
+  if constexpr (size == 16) {  // NOLINT(bugprone-branch-clone): the instructions differ
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(from),
                  "r"(bytes)
                  : "memory");
   } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(target), "l"(from), "r"(bytes)
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(target), "l"(from),
+                 "r"(bytes), "n"(size)
                  : "memory");
   }
 }

@@ -7,10 +7,11 @@ namespace accel {
 constexpr int tile_threads = 128;
 
 /// A tile in the registers of a block. Each warp has 16 whole rows, as a triangular solve needs.
-struct RegisterTile {
+template <class Real>
+struct BasicRegisterTile {
   static constexpr int fragment_count = tile_size / 8;
 
-  Fragment fragments[fragment_count] = {};
+  BasicFragment<Real> fragments[fragment_count] = {};
 
   __device__ static int first_row() { return 16 * warp(); }
 
@@ -22,10 +23,10 @@ struct RegisterTile {
   }
 
   /// Adds another's values to these, and clears them there.
-  __device__ void take_from(RegisterTile& other) {
+  __device__ void take_from(BasicRegisterTile& other) {
 #pragma unroll
     for (int i = 0; i < 4 * fragment_count; ++i) {
-      Scalar& term = other.fragments[i / 4].at[i / 2 % 2][i % 2];
+      Real& term = other.fragments[i / 4].at[i / 2 % 2][i % 2];
       fragments[i / 4].at[i / 2 % 2][i % 2] += term;
       term = 0;
     }
@@ -41,10 +42,11 @@ struct RegisterTile {
   __device__ static int column(int j) {
     return 8 * (j / 2) + Fragment::column(j % 2);
   }
-  __device__ Scalar& at(int half, int j) {
+  __device__ Real& at(int half, int j) {
     return fragments[j / 2].at[half][j % 2];
   }
 };
+using RegisterTile = BasicRegisterTile<Scalar>;
 
 /// Some of the columns that a thread has in one row of a RegisterTile. A test is one instruction.
 class OwnColumns {

@@ -1,5 +1,5 @@
-// Sums over the rows of A, for the guides and the residuals of a signed plan. The order of each sum
-// is fixed, and maxima have none, so the bits repeat.
+// Sums over the rows of A, for the guides and the residuals of a plan with rows. The order of each
+// sum is fixed, and maxima have none, so the bits repeat.
 
 #include "kernels/kernels.hpp"
 #include "kernels/long_sum.cuh"
@@ -67,7 +67,11 @@ __device__ void sum_rows(const DeviceTree& tree, const DeviceRows& rows, const A
 }
 
 __device__ Scalar shift_of(const DeviceTree& tree, const DeviceRows& rows, int row) {
-  return *tree.shift + accel_shift_for(tree.rule, rows.signs[row]);
+  return *tree.shift + (tree.is_single() ? 0 : accel_shift_for(tree.rule, rows.signs[row]));
+}
+
+__device__ Scalar scale_of(const DeviceRows& rows, Offset row) {
+  return rows.scales != nullptr ? rows.scales[row] : 1;
 }
 
 /// The bits of a magnitude are in its order, and those of NaN come last.
@@ -102,11 +106,11 @@ __global__ void find_guides(const __grid_constant__ DeviceTree tree, accel_pivot
 __global__ void find_norms(const __grid_constant__ DeviceTree tree, DeviceRows rows) {
   const auto add = [&](LongSum& sum, int row, int column, Scalar value) {
     const Scalar shift = row == column ? shift_of(tree, rows, row) : 0;
-    sum.add(fabs(value + shift));
-    if (shift != 0) sum.add(-fabs(shift));
+    sum.add(fabs(value + shift) * scale_of(rows, column));
+    if (shift != 0) sum.add(-fabs(shift) * scale_of(rows, row));
   };
   sum_rows(tree, rows, add, [&](LongSum sum, int row) {
-    sum.add(fabs(shift_of(tree, rows, row)));
+    sum.add(fabs(shift_of(tree, rows, row)) * scale_of(rows, row));
     rows.norms[row] = sum.value();
   });
 }
@@ -123,12 +127,13 @@ __device__ Scalar* column_of(const Correction::Vectors& vectors) {
   return vectors.data + Offset{blockIdx.z} * vectors.stride;
 }
 
-__global__ void add_correction(const __grid_constant__ DeviceTree tree, Correction step) {
+__global__ void add_correction(const __grid_constant__ DeviceTree tree, DeviceRows rows,
+                               Correction step) {
   const Offset i = global_thread(tree);
   if (i >= tree.n) return;
   const Scalar sum = column_of(step.r)[i] + (step.is_first ? 0 : column_of(step.x)[i]);
   column_of(step.x)[i] = sum;
-  raise_to(&step.misfits[blockIdx.z].x_norm, sum);
+  raise_to(&step.misfits[blockIdx.z].x_norm, sum / scale_of(rows, i));
 }
 
 __global__ void find_residual(const __grid_constant__ DeviceTree tree, DeviceRows rows,
@@ -182,7 +187,7 @@ void launch_find_scales(const DeviceTree& tree, const DeviceRows& rows, PerMembe
 void launch_correct(const DeviceTree& tree, const DeviceRows& rows, const Correction& correction,
                     cudaStream_t stream) {
   const int columns = correction.columns;
-  add_correction<<<tree.grid(blocks_for(tree.n), columns), block_threads, 0, stream>>>(tree,
+  add_correction<<<tree.grid(blocks_for(tree.n), columns), block_threads, 0, stream>>>(tree, rows,
                                                                                        correction);
   find_residual<<<grid_for(tree, rows, columns), block_threads, 0, stream>>>(tree, rows,
                                                                              correction);

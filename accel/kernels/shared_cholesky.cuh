@@ -37,10 +37,10 @@ __device__ inline bool is_doubtful(const accel_pivot_rule& test, Scalar entry, S
 ///
 /// With signs, the pivots have their shifts already, and none is replaced: each instruction here
 /// delays the whole factorization. So the caller judges the diagonal afterwards.
-template <bool Signed>
-__device__ inline void solve_micro_panel_row(SharedMatrix a, int first, int width, int row,
-                                             Scalar (&x)[micro_panel_width]) {
-  Scalar block[micro_panel_width][micro_panel_width];
+template <bool Signed, class Real>
+__device__ inline void solve_micro_panel_row(BasicSharedMatrix<Real> a, int first, int width,
+                                             int row, Real (&x)[micro_panel_width]) {
+  Real block[micro_panel_width][micro_panel_width];
 #pragma unroll
   for (int j = 0; j < micro_panel_width; ++j) {
     x[j] = j < width && first + j <= row ? a(row, first + j) : 0;
@@ -51,14 +51,15 @@ __device__ inline void solve_micro_panel_row(SharedMatrix a, int first, int widt
 #pragma unroll
   for (int p = 0; p < micro_panel_width; ++p) {
     if (p >= width) break;
-    const Scalar scale = rsqrt(Signed ? times_sign_of(block[p][p], block[p][p]) : block[p][p]);
-    const Scalar inverse = scale * times_sign_of(block[p][p], scale);
+    const Real scale =
+        reciprocal_root(Signed ? times_sign_of(block[p][p], block[p][p]) : block[p][p]);
+    const Real inverse = scale * times_sign_of(block[p][p], scale);
     if (!Signed) x[p] *= scale;
 #pragma unroll
     for (int i = p + 1; i < micro_panel_width && !Signed; ++i) block[i][p] *= scale;
 #pragma unroll
     for (int j = p + 1; j < micro_panel_width; ++j) {
-      const Scalar factor = Signed ? block[j][p] * inverse : block[j][p];
+      const Real factor = Signed ? block[j][p] * inverse : block[j][p];
       x[j] -= x[p] * factor;
 #pragma unroll
       for (int i = j; i < micro_panel_width; ++i) block[i][j] -= block[i][p] * factor;
@@ -95,8 +96,9 @@ __device__ inline void settle_micro_panel(SharedMatrix a, int first, int width, 
 }
 
 /// Takes a solved micro-panel's product out of the lower triangle to its right.
-template <bool Signed>
-__device__ inline void update_after_micro_panel(SharedMatrix a, int height, int first, int width) {
+template <bool Signed, class Real>
+__device__ inline void update_after_micro_panel(BasicSharedMatrix<Real> a, int height, int first,
+                                                int width) {
   const auto micro_panel = [&](int row, int half) {
     const int column = 4 * half + Fragment::inner();
     return row < height && column < width ? a(row, first + column) : 0;
@@ -104,26 +106,25 @@ __device__ inline void update_after_micro_panel(SharedMatrix a, int height, int 
   const auto sign_of = [&](int half) {
     return Signed ? micro_panel(first + 4 * half + Fragment::inner(), half) : 1;
   };
-  const Scalar signs[2] = {sign_of(0), sign_of(1)};
+  const Real signs[2] = {sign_of(0), sign_of(1)};
   const auto negated = [&](int row, int half) {
     return Signed ? -times_sign_of(signs[half], micro_panel(row, half)) : -micro_panel(row, half);
   };
   for (int top = first + width; top < height; top += 16) {
     const int upper = top + Fragment::row(0);
     const int lower = top + Fragment::row(1);
-    const Scalar left[2][2] = {{negated(upper, 0), negated(lower, 0)},
-                               {negated(upper, 1), negated(lower, 1)}};
+    const Real left[2][2] = {{negated(upper, 0), negated(lower, 0)},
+                             {negated(upper, 1), negated(lower, 1)}};
     for (int column = first + width + 8 * warp(); column < min(top + 16, height);
          column += 8 * warps()) {
-      Fragment sum{};
-      sum.for_each(top, column, [&](Scalar& value, int i, int j) {
-        value = i < height && j <= i ? a(i, j) : 0;
-      });
+      BasicFragment<Real> sum{};
+      sum.for_each(top, column,
+                   [&](Real& value, int i, int j) { value = i < height && j <= i ? a(i, j) : 0; });
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
         sum.add_product(left[half][0], left[half][1], micro_panel(column + Fragment::row(0), half));
       }
-      sum.for_each(top, column, [&](Scalar value, int i, int j) {
+      sum.for_each(top, column, [&](Real value, int i, int j) {
         if (i < height && j <= i) a(i, j) = value;
       });
     }
@@ -133,17 +134,18 @@ __device__ inline void update_after_micro_panel(SharedMatrix a, int height, int 
 /// Eliminates the first `width` columns of a lower triangle in shared memory, and copies L's
 /// diagonal out. The block needs a thread for each row; afterwards all of them see the result. It
 /// calls pause(true) after solving a micro-panel, and pause(false) after updating the rest.
-template <bool Signed, class Pause>
-__device__ inline void eliminate_in_shared(SharedMatrix a, int height, int width, Scalar* diagonal,
-                                           Pivoting pivoting, const Pause& pause) {
-  if (Signed) {
+template <bool Signed, class Real, class Pause>
+__device__ inline void eliminate_in_shared(BasicSharedMatrix<Real> a, int height, int width,
+                                           Scalar* diagonal, Pivoting pivoting,
+                                           const Pause& pause) {
+  if constexpr (Signed) {
     if (thread() < width) a(thread(), thread()) += pivoting.shift(thread());
     __syncthreads();
   }
   for (int first = 0; first < width; first += micro_panel_width) {
     const int columns = min(micro_panel_width, width - first);
     const int row = first + thread();
-    Scalar x[micro_panel_width] = {};
+    Real x[micro_panel_width] = {};
     const auto store = [&] {
 #pragma unroll
       for (int j = 0; j < micro_panel_width; ++j) {
@@ -151,11 +153,11 @@ __device__ inline void eliminate_in_shared(SharedMatrix a, int height, int width
       }
     };
     const bool has_pivot = thread() < columns;
-    const Scalar guide = Signed && has_pivot ? pivoting.guide(row) : 0;
-    const accel_pivot_rule test = Signed ? pivoting.test() : accel_pivot_rule{};
+    [[maybe_unused]] const Scalar guide = Signed && has_pivot ? pivoting.guide(row) : 0;
+    [[maybe_unused]] const accel_pivot_rule test = Signed ? pivoting.test() : accel_pivot_rule{};
     if (row < height) solve_micro_panel_row<Signed>(a, first, columns, row, x);
-    if (Signed) {
-      Scalar entry = 0;
+    if constexpr (Signed) {
+      Real entry = 0;
 #pragma unroll
       for (int j = 0; j < micro_panel_width; ++j) entry = thread() == j ? x[j] : entry;
       if (__syncthreads_or(has_pivot && is_doubtful(test, entry, guide)) != 0) {

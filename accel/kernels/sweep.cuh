@@ -21,8 +21,8 @@ struct Coupling {
   double2 late;
 };
 
-/// A task's tiles of L, and the arithmetic with them.
-template <Direction direction>
+/// A task's tiles of L, and the arithmetic with them, which is always in doubles.
+template <class Real, Direction direction>
 class SweptTiles {
  public:
   static constexpr bool forward = direction == Direction::forward;
@@ -54,7 +54,7 @@ class SweptTiles {
   /// the cache.
   template <int Eights>
   __device__ void load_blocks(int step, int first_own, int first_other,
-                              double2 (&blocks)[Eights][2]) const {
+                              Pair<Real> (&blocks)[Eights][2]) const {
     const Span own{own_.begin + first_own + 2 * Fragment::row(0), own_.end};
     const Span inner{other(step).begin + first_other + Fragment::column(0), other(step).end};
     const Span rows = forward ? own : inner;
@@ -62,16 +62,17 @@ class SweptTiles {
     const int strip = forward ? other(step).begin : own_.begin;
     const int top = forward ? own_.begin : other(step).begin;
     const Offset stride = front_.panel.stride_at(strip);
-    const Scalar* corner = tree_.arena + front_.panel.column(strip) + front_.panel_row(top) +
-                           (columns.begin - strip) * stride + (rows.begin - top);
+    const Real* corner = tree_.arena_of<Real>() + front_.panel.column(strip) +
+                         front_.panel_row(top) + (columns.begin - strip) * stride +
+                         (rows.begin - top);
 #pragma unroll
     for (int e = 0; e < Eights; ++e, corner += forward ? 8 * stride : 8) {
 #pragma unroll
       for (int j = 0; j < 2; ++j) {
         const bool exists =
             (forward ? 0 : 8 * e) < rows.size() && (forward ? 8 * e : 0) + j < columns.size();
-        blocks[e][j] =
-            exists ? __ldcs(reinterpret_cast<const double2*>(corner + j * stride)) : double2{0, 0};
+        blocks[e][j] = exists ? __ldcs(reinterpret_cast<const Pair<Real>*>(corner + j * stride))
+                              : Pair<Real>{0, 0};
       }
     }
   }
@@ -80,14 +81,15 @@ class SweptTiles {
   /// Columns. The product is summed on its own first, since one running sum over a tall front would
   /// lose its many small terms.
   template <int Columns, int Eights>
-  __device__ static void add_product(const double2 (&blocks)[Eights][2], SharedMatrix known,
+  __device__ static void add_product(const Pair<Real> (&blocks)[Eights][2], SharedMatrix known,
                                      int first_other, int first_column, Fragment& sum) {
     const int column = min(first_column + Fragment::row(0), Columns - 1);
     Fragment even{};
     Fragment odd{};
 #pragma unroll
     for (int e = 0; e < Eights; ++e) {
-      const auto& [left, right] = blocks[e];
+      const double2 left = widened(blocks[e][0]);
+      const double2 right = widened(blocks[e][1]);
       const double2 x =
           *reinterpret_cast<double2*>(&known(first_other + 8 * e + Fragment::column(0), column));
       even.add_product(left.x, forward ? left.y : right.x, x.x);
@@ -122,14 +124,14 @@ class SweptTiles {
   template <int Count>
   __device__ void load_couplings(int first, Coupling (&couplings)[Count]) const {
     const Offset stride = front_.panel.stride_at(own_.begin);
-    const Scalar* const tile = tree_.arena + front_.panel.column(own_.begin) + own_.begin;
+    const Real* const tile = tree_.arena_of<Real>() + front_.panel.column(own_.begin) + own_.begin;
 #pragma unroll
     for (int k = 0; k < Count; ++k) {
       const int i = 2 * (forward ? lane() : first + k);
       const int j = 2 * (forward ? first + k : lane());
       const auto load = [&](int column) {
         return column <= i && i < own_.size()
-                   ? __ldg(reinterpret_cast<const double2*>(tile + column * stride + i))
+                   ? widened(__ldg(reinterpret_cast<const Pair<Real>*>(tile + column * stride + i)))
                    : double2{0, 0};
       };
       couplings[k] = {load(j), load(j + 1)};

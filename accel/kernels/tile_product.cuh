@@ -5,13 +5,22 @@
 namespace accel {
 
 /// Rows of a panel, at most a tile of them, from the start of a strip on. The stride is even.
-struct PanelRows {
-  const Scalar* data;
+template <class Real>
+struct BasicPanelRows {
+  /// Passes so many columns, which stay within a strip.
+  __device__ void advance(int columns, bool ends_strip) {
+    const int lower = ends_strip ? drop : 0;
+    data += Offset{columns} * stride - lower;
+    stride -= lower;
+  }
+
+  const Real* data;
   int count;
   int stride;
   /// As in Layout.
   int drop;
 };
+using PanelRows = BasicPanelRows<Scalar>;
 
 /// For a signed product, numbers with the signs of the operands' columns.
 struct Signs {
@@ -65,7 +74,7 @@ class TileProduct {
       commit_copies();
       copied += slice_depth;
 #pragma unroll
-      for (PanelRows& operand : operands) advance(operand, copied % tile_size == 0);
+      for (PanelRows& operand : operands) operand.advance(slice_depth, copied % tile_size == 0);
     };
 
 #pragma unroll
@@ -124,12 +133,6 @@ class TileProduct {
     return {shared_scalars() + (stage * operand_count + operand) * slice_size, slice_stride};
   }
 
-  __device__ static void advance(PanelRows& rows, bool ends_strip) {
-    const int drop = ends_strip ? rows.drop : 0;
-    rows.data += Offset{slice_depth} * rows.stride - drop;
-    rows.stride -= drop;
-  }
-
   /// A warp copies column k. Zeros fill whatever lies outside the operand.
   template <Rows rows>
   __device__ static void copy_column(PanelRows from, int k, int columns, SharedMatrix to) {
@@ -179,8 +182,9 @@ class TileProduct {
 };
 
 /// Between products, their pipeline's memory holds a tile and a further column.
-__device__ inline SharedMatrix shared_tile() {
-  return {shared_scalars(), tile_size + 2};
+template <class Real = Scalar>
+__device__ inline BasicSharedMatrix<Real> shared_tile() {
+  return {shared_scalars<Real>(), tile_size + 2};
 }
 
 }  // namespace accel

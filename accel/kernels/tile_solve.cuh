@@ -7,8 +7,9 @@ namespace accel {
 
 /// Loads what lies under the diagonal of a factored tile for substitute_rows, with zeros elsewhere
 /// and the reciprocal pivots in an extra column. Afterwards all of the block sees it.
-__device__ inline void load_triangle(const Scalar* triangle, int stride, int size, SharedMatrix l,
-                                     int row_step = 1) {
+template <class Real>
+__device__ inline void load_triangle(const Real* triangle, int stride, int size,
+                                     BasicSharedMatrix<Real> l, int row_step = 1) {
   const int i = thread() % tile_size;
 #pragma unroll 8
   for (int j = thread() / tile_size; j < tile_size; j += tile_threads / tile_size) {
@@ -23,26 +24,27 @@ __device__ inline void load_triangle(const Scalar* triangle, int stride, int siz
 }
 
 /// x = x L^-T by substitution. Nothing is inverted but pivots, so it is backward stable.
-template <int Tiles>
-__device__ inline void substitute_rows(RegisterTile (&x)[Tiles], SharedMatrix l, int width) {
+template <int Tiles, class Real>
+__device__ inline void substitute_rows(BasicRegisterTile<Real> (&x)[Tiles],
+                                       BasicSharedMatrix<Real> l, int width) {
 #pragma unroll
   for (int fragment = 0; fragment < RegisterTile::fragment_count; ++fragment) {
     const int first = 8 * fragment;
     if (first >= width) break;
     const int columns[2] = {first + Fragment::column(0), first + Fragment::column(1)};
-    const Scalar scale[2] = {l(columns[0], tile_size), l(columns[1], tile_size)};
+    const Real scale[2] = {l(columns[0], tile_size), l(columns[1], tile_size)};
 #pragma unroll
     for (int i = 0; i < 4 * Tiles; ++i)
       x[i / 4].fragments[fragment].at[i / 2 % 2][i % 2] *= scale[i % 2];
       // Four neighbouring lanes share a row of the fragment.
 #pragma unroll
     for (int p = 0; p < 7; ++p) {
-      const Scalar factor[2] = {l(columns[0], first + p) * scale[0],
-                                l(columns[1], first + p) * scale[1]};
+      const Real factor[2] = {l(columns[0], first + p) * scale[0],
+                              l(columns[1], first + p) * scale[1]};
 #pragma unroll
       for (int row = 0; row < 2 * Tiles; ++row) {
         auto& own = x[row / 2].fragments[fragment].at[row % 2];
-        const Scalar solved = from_lane(own[p % 2], lane() / 4 * 4 + p / 2);
+        const Real solved = from_lane(own[p % 2], lane() / 4 * 4 + p / 2);
         own[0] -= solved * factor[0];
         own[1] -= solved * factor[1];
       }
@@ -53,9 +55,9 @@ __device__ inline void substitute_rows(RegisterTile (&x)[Tiles], SharedMatrix l,
     for (int later = fragment + 1; later < RegisterTile::fragment_count; ++later) {
 #pragma unroll
       for (int item = 0; item < 2; ++item) {
-        const Scalar right = -l(8 * later + Fragment::row(0), columns[item]);
+        const Real right = -l(8 * later + Fragment::row(0), columns[item]);
 #pragma unroll
-        for (RegisterTile& tile : x) {
+        for (auto& tile : x) {
           const auto& own = tile.fragments[fragment].at;
           tile.fragments[later].add_product(own[0][item], own[1][item], right);
         }

@@ -6,6 +6,7 @@
 #include "kernels/launch.cuh"
 #include "kernels/row_maps.cuh"
 #include "kernels/shared_cholesky.cuh"
+#include "kernels/split_product.cuh"
 #include "kernels/stopwatch.cuh"
 #include "kernels/tile_solve.cuh"
 
@@ -13,7 +14,7 @@ namespace accel {
 namespace {
 
 /// The work on a task of `Tiles` tiles.
-template <int Tiles, bool Signed>
+template <class Real, int Tiles, bool Signed>
 class TileTask {
  public:
   __device__ TileTask(const DeviceTree& tree, const Front& front, Task task, Stopwatch& stopwatch)
@@ -45,6 +46,9 @@ class TileTask {
   }
 
  private:
+  [[nodiscard]] __device__ Real* arena() const {
+    return tree_.arena_of<Real>();
+  }
   [[nodiscard]] __device__ bool in_panel() const {
     return columns_.begin < front_.width;
   }
@@ -90,17 +94,21 @@ class TileTask {
     while (strips.size() > 0) {
       const int first = strips.begin * tile_size;
       strips.begin = min(strips.end, wait_for(strips.begin + 1, 0));
-      PanelRows operands[Tiles + 1];
+      BasicPanelRows<Real> operands[Tiles + 1];
 #pragma unroll
       for (int t = 0; t <= Tiles; ++t) {
         const Span span = front_.span(operand_tile(t));
-        operands[t] = {tree_.arena + front_.panel.column(first) + front_.panel_row(span.begin),
+        operands[t] = {arena() + front_.panel.column(first) + front_.panel_row(span.begin),
                        span.size(), front_.panel.stride_at(first), front_.panel.drop};
       }
       const int depth = min(strips.begin * tile_size, front_.width) - first;
-      const Signs signs{tree_.diagonal + front_.first_column + first, 1};
-      TileProduct<Tiles, Signed>::template subtract<Rows::paired>(
-          tiles_, operands, depth, [] {}, signs);
+      if constexpr (is_single<Real>) {
+        SplitProduct<Tiles>::subtract(tiles_, operands, depth);
+      } else {
+        const Signs signs{tree_.diagonal + front_.first_column + first, 1};
+        TileProduct<Tiles, Signed>::template subtract<Rows::paired>(
+            tiles_, operands, depth, [] {}, signs);
+      }
       stopwatch_.lap(!in_panel()                             ? Work::update
                      : task_.row_tile < front_.pivot_tiles() ? Work::potrf
                                                              : Work::trsm);
@@ -142,12 +150,12 @@ class TileTask {
       for (const OwnColumns& columns : reached) any |= columns.has_any(first, batch);
       if (!__any_sync(whole_warp, any)) continue;
       // The batch has a column of the tile for each lane to look up.
-      const Scalar* const start =
-          tree_.arena + update.column(source_of(row_maps[0], first / batch * warp_size + lane()));
-      Scalar values[batch][2 * Tiles];
+      const Real* const start =
+          arena() + update.column(source_of(row_maps[0], first / batch * warp_size + lane()));
+      Real values[batch][2 * Tiles];
 #pragma unroll
       for (int j = 0; j < batch; ++j) {
-        const Scalar* const source = from_lane(start, RegisterTile::column(j));
+        const Real* const source = from_lane(start, RegisterTile::column(j));
 #pragma unroll
         for (int i = 0; i < 2 * Tiles; ++i) {
           values[j][i] = reached[i].has(first + j) ? __ldg(source + rows[i]) : 0;
@@ -164,21 +172,23 @@ class TileTask {
   __device__ void add_entries_to(int t) {
     const Offset bucket = front_.bucket(task_.row_tile + t, task_.column_tile);
     if (tree_.bucket_start[bucket] == tree_.bucket_start[bucket + 1]) return;
-    const SharedMatrix tile = shared_tile();
-    tiles_[t].for_each([&](Scalar value, int i, int j) { tile(i, j) = value; });
+    const auto tile = shared_tile<Real>();
+    tiles_[t].for_each([&](Real value, int i, int j) { tile(i, j) = value; });
     __syncthreads();
-    add_entries(tree_, bucket, tile);
+    add_entries(tree_, front_, bucket, rows(t).begin, columns_.begin, tile);
     __syncthreads();
-    tiles_[t].for_each([&](Scalar& value, int i, int j) { value = tile(i, j); });
+    tiles_[t].for_each([&](Real& value, int i, int j) { value = tile(i, j); });
     __syncthreads();
   }
 
   __device__ void factor() {
-    const SharedMatrix tile = shared_tile();
+    const auto tile = shared_tile<Real>();
     const int size = columns_.size();
     const Scalar shift = __ldg(tree_.shift);
-    tiles_[0].for_each(
-        [&](Scalar value, int i, int j) { tile(i, j) = i == j ? value + shift : value; });
+    tiles_[0].for_each([&](Real value, int i, int j) {
+      const int pivot = columns_.begin + min(j, size - 1);
+      tile(i, j) = i == j ? value + stored<Real>(tree_, front_, pivot, pivot, shift) : value;
+    });
     __syncthreads();
     const int first = front_.first_column + columns_.begin;
     eliminate_in_shared<Signed>(tile, size, size, tree_.diagonal + first,
@@ -186,20 +196,20 @@ class TileTask {
     stopwatch_.lap(Work::potrf);
 
     const int i = 2 * lane();
-    Scalar* const target = tree_.arena + front_.at(columns_.begin, columns_.begin) + i;
+    Real* const target = arena() + front_.at(columns_.begin, columns_.begin) + i;
     const int stride = front_.stride_at(columns_.begin);
     for (int j = warp(); i < size && j < min(size, i + 2); j += tile_threads / warp_size) {
-      *reinterpret_cast<double2*>(target + Offset{j} * stride) =
-          *reinterpret_cast<const double2*>(&tile(i, j));
+      *reinterpret_cast<Pair<Real>*>(target + Offset{j} * stride) =
+          *reinterpret_cast<const Pair<Real>*>(&tile(i, j));
     }
   }
 
   __device__ void solve() {
     wait_for(task_.column_tile + 1, Tiles);
-    load_triangle(tree_.arena + front_.at(columns_.begin, columns_.begin),
-                  front_.stride_at(columns_.begin), columns_.size(), shared_tile());
-    substitute_rows(tiles_, shared_tile(), columns_.size());
-    if (Signed) sign_columns(tiles_, shared_tile());
+    load_triangle(arena() + front_.at(columns_.begin, columns_.begin),
+                  front_.stride_at(columns_.begin), columns_.size(), shared_tile<Real>());
+    substitute_rows(tiles_, shared_tile<Real>(), columns_.size());
+    if constexpr (Signed) sign_columns(tiles_, shared_tile<Real>());
     stopwatch_.lap(task_.row_tile < front_.pivot_tiles() ? Work::potrf : Work::trsm);
   }
 
@@ -210,7 +220,7 @@ class TileTask {
     const int stride = front_.stride_at(columns_.begin);
 #pragma unroll
     for (int t = 0; t < Tiles; ++t) {
-      Scalar* const corner = tree_.arena + front_.at(rows(t).begin, columns_.begin);
+      Real* const corner = arena() + front_.at(rows(t).begin, columns_.begin);
       const int height = divide_up(rows(t).size(), multiple) * multiple;
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
@@ -228,12 +238,13 @@ class TileTask {
 
   /// The loads pass by the first cache, where the sum would stay in place of the final tile.
   __device__ void add_stored() {
-    for_each_place(1, [](Scalar& value, const Scalar* place) { value += __ldcg(place); });
+    for_each_place(1, [](Real& value, const Real* place) { value += __ldcg(place); });
   }
 
-  /// A row that pads an odd count is stored too. It holds zeros, since nothing was added to it.
+  /// The rows that pad a column to 16 bytes are stored too. They hold zeros, since nothing was
+  /// added to them.
   __device__ void store() {
-    for_each_place(2, [](Scalar value, Scalar* place) { *place = value; });
+    for_each_place(16 / sizeof(Real), [](Real value, Real* place) { *place = value; });
   }
 
   const DeviceTree& tree_;
@@ -241,10 +252,10 @@ class TileTask {
   Task task_;
   Stopwatch& stopwatch_;
   Span columns_;
-  RegisterTile tiles_[Tiles];
+  BasicRegisterTile<Real> tiles_[Tiles];
 };
 
-template <int MostTiles, bool Signed>
+template <class Real, int MostTiles, bool Signed>
 __global__ void __launch_bounds__(tile_threads, 4 / MostTiles)
     factor_tiles(const __grid_constant__ DeviceTree tree, FactorTiles step, WaveClock* clock) {
   __shared__ Task task;
@@ -256,38 +267,47 @@ __global__ void __launch_bounds__(tile_threads, 4 / MostTiles)
   }
   __syncthreads();
   if constexpr (MostTiles == 2) {
-    if (task.tiles == 2) return TileTask<2, Signed>(tree, front, task, stopwatch).run();
+    if (task.tiles == 2) return TileTask<Real, 2, Signed>(tree, front, task, stopwatch).run();
   }
-  TileTask<1, Signed>(tree, front, task, stopwatch).run();
+  TileTask<Real, 1, Signed>(tree, front, task, stopwatch).run();
 }
 
-template <bool Signed>
+template <class Real, int Tiles>
+constexpr int shared_bytes =
+    std::conditional_t<is_single<Real>, SplitProduct<Tiles>, TileProduct<Tiles>>::shared_bytes;
+
+template <class Real, bool Signed>
 cudaError_t prepare() {
-  const cudaError_t status = grant_shared(factor_tiles<1, Signed>, TileProduct<1>::shared_bytes);
-  return status != cudaSuccess
-             ? status
-             : grant_shared(factor_tiles<2, Signed>, TileProduct<2>::shared_bytes);
+  const cudaError_t status = grant_shared(factor_tiles<Real, 1, Signed>, shared_bytes<Real, 1>);
+  return status != cudaSuccess ? status
+                               : grant_shared(factor_tiles<Real, 2, Signed>, shared_bytes<Real, 2>);
 }
 
-template <bool Signed>
-auto kernel_for(const FactorTiles& step) {
-  return step.paired ? factor_tiles<2, Signed> : factor_tiles<1, Signed>;
+template <class Real, bool Signed>
+Launch launch_for(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock) {
+  const auto kernel = step.paired ? factor_tiles<Real, 2, Signed> : factor_tiles<Real, 1, Signed>;
+  const int bytes = step.paired ? shared_bytes<Real, 2> : shared_bytes<Real, 1>;
+  return {kernel, {step.tasks.count, tile_threads, bytes}, false, tree, step, clock};
 }
 
 }  // namespace
 
 cudaError_t prepare_tiles() {
-  return prepare<false>();
+  return prepare<Scalar, false>();
 }
 
 cudaError_t prepare_signed_tiles() {
-  return prepare<true>();
+  return prepare<Scalar, true>();
+}
+
+cudaError_t prepare_single_tiles() {
+  return prepare<float, false>();
 }
 
 Launch launch_of(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock) {
-  const auto kernel = tree.rule != nullptr ? kernel_for<true>(step) : kernel_for<false>(step);
-  const int bytes = step.paired ? TileProduct<2>::shared_bytes : TileProduct<1>::shared_bytes;
-  return {kernel, {step.tasks.count, tile_threads, bytes}, false, tree, step, clock};
+  return with_form(tree, [&](auto real, auto is_signed) {
+    return launch_for<decltype(real), is_signed()>(step, tree, clock);
+  });
 }
 
 }  // namespace accel

@@ -22,9 +22,9 @@ struct alignas(16) SharedStorage {
   Front front;
 };
 
-template <Direction direction, int Columns>
+template <class Real, Direction direction, int Columns>
 class WarpSweep {
-  using Tiles = SweptTiles<direction>;
+  using Tiles = SweptTiles<Real, direction>;
   using Rows = Scalar[2][Columns];
 
  public:
@@ -88,7 +88,7 @@ class WarpSweep {
       Fragment sum{};
 #pragma unroll 1
       for (int other = 0; other < tiles_.other(step).size(); other += 8 * batch) {
-        double2 blocks[batch][2];
+        Pair<Real> blocks[batch][2];
         tiles_.load_blocks(step, own, other, blocks);
         Tiles::template add_product<Columns>(blocks, known_, other, 0, sum);
       }
@@ -115,7 +115,7 @@ class WarpSweep {
   }
 
   Tiles tiles_;
-  FrontVectors<Columns> vectors_;
+  FrontVectors<Columns, is_single<Real>> vectors_;
   int tile_;
   SharedMatrix known_;
   SharedMatrix taken_;
@@ -125,7 +125,7 @@ ACCEL_SHARED int groups_of(int columns) {
   return divide_up(columns, most_columns);
 }
 
-template <Direction direction, int Columns>
+template <class Real, Direction direction, int Columns>
 __global__ void __launch_bounds__(block_warps* warp_size, Columns == 1 ? 5 : 4)
     warp_sweep(const __grid_constant__ DeviceTree tree,
                const __grid_constant__ DeviceVectors vectors, Sweep step) {
@@ -143,27 +143,31 @@ __global__ void __launch_bounds__(block_warps* warp_size, Columns == 1 ? 5 : 4)
       return FrontVectors<Columns>(tree, vectors, storage.front, first_column)
           .sum_row(task.row_tile);
     }
-    WarpSweep<direction, Columns>(tree, vectors, storage, task.row_tile, first_column).run();
+    WarpSweep<Real, direction, Columns>(tree, vectors, storage, task.row_tile, first_column).run();
   });
 }
 
+template <class Real>
 auto kernel_for(Direction direction, int columns) {
   constexpr Direction ahead = Direction::forward;
   constexpr Direction back = Direction::backward;
-  if (columns == 1) return direction == ahead ? warp_sweep<ahead, 1> : warp_sweep<back, 1>;
-  return direction == ahead ? warp_sweep<ahead, most_columns> : warp_sweep<back, most_columns>;
+  if (columns == 1)
+    return direction == ahead ? warp_sweep<Real, ahead, 1> : warp_sweep<Real, back, 1>;
+  return direction == ahead ? warp_sweep<Real, ahead, most_columns>
+                            : warp_sweep<Real, back, most_columns>;
 }
 
 }  // namespace
 
 cudaError_t prepare_warp_sweeps() {
   return for_each_sweep([](Direction direction, int columns) {
-    return grant_shared(kernel_for(direction, columns), 0);
+    return grant_shared(kernel_for<Scalar>(direction, columns), 0);
   });
 }
 
 Launch launch_by_warps(const Sweep& step, const DeviceTree& tree, const DeviceVectors& vectors) {
-  const auto kernel = kernel_for(step.direction, vectors.columns);
+  const auto kernel =
+      (tree.is_single() ? kernel_for<float> : kernel_for<Scalar>)(step.direction, vectors.columns);
   const Offset items = Offset{step.tasks.count} * groups_of(vectors.columns);
   const auto blocks = static_cast<int>(divide_up(items, block_warps));
   return {kernel,

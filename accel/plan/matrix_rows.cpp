@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "failure.hpp"
+#include "plan/forms.hpp"
 
 namespace accel {
 namespace {
@@ -37,7 +38,7 @@ void for_each_entry(const accel_tree& tree, int part, int parts, const Visit& vi
 }  // namespace
 
 MatrixRows::MatrixRows(const accel_tree& tree, const CallerThreads& threads) {
-  if (tree.form != ACCEL_SIGNED_WITH_ROWS) return;
+  if (!has_rows(tree.form)) return;
   if (tree.entry_start[tree.n] + tree.unread_values > Offset{1} << RowEntry::source_bits) {
     throw Failure(ACCEL_DECLINED, "a plan with rows takes at most 2^33 values");
   }

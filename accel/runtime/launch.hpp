@@ -44,7 +44,7 @@ class Launch {
 
  private:
   static constexpr std::size_t most_arguments = 8;
-  static constexpr std::size_t most_bytes = 512;
+  static constexpr std::size_t most_bytes = 528;
   static constexpr std::size_t alignment = 16;
 
   static constexpr std::size_t slot_bytes(std::size_t size) {

@@ -7,6 +7,7 @@ function(add_study name)
   set_target_properties(study-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 endfunction()
 
+add_study(precision SOURCES precision.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)
 add_study(reanalysis SOURCES reanalysis.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)
 add_study(saving SOURCES saving.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)
 add_study(sparse-solve SOURCES sparse_solve.cpp LINKS $<TARGET_NAME_IF_EXISTS:accel>)

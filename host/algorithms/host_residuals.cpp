@@ -43,8 +43,9 @@ accel_misfit HostResiduals::measure(Index j) {
   const Scalar* const solution = view_of(x).column(j);
   Scalar* const residual = view_of(r).column(j);
   a_.residual(given, solution, residual);
-  const double x_norm = largest_over_rows<1>(
-      processes_, a_.team(), x.rows, [&](Index i) { return std::array{std::abs(solution[i])}; })[0];
+  const double x_norm = largest_over_rows<1>(processes_, a_.team(), x.rows, [&](Index i) {
+    return std::array{std::abs(solution[i]) * (weights_.empty() ? 1 : weights_[i])};
+  })[0];
   const auto [error, residual_norm, a_norm, b_norm] =
       largest_over_rows<4>(processes_, a_.team(), x.rows, [&](Index i) {
         const double size = std::abs(residual[i]);

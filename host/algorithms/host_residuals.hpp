@@ -9,12 +9,14 @@ namespace cholfact {
 /// Residuals in host memory, where the rows may be spread over ranks.
 class HostResiduals final : public Residuals {
  public:
-  /// The norms are those of the matrix's rows. All must outlive this object.
+  /// The norms are those of the matrix's rows. Unless the weights are empty, each x_j counts times
+  /// its weight, and in the norms each a_ij is divided by that. All must outlive this object.
   HostResiduals(const Processes& processes, SymmetricOperator& a, std::span<const Scalar> norms,
-                Index columns)
+                std::span<const Scalar> weights, Index columns)
       : processes_(processes),
         a_(a),
         norms_(norms),
+        weights_(weights),
         storage_(3 * std::ssize(norms) * columns, "the vectors of a refinement") {
     lay_out(storage_.data(), static_cast<Index>(norms.size()), columns, Memory::host);
   }
@@ -30,6 +32,7 @@ class HostResiduals final : public Residuals {
   const Processes& processes_;
   SymmetricOperator& a_;
   std::span<const Scalar> norms_;
+  std::span<const Scalar> weights_;
   Buffer storage_;
 };
 

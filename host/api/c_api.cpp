@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "analysis/input/compressed.hpp"
 #include "api/c_handle.hpp"
@@ -272,6 +273,7 @@ Options c::begin_creation(const cholfact_options* given, cholfact_solver** solve
     options.most_refinements = std::max(narrowed(own.most_refinements), 0);
   options.accuracy = own.accuracy;
   if (own.null_tolerance != 0) options.null_tolerance = own.null_tolerance;
+  options.precision = Precision{narrowed(own.precision)};
   options.schur_rows = from_zero(own.schur_rows, own.schur_size, 0);
   return options;
 }
@@ -335,6 +337,25 @@ cholfact_status cholfact_factorize(cholfact_solver* solver, const double* values
 cholfact_status cholfact_set_signs(cholfact_solver* solver, const int32_t* signs) {
   return with(solver, [&](SolverCore& core) {
     core.set_signs({signs, signs != nullptr ? core.own_rows().rows.size() : 0});
+  });
+}
+
+cholfact_status cholfact_factorize_floats(cholfact_solver* solver, const float* values,
+                                          double shift) {
+  return with(solver, [&](SolverCore& core) {
+    core.factorize_floats(std::span(values, core.value_count()), shift);
+  });
+}
+
+cholfact_status cholfact_solve_floats(const cholfact_solver* solver, int64_t columns,
+                                      const float* b, float* x) {
+  return with(solver, [&](SolverCore& core) {
+    core.processes().together([&] {
+      require(columns >= 0 && std::in_range<Index>(columns),
+              "the columns must lie between 0 and 2^31 - 1");
+    });
+    const Count size = columns * core.own_rows().rows.size();
+    core.solve_floats(std::span(b, size), std::span(x, size));
   });
 }
 
@@ -531,7 +552,10 @@ cholfact_status cholfact_get_statistics(const cholfact_solver* solver,
         .asymmetry = own.asymmetry,
         .transport = {},
         .matrix_type = static_cast<int64_t>(own.matrix_type),
-        .has_factor = own.has_factor ? 1 : 0};
+        .has_factor = own.has_factor ? 1 : 0,
+        .precision = static_cast<int64_t>(own.precision),
+        .precision_note = {}};
+    own.precision_note.copy(whole.precision_note, sizeof whole.precision_note - 1);
     own.transport.copy(whole.transport, sizeof whole.transport - 1);
     own.accel.device.copy(whole.gpu_name, sizeof whole.gpu_name - 1);
     own.accel.reason.copy(whole.gpu_reason, sizeof whole.gpu_reason - 1);

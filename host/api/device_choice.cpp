@@ -38,7 +38,8 @@ Count most_of(Count limit) {
 int form_of(const Placement& placement) {
   const MatrixType type = placement.options.matrix_type;
   const bool is_whole = !placement.further.is_of_part;
-  return type == MatrixType::spd                      ? ACCEL_UNSIGNED
+  return placement.may_be_single()                    ? ACCEL_SINGLE
+         : type == MatrixType::spd                    ? ACCEL_UNSIGNED
          : type == MatrixType::indefinite && is_whole ? ACCEL_SIGNED_WITH_ROWS
                                                       : ACCEL_SIGNED;
 }
@@ -104,7 +105,7 @@ std::optional<Device> DeviceChoice::claim_gpu(int turn) {
 void DeviceChoice::open_gpu(int device, Count memory_limit, int sharers) {
   const accel_counters card = placement_.gpu->connection.counters();
   std::string against = reason_against_card(card, sharers * placement_.threads, options());
-  if (!against.empty()) return leave_gpu(std::move(against));
+  if (!against.empty() && !placement_.may_be_single()) return leave_gpu(std::move(against));
   placement_.device = device;
   placement_.memory_limit = memory_limit;
   const Connection::Settings settings{.device = device, .memory = memory_limit};
@@ -116,7 +117,8 @@ void DeviceChoice::open_gpu(int device, Count memory_limit, int sharers) {
       leave_gpu(declined.what());
     }
   });
-  if (placement_.gpu && !resident_) plan_host_part();
+  if (placement_.gpu && !resident_)
+    against.empty() ? plan_host_part() : leave_gpu(std::move(against));
 }
 
 void DeviceChoice::open_resident(Connection::Settings settings) {
@@ -211,6 +213,20 @@ std::unique_ptr<FallbackFactor> DeviceChoice::sibling_of(const FallbackFactor& f
   } catch (const Declined& declined) {
     choice.open_overflow(declined.what());
   }
+  return choice.make_factor();
+}
+
+std::unique_ptr<FallbackFactor> DeviceChoice::in_double(const FallbackFactor& single,
+                                                        std::string reason) {
+  const Placement& earlier = single.placement();
+  Options options = earlier.options;
+  options.precision = Precision::double_only;
+  DeviceChoice choice(*earlier.tree, earlier.threads, options);
+  choice.placement_.why_not_single = std::move(reason);
+  const Count held = single.accel_statistics().device_bytes;
+  const Count limit =
+      options.accel_memory == 0 ? 0 : std::max<Count>(options.accel_memory - held, 1);
+  if (const auto gpu = choice.claim_gpu(0)) choice.open_gpu(gpu->number, limit, 1);
   return choice.make_factor();
 }
 

@@ -48,6 +48,10 @@ class DeviceChoice {
   /// memory that is left.
   [[nodiscard]] static std::unique_ptr<FallbackFactor> sibling_of(const FallbackFactor& first);
 
+  /// A factor in doubles for the tree of a single one, for which the choice is made anew.
+  [[nodiscard]] static std::unique_ptr<FallbackFactor> in_double(const FallbackFactor& single,
+                                                                 std::string reason);
+
   /// A resident factor to replace one that was left to the CPU as too small, now that its values
   /// prove to lie in GPU memory. Null if the factor should stay, or if the GPU will not have it.
   [[nodiscard]] static std::unique_ptr<FallbackFactor> beside(const Values& values,

@@ -54,8 +54,11 @@ bool FallbackFactor::has_gpu_failed() const {
 }
 
 void FallbackFactor::leave_failed_gpu() {
-  if (!has_gpu_failed()) return;
-  std::string reason = placement_.gpu->connection.failure();
+  if (has_gpu_failed()) release(placement_.gpu->connection.failure());
+}
+
+void FallbackFactor::release(std::string reason) {
+  fetched_.reset();
   on_host_.reset();
   resident_.reset();
   placement_.leave_gpu(std::move(reason));
@@ -69,11 +72,14 @@ void FallbackFactor::reserve() {
       .block_size = placement_.options.block_size,
       .subtrees = gpu != nullptr && gpu->streamed ? &*gpu->streamed : nullptr};
   on_host_ = std::make_unique<CpuFactor>(tree(), placement_.host_plan(), offloading,
-                                         profile_ && gpu == nullptr ? &*profile_ : nullptr);
+                                         profile_ && gpu == nullptr ? &*profile_ : nullptr,
+                                         best_kernels(), placement_.storage());
 }
 
 Count FallbackFactor::unreserved_bytes() const {
-  return resident_ || on_host_ ? 0 : placement_.host_plan().arena_size * scalar_bytes;
+  return resident_ || on_host_
+             ? 0
+             : placement_.host_plan().arena_doubles(placement_.storage()) * scalar_bytes;
 }
 
 Pivots FallbackFactor::factor_until_done(const Processes& processes, Factor& whole,
@@ -168,7 +174,11 @@ void FallbackFactor::sweep(Direction direction, Vectors y) {
 }
 
 void FallbackFactor::with_host_panels(const std::function<void(const HostPanels&)>& work) const {
-  resident_ ? work(resident_->fetch().panels()) : work(on_host_->panels());
+  if (!resident_ && !is_single()) return work(on_host_->panels());
+  PanelCopy copy(tree(), resident_ ? "a copy of the GPU's factor"
+                                   : "a copy of the factor in double precision");
+  chosen().move_panels(Transit::out, &copy);
+  work(copy.panels());
 }
 
 void FallbackFactor::invert_on_host(const InverseParts& parts) const {
@@ -184,9 +194,10 @@ std::vector<ProfileEntry> FallbackFactor::profile() const {
 }
 
 Count FallbackFactor::bytes(Index vectors) const {
-  // A signed matrix has a copy of its values, and a few numbers for each row and for each vector.
-  const bool keeps_copy =
-      placement_.options.matrix_type != MatrixType::spd && !(resident_ && resident_->has_rows());
+  // A signed or single factor has a copy of its values, and a few numbers for each row and for each
+  // vector.
+  const bool keeps_copy = (placement_.options.matrix_type != MatrixType::spd || is_single()) &&
+                          !(resident_ && resident_->has_rows());
   // In one process, its entries are also listed by rows.
   const Count per_value = placement_.further.is_of_part ? 2 : 4;
   const Count per_row = 9 + 3 * std::min(vectors, Residuals::most_columns);
@@ -194,7 +205,7 @@ Count FallbackFactor::bytes(Index vectors) const {
       keeps_copy ? (per_value * tree().value_count() + per_row * tree().n()) * scalar_bytes : 0;
   if (resident_) return copy + resident_->bytes();
   const bool streams = placement_.gpu && placement_.gpu->streamed;
-  return copy + placement_.host_plan().bytes(vectors) +
+  return copy + placement_.host_plan().bytes(vectors, placement_.storage()) +
          (streams ? placement_.gpu->streamed->bytes() : 0);
 }
 

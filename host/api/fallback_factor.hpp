@@ -23,6 +23,7 @@ class FallbackFactor final : public TreeFactor {
 
   [[nodiscard]] const Placement& placement() const { return placement_; }
   [[nodiscard]] GpuFactor* resident() const { return resident_.get(); }
+  [[nodiscard]] bool is_single() const { return placement_.storage() == Storage::floats; }
 
   /// Collective. Factors `whole`, which is this factor or one across ranks that contains it, until
   /// the result stands. It starts again without any process's GPU that fails, and with gradual
@@ -34,6 +35,8 @@ class FallbackFactor final : public TreeFactor {
 
   /// Takes the memory of a factor on the host, unless it has that or is resident.
   void reserve();
+  /// Frees the factor, and leaves any GPU for this reason.
+  void release(std::string reason);
   /// The host memory that `reserve` has yet to take.
   [[nodiscard]] Count unreserved_bytes() const;
 
@@ -67,7 +70,7 @@ class FallbackFactor final : public TreeFactor {
 
   // These are for a tree without a boundary.
 
-  /// Calls work(panels), with a copy if the factor is resident.
+  /// Calls work(panels), with a copy in doubles if the factor is resident or single.
   void with_host_panels(const std::function<void(const HostPanels&)>& work) const;
   void invert_on_host(const InverseParts& parts) const;
   /// Returns false unless the factor is resident and the GPU has room. The parts have no `panels`.

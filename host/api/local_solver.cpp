@@ -54,6 +54,12 @@ class LocalSolver::LocalProblem final : public Problem {
         analysed_, DeviceChoice(factor_->tree(), threads, options).make_factor(), options);
   }
 
+  [[nodiscard]] std::unique_ptr<Problem> in_double(const Options& own,
+                                                   const std::string& reason) const override {
+    return std::make_unique<LocalProblem>(analysed_, DeviceChoice::in_double(*factor_, reason),
+                                          own);
+  }
+
   [[nodiscard]] const Analysed& shared() const { return *analysed_; }
   [[nodiscard]] const OwnRows& own_rows() const override { return analysed_->own; }
   [[nodiscard]] const AnalysedPattern& pattern() const override { return pattern_; }

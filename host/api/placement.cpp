@@ -13,6 +13,22 @@ void Placement::leave_gpu(std::string why) {
   gpu.reset();
 }
 
+std::string Placement::precision_note() const {
+  if (storage() == Storage::floats || !why_not_single.empty()) return why_not_single;
+  const char* const against =
+      options.matrix_type != MatrixType::spd ? "L D L^T is only offered in double precision"
+      : further.is_of_part ? "MPI ranks and Schur complements only work in double precision"
+      : gpu && gpu->host_plan
+          ? "a GPU works in double precision unless the whole factor stays there"
+          : nullptr;
+  if (options.precision != Precision::double_only) return against != nullptr ? against : "";
+  // Cards for graphics have under 2 Tflop/s in double precision, and the others over 10.
+  constexpr double slow_rate = 4e12;
+  const double rate = (gpu ? gpu->connection.counters() : last_counters).nominal_flop_rate;
+  const bool would_gain = against == nullptr && rate > 0 && rate < slow_rate;
+  return would_gain ? "this GPU is slow in double precision, so try the precision 'mixed'" : "";
+}
+
 AccelStatistics Placement::statistics(double flops_on_gpu) const {
   AccelStatistics result =
       statistics_of(gpu ? gpu->connection.counters() : last_counters, gpu != nullptr, reason);

@@ -61,6 +61,20 @@ struct Placement {
            cutoff.is_passed_by(further.width, further.flops);
   }
 
+  /// Whether floats are asked for, and the matrix allows them.
+  [[nodiscard]] bool may_be_single() const {
+    return options.precision != Precision::double_only && options.matrix_type == MatrixType::spd &&
+           !further.is_of_part;
+  }
+  [[nodiscard]] Storage storage() const {
+    return may_be_single() && !(gpu && gpu->host_plan) ? Storage::floats : Storage::doubles;
+  }
+  [[nodiscard]] Precision precision() const {
+    return storage() == Storage::floats ? options.precision : Precision::double_only;
+  }
+  /// As in Statistics.
+  [[nodiscard]] std::string precision_note() const;
+
   /// Leaves the work to the CPU for good. The GPU is closed once no copy uses it.
   void leave_gpu(std::string why);
 
@@ -87,6 +101,8 @@ struct Placement {
   std::string reason{};  // NOLINT(readability-redundant-member-init): callers may omit it
   accel_counters last_counters{};
   double setup_seconds = 0;
+  /// Why floats were given up, if they were. The options then ask for doubles.
+  std::string why_not_single{};  // NOLINT(readability-redundant-member-init)
 };
 
 /// For a GPU that does all of the work, or none.

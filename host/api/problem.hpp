@@ -33,6 +33,12 @@ class Problem {
   /// May move the factor to where these values lie. Its numbers are then lost.
   virtual void follow(const Values& /*values*/) {}
 
+  /// For a single factor: a problem with the same analysis whose factor is in doubles.
+  [[nodiscard]] virtual std::unique_ptr<Problem> in_double(const Options& /*own*/,
+                                                           const std::string& /*reason*/) const {
+    return nullptr;
+  }
+
   /// Collective. The parts lie in host memory, and are this process's. They have no `panels`.
   virtual void invert(const InverseParts& parts) = 0;
   /// The same for parts in GPU memory. It returns false unless it can write them there itself.

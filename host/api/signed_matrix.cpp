@@ -20,30 +20,14 @@ void SignedMatrix::set_signs(std::vector<std::int8_t> signs) {
   pivoting_.rule.enforces_signs = processes_.any(!signs_.empty()) ? 1 : 0;
 }
 
-GpuFactor* SignedMatrix::on_gpu() const {
-  GpuFactor* const resident = problem_.own_factor().resident();
-  return resident != nullptr && resident->has_rows() ? resident : nullptr;
-}
-
-FactoredMatrix SignedMatrix::matrix() const {
-  return {processes_, problem_.own_rows(), *a_, problem_.factor(), true};
-}
-
-void SignedMatrix::keep_on_host(const Values& values) {
-  if (!a_) a_ = problem_.pattern().with(values, problem_.own_factor().threads());
-  a_->keep(values.entries);
-  a_->set_shifts(shift_, &pivoting_);
-  is_on_host_ = true;
-}
-
 void SignedMatrix::prepare_guides(StagedValues& values) {
-  if (is_on_host_ || on_gpu() != nullptr) return;
+  if (kept_.needs_no_values()) return;
   processes_.together([&] {
     values.on_host();
     guides_.resize(rows());
   });
-  keep_on_host(values.on_host());
-  find_guides(processes_, *a_, signs_, guides_);
+  kept_.keep(values.on_host());
+  find_guides(processes_, kept_.on_host(), signs_, guides_);
   pivoting_.guides = guides_;
   if (!is_semidefinite()) return;
   for (Scalar& guide : guides_) guide = std::abs(guide);
@@ -61,10 +45,9 @@ Pivots SignedMatrix::factor_once(StagedValues& values) {
 }
 
 void SignedMatrix::start(Scalar shift, Shifts shifts) {
-  is_on_host_ = has_norms_ = false;
+  kept_.start(shift);
   ordered_diagonal_.reset();
   null_space_.reset();
-  shift_ = shift;
   pivoting_.guides = {};
   pivoting_.rule = is_semidefinite() ? NullSpace::rule : rule_for(shifts, has_signs());
 }
@@ -73,10 +56,7 @@ Pivots SignedMatrix::factor(StagedValues& values, Shifts shifts) {
   start(values.given().shift, shifts);
   Pivots pivots = factor_once(values);
   if (is_semidefinite()) pivots = find_null_pivots(values, pivots);
-  if (on_gpu() == nullptr) {
-    on_device_.reset();
-    gpu_.reset();
-  }
+  kept_.follow_factor();
   replaced_ = pivots.replaced;
   return pivots;
 }
@@ -91,7 +71,7 @@ void SignedMatrix::adopt(const Values& values, Shifts shifts, const Pivots& pivo
   processes_.together([&] { diagonal_.resize(rows()); });
   problem_.factor().copy_diagonal(diagonal_.data());
   try {
-    null_space_.emplace(matrix(), diagonal_, weights_).accept();
+    null_space_.emplace(kept_.matrix(), diagonal_, weights_).accept();
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::resource) throw;
     fail(ErrorKind::bad_input, "the file's factor gives no null space: ", error.what());
@@ -100,8 +80,7 @@ void SignedMatrix::adopt(const Values& values, Shifts shifts, const Pivots& pivo
 
 std::vector<Scalar> SignedMatrix::entries() {
   const std::lock_guard lock(mutex_);
-  fetch_values();
-  return a_->entries();
+  return kept_.entries();
 }
 
 Pivots SignedMatrix::find_null_pivots(StagedValues& values, Pivots pivots) {
@@ -114,7 +93,7 @@ Pivots SignedMatrix::find_null_pivots(StagedValues& values, Pivots pivots) {
     processes_.together([&] { diagonal_.resize(rows()); });
     problem_.factor().copy_diagonal(diagonal_.data());
     if (pivots.negative > 0) refuse_negative();
-    if (null_space_.emplace(matrix(), diagonal_, weights_)
+    if (null_space_.emplace(kept_.matrix(), diagonal_, weights_)
             .confirm(problem_.options().null_tolerance, guides_))
       break;
     null_space_.reset();
@@ -137,44 +116,11 @@ void SignedMatrix::refuse_negative() {
               row);
 }
 
-void SignedMatrix::fetch_values() {
-  if (is_on_host_) return;
-  const Buffer values = on_gpu()->fetch_values();
-  keep_on_host({{values.data(), values.data() + problem_.own_rows().value_count}});
-}
-
-HostResiduals& SignedMatrix::host_residuals(Index columns) {
-  fetch_values();
-  Array<Scalar> scratch;
-  processes_.together([&] {
-    norms_.resize(rows());
-    if (!has_norms_) scratch.resize(2 * norms_.size());
-    if (!on_host_ || on_host_->b.columns < columns)
-      on_host_.emplace(processes_, *a_, norms_, columns);
-  });
-  if (!has_norms_) {
-    const auto diagonal = std::span(scratch).first(rows());
-    a_->copy_diagonal(diagonal);
-    find_row_norms(*a_, diagonal, std::span(scratch).last(rows()), norms_);
-    has_norms_ = true;
-  }
-  return *on_host_;
-}
-
-Residuals& SignedMatrix::residuals_for(Index columns) {
-  if (on_gpu() != nullptr && (!on_device_ || on_device_->b.columns < columns)) {
-    on_device_.reset();
-    gpu_ = problem_.own_factor().placement().gpu;
-    on_device_ = on_gpu()->make_residuals(columns);
-  }
-  return on_device_ ? *on_device_ : host_residuals(columns);
-}
-
 double SignedMatrix::solve_columns(ConstVectors b, Vectors x) {
   const Options& options = problem_.options();
   const Range all{0, b.columns};
   std::array<accel_misfit, Residuals::most_columns> misfits{};
-  Residuals& plain = residuals_for(b.columns);
+  Residuals& plain = kept_.residuals_for(b.columns);
   processes_.together([&] { copy_vectors(b, columns_of(plain.b, all)); });
   solve_and_refine(problem_.factor(), plain, null_space_ ? &*null_space_ : nullptr,
                    options.most_refinements,
@@ -185,13 +131,8 @@ double SignedMatrix::solve_columns(ConstVectors b, Vectors x) {
   double largest = 0;
   for (Index j = 0; j < b.columns; ++j) {
     if (!is_semidefinite() && !(error_of(misfits.at(j)) <= accuracy())) {
-      HostResiduals& host = host_residuals(1);
-      processes_.together([&] {
-        if (&host == &plain && j == 0) return;
-        copy_vectors(columns_of(plain.b, {j, j + 1}), columns_of(host.b, {0, 1}));
-        copy_vectors(columns_of(plain.x, {j, j + 1}), columns_of(host.x, {0, 1}));
-      });
-      misfits.at(j) = improve_by_gmres(matrix(), host, accuracy());
+      HostResiduals& host = kept_.column_on_host(plain, j);
+      misfits.at(j) = improve_by_gmres(kept_.matrix(), host, accuracy());
       processes_.together([&] {
         copy_vectors(columns_of(host.x, {0, 1}), columns_of(x, {j, j + 1}));
       });

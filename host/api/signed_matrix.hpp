@@ -3,16 +3,13 @@
 #include <optional>
 
 #include "algorithms/signed_solve.hpp"
-#include "api/problem.hpp"
+#include "api/kept_matrix.hpp"
 
 namespace cholfact {
 
 /// What a solver adds to a Problem whose matrix need not be positive definite: the rule for its
 /// pivots, its own copy of A to refine against, and the null space. The calls that are not const
 /// are collective.
-///
-/// A resident factor with rows keeps that copy itself. The host then fetches one only for GMRES, or
-/// if the GPU has no room for the vectors.
 class SignedMatrix {
  public:
   static constexpr double usual_accuracy = 1e-14;
@@ -22,7 +19,7 @@ class SignedMatrix {
 
   /// Both must outlive this object.
   SignedMatrix(const Processes& processes, Problem& problem)
-      : processes_(processes), problem_(problem) {}
+      : processes_(processes), problem_(problem), kept_(processes, problem, &pivoting_) {}
 
   /// One for each of this process's rows, if any process has some.
   void set_signs(std::vector<std::int8_t> signs);
@@ -56,21 +53,14 @@ class SignedMatrix {
   [[nodiscard]] bool is_semidefinite() const {
     return problem_.options().matrix_type == MatrixType::semidefinite;
   }
-  /// Null unless the factor is resident and has rows.
-  [[nodiscard]] GpuFactor* on_gpu() const;
-  [[nodiscard]] FactoredMatrix matrix() const;
   [[nodiscard]] double accuracy() const;
 
   void start(Scalar shift, Shifts shifts);
-  void keep_on_host(const Values& values);
-  void fetch_values();
   void prepare_guides(StagedValues& values);
   Pivots factor_once(StagedValues& values);
   Pivots find_null_pivots(StagedValues& values, Pivots pivots);
   void refuse_negative();
 
-  Residuals& residuals_for(Index columns);
-  HostResiduals& host_residuals(Index columns);
   /// Returns the largest backward error.
   double solve_columns(ConstVectors b, Vectors x);
 
@@ -78,28 +68,19 @@ class SignedMatrix {
   Problem& problem_;
   std::vector<std::int8_t> signs_;
   Pivoting pivoting_;
-  Scalar shift_ = 0;
   Index replaced_ = 0;
 
-  /// It has the latest values if `is_on_host_`.
-  std::unique_ptr<PatternOperator> a_;
-  bool is_on_host_ = false;
   /// These go by this process's rows. The weights are a semidefinite matrix's first guides.
   Array<Scalar> guides_;
   Array<Scalar> weights_;
   Array<Scalar> diagonal_;
-  Array<Scalar> norms_;
-  bool has_norms_ = false;
   /// The factor's diagonal in the order of elimination, once a solve has needed that.
   std::optional<Array<Scalar>> ordered_diagonal_;
   std::optional<NullSpace> null_space_;
 
-  /// Solves take turns with these and with `a_`.
+  /// Solves take turns with it.
+  KeptMatrix kept_;
   Mutex mutex_;
-  std::optional<HostResiduals> on_host_;
-  /// The connection of `on_device_`, which the factor may leave.
-  std::shared_ptr<SharedGpu> gpu_;
-  std::unique_ptr<Residuals> on_device_;
 };
 
 }  // namespace cholfact

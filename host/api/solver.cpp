@@ -60,6 +60,14 @@ void Solver::factorize_shifted(std::span<const Scalar> values, Shifts shifts, Me
   Entered(analysed())->factorize({values, 0, memory}, shifts);
 }
 
+void Solver::factorize_floats(std::span<const float> values, Scalar shift) {
+  Entered(analysed())->factorize_floats(values, shift);
+}
+
+void Solver::solve_floats(std::span<const float> b, std::span<float> x) const {
+  Entered(analysed())->solve_floats(b, x);
+}
+
 void Solver::refactorize(const SymmetricMatrix& a) {
   Entered(analysed())->refactorize(a.column_start, a.rows, a.values);
 }

@@ -12,7 +12,7 @@ namespace cholfact {
 
 Problem& SolverCore::analysed() const {
   if (!problem_) fail_without_analysis();
-  return *problem_;
+  return successor() != nullptr ? *successor()->problem : *problem_;
 }
 
 Problem& SolverCore::factored() const {
@@ -22,7 +22,7 @@ Problem& SolverCore::factored() const {
 }
 
 Problem& SolverCore::wholly_factored() const {
-  if (factored().kept() == 0) return *problem_;
+  if (factored().kept() == 0) return analysed();
   fail(ErrorKind::bad_input,
        "the Schur rows are not factored, so this solver can only give the complement, condense and "
        "expand");
@@ -38,6 +38,7 @@ void SolverCore::refuse_regularized(const char* result) const {
 void SolverCore::clear() {
   factored_.reset();
   signed_.reset();
+  mixed_.reset();
   sums_ = {};
   triplets_.reset();
   problem_.reset();
@@ -46,6 +47,7 @@ void SolverCore::clear() {
 void SolverCore::adopt(std::unique_ptr<Problem> problem) {
   problem_ = std::move(problem);
   if (problem_->options().matrix_type != MatrixType::spd) signed_.emplace(processes(), *problem_);
+  if (problem_->own_factor().placement().may_be_single()) mixed_.emplace(*problem_, options_);
 }
 
 void SolverCore::analyse_triplets(Index n, Indices rows, Indices columns, Format format) {
@@ -72,7 +74,7 @@ void SolverCore::share_analysis(const SolverCore* other) {
   factored_.reset();
   if (other == this) return;
   clear();
-  adopt_sibling(sibling_of(*other->problem_), *other);
+  adopt_sibling(sibling_of(other->analysed()), *other);
 }
 
 void SolverCore::adopt_sibling(std::unique_ptr<Problem> problem, const SolverCore& other) {
@@ -154,6 +156,7 @@ void SolverCore::copy_checked(const Values& values, Scalar* to) const {
 }
 
 void SolverCore::factorize(const Values& values, std::optional<Shifts> shifts) {
+  if (successor() != nullptr) replace_single(std::move(successor()->problem));
   Problem& problem = analysed();
   // This throws once MPI has ended, and the factor then stands.
   processes().agree(nullptr);
@@ -171,6 +174,14 @@ void SolverCore::factorize(const Values& values, std::optional<Shifts> shifts) {
                                       processes(), problem.factor(),
                                       [&problem] { problem.reserve(); }, staged, problem.meter());
   problem.update_statistics();
+  if (problem.own_factor().is_single()) {
+    if (const std::string reason = MixedMatrix::reason_against(pivots); !reason.empty()) {
+      if (pivots.has_failed()) problem.pattern().check_finite(staged.on_host().entries);
+      leave_single(reason);
+      return factorize(values, shifts);
+    }
+    mixed_->keep(staged);
+  }
   if (pivots.has_failed()) refuse(pivots, staged);
   processes().together([&] { problem.meter().finish(); });
   factored_ = {values.shift, pivots, asymmetry};
@@ -211,7 +222,7 @@ void SolverCore::agree_on_vectors(System system, ConstVectors& b, Vectors& x) co
 }
 
 Underflow SolverCore::underflow_for(ConstView b) const {
-  const Pivots& pivots = factored_->pivots;
+  const Pivots& pivots = summary();
   if (!pivots.allows_flushing()) return Underflow::gradual;
   // Each column's norm, as far as it matters. The first entry of most is large enough.
   const Scalar enough = pivots.least_flushable_norm();
@@ -235,7 +246,7 @@ void SolverCore::solve_on_host(System system, ConstView b, View x) const {
     processes().together([&] { check_right_hand_sides(b, own_rows().rows.begin); });
     if (x.data != b.data) copy(b, x);
   } else {
-    problem_->factor().solve(system, in_host_memory(b), in_host_memory(x));
+    analysed().factor().solve(system, in_host_memory(b), in_host_memory(x));
   }
 }
 
@@ -250,20 +261,31 @@ Index SolverCore::solve(System system, ConstVectors b, Vectors x) const {
     refuse_regularized("the result");
   }
   if (b.columns == 0) return 0;
+  const auto underflow = [&] {
+    return processes().any(b.memory != Memory::host) ? Underflow::gradual
+                                                     : underflow_for(view_of(b));
+  };
   if (system == System::a && signed_ && problem.options().most_refinements > 0) {
-    const bool may_flush = !processes().any(b.memory != Memory::host);
-    const UnderflowScope scope(may_flush ? underflow_for(view_of(b)) : Underflow::gradual);
+    const UnderflowScope scope(underflow());
     signed_->solve(b, x);
-  } else if (system == System::a && problem.factor().takes_gpu_memory()) {
-    problem.factor().solve(system, b, x);
+  } else if (system == System::a && refines_single() && b.rows > 0) {
+    const UnderflowScope scope(underflow());
+    const Range rest{mixed_->solve(b, x), b.columns};
+    if (rest.size() > 0) substitute(system, columns_of(b, rest), columns_of(x, rest));
   } else {
-    std::optional<HostVectors> host;
-    processes().together([&] { host.emplace(b, x); });
-    solve_on_host(system, host->b, host->x);
-    processes().together([&] { host->deliver(); });
+    substitute(system, b, x);
   }
   problem.update_statistics();
   return b.columns;
+}
+
+void SolverCore::substitute(System system, ConstVectors b, Vectors x) const {
+  Factor& factor = analysed().factor();
+  if (system == System::a && factor.takes_gpu_memory()) return factor.solve(system, b, x);
+  std::optional<HostVectors> host;
+  processes().together([&] { host.emplace(b, x); });
+  solve_on_host(system, host->b, host->x);
+  processes().together([&] { host->deliver(); });
 }
 
 Index SolverCore::solve(std::span<const Scalar> b, std::span<Scalar> x) const {
@@ -287,7 +309,7 @@ DenseMatrix SolverCore::solve(const DenseMatrix& b) const {
 template <class Work>
 auto SolverCore::with_operator(SymmetricOperator& a, const Work& work) const {
   const auto result =
-      work(FactoredMatrix{processes(), own_rows(), a, problem_->factor(), signed_.has_value()});
+      work(FactoredMatrix{processes(), own_rows(), a, analysed().factor(), signed_.has_value()});
   problem_->update_statistics();
   return result;
 }
@@ -436,12 +458,12 @@ std::vector<Scalar> SolverCore::pivots() const {
 }
 
 double SolverCore::logdet() const {
-  return inertia().zero > 0 ? -HUGE_VAL : factored_->pivots.logdet.rounded();
+  return inertia().zero > 0 ? -HUGE_VAL : summary().logdet.rounded();
 }
 
 Inertia SolverCore::inertia() const {
   const Index n = factored().own_rows().n - problem_->kept();
-  return signed_ ? signed_->inertia_of(factored_->pivots) : Inertia{n};
+  return signed_ ? signed_->inertia_of(summary()) : Inertia{n};
 }
 
 DenseMatrix SolverCore::null_space() const {
@@ -451,18 +473,21 @@ DenseMatrix SolverCore::null_space() const {
 
 SmallestPivot SolverCore::smallest_pivot() const {
   static_cast<void>(analysed());
-  if (!factored_ || factored_->pivots.smallest.row == none) return {};
-  const double ratio = factored_->pivots.smallest_ratio;
-  return {factored_->pivots.smallest.row, ratio, !signed_ && ratio < least_trusted_ratio};
+  if (!factored_ || summary().smallest.row == none) return {};
+  const double ratio = summary().smallest_ratio;
+  return {summary().smallest.row, ratio, !signed_ && ratio < least_trusted_ratio};
 }
 
 Statistics SolverCore::statistics() const {
   Statistics result = analysed().statistics();
-  result.profile = problem_->own_factor().profile();
+  result.profile = analysed().own_factor().profile();
   result.smallest_pivot = smallest_pivot();
   result.asymmetry = factored_ ? factored_->asymmetry : 0;
   if (factored_) result.inertia = inertia();
   result.matrix_type = problem_->options().matrix_type;
+  const Placement& placement = analysed().own_factor().placement();
+  result.precision = placement.precision();
+  result.precision_note = placement.precision_note();
   result.has_factor = factored_.has_value();
   return result;
 }

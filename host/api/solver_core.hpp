@@ -6,6 +6,7 @@
 #include "algorithms/accuracy.hpp"
 #include "analysis/analysis.hpp"
 #include "analysis/input/triplets.hpp"
+#include "api/mixed_matrix.hpp"
 #include "api/signed_matrix.hpp"
 #include "support/float_environment.hpp"
 #include "support/numbering.hpp"
@@ -61,6 +62,10 @@ class SolverCore {
   /// For a matrix with any pattern, which one process holds whole.
   int refine(const SymmetricMatrix& a, const DenseMatrix& b, DenseMatrix& x, int most_steps) const;
   [[nodiscard]] Condition condition(const SymmetricMatrix& a) const;
+
+  // In solver_core_single.cpp.
+  void factorize_floats(std::span<const float> values, Scalar shift);
+  void solve_floats(std::span<const float> b, std::span<float> x) const;
 
   // In solver_core_inverse.cpp.
   void inverse_diagonal(std::span<Scalar> diagonal, Memory memory) const;
@@ -152,6 +157,16 @@ class SolverCore {
   [[nodiscard]] Problem& wholly_factored() const;
   void refuse_regularized(const char* result) const;
 
+  [[nodiscard]] MixedMatrix::Successor* successor() const {
+    return mixed_ ? mixed_->successor() : nullptr;
+  }
+  /// Of the factor that stands.
+  [[nodiscard]] const Pivots& summary() const;
+  [[nodiscard]] bool refines_single() const;
+  /// Ends the single factor, and turns to doubles until the next analysis.
+  void leave_single(const std::string& reason);
+  void replace_single(std::unique_ptr<Problem> in_double);
+
   /// analyse(pattern) analyses the caller's arrays, given the file's pattern on the leader.
   Loaded load(const std::string& path, const std::function<void(const SymmetricMatrix&)>& analyse,
               std::span<const Scalar> values);
@@ -165,6 +180,8 @@ class SolverCore {
   void check_shifts(Scalar shift, std::optional<Shifts> shifts) const;
   [[noreturn]] void refuse(const Pivots& pivots, StagedValues& values) const;
 
+  /// With the factor alone.
+  void substitute(System system, ConstVectors b, Vectors x) const;
   /// For vectors in host memory.
   void solve_on_host(System system, ConstView b, View x) const;
 
@@ -207,6 +224,8 @@ class SolverCore {
   Buffer sums_;
   /// Unless the matrix is positive definite. It guards what its solves change.
   mutable std::optional<SignedMatrix> signed_;
+  /// Likewise if the factor may be single. Any successor that it has stands in for `problem_`.
+  mutable std::optional<MixedMatrix> mixed_;
   std::optional<Factored> factored_;
 };
 

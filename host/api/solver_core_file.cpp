@@ -7,6 +7,8 @@
 namespace cholfact {
 namespace {
 
+constexpr const char* holds_doubles = "a factor file is in double precision";
+
 void check_can_store(const std::string& path, bool has_schur_rows) {
   if (has_schur_rows) fail(ErrorKind::bad_input, "a factor file cannot hold Schur rows");
   if (path.empty() || path == "-") fail(ErrorKind::bad_input, "a factor file needs a name");
@@ -21,11 +23,13 @@ void share(const Processes& processes, Item& leaders) {
 }  // namespace
 
 void SolverCore::save(const std::string& path) const {
-  Problem& problem = analysed();
   const bool leads = processes().leads();
+  const bool has_schur_rows = kept() > 0;
   processes().together([&] {
-    if (leads) check_can_store(path, problem.kept() > 0);
+    if (leads) check_can_store(path, has_schur_rows);
   });
+  if (factored_ && analysed().own_factor().is_single()) mixed_->fall_back(holds_doubles);
+  Problem& problem = analysed();
   GatheredAnalysis whole = gather_analysis(processes(), problem.pattern(), options_.threads);
   if (signed_ && factored_) {
     std::vector<Scalar> entries;
@@ -49,7 +53,7 @@ void SolverCore::save(const std::string& path) const {
     header.matrix_type = problem.options().matrix_type;
     header.ordering = statistics.ordering;
     if (factored_) {
-      const Pivots& pivots = factored_->pivots;
+      const Pivots& pivots = summary();
       const accel_pivot_rule rule = signed_ ? signed_->pivoting()->rule : accel_pivot_rule{};
       header.flags = FactorHeader::has_factor;
       header.smallest_row = pivots.smallest.row;
@@ -142,6 +146,7 @@ Loaded SolverCore::load(const std::string& path,
 }
 
 void SolverCore::load_factor(const FactorHeader& header, FactorReader* file) {
+  if (mixed_) leave_single(holds_doubles);
   Problem& problem = *problem_;
   problem.reserve();
   PanelStore* store = nullptr;

@@ -50,7 +50,7 @@ Problem& SolverCore::invertible() const {
 
 /// Only a CPU notes the range of A's diagonal.
 Underflow SolverCore::underflow_for_units() const {
-  const Pivots& pivots = factored_->pivots;
+  const Pivots& pivots = summary();
   const bool is_safe =
       pivots.largest_diagonal > 0 && pivots.allows_flushing() && pivots.least_flushable_norm() <= 1;
   return is_safe ? Underflow::flushed : Underflow::gradual;
@@ -110,8 +110,8 @@ TriangularMatrix SolverCore::inverse_on_l() const {
 
 bool SolverCore::solve_pruned(const SparseMatrix& b, const std::vector<Index>* wanted,
                               const std::function<void(Index, Index, Scalar)>& take) const {
-  const FallbackFactor& factor = problem_->own_factor();
-  const bool refines = signed_ && problem_->options().most_refinements > 0;
+  const bool refines = refines_single() || (signed_ && problem_->options().most_refinements > 0);
+  const FallbackFactor& factor = analysed().own_factor();
   // Fetching the factor takes about as long as a GPU's solves for this many vectors.
   constexpr Index least_columns_for_gpu = 128;
   if (refines || factor.placement().further.is_of_part ||

@@ -3,19 +3,31 @@
 #include <algorithm>
 
 #include "cpu/front_sweep.hpp"
+#include "cpu/tiling.hpp"
 
 namespace cholfact {
 namespace {
 
-/// Calls visit(value in y, the caller's value) for a leaf's pivots.
+/// Calls visit(value in y, the caller's value, the row's scale) for a leaf's pivots.
 template <bool single, class CallersView, class Visit>
 void for_each_callers_value(const Pass& pass, const Supernode& leaf, CallersView callers,
                             const Visit& visit) {
   for (Index i = leaf.first_column; i < leaf.first_column + leaf.width; ++i) {
     const Index row = pass.factor.tree->permutation[i];
     Scalar* const own = single ? pass.y.data + i : pass.y.row(i);
-    for (Index j = 0; j < (single ? 1 : callers.columns); ++j) visit(own[j], callers(row, j));
+    for (Index j = 0; j < (single ? 1 : callers.columns); ++j)
+      visit(own[j], callers(row, j), pass.factor.scale_of(i));
   }
+}
+
+Leaf leaf_of(const Pass& pass, Index f, int worker) {
+  const Supernode& shape = pass.factor.tree->fronts[f];
+  if (!pass.factor.is_single())
+    return pass.factor.layout->places[f].leaf_in(pass.factor.data, shape);
+  const Range rows{0, round_up(shape.height(), sliver)};
+  return {
+      widened(pass.factor.single_panel(f).block(rows, 0), *pass.kernels, pass.tiling_of(worker)),
+      shape.width, shape.below};
 }
 
 template <bool single>
@@ -32,15 +44,17 @@ void sweep_leaves(const Pass& pass, Direction direction, const SolvePlan::Bundle
   }
   for (const Index f : std::span(plan.leaves).subspan(bundle.leaves.begin, bundle.leaves.size())) {
     const Supernode& shape = tree.fronts[f];
-    const Leaf leaf = pass.factor.layout->places[f].leaf_in(pass.factor.data, shape);
+    const Leaf leaf = leaf_of(pass, f, worker);
     Scalar* const own = pass.y.row(shape.first_column);
     if (direction == Direction::forward) {
       if (!single) std::fill_n(own, shape.width * sums.width, Scalar{0});
-      for_each_callers_value<single>(pass, shape, pass.b, [](Scalar& y, Scalar b) { y = b; });
+      for_each_callers_value<single>(pass, shape, pass.b,
+                                     [](Scalar& y, Scalar b, Scalar scale) { y = b * scale; });
       pass.kernels->leaf_forward(leaf, tree.parent_positions_of(f).data(), own, sums, lost);
     } else {
       pass.kernels->leaf_backward(leaf, tree.rows_of(f).data(), own, pass.y);
-      for_each_callers_value<single>(pass, shape, pass.x, [](Scalar y, Scalar& x) { x = y; });
+      for_each_callers_value<single>(pass, shape, pass.x,
+                                     [](Scalar y, Scalar& x, Scalar scale) { x = y * scale; });
     }
   }
 }

@@ -17,12 +17,14 @@ constexpr Index fronts_per_task = 64;
 }  // namespace
 
 CpuFactor::CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading,
-                     Profile* profile, const Kernels& kernels)
+                     Profile* profile, const Kernels& kernels, Storage storage)
     : TreeFactor(tree, plan.workers),
       plan_(plan),
       offloading_(offloading),
       kernels_(kernels),
-      arena_(plan.arena_size, "the factor and its update matrices"),
+      arena_(plan.arena_doubles(storage), "the factor and its update matrices"),
+      scales_(storage == Storage::floats ? Buffer(Count{tree.n()} + 1, "the scales of the rows")
+                                         : Buffer()),
       blocks_(plan.block_tasks(tree)),
       team_(plan.workers, patience),
       progress_(blocks_.counter_count),
@@ -44,6 +46,7 @@ Pivots CpuFactor::factor(const Values& values, Meter& meter) {
   progress_.reset();
   meter.start();
   const double seconds = seconds_of([&] {
+    if (is_single()) find_scales(values);
     factor_subtrees(values, meter);
     factor_top(values, meter);
   });
@@ -68,22 +71,47 @@ void CpuFactor::copy_diagonal(Scalar* diagonal) {
   }
 }
 
-FrontContext CpuFactor::context(const Values& values, int worker) {
-  Scalar* const scratch =
-      signed_scratch_.allocated() ? signed_scratch_.data() + worker * signed_scratch_size : nullptr;
-  return {&tree(),       &plan_, &kernels_, values,
-          arena_.data(), worker, &pivots_,  clocks_ ? &*clocks_ : nullptr,
-          scratch};
+template <class Real>
+BasicFrontContext<Real> CpuFactor::context(const Values& values, int worker) {
+  return {.tree = &tree(),
+          .plan = &plan_,
+          .kernels = &kernels_,
+          .values = values,
+          .arena = reinterpret_cast<Real*>(arena_.data()),
+          .worker = worker,
+          .pivots = &pivots_,
+          .clocks = clocks_ ? &*clocks_ : nullptr,
+          .scratch = signed_scratch_.allocated()
+                         ? signed_scratch_.data() + worker * signed_scratch_size
+                         : nullptr,
+          .scales = scales_.data()};
+}
+
+/// They bring the diagonal between 1/2 and 4.
+void CpuFactor::find_scales(const Values& values) {
+  team_.for_each_piece({0, tree().front_count()}, fronts_per_task, [&](Range fronts) {
+    for (Index f = fronts.begin; f < fronts.end; ++f) {
+      const Supernode& front = tree().fronts[f];
+      for (Index j = 0; j < front.width; ++j) {
+        const Scalar entry = FrontEntries::of(tree(), f).diagonal_entry(values, j, j);
+        scales_.data()[front.first_column + j] =
+            is_good_pivot(entry) ? std::ldexp(1.0, -std::ilogb(entry) / 2) : 1;
+      }
+    }
+  });
 }
 
 void CpuFactor::factor_subtrees(const Values& values, Meter& meter) {
   team_.for_each(static_cast<Index>(plan_.batches.size()), [&](Index batch, int worker) {
-    const FrontContext alone = context(values, worker);
+    const auto alone = context<Scalar>(values, worker);
+    const auto alone_in_single = context<float>(values, worker);
     double flops = 0;
     const auto goes_on = [&](Index f) { return !pivots_.follows_bad(f) && !is_abandoned(meter); };
     for (Index s = plan_.batches[batch].begin; s < plan_.batches[batch].end; ++s) {
       for (Index f = plan_.subtrees[s].begin; f < plan_.subtrees[s].end && goes_on(f); ++f) {
-        if (plan_.panels.places[f].is_tiled()) {
+        if (is_single()) {
+          factor_front(alone_in_single, f);
+        } else if (plan_.panels.places[f].is_tiled()) {
           factor_front(alone, f);
         } else {
           offload_front(alone, f, *offloading_.dense, offloading_.block_size, ThreadTeam());
@@ -107,8 +135,8 @@ void CpuFactor::factor_top(const Values& values, Meter& meter) {
     } else if (std::ranges::all_of(fronts, follows_bad)) {
       continue;
     } else if (step.kind == CpuPlan::Step::Kind::offloaded) {
-      offload_front(context(values, 0), fronts.front(), *offloading_.dense, offloading_.block_size,
-                    team_);
+      offload_front(context<Scalar>(values, 0), fronts.front(), *offloading_.dense,
+                    offloading_.block_size, team_);
       meter.add(tree().fronts[fronts.front()].flops());
     } else {
       double flops = 0;
@@ -124,7 +152,9 @@ void CpuFactor::share_tasks(Range tasks, double flops, const Values& values, Met
   std::atomic<Index> next = tasks.begin;
   team_.for_each(tasks.size(), [&](Index /*turn*/, int worker) {
     if (is_abandoned(meter)) return;
-    factor_block(context(values, worker), blocks_.tasks[next++], progress_);
+    const BlockTask& task = blocks_.tasks[next++];
+    is_single() ? factor_block(context<float>(values, worker), task, progress_)
+                : factor_block(context<Scalar>(values, worker), task, progress_);
     meter.add(flops / tasks.size());
   });
 }

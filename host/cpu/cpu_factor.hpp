@@ -28,9 +28,11 @@ struct Offloading {
 /// number of threads.
 class CpuFactor final : public TreeFactor {
  public:
-  /// The tree, the plan, the devices and any profile must outlive this object.
+  /// The tree, the plan, the devices and any profile must outlive this object. Floats are for a
+  /// positive definite matrix, without a boundary and without offloading.
   CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading = {},
-            Profile* profile = nullptr, const Kernels& kernels = best_kernels());
+            Profile* profile = nullptr, const Kernels& kernels = best_kernels(),
+            Storage storage = Storage::doubles);
 
   /// The result means nothing if the GPU has failed by then.
   Pivots factor(const Values& values, Meter& meter) override;
@@ -51,13 +53,18 @@ class CpuFactor final : public TreeFactor {
     return plan_.update_in(arena_.data(), root, tree().fronts[root], 0);
   }
 
-  [[nodiscard]] HostPanels panels() const { return {&tree(), &plan_.panels, arena_.data()}; }
+  [[nodiscard]] HostPanels panels() const {
+    return {&tree(), &plan_.panels, arena_.data(), scales_.data()};
+  }
 
   /// They are measured at the first call, which may be beside others.
   [[nodiscard]] Rates rates() const { return rates_.get(team_); }
 
  private:
-  [[nodiscard]] FrontContext context(const Values& values, int worker);
+  [[nodiscard]] bool is_single() const { return scales_.allocated(); }
+  template <class Real>
+  [[nodiscard]] BasicFrontContext<Real> context(const Values& values, int worker);
+  void find_scales(const Values& values);
   /// Whether the GPU has failed or the caller has cancelled.
   [[nodiscard]] bool is_abandoned(const Meter& meter) const {
     return (offloading_.dense != nullptr && offloading_.dense->has_failed()) || meter.has_stopped();
@@ -72,6 +79,8 @@ class CpuFactor final : public TreeFactor {
   Offloading offloading_;
   const Kernels& kernels_;
   Buffer arena_;
+  /// For floats, as in HostPanels.
+  Buffer scales_;
   Buffer signed_scratch_;
   const BlockTasks& blocks_;
   ThreadTeam team_;

@@ -163,7 +163,8 @@ class Planner {
     }
     for (int w = 0; w < plan_.workers; ++w) plan_.stack_offsets.push_back(space.take(stack_size));
     plan_.sums_offset = space.extent();
-    const Count sums_bytes = Count{sizeof(SliverSums)} * plan_.crowds.tallest * plan_.workers;
+    const Count sums_bytes =
+        Count{sizeof(SliverSums<Scalar>)} * plan_.crowds.tallest * plan_.workers;
     plan_.arena_size = space.extent() + sums_bytes / scalar_bytes;
   }
 
@@ -225,9 +226,10 @@ const BlockTasks& CpuPlan::block_tasks(const AssemblyTree& tree) const {
   return block_tasks_.get(tree, *this);
 }
 
-Count CpuPlan::bytes(Index vectors) const {
+Count CpuPlan::bytes(Index vectors, Storage storage) const {
   // A factor notes a part of the determinant for each front.
-  const Count scalars = arena_size + solves.workspace_size(vectors, workers) + std::ssize(updates);
+  const Count scalars =
+      arena_doubles(storage) + solves.workspace_size(vectors, workers) + std::ssize(updates);
   return scalars * scalar_bytes + crowds.bytes() + solves.bytes() +
          bytes_of(subtrees, top, steps, panels.places, updates, update_strides);
 }

@@ -7,6 +7,7 @@
 #include "cpu/kernels.hpp"
 #include "cpu/solve_plan.hpp"
 #include "cpu/tree_split.hpp"
+#include "factor/factor.hpp"
 #include "factor/subtree_device.hpp"
 #include "support/lazy.hpp"
 
@@ -51,16 +52,19 @@ struct CpuPlan {
     if (panels.places[f].is_tiled()) return UpdateMatrix::size(front);
     return round_up<Count>(Count{update_strides[f]} * front.below, sliver);
   }
-  [[nodiscard]] UpdateMatrix update_in(Scalar* arena, Index f, const Supernode& front,
-                                       int worker) const {
-    Scalar* const data = arena + update_offset(f, worker);
-    return panels.places[f].is_tiled() ? UpdateMatrix(data, front)
-                                       : UpdateMatrix(data, update_strides[f]);
+  template <class Real>
+  [[nodiscard]] BasicUpdateMatrix<Real> update_in(Real* arena, Index f, const Supernode& front,
+                                                  int worker) const {
+    Real* const data = arena + update_offset(f, worker);
+    return panels.places[f].is_tiled() ? BasicUpdateMatrix<Real>(data, front)
+                                       : BasicUpdateMatrix<Real>(data, update_strides[f]);
   }
 
   /// Where a worker sums the children of a crowded front.
-  [[nodiscard]] SliverSums* sums_in(Scalar* arena, int worker) const {
-    return reinterpret_cast<SliverSums*>(arena + sums_offset) + Count{worker} * crowds.tallest;
+  template <class Real>
+  [[nodiscard]] SliverSums<Real>* sums_in(Real* arena, int worker) const {
+    return reinterpret_cast<SliverSums<Real>*>(arena + sums_offset) +
+           Count{worker} * crowds.tallest;
   }
 
   [[nodiscard]] std::span<const Index> fronts_of(const Step& step) const {
@@ -70,8 +74,12 @@ struct CpuPlan {
   /// They grow with the factor, so they are made only once a factor is known to fit.
   [[nodiscard]] const BlockTasks& block_tasks(const AssemblyTree& tree) const;
 
+  [[nodiscard]] Count arena_doubles(Storage storage) const {
+    return storage == Storage::floats ? divide_up(arena_size, Count{2}) : arena_size;
+  }
+
   /// The memory of the plan, the arena, and the workspace of a solve for this many vectors.
-  [[nodiscard]] Count bytes(Index vectors) const;
+  [[nodiscard]] Count bytes(Index vectors, Storage storage = Storage::doubles) const;
 
   /// At most the threads asked for: a small problem gets fewer.
   int workers = 1;

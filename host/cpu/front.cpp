@@ -12,18 +12,32 @@ namespace {
 
 using dense::Output;
 
+/// An entry of a front of floats, to which A's are added. The product of the scales may overflow.
+struct ScaledEntry {
+  void operator+=(Scalar value) const { *place += static_cast<float>(value * of_row * of_column); }
+
+  float* place;
+  Scalar of_row;
+  Scalar of_column;
+};
+
 /// Left-looking: a block takes in all that it gets while it is in cache, and is then final. Rows
 /// and columns are positions in the front throughout.
 ///
 /// A crowded front's children are summed beforehand, into the front's own storage.
+template <class Real>
 class Front {
+  using Block = BasicBlock<Real>;
+  static constexpr bool is_single = BasicFrontContext<Real>::is_single;
+
  public:
   /// Without `progress`, one thread forms all the blocks. With it, a counter for each row of blocks
   /// says how many strips are final there.
-  Front(const FrontContext& context, Index f, Progress* progress = nullptr, Index first_counter = 0)
+  Front(const BasicFrontContext<Real>& context, Index f, Progress* progress = nullptr,
+        Index first_counter = 0)
       : context_(context),
         tree_(*context.tree),
-        kernels_(*context.kernels),
+        kernels_(context.front_kernels()),
         number_(f),
         shape_(tree_.fronts[f]),
         panel_(context.arena + context.plan->panels.places[f].offset, shape_),
@@ -33,7 +47,7 @@ class Front {
 
   /// The parts of a sliver join the front in their order.
   void sum_crowd(Index sliver_number, Index part) const {
-    std::optional<CrowdSum> sum;
+    std::optional<CrowdSum<Real>> sum;
     time(ACCEL_ASSEMBLY, [&] { sum.emplace(context_, number_, sliver_number, part); });
     if (progress_ != nullptr) progress_->await(first_counter_, part);
     time(ACCEL_ASSEMBLY, [&] { store(*sum, part == 0 ? Output::overwrite : Output::keep); });
@@ -91,11 +105,11 @@ class Front {
   }
 
   /// Writes whole columns of their strips, which are the panel's or the update matrix's or both.
-  void store(const CrowdSum& sum, Output output) const {
+  void store(const CrowdSum<Real>& sum, Output output) const {
     const auto store_in = [&](const Block& strip, Index top, Range columns) {
       for (Index first = top; first < panel_.height(); first += sliver) {
         for (Index j = columns.begin; j < columns.end; ++j) {
-          Scalar* const to = strip.at(first - top, j - top);
+          Real* const to = strip.at(first - top, j - top);
           for (Index i = 0; i < sliver; ++i) {
             to[i] = sum(first + i, j) + (output == Output::keep ? to[i] : 0);
           }
@@ -115,13 +129,22 @@ class Front {
     }
   }
 
+  [[nodiscard]] Scalar scale_at(Index position) const {
+    return is_single ? context_.scales[tree_.row_at(number_, position)] : 1;
+  }
+
   void start_from_a(Range rows, Range columns, const Block& block) const {
-    if (!is_crowded_) std::fill_n(block.data, rows.size() * columns.size(), Scalar{0});
+    if (!is_crowded_) std::fill_n(block.data, rows.size() * columns.size(), Real{0});
     const Values values = context_.values;
     const auto entries = FrontEntries::of(tree_, number_);
     for (Index j = columns.begin; j < columns.end; ++j) {
-      entries.add_column(values, j, j, rows, [&](Index i) -> Scalar& {
-        return *block.at(i - rows.begin, j - columns.begin);
+      entries.add_column(values, j, j, rows, [&](Index i) -> decltype(auto) {
+        Real& place = *block.at(i - rows.begin, j - columns.begin);
+        if constexpr (is_single) {
+          return ScaledEntry{&place, scale_at(i), scale_at(j)};
+        } else {
+          return place;
+        }
       });
     }
   }
@@ -147,8 +170,8 @@ class Front {
       await(rows, k);
       await(columns, k);
       // After the last strip, a thread on its own goes on to the rows below.
-      const Scalar* const next = k + 1 < strips ? panel_.block(rows, k + 1).data
-                                                : panel_.block({rows.end, rows.end}, 0).data;
+      const Real* const next = k + 1 < strips ? panel_.block(rows, k + 1).data
+                                              : panel_.block({rows.end, rows.end}, 0).data;
       time(work, [&] {
         kernels_.subtract_outer(panel_.block(rows, k), with_signs(panel_.block(columns, k), k),
                                 block, shape, k == 0 ? output : Output::keep, next);
@@ -163,7 +186,7 @@ class Front {
     time(ACCEL_POTRF, [&] {
       factor_square(block.row_block({0, square}), columns);
       context_.pivots->note(context_.worker, number_, columns, [&](Index j) {
-        return *block.at(j - columns.begin, j - columns.begin);
+        return *block.at(j - columns.begin, j - columns.begin) / scale_at(j);
       });
     });
     if (square == block.rows) return;
@@ -174,15 +197,17 @@ class Front {
 
   void factor_square(const Block& square, Range columns) const {
     if (context_.values.pivoting == nullptr) return kernels_.cholesky(square);
-    // NOLINTNEXTLINE(*-member-init): it is written before it is read
-    std::array<Scalar, block_side> guides;
-    context_.pivots->copy_guides(number_, columns, guides.data());
-    kernels_.factor_signed(square, context_.values.pivoting->rule, guides.data());
+    if constexpr (!is_single) {
+      // NOLINTNEXTLINE(*-member-init): it is written before it is read
+      std::array<Scalar, block_side> guides;
+      context_.pivots->copy_guides(number_, columns, guides.data());
+      context_.kernels->factor_signed(square, context_.values.pivoting->rule, guides.data());
+    }
   }
 
   /// For a block of a strip whose pivots are known.
   [[nodiscard]] Block with_signs(Block block, Index strip) const {
-    block.signs = context_.pivots->signs_of(number_, panel_.columns(strip));
+    block.signs = context_.signs_of(number_, panel_.columns(strip));
     return block;
   }
 
@@ -198,12 +223,12 @@ class Front {
     FrontClocks::time(context_.clocks, number_, kind, work);
   }
 
-  const FrontContext& context_;
+  const BasicFrontContext<Real>& context_;
   const AssemblyTree& tree_;
-  const Kernels& kernels_;
+  const FrontKernels<Real>& kernels_;
   Index number_;
   Supernode shape_;
-  TiledPanel panel_;
+  BasicTiledPanel<Real> panel_;
   bool is_crowded_;
   Progress* progress_;
   Index first_counter_;
@@ -211,8 +236,9 @@ class Front {
 
 }  // namespace
 
-void factor_front(const FrontContext& context, Index f) {
-  const Front front(context, f);
+template <class Real>
+void factor_front(const BasicFrontContext<Real>& context, Index f) {
+  const Front<Real> front(context, f);
   if (context.tree->is_crowded(f)) {
     const Crowd& crowd = context.plan->crowds.at(f);
     for (Index s = 0; s < crowd.sliver_count(); ++s) {
@@ -222,14 +248,16 @@ void factor_front(const FrontContext& context, Index f) {
   front.form_all_blocks();
 }
 
-void factor_block(const FrontContext& context, const BlockTask& task, Progress& progress) {
-  const Front front(context, task.front, &progress, task.first_counter);
+template <class Real>
+void factor_block(const BasicFrontContext<Real>& context, const BlockTask& task,
+                  Progress& progress) {
+  const Front<Real> front(context, task.front, &progress, task.first_counter);
   switch (task.kind) {
     case BlockTask::Kind::crowd:
       front.sum_crowd(task.column, task.row);
       return progress.announce(task.first_counter, task.row + 1);
     case BlockTask::Kind::whole_front:
-      return Front(context, task.front).form_all_blocks();
+      return Front<Real>(context, task.front).form_all_blocks();
     case BlockTask::Kind::panel:
       front.form_panel_block(task.row, task.column);
       return progress.announce(task.first_counter + task.row, task.column + 1);
@@ -237,5 +265,10 @@ void factor_block(const FrontContext& context, const BlockTask& task, Progress& 
       return front.form_update_block(task.row, task.column);
   }
 }
+
+template void factor_front(const BasicFrontContext<Scalar>&, Index);
+template void factor_front(const BasicFrontContext<float>&, Index);
+template void factor_block(const BasicFrontContext<Scalar>&, const BlockTask&, Progress&);
+template void factor_block(const BasicFrontContext<float>&, const BlockTask&, Progress&);
 
 }  // namespace cholfact

@@ -10,12 +10,13 @@
 namespace cholfact {
 
 /// What a worker needs to factor its fronts.
-struct FrontContext {
+template <class Real>
+struct BasicFrontContext {
   const AssemblyTree* tree = nullptr;
   const CpuPlan* plan = nullptr;
   const Kernels* kernels = nullptr;
   Values values;
-  Scalar* arena = nullptr;
+  Real* arena = nullptr;
   /// Within a subtree, its stack holds the update matrices.
   int worker = 0;
   PivotLog* pivots = nullptr;
@@ -23,17 +24,43 @@ struct FrontContext {
   FrontClocks* clocks = nullptr;
   /// This worker's, for signed fronts that are offloaded.
   Scalar* scratch = nullptr;
+  /// For floats: the power of two by which each row and column of P A P^T is multiplied.
+  const Scalar* scales = nullptr;
 
-  [[nodiscard]] UpdateMatrix update_of(Index f) const {
+  static constexpr bool is_single = std::is_same_v<Real, float>;
+
+  [[nodiscard]] const FrontKernels<Real>& front_kernels() const {
+    if constexpr (is_single) {
+      return *kernels->single;
+    } else {
+      return *kernels;
+    }
+  }
+
+  /// As PivotLog::signs_of. Floats have none.
+  [[nodiscard]] const Real* signs_of(Index f, Range columns) const {
+    if constexpr (is_single) {
+      return nullptr;
+    } else {
+      return pivots->signs_of(f, columns);
+    }
+  }
+
+  [[nodiscard]] BasicUpdateMatrix<Real> update_of(Index f) const {
     return plan->update_in(arena, f, tree->fronts[f], worker);
   }
 };
 
+using FrontContext = BasicFrontContext<Scalar>;
+
 /// Assembles a tiled front from A and its children's update matrices, factors its panel and forms
 /// its update matrix.
-void factor_front(const FrontContext& context, Index f);
+template <class Real>
+void factor_front(const BasicFrontContext<Real>& context, Index f);
 
 /// Does one task's part of that, with the same bits. It waits for the earlier tasks that it needs.
-void factor_block(const FrontContext& context, const BlockTask& task, Progress& progress);
+template <class Real>
+void factor_block(const BasicFrontContext<Real>& context, const BlockTask& task,
+                  Progress& progress);
 
 }  // namespace cholfact

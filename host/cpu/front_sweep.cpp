@@ -22,7 +22,7 @@ class FrontSweep {
         worker_(worker),
         shape_(tree_.fronts[f]),
         place_(pass.factor.layout->places[f]),
-        panel_(pass.factor.data + place_.offset, shape_),
+        panel_(nullptr, shape_),
         own_(rows_of(f)),
         first_counter_(pass.plan->first_counter[f]) {}
 
@@ -32,7 +32,8 @@ class FrontSweep {
     const Range rows = panel_.rows(i);
     const Range pivots = overlap(rows, {0, shape_.width});
     std::fill_n(row(own_, rows.begin), rows.size() * width(), Scalar{0});
-    for_each_callers_value(pivots, pass_.b, [](Scalar& own, Scalar value) { own = value; });
+    for_each_callers_value(pivots, pass_.b,
+                           [](Scalar& own, Scalar value, Scalar scale) { own = value * scale; });
     if (tree_.is_crowded(number_)) {
       add_crowd(rows);
     } else {
@@ -42,17 +43,20 @@ class FrontSweep {
     for (Index k = 0; k < std::min(i, panel_.strip_count()); ++k) {
       await_block(k, i, k);
       const Range columns = panel_.columns(k);
-      const Block l = block(i, k);
       if constexpr (single) {
-        kernels_.vector_forward(l, own_ + columns.begin, own_ + rows.begin);
+        with_stored(i, k, [&](const auto& kernels, const auto& l) {
+          kernels.forward(l, own_ + columns.begin, own_ + rows.begin);
+        });
       } else {
-        kernels_.subtract_outer(vectors(columns), l, vectors(rows), Shape::full,
+        kernels_.subtract_outer(vectors(columns), block(i, k), vectors(rows), Shape::full,
                                 dense::Output::keep, own_);
       }
     }
     if (pivots.size() == 0) return;
     if constexpr (single) {
-      kernels_.vector_solve_forward(block(rows, i), own_ + rows.begin);
+      with_stored(i, i, [&](const auto& kernels, const auto& l) {
+        kernels.solve_forward(l, own_ + rows.begin);
+      });
     } else {
       kernels_.solve_right(block(rows, i), vectors(rows));
     }
@@ -69,18 +73,23 @@ class FrontSweep {
     for (Index i = block_count() - 1; i > j; --i) {
       await_block(i, i, j);
       if constexpr (single) {
-        kernels_.vector_backward(block(i, j), own_ + panel_.rows(i).begin, own_ + rows.begin);
+        with_stored(i, j, [&](const auto& kernels, const auto& l) {
+          kernels.backward(l, own_ + panel_.rows(i).begin, own_ + rows.begin);
+        });
       } else {
         kernels_.subtract_product(vectors(panel_.rows(i)), block(i, j), vectors(pivots));
       }
     }
     if constexpr (single) {
-      kernels_.vector_solve_backward(block(j, j), own_ + rows.begin);
+      with_stored(j, j, [&](const auto& kernels, const auto& l) {
+        kernels.solve_backward(l, own_ + rows.begin);
+      });
     } else {
       kernels_.solve_back(block(j, j), vectors(rows));
     }
     std::copy_n(row(own_, pivots.begin), pivots.size() * width(), y_at(pivots.begin));
-    for_each_callers_value(pivots, pass_.x, [](Scalar own, Scalar& value) { value = own; });
+    for_each_callers_value(pivots, pass_.x,
+                           [](Scalar own, Scalar& value, Scalar scale) { value = own * scale; });
   }
 
  private:
@@ -100,16 +109,27 @@ class FrontSweep {
 
   [[nodiscard]] Block block(Index i, Index strip) const { return block(panel_.rows(i), strip); }
   [[nodiscard]] Block block(Range rows, Index strip) const {
-    return block_of(place_, pass_.factor.data, shape_, rows, strip,
-                    pass_.tiling + worker_ * tiling_size);
+    Scalar* const storage = pass_.tiling_of(worker_);
+    return pass_.factor.is_single()
+               ? widened(pass_.factor.single_panel(number_).block(rows, strip), kernels_, storage)
+               : block_of(place_, pass_.factor.data, shape_, rows, strip, storage);
   }
 
+  /// Calls step(the kernels for one vector, that block), without a copy of floats.
+  template <class Step>
+  void with_stored(Index i, Index strip, const Step& step) const {
+    if (!pass_.factor.is_single()) return step(kernels_.vector, block(i, strip));
+    step(kernels_.single_vector, pass_.factor.single_panel(number_).block(panel_.rows(i), strip));
+  }
+
+  /// Calls visit(own value, the caller's value, the row's scale).
   template <class CallersView, class Visit>
   void for_each_callers_value(Range pivots, CallersView callers, const Visit& visit) const {
     const Index* const callers_row = &tree_.permutation[shape_.first_column];
     for (Index j = 0; j < (single ? 1 : callers.columns); ++j) {
       for (Index i = pivots.begin; i < pivots.end; ++i) {
-        visit(row(own_, i)[j], callers(callers_row[i], j));
+        visit(row(own_, i)[j], callers(callers_row[i], j),
+              pass_.factor.scale_of(shape_.first_column + i));
       }
     }
   }
@@ -183,7 +203,7 @@ class FrontSweep {
   void await_block(Index awaited, Index i, Index strip) const {
     if (first_counter_ == none) return;
     const Index counter = first_counter_ + awaited;
-    if (i == strip + 1 && place_.is_tiled()) {
+    if (i == strip + 1 && place_.is_tiled() && !pass_.factor.is_single()) {
       const Index own = awaited == i ? strip : i;
       if (own < panel_.strip_count()) prefetch_until(counter, block(own, own), Shape::lower);
       prefetch_until(counter, block(i, strip), Shape::full);

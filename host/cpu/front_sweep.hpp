@@ -25,10 +25,13 @@ struct Pass {
   Interleaved y;
   /// The fronts' own rows, where the plan puts them.
   Interleaved fronts;
-  /// `tiling_size` scalars for each worker.
+  /// For each worker, room to copy a block or a single leaf, if the factor needs that.
   Scalar* tiling = nullptr;
+  Count tiling_room = 0;
   /// A block's counter is 1 once the sweep has passed it.
   Progress* progress = nullptr;
+
+  [[nodiscard]] Scalar* tiling_of(int worker) const { return tiling + worker * tiling_room; }
 };
 
 /// Takes a sweep through the leaves of a bundle.

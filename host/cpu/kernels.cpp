@@ -16,7 +16,9 @@ std::span<const Kernels* const> usable_kernels() {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
     return std::span(all).last(1);
   }
-  if (!__builtin_cpu_supports("avx512f")) return std::span(all).last(2);
+  if (!__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl")) {
+    return std::span(all).last(2);
+  }
 #else
   static constexpr std::array all{&portable_kernels};
 #endif

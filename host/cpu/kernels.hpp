@@ -22,9 +22,10 @@ struct Contribution {
 };
 
 /// A row of a sliver of columns, as add_compensated keeps it.
+template <class Real>
 struct SliverSums {
-  Scalar sums[sliver]{};
-  Scalar lost[sliver]{};
+  Real sums[sliver]{};
+  Real lost[sliver]{};
 };
 
 /// Vectors whose values in one row lie together. There is one, or they are padded to whole slivers.
@@ -36,21 +37,51 @@ struct Interleaved {
 };
 
 /// The arithmetic on blocks, built from simd/ for one instruction set. Below, `l` is a block of a
-/// TiledPanel, and L the lower trapezoid of one on the diagonal.
-struct Kernels {
+/// TiledPanel, and L the lower trapezoid of one on the diagonal. These are all that a Cholesky
+/// factorization needs, and come in both precisions.
+template <class Real>
+struct FrontKernels {
+  using Part = BasicBlock<Real>;
+
   /// c -= a l^T, with the signs of l. `next_a` is where the next call's `a` starts; it is only
   /// prefetched.
-  void (*subtract_outer)(const Block& a, const Block& l, const Block& c, Shape shape,
-                         dense::Output output, const Scalar* next_a);
+  void (*subtract_outer)(const Part& a, const Part& l, const Part& c, Shape shape,
+                         dense::Output output, const Real* next_a);
   /// Replaces the lower trapezoid with L. A bad pivot leaves zero, infinity or NaN on the diagonal,
   /// and spoils only later columns.
-  void (*cholesky)(const Block& l);
-  /// The same with the M of accel/pivots.h. There is a guide for each column.
-  void (*factor_signed)(const Block& l, const accel_pivot_rule& rule, const Scalar* guides);
+  void (*cholesky)(const Part& l);
   /// x = x L^-T, with the signs of l. If x has more columns than L, they lose the result times L's
   /// further rows.
-  void (*solve_right)(const Block& l, const Block& x);
-  void (*extend_add)(const UpdateMatrix& update, const Contribution& child, const Block& parent);
+  void (*solve_right)(const Part& l, const Part& x);
+  void (*extend_add)(const BasicUpdateMatrix<Real>& update, const Contribution& child,
+                     const Part& parent);
+  /// Adds a folded leaf's update to the sliver of the parent's columns that has the leaf's row
+  /// `first` and no earlier one. `positions` is its extend-add map. `parent` starts at that
+  /// sliver's diagonal block, and may change above the diagonal. It takes the signs of the leaf's
+  /// panel.
+  void (*fold)(const BasicLeaf<Real>& leaf, const Index* positions, Index first,
+               SliverSums<Real>* parent);
+};
+
+/// The four steps of a solve for one vector, with l in either precision.
+template <class Real>
+struct VectorKernels {
+  /// y -= l x.
+  void (*forward)(const BasicBlock<Real>& l, const Scalar* x, Scalar* y);
+  void (*solve_forward)(const BasicBlock<Real>& l, Scalar* x);
+  /// y -= l^T x.
+  void (*backward)(const BasicBlock<Real>& l, const Scalar* x, Scalar* y);
+  void (*solve_backward)(const BasicBlock<Real>& l, Scalar* x);
+};
+
+/// All of one instruction set's kernels.
+struct Kernels : FrontKernels<Scalar> {
+  const FrontKernels<float>* single;
+  /// Copies whole slivers.
+  void (*widen)(const float* from, Count size, Scalar* to);
+
+  /// As `cholesky`, with the M of accel/pivots.h. There is a guide for each column.
+  void (*factor_signed)(const Block& l, const accel_pivot_rule& rule, const Scalar* guides);
 
   // In a solve, right-hand sides are the rows of x. Its forward sweep uses the kernels above.
 
@@ -59,21 +90,11 @@ struct Kernels {
   /// The first columns of x lose its others times L's further rows, and are then times L^-1.
   void (*solve_back)(const Block& l, const Block& x);
 
-  // The same four steps of a solve for a single vector.
-
-  /// y -= l x.
-  void (*vector_forward)(const Block& l, const Scalar* x, Scalar* y);
-  void (*vector_solve_forward)(const Block& l, Scalar* x);
-  /// y -= l^T x.
-  void (*vector_backward)(const Block& l, const Scalar* x, Scalar* y);
-  void (*vector_solve_backward)(const Block& l, Scalar* x);
+  VectorKernels<Scalar> vector;
+  VectorKernels<float> single_vector;
 
   // For a folded leaf. `positions` is its extend-add map, and `rows` has its rows of L.
 
-  /// Adds its update to the sliver of the parent's columns that has the leaf's row `first` and no
-  /// earlier one. `parent` starts at that sliver's diagonal block, and may change above the
-  /// diagonal. It takes the signs of the leaf's panel.
-  void (*fold)(const Leaf& leaf, const Index* positions, Index first, SliverSums* parent);
   /// Solves for its pivots' rows, which are `own`, and adds their update to compensated sums.
   void (*leaf_forward)(const Leaf& leaf, const Index* positions, Scalar* own, Interleaved sums,
                        Scalar* lost);

@@ -10,6 +10,13 @@ namespace {
 /// For plain passes over the vectors.
 constexpr Index values_per_task = 1 << 15;
 
+Count tiling_room_for(const HostPanels& factor, const Crowds& crowds) {
+  // No leaf is taller than its own pivots and its parent.
+  if (factor.is_single())
+    return std::max(tiling_size, Count{widest_folded} * (crowds.tallest + 2 * sliver));
+  return std::ranges::all_of(factor.layout->places, &PanelPlace::is_tiled) ? 0 : tiling_size;
+}
+
 }  // namespace
 
 /// One caller's threads and memory.
@@ -23,7 +30,7 @@ class Substitution::Call {
         progress_(static_cast<Index>(plan_.tasks.size())) {
     const int workers = team_.size();
     const Count size = plan_.workspace_size(columns, workers);
-    y_ = reserve(size + (owner.needs_tiling_ ? workers * tiling_size : 0));
+    y_ = reserve(size + workers * owner.tiling_room_);
     fronts_ = y_ + plan_.y_size(columns);
     tiling_ = y_ + size;
   }
@@ -44,6 +51,7 @@ class Substitution::Call {
                 .y = {y_, width},
                 .fronts = {fronts_, width},
                 .tiling = tiling_,
+                .tiling_room = owner_.tiling_room_,
                 .progress = &progress_});
     }
   }
@@ -143,7 +151,7 @@ Substitution::Substitution(const HostPanels& factor, const SolvePlan& plan, cons
       crowds_(crowds),
       team_(team),
       kernels_(kernels),
-      needs_tiling_(!std::ranges::all_of(factor.layout->places, &PanelPlace::is_tiled)) {}
+      tiling_room_(tiling_room_for(factor, crowds)) {}
 
 void Substitution::solve(ConstView b, View x) {
   Call call(*this, b.columns);

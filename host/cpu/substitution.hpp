@@ -36,8 +36,8 @@ class Substitution {
   ThreadTeam team_;
   const Kernels& kernels_;
   std::span<const Scalar> signs_;
-  /// Whether a GPU made some of the panels.
-  bool needs_tiling_;
+  /// As in Pass. It is 0 unless the panels are single, or a GPU made some.
+  Count tiling_room_;
   /// Guards the workspace.
   Mutex mutex_;
   Buffer workspace_;

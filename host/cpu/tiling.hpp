@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "factor/panel_layout.hpp"
+#include "cpu/kernels.hpp"
 
 // Copies between an ordinary matrix and a tiled block, whose slivers the kernels read in one piece.
 namespace cholfact {
@@ -69,6 +69,12 @@ inline Block block_of(const PanelPlace& place, Scalar* panels, const Supernode& 
   const TiledPanel tiled(panels + place.offset, front);
   return place.is_tiled() ? tiled.block(rows, strip)
                           : tile(place.in(panels, front), rows, tiled.columns(strip), storage);
+}
+
+/// Copies a block of a single panel to the storage, as doubles.
+inline Block widened(const BasicBlock<float>& l, const Kernels& kernels, Scalar* storage) {
+  kernels.widen(l.data, Count{l.rows} * l.columns.size(), storage);
+  return {storage, l.rows, l.columns, l.sliver_step};
 }
 
 }  // namespace cholfact

@@ -37,6 +37,10 @@ struct ValueOfL {
   Scalar value;
 };
 
+/// How a factor holds L. Floats are those of A scaled to an even diagonal, by powers of two. That
+/// is the factor's own affair: it takes and gives the doubles of A itself, and sweeps in doubles.
+enum class Storage { doubles, floats };
+
 using VisitPanel = std::function<void(const PanelBlock&)>;
 
 /// Where the wanted entries of A^-1 go. Each of the three may be null.

@@ -4,10 +4,10 @@
 #include "support/view.hpp"
 
 // How the CPU stores a front. Rows and columns are positions in the front, which is padded with
-// rows of zeros to whole slivers.
+// rows of zeros to whole slivers. Real is Scalar, or float for a factor in single precision.
 namespace cholfact {
 
-/// A sliver is this many rows, whose values in one column fill a cache line.
+/// A sliver is this many rows, whose doubles in one column fill a cache line.
 constexpr Index sliver = 8;
 
 /// The side of a block, which is one task's share of a front. A column of blocks is a strip. Sums
@@ -15,27 +15,30 @@ constexpr Index sliver = 8;
 constexpr Index block_side = 192;
 
 /// A matrix of whole slivers in memory that something else owns.
-struct Block {
-  Scalar* data = nullptr;
+template <class Real>
+struct BasicBlock {
+  Real* data = nullptr;
   Index rows = 0;
   /// Those that are stored. They start within the first sliver.
   Range columns;
   Index sliver_step = sliver;
   Index column_step = sliver;
   /// Unless this is null, the kernels that say so read column j times signs[j].
-  const Scalar* signs = nullptr;
+  const Real* signs = nullptr;
 
   [[nodiscard]] Count row_offset(Index i) const {
     const auto row = static_cast<unsigned>(i);
     return Count{row / sliver} * sliver_step + row % sliver;
   }
-  [[nodiscard]] Scalar* at(Index i, Index j) const {
+  [[nodiscard]] Real* at(Index i, Index j) const {
     return data + row_offset(i) + Count{j - columns.begin} * column_step;
   }
-  [[nodiscard]] Block row_block(Range i) const {
+  [[nodiscard]] BasicBlock row_block(Range i) const {
     return {data + row_offset(i.begin), i.size(), columns, sliver_step, column_step, signs};
   }
 };
+
+using Block = BasicBlock<Scalar>;
 
 /// Where column j starts in a matrix whose strips leave out the rows above their diagonal blocks.
 inline Count packed_column_offset(Index stride, Index j, Index strip_width = block_side) {
@@ -45,9 +48,10 @@ inline Count packed_column_offset(Index stride, Index j, Index strip_width = blo
 
 /// A supernode's columns of L. A strip lies sliver after sliver, and a sliver column after column.
 /// That is the order in which products and solves read it, so nothing is ever packed for them.
-class TiledPanel {
+template <class Real>
+class BasicTiledPanel {
  public:
-  TiledPanel(Scalar* data, const Supernode& front)
+  BasicTiledPanel(Real* data, const Supernode& front)
       : data_(data), width_(front.width), height_(round_up(front.height(), sliver)) {}
 
   [[nodiscard]] static Count size(const Supernode& front) {
@@ -63,7 +67,7 @@ class TiledPanel {
   [[nodiscard]] Range rows(Index block) const { return Range{0, height_}.piece(block, block_side); }
 
   /// The rows are whole slivers, and none is above the strip's diagonal block.
-  [[nodiscard]] Block block(Range rows, Index strip) const {
+  [[nodiscard]] BasicBlock<Real> block(Range rows, Index strip) const {
     const auto [top, end] = columns(strip);
     const Index width = end - top;
     return {data_ + packed_column_offset(height_, top) + Count{rows.begin - top} * width,
@@ -72,21 +76,30 @@ class TiledPanel {
             sliver * width};
   }
 
+  /// At positions i >= j.
+  [[nodiscard]] Real& entry(Index i, Index j) const {
+    const Index top = j / block_side * block_side;
+    return *block({top, height_}, j / block_side).at(i - top, j - top);
+  }
+
  private:
-  Scalar* data_;
+  Real* data_;
   Index width_;
   Index height_;
 };
 
+using TiledPanel = BasicTiledPanel<Scalar>;
+
 /// The lower triangle of an update matrix, by columns.
-class UpdateMatrix {
+template <class Real>
+class BasicUpdateMatrix {
  public:
   /// An ordinary square, as a GPU makes it.
-  UpdateMatrix(Scalar* data, Index stride) : data_(data), stride_(stride) {}
+  BasicUpdateMatrix(Real* data, Index stride) : data_(data), stride_(stride) {}
 
   /// Packed in strips. Its slivers line up with the panel's, so the first may start among the
   /// pivots. Rows and columns of its blocks count from there.
-  UpdateMatrix(Scalar* data, const Supernode& front)
+  BasicUpdateMatrix(Real* data, const Supernode& front)
       : data_(data),
         stride_(round_up(front.width % sliver + front.below, sliver)),
         skew_(front.width % sliver),
@@ -96,7 +109,7 @@ class UpdateMatrix {
   }
 
   [[nodiscard]] static Count size(const Supernode& front) {
-    const UpdateMatrix shape(nullptr, front);
+    const BasicUpdateMatrix shape(nullptr, front);
     return shape.start_of(shape.skew_ + front.below);
   }
 
@@ -106,14 +119,14 @@ class UpdateMatrix {
   }
 
   /// Item i of the result is the entry (i, j), for i >= j. Both count the rows below the pivots.
-  [[nodiscard]] Scalar* column(Index j) const {
+  [[nodiscard]] Real* column(Index j) const {
     if (!packed_) return data_ + Count{j} * stride_;
     const Index top = (skew_ + j) / block_side * block_side;
     return data_ + (start_of(skew_ + j) + skew_ - top);
   }
 
   /// Of a packed matrix. The columns start a strip, and stay within it.
-  [[nodiscard]] Block block(Range rows, Range columns) const {
+  [[nodiscard]] BasicBlock<Real> block(Range rows, Range columns) const {
     const Index first = std::max(columns.begin, skew_);
     return {data_ + start_of(first) + (rows.begin - columns.begin),
             rows.size(),
@@ -127,10 +140,12 @@ class UpdateMatrix {
     return packed_column_offset(stride_, column) - Count{skew_} * stride_;
   }
 
-  Scalar* data_;
+  Real* data_;
   Index stride_;
   Index skew_ = 0;
   bool packed_ = false;
 };
+
+using UpdateMatrix = BasicUpdateMatrix<Scalar>;
 
 }  // namespace cholfact

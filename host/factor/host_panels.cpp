@@ -57,7 +57,9 @@ void HostPanels::move_columns(Transit transit, Range columns, Scalar* packed) co
     const Supernode& front = tree->fronts[f];
     const PanelPlace& place = layout->places[f];
     for (Index j = own.begin; j < own.end; offset += front.height() - j++) {
-      if (place.is_tiled()) {
+      if (is_single()) {
+        for (Index i = j; i < front.height(); ++i) packed[offset + i - j] = entry(f, i, j);
+      } else if (place.is_tiled()) {
         move_tiled_column(transit, {data + place.offset, front}, front.height(), j,
                           packed + offset);
       } else {

@@ -11,16 +11,27 @@ struct HostPanels {
   const AssemblyTree* tree;
   const PanelLayout* layout;
   Scalar* data;
+  /// Unless this is null, the memory holds tiled panels of floats, in which each row of L is times
+  /// its scale. Those are powers of two.
+  const Scalar* scales = nullptr;
+
+  [[nodiscard]] bool is_single() const { return scales != nullptr; }
+  [[nodiscard]] Scalar scale_of(Index row) const { return is_single() ? scales[row] : 1; }
+  [[nodiscard]] BasicTiledPanel<float> single_panel(Index f) const {
+    return {reinterpret_cast<float*>(data) + layout->places[f].offset, tree->fronts[f]};
+  }
 
   /// The entry at positions i >= j of a front.
   [[nodiscard]] Scalar entry(Index f, Index i, Index j) const {
-    return layout->places[f].entry(data, tree->fronts[f], i, j);
+    if (!is_single()) return layout->places[f].entry(data, tree->fronts[f], i, j);
+    return single_panel(f).entry(i, j) / scales[tree->row_at(f, i)];
   }
 
   /// As Factor::visit_panels.
   void visit(Workers& workers, const VisitPanel& visit) const;
 
   /// As TreeFactor::move_columns. Columns that come in get zeros wherever they are padded.
+  /// Single panels can only go out.
   void move_columns(Transit transit, Range columns, Scalar* packed) const;
 
   /// Of the diagonal, in the order of elimination: 1 or -1.

@@ -13,15 +13,17 @@ struct Panel {
 };
 
 /// The panel of a folded front, in either form.
-struct Leaf {
+template <class Real>
+struct BasicLeaf {
   [[nodiscard]] Index width() const { return panel.columns.end; }
-  [[nodiscard]] Scalar diagonal(Index i, Index j) const { return *panel.at(i, j); }
-  [[nodiscard]] const Scalar& below(Index i, Index j) const { return *panel.at(below_row + i, j); }
+  [[nodiscard]] Real diagonal(Index i, Index j) const { return *panel.at(i, j); }
+  [[nodiscard]] const Real& below(Index i, Index j) const { return *panel.at(below_row + i, j); }
 
-  Block panel;
+  BasicBlock<Real> panel;
   Index below_row = 0;
   Index below_count = 0;
 };
+using Leaf = BasicLeaf<Scalar>;
 static_assert(widest_folded <= sliver);
 
 /// Where a panel lies in an array: as a TiledPanel, or with a stride as a Panel. Padding rows may
@@ -38,7 +40,8 @@ struct PanelPlace {
             {storage + offset + below_row, front.below, front.width, stride}};
   }
 
-  [[nodiscard]] Leaf leaf_in(Scalar* storage, const Supernode& front) const {
+  template <class Real>
+  [[nodiscard]] BasicLeaf<Real> leaf_in(Real* storage, const Supernode& front) const {
     const Range columns{0, front.width};
     if (!is_tiled())
       return {{storage + offset, 0, columns, sliver, stride}, below_row, front.below};
@@ -47,12 +50,7 @@ struct PanelPlace {
 
   /// The entry at positions i >= j of the front, in either form.
   [[nodiscard]] Scalar& entry(Scalar* storage, const Supernode& front, Index i, Index j) const {
-    if (is_tiled()) {
-      const TiledPanel panel(storage + offset, front);
-      const Index strip = j / block_side;
-      const Index top = strip * block_side;
-      return *panel.block({top, panel.height()}, strip).at(i - top, j - top);
-    }
+    if (is_tiled()) return TiledPanel(storage + offset, front).entry(i, j);
     const Panel panel = in(storage, front);
     return i < front.width ? panel.diagonal(i, j) : panel.below(i - front.width, j);
   }

@@ -70,7 +70,11 @@ GpuFactor::GpuFactor(const AssemblyTree& tree, Connection& connection,
       flops_(total_flops(tree.fronts)) {}
 
 GpuFactor::GpuFactor(const AssemblyTree& tree, Connection& connection, int form)
-    : GpuFactor(tree, connection, std::make_shared<const ResidentPlan>(tree), form) {
+    : GpuFactor(tree, connection,
+                std::make_shared<const ResidentPlan>(tree, form == ACCEL_SINGLE
+                                                               ? ResidentPlan::Kind::single
+                                                               : ResidentPlan::Kind::lasting),
+                form) {
   const auto turn = take_turn();
   plan_ = plan_tree(connection, layout_->describe(tree, form));
   root_updates_ = room_for_roots(*layout_);
@@ -102,6 +106,7 @@ bool GpuFactor::reaches(const Values& values) const {
 Pivots GpuFactor::factor(const Values& values, Meter& meter) {
   meter.start();
   std::unique_lock turn = take_turn();
+  scales_.clear();
   const accel_pivots pivots = factor_tree(connection_, plan_, values);
   if (fetches_roots_) {
     fetch_part(connection_, plan_, layout_->roots_offset, layout_->roots_size,
@@ -142,7 +147,27 @@ void GpuFactor::copy_diagonal(Scalar* diagonal) {
   Array<Scalar> by_column(tree().n());
   const auto turn = take_turn();
   require_fetched(accel_fetch_diagonal(plan_.get(), by_column.data()));
+  if (form_ == ACCEL_SINGLE)
+    std::ranges::transform(by_column, scales(), by_column.begin(), std::divides());
   for (Index j = 0; j < tree().n(); ++j) diagonal[tree().permutation[j]] = by_column[j];
+}
+
+std::span<const Scalar> GpuFactor::scales() {
+  if (scales_.empty()) {
+    std::vector<Scalar> fetched(tree().n());
+    require_fetched(accel_fetch_scales(plan_.get(), fetched.data()));
+    scales_ = std::move(fetched);
+  }
+  return scales_;
+}
+
+void GpuFactor::unscale(Range columns, Scalar* packed) const {
+  for_each_panel(tree().fronts, columns, [&](Index f, Range own, Count offset) {
+    for (Index j = own.begin; j < own.end; ++j) {
+      for (Index i = j; i < tree().fronts[f].height(); ++i)
+        packed[offset++] /= scales_[tree().row_at(f, i)];
+    }
+  });
 }
 
 void GpuFactor::visit_panels(Workers& workers, const VisitPanel& visit) {
@@ -157,8 +182,10 @@ void GpuFactor::move_columns(Transit transit, Range columns, Scalar* packed) {
     transit == Transit::out ? require_fetched(accel_fetch(plan_.get(), offset, size, data))
                             : require_stored(accel_store(plan_.get(), offset, size, data));
   }
+  if (form_ == ACCEL_SINGLE) scales();
   turn.unlock();
   if (transit == Transit::out) copy.move(transit, packed);
+  if (form_ == ACCEL_SINGLE) unscale(columns, packed);
 }
 
 void GpuFactor::adopt(const Values& values) {

@@ -47,8 +47,10 @@ class GpuFactor final : public TreeFactor {
   /// Returns false if the GPU declines. The parts have no `panels`.
   [[nodiscard]] bool invert(const InverseParts& parts) const;
 
-  /// Whether it finds its own guides, and has the next two.
-  [[nodiscard]] bool has_rows() const { return form_ == ACCEL_SIGNED_WITH_ROWS; }
+  /// Whether it finds any guides itself, and has the next two.
+  [[nodiscard]] bool has_rows() const {
+    return form_ == ACCEL_SIGNED_WITH_ROWS || form_ == ACCEL_SINGLE;
+  }
   /// On the GPU, for whichever values it has factored last. Null if there is no room. They must not
   /// outlive the connection.
   [[nodiscard]] std::unique_ptr<Residuals> make_residuals(Index columns) const;
@@ -85,12 +87,19 @@ class GpuFactor final : public TreeFactor {
 
   [[nodiscard]] auto take_turn() const { return connection_.take_turn(profile_); }
 
+  /// For a single factor, on its turn. They stay as they are until it is factored again.
+  std::span<const Scalar> scales();
+  /// Divides those out of packed columns.
+  void unscale(Range columns, Scalar* packed) const;
+
   Connection& connection_;
   std::shared_ptr<const ResidentPlan> layout_;
   int form_;
   double flops_;
   AccelPlan plan_;
   Buffer root_updates_;
+  /// Empty until they are needed.
+  std::vector<Scalar> scales_;
   bool fetches_roots_ = true;
   Profile* profile_ = nullptr;
 };

@@ -44,6 +44,7 @@
 #pragma weak accel_fetch_values
 #pragma weak accel_correct
 #pragma weak accel_invert
+#pragma weak accel_fetch_scales
 #pragma weak accel_store
 #pragma weak accel_adopt
 #pragma weak accel_start_factorize

@@ -72,11 +72,11 @@ bool ResidentPlan::folds(const AssemblyTree& tree, Index f) {
 }
 
 Count ResidentPlan::panel_size(const accel_front& front) const {
-  return matrix_size(front.panel_stride, front.width, kind == Kind::lasting);
+  return matrix_size(front.panel_stride, front.width, kind != Kind::transient);
 }
 
 Count ResidentPlan::column_start(Index f, Index j) const {
-  return fronts[f].panel_offset + matrix_size(fronts[f].panel_stride, j, kind == Kind::lasting);
+  return fronts[f].panel_offset + matrix_size(fronts[f].panel_stride, j, kind != Kind::transient);
 }
 
 Count ResidentPlan::update_size(const accel_front& front) {
@@ -99,7 +99,7 @@ ResidentPlan::ResidentPlan(const AssemblyTree& tree, Kind its_kind)
   std::vector<Count> panels_end(wave_count);
   for (const Index f : order) {
     const Supernode& front = tree.fronts[f];
-    const Index alignment = alignment_of(front);
+    const Index alignment = alignment_of(front) * (kind == Kind::single ? 2 : 1);
     const Index below_row = round_up(front.width, alignment);
     fronts[f] = {.rows_offset = tree.row_start[f],
                  .panel_offset = round_up<Count>(panels_size, alignment),
@@ -129,7 +129,7 @@ ResidentPlan::ResidentPlan(const AssemblyTree& tree, Kind its_kind)
 }
 
 accel_tree ResidentPlan::describe(const AssemblyTree& tree, int form) const {
-  const bool lasts = kind == Kind::lasting;
+  const bool lasts = kind != Kind::transient;
   return {.size = sizeof(accel_tree),
           .n = tree.n(),
           .front_count = tree.front_count(),

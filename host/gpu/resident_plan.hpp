@@ -22,7 +22,9 @@ struct ResidentPlan {
     /// The factor stays on the device, with its panels packed.
     lasting,
     /// The panels go to the host, where they can be used as they lie.
-    transient
+    transient,
+    /// It lasts, and counts floats.
+    single
   };
 
   explicit ResidentPlan(const AssemblyTree& tree, Kind kind = Kind::lasting);

@@ -84,6 +84,8 @@ void check_options(const Options& options) {
           "ordering_effort must be automatic, quick or best");
   require(options.matrix_type >= MatrixType::spd && options.matrix_type <= MatrixType::semidefinite,
           "matrix_type must be spd, indefinite or semidefinite");
+  require(options.precision >= Precision::double_only && options.precision <= Precision::single,
+          "precision must be double, mixed or single");
   require(options.most_refinements >= 0, "most_refinements must be at least 0");
   require(options.accuracy >= 0, "accuracy must be at least 0");
   require(options.null_tolerance > 0 && options.null_tolerance < 1e-5,

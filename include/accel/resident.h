@@ -47,8 +47,14 @@ enum { ACCEL_PACKED_PANELS = 1, ACCEL_PACKED_UPDATES = 2 };
 /* A tree's `form`. A signed plan factors as pivots.h says: read M for L below, and its backward
  * sweep starts by multiplying the first n rows by S. ACCEL_SIGNED_WITH_ROWS also keeps A's pattern
  * by rows, at 16 bytes an entry. It can find its own guides and form residuals. It must be neither
- * transient nor have a boundary. */
-enum { ACCEL_UNSIGNED = 0, ACCEL_SIGNED = 1, ACCEL_SIGNED_WITH_ROWS = 2 };
+ * transient nor have a boundary.
+ *
+ * ACCEL_SINGLE is unsigned, has rows likewise, and factors in single precision. Its arena holds
+ * floats, so the size, the offsets and the strides count those, and all but the size must be
+ * multiples of 4. It multiplies each row and column of A by a power of two, its *scale*. The panels
+ * and the diagonal that it fetches are those of the scaled matrix, as doubles; all else is A's own.
+ * It declines to invert, and has no accel_store, accel_adopt or accel_arena. */
+enum { ACCEL_UNSIGNED = 0, ACCEL_SIGNED = 1, ACCEL_SIGNED_WITH_ROWS = 2, ACCEL_SINGLE = 3 };
 
 /* The caller lays out the arena. A panel is live from its wave on, an update matrix from its wave
  * through its parent's, and whatever is live at the same time must not overlap. Solves overwrite
@@ -80,8 +86,8 @@ typedef struct accel_tree {
   int64_t unread_values; /* how many more values than entries accel_factorize is given */
   int64_t form;
   /* Unless this is 0, the plan serves only the routines of members.h. It must last, have no
-   * boundary, and be unsigned or have rows. More than one are declined for a tree of over about a
-   * million rows. */
+   * boundary, and be ACCEL_UNSIGNED or ACCEL_SIGNED_WITH_ROWS. More than one are declined for a
+   * tree of over about a million rows. */
   int64_t members;
 } accel_tree;
 
@@ -153,6 +159,9 @@ ACCEL_API accel_status accel_arena(accel_resident* plan, double** arena);
  * a factor. */
 ACCEL_API accel_status accel_fetch_diagonal(accel_resident* plan, double* destination);
 
+/* The same for the scales of a single plan. */
+ACCEL_API accel_status accel_fetch_scales(accel_resident* plan, double* destination);
+
 /* Copies the values of the plan's factor to the host. The plan must have a factor. */
 ACCEL_API accel_status accel_fetch_values(accel_resident* plan, double* destination);
 
@@ -163,7 +172,9 @@ ACCEL_API accel_status accel_fetch_values(accel_resident* plan, double* destinat
  * declines if that is not there, or if a front's parent is not in the next wave. */
 ACCEL_API accel_status accel_invert(accel_resident* plan, double* diagonal, double* entries);
 
-/* How well x solves A x = b, with the residual r. The norms are infinity norms. */
+/* How well x solves A x = b, with the residual r. The norms are infinity norms. In a single plan
+ * each x_j is divided by its scale, and each a_ij multiplied by that, so the error is the scaled
+ * matrix's. */
 typedef struct accel_misfit {
   /* The largest |r_i| / (|row i of A|_1 |x| + |b_i|), where 0 / 0 is 0. */
   double error;

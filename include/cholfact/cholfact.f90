@@ -23,10 +23,11 @@ module cholfact
     CHOLFACT_P = 3, CHOLFACT_PT = 4, CHOLFACT_D = 5, CHOLFACT_CONDENSE = 6, CHOLFACT_EXPAND = 7
   integer(c_int64_t), parameter :: CHOLFACT_SPD = 0, CHOLFACT_INDEFINITE = 1, &
     CHOLFACT_SEMIDEFINITE = 2
+  integer(c_int64_t), parameter :: CHOLFACT_DOUBLE = 0, CHOLFACT_MIXED = 1, CHOLFACT_SINGLE = 2
 
   ! In each type, `size` starts as the type's c_sizeof.
   type, bind(c) :: cholfact_options
-    integer(c_size_t) :: size = 144
+    integer(c_size_t) :: size = 152
     integer(c_int32_t) :: threads = 0, accel = 0
     integer(c_int64_t) :: accel_memory = 0
     integer(c_int32_t) :: block_size = 0, ordering = 0
@@ -41,11 +42,11 @@ module cholfact
     integer(c_int64_t) :: matrix_type = 0, most_refinements = 0
     real(c_double) :: accuracy = 0, null_tolerance = 0
     type(c_ptr) :: schur_rows = c_null_ptr
-    integer(c_int64_t) :: schur_size = 0
+    integer(c_int64_t) :: schur_size = 0, precision = 0
   end type
 
   type, bind(c) :: cholfact_statistics
-    integer(c_size_t) :: size = 680
+    integer(c_size_t) :: size = 944
     integer(c_int64_t) :: nnz_l = 0, flops = 0, predicted_bytes = 0
     integer(c_int32_t) :: ordering = 0, threads = 0
     integer(c_int64_t) :: gpu_used = 0
@@ -57,7 +58,8 @@ module cholfact
     integer(c_int64_t) :: nearly_singular = 0
     real(c_double) :: asymmetry = 0
     character(kind=c_char) :: transport(32) = c_null_char
-    integer(c_int64_t) :: matrix_type = 0, has_factor = 0
+    integer(c_int64_t) :: matrix_type = 0, has_factor = 0, precision = 0
+    character(kind=c_char) :: precision_note(256) = c_null_char
   end type
 
   type, bind(c) :: cholfact_inertia
@@ -166,6 +168,21 @@ module cholfact
       import
       type(c_ptr), value :: solver
       integer(c_int32_t), intent(in), optional :: signs(*)
+    end function
+
+    integer(c_int) function cholfact_factorize_floats(solver, values, shift) bind(c)
+      import
+      type(c_ptr), value :: solver
+      real(c_float), intent(in) :: values(*)
+      real(c_double), value :: shift
+    end function
+
+    integer(c_int) function cholfact_solve_floats(solver, columns, b, x) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: columns
+      real(c_float), intent(in) :: b(*)
+      real(c_float), intent(inout) :: x(*)
     end function
 
     integer(c_int) function cholfact_factorize_shifted(solver, values, positive_rows, &

@@ -71,6 +71,11 @@ enum {
  * positive definite. The others give L D L^T, with a unit diagonal in L and a diagonal D. */
 enum { CHOLFACT_SPD = 0, CHOLFACT_INDEFINITE = 1, CHOLFACT_SEMIDEFINITE = 2 };
 
+/* A `precision`. The last two compute and store L in floats, and CHOLFACT_MIXED refines the
+ * solutions of CHOLFACT_A to the accuracy of doubles. Both turn to CHOLFACT_DOUBLE where floats are
+ * not enough or not offered, which the statistics show. */
+enum { CHOLFACT_DOUBLE = 0, CHOLFACT_MIXED = 1, CHOLFACT_SINGLE = 2 };
+
 /* Hears the share of a factorization that is done, from 0 to 1, on the thread that called it. Any
  * result but 0 cancels. It must not use the solver, or factorize with one that shares its analysis.
  */
@@ -107,6 +112,7 @@ typedef struct cholfact_options {
    * matrix type, logdet and the inertia are those of the block of the other rows. */
   const int32_t* schur_rows;
   int64_t schur_size;
+  int64_t precision;
 } cholfact_options;
 
 typedef struct cholfact_solver cholfact_solver;
@@ -173,6 +179,14 @@ cholfact_status cholfact_set_signs(cholfact_solver* solver, const int32_t* signs
 cholfact_status cholfact_factorize_shifted(cholfact_solver* solver, const double* values,
                                            double positive_rows, double negative_rows,
                                            int32_t memory);
+
+/* As cholfact_factorize, and as cholfact_solve for CHOLFACT_A, with floats in host memory. The
+ * columns follow one another without gaps. They suit CHOLFACT_SINGLE, and work under any precision.
+ */
+cholfact_status cholfact_factorize_floats(cholfact_solver* solver, const float* values,
+                                          double shift);
+cholfact_status cholfact_solve_floats(const cholfact_solver* solver, int64_t columns,
+                                      const float* b, float* x);
 
 /* A `system`: x is (A + shift I)^-1 b, L^-1 b, L^-T b, P b, P^T b or D^-1 b. D^-1 b is 0 at a
  * null pivot. */
@@ -313,6 +327,9 @@ typedef struct cholfact_statistics {
   char transport[32];
   int64_t matrix_type; /* that of the options or of a loaded file */
   int64_t has_factor;
+  int64_t precision; /* the one in use, after any fall back */
+  /* Why that is not the one that was asked for, or which other would suit the GPU. Often empty. */
+  char precision_note[256];
 } cholfact_statistics;
 
 /* It needs only the analysis. */

@@ -87,6 +87,10 @@ class CHOLFACT_API Solver {
   void refactorize(const SymmetricMatrix& a);
   void refactorize_rows(const Rows& rows);
 
+  /// As factorize and solve, for floats in host memory. Ranks compute in doubles.
+  void factorize_floats(std::span<const float> values, Scalar shift = 0);
+  void solve_floats(std::span<const float> b, std::span<float> x) const;
+
   /// Collective. b holds this rank's rows of one column after another. x has the size of b, and is
   /// either the same array or one that does not overlap it.
   void solve(std::span<const Scalar> b, std::span<Scalar> x);

@@ -78,6 +78,17 @@ enum class MatrixType {
   semidefinite,
 };
 
+/// The numbers in which L is computed and stored. The last two take half the memory. They turn to
+/// `double_only` where floats are not enough or not offered, which Statistics::precision shows.
+enum class Precision {
+  double_only,
+  /// L is in floats, and System::a refines its solutions to the accuracy of doubles. All other
+  /// results have that of floats.
+  mixed,
+  /// The same without refinement.
+  single,
+};
+
 struct Options {
   /// 0 means CHOLFACT_NUM_THREADS, or else OMP_NUM_THREADS, or else every core of the job; a node's
   /// MPI ranks share theirs.
@@ -121,7 +132,8 @@ struct Options {
   int most_refinements = 20;
   /// The backward error that such a solve must reach in the norm; each row must reach its square
   /// root. 0 means 1e-14, or 1e-10 for a `semidefinite` matrix with a null space, where it also
-  /// says how consistent b must be.
+  /// says how consistent b must be. Under Precision::mixed it is for each row of the scaled matrix,
+  /// and 0 means 2^-51.
   double accuracy = 0;
   /// For `semidefinite`: a vector z is null if z^T A z is at most this part of z^T diag(A) z.
   double null_tolerance = 1e-13;
@@ -129,6 +141,7 @@ struct Options {
   /// onto them, and System::condense and System::expand in place of all other solves. The matrix
   /// type, logdet and the inertia are those of the block of the other rows.
   std::vector<Index> schur_rows{};  // NOLINT(readability-redundant-member-init)
+  Precision precision = Precision::double_only;
 };
 
 /// What a solve computes, given that P A P^T = L D L^T. For MatrixType::spd, D is I.
@@ -262,6 +275,10 @@ struct Statistics {
   /// That of the options, or of a loaded file.
   MatrixType matrix_type = MatrixType::spd;
   bool has_factor = false;
+  /// The one in use, after any fall back.
+  Precision precision = Precision::double_only;
+  /// Why that is not the one that was asked for, or which other would suit the GPU. Often empty.
+  std::string precision_note{};  // NOLINT(readability-redundant-member-init)
 };
 
 /// What a factor file held, beyond what the statistics say.
@@ -343,6 +360,11 @@ class CHOLFACT_API Solver {
 
   /// The same for any of the systems, and for vectors with any stride and in either memory.
   void solve(System system, ConstVectors b, Vectors x) const;
+
+  /// As factorize and solve, for floats in host memory. They suit Precision::single, and work under
+  /// any.
+  void factorize_floats(std::span<const float> values, Scalar shift = 0);
+  void solve_floats(std::span<const float> b, std::span<float> x) const;
 
   /// A copy of L, with Statistics::nnz_l entries.
   [[nodiscard]] TriangularMatrix l() const;

@@ -18,6 +18,11 @@ class MatrixType(Enum):
     indefinite = 1
     semidefinite = 2
 
+class Precision(Enum):
+    double = 0
+    mixed = 1
+    single = 2
+
 class Ordering(Enum):
     default = 0
     metis = 1
@@ -75,6 +80,7 @@ class Solver:
         accuracy: float,
         null_tolerance: float,
         schur_rows: NDArray[np.int32],
+        precision: Precision,
         /,
     ) -> None: ...
     def analyse(

@@ -22,6 +22,7 @@ from ._settings import (
     MatrixType,
     OrderingEffort,
     OrderingMethod,
+    Precision,
     Triangle,
     as_count,
     as_path,
@@ -160,12 +161,13 @@ class Factor:
 
         With L D L^T it refines the solution, and raises InaccurateError if that is not enough.
         """
-        if sparse.issparse(b):
-            n = self._pattern.n
-            return _in_columns(
-                _columns_like(b), n, *self._solver.solve_sparse(n, *column_arrays(b, n))
-            )
-        return self._apply(_core.System.A, b)
+        n = self._pattern.n
+        x: Any = (
+            _in_columns(_columns_like(b), n, *self._solver.solve_sparse(n, *column_arrays(b, n)))
+            if sparse.issparse(b)
+            else self._apply(_core.System.A, b)
+        )
+        return x.astype(np.float32) if self._form.precision == "single" else x
 
     __call__ = solve_A = solve
 
@@ -445,6 +447,7 @@ def analyze(
     most_refinements: int = Form.most_refinements,
     accuracy: float | None = None,
     null_tolerance: float = Form.null_tolerance,
+    precision: Precision = "double",
 ) -> Factor:
     """Order the pattern of A and plan its factorization. Call `refactor` on the result.
 
@@ -454,9 +457,11 @@ def analyze(
     threads: None, 0 or -1 is CHOLFACT_NUM_THREADS, or else OMP_NUM_THREADS, or else every core.
     accel: "auto" uses a GPU where that pays, and "on" fails without one.
     ordering_effort: how long to search for a cheap factor. "best" is for many refactorizations.
-    matrix_type: "spd" gives L L^T. `ldl` describes the others, and the last three arguments.
+    matrix_type: "spd" gives L L^T. `ldl` describes the others, and the next three arguments.
+    precision: "mixed" stores L in floats, and refines solutions to the accuracy of doubles. With
+        "single", `solve` does not refine, and returns float32. `statistics` shows any fall back.
     """
-    form = Form(matrix_type, most_refinements, accuracy, null_tolerance)
+    form = Form(matrix_type, most_refinements, accuracy, null_tolerance, precision=precision)
     return Factor(A, ordering_method, triangle, threads, accel, ordering_effort, form)
 
 
@@ -469,6 +474,7 @@ def cholesky(
     threads: int | None = None,
     accel: Accel = "auto",
     ordering_effort: OrderingEffort = "auto",
+    precision: Precision = "double",
 ) -> Factor:
     """Factor A + beta I, for a symmetric sparse A. `analyze` describes the other arguments.
 
@@ -476,7 +482,9 @@ def cholesky(
     may pass on rounding instead, which gives a NearlySingularWarning.
     """
     A = compressed(A)  # once for both
-    factor = Factor(A, ordering_method, triangle, threads, accel, ordering_effort)
+    factor = Factor(
+        A, ordering_method, triangle, threads, accel, ordering_effort, Form(precision=precision)
+    )
     factor._refactor(A, beta)
     return factor
 

@@ -28,6 +28,10 @@ class Statistics:
     """How many pivots of an indefinite matrix were replaced."""
     inertia_may_differ: bool = False
     """Whether that may have changed the inertia and the determinant."""
+    precision: str = "double"
+    """The one in use, after any fall back."""
+    precision_note: str = ""
+    """Why that is not the one that was asked for, or which other would suit the GPU."""
 
 
 @dataclass(frozen=True, kw_only=True)

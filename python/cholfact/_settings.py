@@ -16,6 +16,7 @@ OrderingEffort: TypeAlias = Literal["auto", "quick", "best"]
 Triangle: TypeAlias = Literal["auto", "lower", "upper"]
 Accel: TypeAlias = Literal["auto", "on", "off"]
 MatrixType: TypeAlias = Literal["spd", "indefinite", "semidefinite"]
+Precision: TypeAlias = Literal["double", "mixed", "single"]
 FilePath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 _Choice = TypeVar("_Choice", bound=Enum)
@@ -87,6 +88,7 @@ class Form:
     accuracy: float | None = None
     null_tolerance: float = 1e-13
     schur_rows: tuple[int, ...] = ()
+    precision: Precision = "double"
 
 
 def make_solver(
@@ -102,4 +104,5 @@ def make_solver(
         float(form.accuracy or 0),
         float(form.null_tolerance),
         np.array(form.schur_rows, np.int32),
+        choose(_core.Precision, form.precision, "precision"),
     )

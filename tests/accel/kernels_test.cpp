@@ -46,6 +46,7 @@ class Kernels : public testing::Test {
   void expect_as_on_cpu(const SymmetricMatrix& a, const AssemblyTree& tree,
                         const accel::FrontClasses& classes) {
     expect_form(a, tree, classes, nullptr);
+    expect_single(a, tree, classes);
     // Every 50th pivot has the wrong sign, and is replaced.
     SymmetricMatrix mixed_signs = with_signs(a, random_signs(a.n));
     std::vector<Scalar> guides(a.n);
@@ -54,6 +55,29 @@ class Kernels : public testing::Test {
     const Pivoting pivoting{{1e-13, 1, 0.5, -0.25, 1}, guides, {}};
     SCOPED_TRACE("signed");
     expect_form(mixed_signs, tree, classes, &pivoting);
+  }
+
+  void expect_single(const SymmetricMatrix& a, const AssemblyTree& tree,
+                     const accel::FrontClasses& classes) {
+    SCOPED_TRACE("single");
+    const CpuPlan cpu_plan(tree, 1);
+    CpuFactor cpu(tree, cpu_plan);
+    const double logdet = factor_unheard(cpu, {a.values, 0.25}).logdet.rounded();
+    accel::Resident gpu(*context_,
+                        ResidentPlan(tree, ResidentPlan::Kind::single).describe(tree, ACCEL_SINGLE),
+                        classes);
+    EXPECT_EQ(
+        gpu.factor(unsigned_values(std::vector<Scalar>(a.values.size(), NAN).data())).failed_column,
+        0);
+    const accel_pivots pivots = gpu.factor(unsigned_values(a.values.data(), 0.25));
+    ASSERT_EQ(pivots.failed_column, none);
+    EXPECT_NEAR(pivots.logdet, logdet, 1e-6 * a.n);
+    for (const Index columns : {1, 11}) {
+      std::vector<Scalar> x = random_vectors(a.n, columns).values;
+      const std::vector<Scalar> expected = solved(cpu, {a.n, columns, x});
+      gpu.solve(columns, a.n, x.data(), x.data());
+      EXPECT_LE(relative_difference(x, expected), 1e-5);
+    }
   }
 
   void expect_form(const SymmetricMatrix& a, const AssemblyTree& tree,

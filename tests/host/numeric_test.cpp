@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <cstring>
 
 #include "factor/blas.hpp"
 #include "support/checks.hpp"
@@ -31,6 +32,15 @@ void expect_dense_factor_and_solution(const SymmetricMatrix& a, const AssemblyTr
     for (const Index columns : {1, 5, 19}) {
       const DenseMatrix known = random_vectors(a.n, columns);
       EXPECT_LE(relative_difference(solved(numeric, multiply(a, known)), known.values), 1e-11);
+    }
+
+    CpuFactor single(tree, plan, {}, nullptr, *kernels, Storage::floats);
+    std::memset(single.panels().data, 0xff, plan.arena_doubles(Storage::floats) * scalar_bytes);
+    ASSERT_EQ(factor_unheard(single, {a.values}).first_bad.row, none);
+    EXPECT_LE(relative_difference(to_square(single.panels()), expected), 1e-5);
+    for (const Index columns : {1, 5}) {
+      const DenseMatrix b = random_vectors(a.n, columns);
+      EXPECT_LE(backward_error(a, {a.n, columns, solved(single, b)}, b), 1e-6);
     }
   }
 }

@@ -189,6 +189,7 @@ class Studies(ProgramTest):
             ("inverse", "over a sparse one"),
             ("schur", "trace"),
             ("saving", "read_ms"),
+            ("precision", "speed over double"),
         ):
             self.assertIn(
                 words, self.script(name, "laplace3d:6", "--on", "cpu", "--repeat", 1).stdout

@@ -97,9 +97,11 @@ void PlainTree::assemble(int f, const double* values, double shift) {
   for (int j = 0; j < front.width; ++j) {
     const int column = front.first_column + j;
     for (auto p = tables_->entry_start[column]; p < tables_->entry_start[column + 1]; ++p) {
-      at(front, tables_->entry_positions[p], j) = values[tables_->entry_sources[p]];
+      const int i = tables_->entry_positions[p];
+      at(front, i, j) = values[tables_->entry_sources[p]] * scale_of_column(row_at(front, i)) *
+                        scale_of_column(column);
     }
-    at(front, j, j) += shift;
+    at(front, j, j) += shift * scale_of_column(column) * scale_of_column(column);
   }
   // As on the GPU, the rounding errors of a sum must not grow with the number of children.
   const std::int64_t height = height_of(front);
@@ -120,6 +122,13 @@ void PlainTree::assemble(int f, const double* values, double shift) {
   }
   for (int j = 0; j < height && !sums.empty(); ++j) {
     for (int i = j; i < height; ++i) at(front, i, j) += static_cast<double>(sums[i + height * j]);
+  }
+}
+
+void PlainTree::round_to_floats(const accel_front& front) {
+  for (int j = 0; is_single() && j < columns_of(front); ++j) {
+    for (int i = j; i < height_of(front); ++i)
+      at(front, i, j) = static_cast<float>(at(front, i, j));
   }
 }
 
@@ -171,7 +180,8 @@ void PlainTree::for_each_entry(const Visit& visit) const {
 
 std::vector<double> PlainTree::row_norms() const {
   std::vector<double> norms(n());
-  for_each_entry([&](int i, int /*j*/, double value) { norms[i] += std::abs(value); });
+  for_each_entry(
+      [&](int i, int j, double value) { norms[i] += std::abs(value) * scale_of_row(j); });
   return norms;
 }
 
@@ -195,7 +205,7 @@ void PlainTree::set_guides(const accel_values& values) {
 accel_misfit PlainTree::correct(const double* b, double* x, double* r, bool is_first) const {
   double x_norm = 0;
   for (int i = 0; i < n(); ++i)
-    x_norm = std::max(x_norm, std::abs(x[i] = r[i] + (is_first ? 0 : x[i])));
+    x_norm = std::max(x_norm, std::abs(x[i] = r[i] + (is_first ? 0 : x[i])) / scale_of_row(i));
   std::vector<long double> sums(b, b + n());
   for_each_entry([&](int i, int j, long double value) { sums[i] -= value * x[j]; });
   const std::vector<double> norms = row_norms();
@@ -214,6 +224,13 @@ accel_misfit PlainTree::correct(const double* b, double* x, double* r, bool is_f
 void PlainTree::take_values(const accel_values& values) {
   std::copy_n(values.entries, values_.size(), values_.begin());
   if (values.rule != nullptr) set_guides(values);
+  if (!is_single()) return;
+  shifts_.assign(n(), values.shift);
+  scales_.assign(n(), 1);
+  for_each_entry([&](int i, int j, double value) {
+    if (i == j && value > 0 && std::isfinite(value))
+      scales_[i] = std::ldexp(1, 5 - std::ilogb(value) / 2);
+  });
 }
 
 accel_pivots PlainTree::factor(const accel_values& values) {
@@ -221,7 +238,11 @@ accel_pivots PlainTree::factor(const accel_values& values) {
   for (const std::vector<int>& wave : tables_->waves) {
     for (const int f : wave) poison(tables_->fronts[f]);
     for (const int f : wave) assemble(f, values.entries, values.shift);
-    for (const int f : wave) eliminate(tables_->fronts[f]);
+    for (const int f : wave) {
+      round_to_floats(tables_->fronts[f]);
+      eliminate(tables_->fronts[f]);
+      round_to_floats(tables_->fronts[f]);
+    }
   }
   return summarize(values.shift);
 }
@@ -261,7 +282,7 @@ accel_pivots PlainTree::summarize(double shift) {
   for (const accel_front& front : tables_->fronts) {
     for (int j = 0; j < front.width; ++j) {
       const int column = front.first_column + j;
-      const double root = at(front, j, j);
+      const double root = at(front, j, j) / scale_of_column(column);
       pivots.logdet += 2 * std::log(std::abs(root));
       if (!std::isfinite(pivots.logdet)) return {pivots.size, column, 0, shift, 0, -1, 0, 0};
       double entry = shift;
@@ -290,7 +311,7 @@ void PlainTree::copy_diagonal(double* diagonal) {
 void PlainTree::forward(double* y) {
   const std::int64_t rows = n() + tables_->boundary;
   std::vector<long double> sums(y, y + rows);
-  for (int i = 0; i < n(); ++i) sums[i] = y[tables_->permutation[i]];
+  for (int i = 0; i < n(); ++i) sums[i] = y[tables_->permutation[i]] * scale_of_column(i);
   for (const accel_front& front : tables_->fronts) {
     for (int j = 0; j < front.width; ++j) {
       const double solved = static_cast<double>(sums[row_at(front, j)]) / at(front, j, j);
@@ -313,7 +334,7 @@ void PlainTree::backward(double* y) {
     }
   }
   const std::vector<double> x(y, y + n());
-  for (int i = 0; i < n(); ++i) y[tables_->permutation[i]] = x[i];
+  for (int i = 0; i < n(); ++i) y[tables_->permutation[i]] = x[i] * scale_of_column(i);
 }
 
 }  // namespace stand_in

@@ -44,6 +44,11 @@ class PlainTree {
   void invert(double* diagonal, double* entries);
   /// As accel_correct, for one column.
   accel_misfit correct(const double* b, double* x, double* r, bool is_first) const;
+  /// It then rounds each front to floats, once that is assembled and once it is eliminated.
+  [[nodiscard]] bool is_single() const { return tables_->form == ACCEL_SINGLE; }
+  [[nodiscard]] double scale_of_column(int j) const {
+    return is_single() ? scales_[tables_->permutation[j]] : 1;
+  }
   [[nodiscard]] const std::vector<double>& values() const { return values_; }
 
   [[nodiscard]] const std::shared_ptr<const PlainTables>& tables() const { return tables_; }
@@ -68,6 +73,8 @@ class PlainTree {
   [[nodiscard]] int row_at(const accel_front& front, int position) const;
   void poison(const accel_front& front);
   void assemble(int f, const double* values, double shift);
+  void round_to_floats(const accel_front& front);
+  [[nodiscard]] double scale_of_row(int i) const { return is_single() ? scales_[i] : 1; }
   void eliminate(const accel_front& front);
   [[nodiscard]] accel_pivots summarize(double shift);
   /// Calls visit(i, j, value) for both triangles of A with its shifts, in the caller's numbering.
@@ -83,6 +90,8 @@ class PlainTree {
   std::vector<double> guides_;
   std::vector<double> shifts_;
   accel_pivot_rule rule_{};
+  /// Those of a single plan, by row. It has shifts too.
+  std::vector<double> scales_;
 };
 
 }  // namespace stand_in

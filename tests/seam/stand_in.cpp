@@ -77,8 +77,10 @@ accel_status reserving(accel_context* context, const Body& body) {
 accel_resident* make_plan(accel_context* context,
                           std::shared_ptr<const stand_in::PlainTables> tables, bool transient,
                           std::int64_t members = 0) {
-  const std::int64_t bytes =
-      transient ? 0 : std::max<std::int64_t>(members, 1) * tables->arena_size * scalar_bytes;
+  const std::int64_t bytes = transient ? 0
+                                       : std::max<std::int64_t>(members, 1) *
+                                             accel::in_doubles(tables->form, tables->arena_size) *
+                                             scalar_bytes;
   context->device.require_room(bytes);
   const stand_in::PlainTree tree(std::move(tables));
   auto* const plan = new accel_resident{
@@ -315,6 +317,14 @@ accel_status accel_fetch_diagonal(accel_resident* plan, double* destination) {
   });
 }
 
+accel_status accel_fetch_scales(accel_resident* plan, double* destination) {
+  return counted([&] {
+    require(plan->has_factor && plan->tree.is_single(), "the plan has no single factor");
+    start_fetch(plan, plan->tree.n());
+    for (int j = 0; j < plan->tree.n(); ++j) destination[j] = plan->tree.scale_of_column(j);
+  });
+}
+
 accel_status accel_fetch_values(accel_resident* plan, double* destination) {
   return counted([&] {
     require(plan->has_factor, "the plan has no factor");
@@ -343,6 +353,7 @@ accel_status accel_adopt(accel_resident* plan, const accel_values* values) {
 
 accel_status accel_invert(accel_resident* plan, double* diagonal, double* entries) {
   return counted([&] {
+    if (plan->tree.is_single()) throw Failure(ACCEL_DECLINED, "a single plan does not invert");
     require(plan->has_factor, "the plan has no factor");
     require(!plan->transient && plan->tree.boundary() == 0,
             "the plan is transient or has a boundary");

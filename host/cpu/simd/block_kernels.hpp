@@ -19,23 +19,22 @@ class SignedRows {
   }
 
  private:
-  alignas(64) Scalar storage_[block_side * sliver];
+  alignas(64) Real storage_[block_side * sliver];
 };
 
 // A sliver of l stays in the first level of cache while `a` passes by from the second. The tiles of
 // that pass share out the prefetching: first of l's next sliver, then of one of the next `a`.
 [[gnu::flatten]] inline void subtract_outer(const Block& a, const Block& l, const Block& c,
-                                            Shape shape, dense::Output output,
-                                            const Scalar* next_a) {
+                                            Shape shape, dense::Output output, const Real* next_a) {
   const Index terms = l.columns.end;
   SignedRows signed_rows;  // NOLINT(*-member-init): it is written before it is read
   for (Index j = 0; j < c.columns.end; j += lanes) {
     const Block factors = signed_rows.of(l, j, terms);
     Index fetched = 0;
     for_each_tile({shape == Shape::lower ? j : 0, c.rows}, j, [&](auto tile) {
-      const Scalar* const ahead = fetched < lanes * terms
-                                      ? l.data + l.sliver_step + j * terms + fetched
-                                      : next_a + (j - lanes) * terms + fetched;
+      const Real* const ahead = fetched < lanes * terms
+                                    ? l.data + l.sliver_step + j * terms + fetched
+                                    : next_a + (j - lanes) * terms + fetched;
       fetched += prefetch_pace * terms;
       tile.prefetch(c);
       tile.subtract_outer(a, factors, terms, ahead);
@@ -68,11 +67,12 @@ inline void solve_columns(const Block& l, const Block& x, Range rows, Index j) {
   }
 }
 
-[[gnu::flatten]] inline void factor_signed(const Block& l, const accel_pivot_rule& rule,
-                                           const Scalar* guides) {
-  Scalar signs[block_side];
+template <class Value>
+[[gnu::flatten]] void factor_signed(const BasicBlock<Value>& l, const accel_pivot_rule& rule,
+                                    const Value* guides) {
+  Value signs[block_side];
   SignedRows signed_rows;  // NOLINT(*-member-init): it is written before it is read
-  Block with_signs = l;
+  BasicBlock<Value> with_signs = l;
   for (Index j = 0; j < l.columns.end; j += lanes) {
     RegisterTile<1> diagonal(j, j);
     diagonal.subtract_outer(l, signed_rows.of(with_signs, j, j), j, l.data);
@@ -137,9 +137,9 @@ inline Index last_tile_column(const Block& l) {
 
   const Run* first = runs;
   for (Index j = child.columns.begin; j < child.columns.end; ++j) {
-    const Scalar* const from = update.column(j);
-    const Scalar* const ahead = update.column(j + 4);
-    Scalar* const to = parent.at(0, child.positions[j] - child.left);
+    const Real* const from = update.column(j);
+    const Real* const ahead = update.column(j + 4);
+    Real* const to = parent.at(0, child.positions[j] - child.left);
     const Run* run = first;
     if (j > first->first_row) {
       // The column starts on the diagonal, which may be within a run.

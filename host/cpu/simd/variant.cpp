@@ -1,31 +1,36 @@
-// Compiled once for each instruction set, and always optimized. Every kernel is flattened, so no
-// inline function of another header is emitted here. The linker might otherwise give that copy to
-// callers on a processor that cannot run it.
+// Compiled once for each instruction set and precision, and always optimized. Every kernel is
+// flattened, so no inline function of another header is emitted here. The linker might otherwise
+// give that copy to callers on a processor that cannot run it.
 
 #include "cpu/simd/block_kernels.hpp"
+#include "cpu/simd/fold_kernel.hpp"
+
+#if !CHOLFACT_IS_SINGLE
 #include "cpu/simd/column_kernels.hpp"
 #include "cpu/simd/leaf_kernels.hpp"
 #include "cpu/simd/vector_kernels.hpp"
+#endif
 
 namespace cholfact {
 
 using namespace CHOLFACT_VARIANT;
 
-extern const Kernels CHOLFACT_KERNELS{.subtract_outer = subtract_outer,
-                                      .cholesky = cholesky,
-                                      .factor_signed = factor_signed,
-                                      .solve_right = solve_right,
-                                      .extend_add = extend_add,
-                                      .subtract_product = subtract_product,
-                                      .solve_back = solve_back,
-                                      .vector_forward = vector_forward,
-                                      .vector_solve_forward = vector_solve_forward,
-                                      .vector_backward = vector_backward,
-                                      .vector_solve_backward = vector_solve_backward,
-                                      .fold = fold,
-                                      .leaf_forward = leaf_forward,
-                                      .leaf_backward = leaf_backward,
-                                      .columns_forward = columns_forward,
-                                      .columns_backward = columns_backward};
+constexpr FrontKernels<Real> front_kernels{.subtract_outer = subtract_outer,
+                                           .cholesky = cholesky,
+                                           .solve_right = solve_right,
+                                           .extend_add = extend_add,
+                                           .fold = fold};
+
+extern const FrontKernels<float> CHOLFACT_SINGLE_KERNELS;
+
+#if CHOLFACT_IS_SINGLE
+constinit const FrontKernels<float> CHOLFACT_SINGLE_KERNELS = front_kernels;
+#else
+extern constinit const Kernels CHOLFACT_KERNELS{
+    front_kernels,          &CHOLFACT_SINGLE_KERNELS, widen,
+    factor_signed<Scalar>,  subtract_product,         solve_back,
+    vector_kernels<Scalar>, vector_kernels<float>,    leaf_forward,
+    leaf_backward,          columns_forward,          columns_backward};
+#endif
 
 }  // namespace cholfact

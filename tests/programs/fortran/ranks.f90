@@ -143,6 +143,18 @@ program ranks
     call cholfact_destroy(solver)
   end block
 
+  ! That matrix in floats.
+  block
+    real(c_float) :: solution(2)
+    call expect(cholfact_create(cholfact_options(precision=CHOLFACT_SINGLE), solver) == CHOLFACT_OK)
+    call expect(cholfact_analyse(solver, 2, [1, 3, 4], [1, 2, 2], CHOLFACT_BASE_1) == CHOLFACT_OK)
+    call expect(cholfact_factorize_floats(solver, [4.0, 2.0, 9.0], 0d0) == CHOLFACT_OK)
+    call expect(cholfact_solve_floats(solver, one, [6.0, 11.0], solution) == CHOLFACT_OK)
+    call expect(cholfact_get_statistics(solver, statistics) == CHOLFACT_OK)
+    call expect(statistics%precision == CHOLFACT_SINGLE .and. sum(abs(solution - 1)) < 1e-6)
+    call cholfact_destroy(solver)
+  end block
+
   ! That matrix in a batch, beside one that is not positive definite.
   block
     type(c_ptr) :: batch

@@ -1,0 +1,90 @@
+#include "api/mixed_matrix.hpp"
+
+#include "algorithms/conjugate_gradients.hpp"
+#include "algorithms/signed_solve.hpp"
+#include "api/solver_core.hpp"
+#include "support/checks.hpp"
+#include "support/text.hpp"
+
+namespace cholfact {
+
+std::string MixedMatrix::reason_against(const Pivots& pivots) {
+  // The rounding of floats leaves no digit of a smaller part of a diagonal entry.
+  constexpr double least_ratio = 0x1p-19;
+  if (!pivots.has_failed() && pivots.smallest_ratio >= least_ratio) return {};
+  const Index row = pivots.has_failed() ? pivots.first_bad.row : pivots.smallest.row;
+  return text("single precision has lost the pivot of row ", numbered(row));
+}
+
+void MixedMatrix::keep(StagedValues& values) {
+  kept_.follow_factor();
+  kept_.start(values.given().shift);
+  if (!kept_.needs_no_values()) kept_.keep(values.on_host());
+}
+
+bool MixedMatrix::solve_columns(ConstVectors b, Vectors x) {
+  // Plain refinement that needs more steps gains under a digit in each.
+  constexpr int most_plain_steps = 10;
+  const Options& options = problem_.options();
+  const double accuracy = options.accuracy > 0 ? options.accuracy : 0x1p-51;
+  const Range all{0, b.columns};
+  std::array<accel_misfit, Residuals::most_columns> misfits{};
+  Residuals& plain = kept_.residuals_for(b.columns);
+  copy_vectors(b, columns_of(plain.b, all));
+  solve_and_refine(problem_.factor(), plain, nullptr,
+                   std::min(options.most_refinements, most_plain_steps), accuracy,
+                   std::span(misfits).first(b.columns));
+
+  // The first column's place may serve the others, so the solutions wait here.
+  Array<Scalar> waiting;
+  Vectors solved = columns_of(plain.x, all);
+  for (Index j = 0; j < b.columns; ++j) {
+    if (misfits.at(j).error <= accuracy) continue;
+    if (waiting.empty()) {
+      waiting.resize(Count{b.rows} * b.columns);
+      solved = {waiting.data(), b.rows, b.columns};
+      copy_vectors(columns_of(plain.x, all), solved);
+    }
+    HostResiduals& host = kept_.column_on_host(plain, j);
+    if (!improve_by_conjugate_gradients(kept_.matrix(), host, accuracy)) return false;
+    copy_vectors(columns_of(host.x, {0, 1}), columns_of(solved, {j, j + 1}));
+  }
+  copy_vectors(solved, x);
+  return true;
+}
+
+Index MixedMatrix::solve(ConstVectors b, Vectors x) {
+  const std::lock_guard lock(mutex_);
+  const Range all{0, b.columns};
+  // The solve of a later block would find this too late, and count its columns afresh.
+  if (all.size() > Residuals::most_columns) check_right_hand_sides(HostVectors(b).b);
+  for (Index k = 0; k < all.piece_count(Residuals::most_columns); ++k) {
+    const Range some = all.piece(k, Residuals::most_columns);
+    if (!has_successor_ && solve_columns(columns_of(b, some), columns_of(x, some))) continue;
+    make_successor("refinement from single precision has stalled");
+    return some.begin;
+  }
+  return all.end;
+}
+
+void MixedMatrix::fall_back(const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  make_successor(reason);
+}
+
+void MixedMatrix::make_successor(const std::string& reason) {
+  if (has_successor_) return;
+  Array<Scalar> values(problem_.own_rows().value_count);
+  problem_.pattern().return_entries(kept_.entries(), values.data());
+  StagedValues staged({values, kept_.shift()});
+  std::unique_ptr<Problem> next = problem_.in_double(options_, reason);
+  // The listener hears only calls that factorize.
+  Meter unheard;
+  const Pivots pivots = next->own_factor().factor_until_done(
+      one_process, next->factor(), [&] { next->reserve(); }, staged, unheard);
+  if (pivots.has_failed()) throw error_for_pivot(pivots.first_bad.row, false);
+  successor_ = {std::move(next), pivots};
+  has_successor_ = true;
+}
+
+}  // namespace cholfact
