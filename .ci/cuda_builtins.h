@@ -34,12 +34,16 @@ __device__ int __double2loint(double);
 __device__ double __hiloint2double(int, int);
 __device__ double __dmul_rn(double, double);
 __device__ long long clock64();
-__device__ int __ldg(const int*);
-__device__ long __ldg(const long*);
-__device__ double __ldcg(const double*);
+__device__ unsigned __float_as_uint(float);
+__device__ float __uint_as_float(unsigned);
+__device__ float __frsqrt_rn(float);
+template <class Value>
+__device__ Value __ldg(const Value*);
+template <class Value>
+__device__ Value __ldcg(const Value*);
+template <class Value>
+__device__ Value __ldcs(const Value*);
 __device__ double __ldg(const double*);
-__device__ double2 __ldg(const double2*);
-__device__ double2 __ldcs(const double2*);
 __device__ size_t __cvta_generic_to_shared(const void*);
 __device__ int atomicAdd(int*, int);
 __device__ unsigned long long atomicAdd(unsigned long long*, unsigned long long);
@@ -52,6 +56,9 @@ __device__ double fabs(double);
 __device__ bool isnan(double);
 __device__ double rsqrt(double);
 __device__ double log(double);
+__device__ double ldexp(double, int);
+__device__ int ilogb(double);
+__device__ bool signbit(float);
 __device__ bool isfinite(double);
 
 template <class Kernel>

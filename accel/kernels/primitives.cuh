@@ -108,6 +108,20 @@ struct SplitFloat {
   unsigned low = 0;
 };
 
+/// Two floats, each as the sum of two halves. x's come first in memory.
+struct SplitPair {
+  __device__ SplitPair(float x, float y) {
+    asm("{.reg .f16 a, b; .reg .f32 u, v; .reg .b32 both;"
+        " cvt.rn.f16x2.f32 both, %3, %2; mov.b32 {a, b}, both; cvt.f32.f16 u, a; cvt.f32.f16 v, b;"
+        " sub.f32 u, %2, u; sub.f32 v, %3, v; cvt.rn.f16x2.f32 %1, v, u; mov.b32 %0, both;}"
+        : "=r"(high), "=r"(low)
+        : "f"(x), "f"(y));
+  }
+
+  unsigned high = 0;
+  unsigned low = 0;
+};
+
 /// A 16 x 8 matrix in the registers of a warp, as the tensor cores hold it. Each lane has two rows
 /// and two columns.
 template <class Real>

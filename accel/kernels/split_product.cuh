@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cuda_fp16.h>
-
 #include "kernels/tile_product.cuh"
 
 namespace accel {
@@ -22,11 +20,12 @@ class SplitProduct {
   static constexpr int operand_count = Tiles + 1;
   static constexpr int stages = 2;
 
+  using Half = std::uint16_t;
   using Tile = BasicRegisterTile<float>;
   using Operand = BasicPanelRows<float>;
 
  public:
-  static constexpr int shared_bytes = stages * operand_count * 2 * part_size * sizeof(__half);
+  static constexpr int shared_bytes = stages * operand_count * 2 * part_size * sizeof(Half);
 
   /// As TileProduct::subtract. The next slice is on its way to the registers during the products.
   /// Its loads come before the barrier, since the compiler would otherwise put them off to the end.
@@ -52,8 +51,8 @@ class SplitProduct {
 
   enum Part { high, low };
 
-  __device__ static __half* at(int stage, int operand, Part part, int row, int column) {
-    return shared_scalars<__half>() + ((stage * operand_count + operand) * 2 + part) * part_size +
+  __device__ static Half* at(int stage, int operand, Part part, int row, int column) {
+    return shared_scalars<Half>() + ((stage * operand_count + operand) * 2 + part) * part_size +
            column * slice_stride + row;
   }
 
@@ -87,16 +86,14 @@ class SplitProduct {
 
     /// Splits a quad into shared memory, and loads its successor.
     __device__ void pass(int i, int stage) {
-      const auto put = [&](Part part, __half2 first, __half2 second) {
+      const auto put = [&](Part part, uint2 halves) {
         *reinterpret_cast<uint2*>(at(stage, i % operand_count, part, row(),
-                                     first_column() + i / operand_count * column_step)) = {
-            bits_of(first), bits_of(second)};
+                                     first_column() + i / operand_count * column_step)) = halves;
       };
-      const auto [x, y, z, w] = quads_[i];
-      const __half2 first = __floats2half2_rn(x, y);
-      const __half2 second = __floats2half2_rn(z, w);
-      put(high, first, second);
-      put(low, rest_of(x, y, first), rest_of(z, w, second));
+      const SplitPair first(quads_[i].x, quads_[i].y);
+      const SplitPair second(quads_[i].z, quads_[i].w);
+      put(high, {first.high, second.high});
+      put(low, {first.low, second.low});
       load(i);
     }
 
@@ -106,13 +103,6 @@ class SplitProduct {
     }
     __device__ static int first_column() {
       return thread() / column_threads;
-    }
-
-    __device__ static unsigned bits_of(__half2 pair) {
-      return *reinterpret_cast<unsigned*>(&pair);
-    }
-    __device__ static __half2 rest_of(float x, float y, __half2 taken) {
-      return __floats2half2_rn(x - __low2float(taken), y - __high2float(taken));
     }
 
     const float* next_[operand_count];

@@ -12,7 +12,8 @@ namespace cholfact {
 
 Problem& SolverCore::analysed() const {
   if (!problem_) fail_without_analysis();
-  return successor() != nullptr ? *successor()->problem : *problem_;
+  const MixedMatrix::Successor* const later = successor();
+  return later != nullptr ? *later->problem : *problem_;
 }
 
 Problem& SolverCore::factored() const {
@@ -156,7 +157,11 @@ void SolverCore::copy_checked(const Values& values, Scalar* to) const {
 }
 
 void SolverCore::factorize(const Values& values, std::optional<Shifts> shifts) {
-  if (successor() != nullptr) replace_single(std::move(successor()->problem));
+  if (MixedMatrix::Successor* const later = successor()) replace_single(std::move(later->problem));
+  if (!try_to_factorize(values, shifts)) try_to_factorize(values, shifts);
+}
+
+bool SolverCore::try_to_factorize(const Values& values, std::optional<Shifts> shifts) {
   Problem& problem = analysed();
   // This throws once MPI has ended, and the factor then stands.
   processes().agree(nullptr);
@@ -178,13 +183,14 @@ void SolverCore::factorize(const Values& values, std::optional<Shifts> shifts) {
     if (const std::string reason = MixedMatrix::reason_against(pivots); !reason.empty()) {
       if (pivots.has_failed()) problem.pattern().check_finite(staged.on_host().entries);
       leave_single(reason);
-      return factorize(values, shifts);
+      return false;
     }
     mixed_->keep(staged);
   }
   if (pivots.has_failed()) refuse(pivots, staged);
   processes().together([&] { problem.meter().finish(); });
   factored_ = {values.shift, pivots, asymmetry};
+  return true;
 }
 
 void SolverCore::refactorize(std::span<const Count> starts, std::span<const Index> indices,

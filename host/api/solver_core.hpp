@@ -178,6 +178,8 @@ class SolverCore {
   /// Checks the caller's values, and returns those of the analysed pattern. They may lie in `sums`.
   [[nodiscard]] Values accept(const Values& values, Buffer& sums) const;
   void check_shifts(Scalar shift, std::optional<Shifts> shifts) const;
+  /// Returns false if it has turned from a single factor to doubles instead.
+  bool try_to_factorize(const Values& values, std::optional<Shifts> shifts);
   [[noreturn]] void refuse(const Pivots& pivots, StagedValues& values) const;
 
   /// With the factor alone.

@@ -6,7 +6,8 @@
 namespace cholfact {
 
 const Pivots& SolverCore::summary() const {
-  return successor() != nullptr ? successor()->pivots : factored_->pivots;
+  const MixedMatrix::Successor* const later = successor();
+  return later != nullptr ? later->pivots : factored_->pivots;
 }
 
 bool SolverCore::refines_single() const {
@@ -20,7 +21,7 @@ void SolverCore::replace_single(std::unique_ptr<Problem> in_double) {
 }
 
 void SolverCore::leave_single(const std::string& reason) {
-  // There may not be room for both.
+  // There may not be room for both, so the single factor and its vectors go first.
   mixed_.emplace(*problem_, options_);
   problem_->own_factor().release(reason);
   replace_single(problem_->in_double(options_, reason));

@@ -8,9 +8,9 @@ namespace cholfact {
 
 /// The panels of a tree in host memory that something else owns: the CPU's own, or a GPU's copy.
 struct HostPanels {
-  const AssemblyTree* tree;
-  const PanelLayout* layout;
-  Scalar* data;
+  const AssemblyTree* tree = nullptr;
+  const PanelLayout* layout = nullptr;
+  Scalar* data = nullptr;
   /// Unless this is null, the memory holds tiled panels of floats, in which each row of L is times
   /// its scale. Those are powers of two.
   const Scalar* scales = nullptr;
