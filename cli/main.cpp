@@ -49,14 +49,24 @@ class Run {
 
   [[nodiscard]] bool has_matrix() const { return !arguments_.matrix.empty(); }
 
+  /// Whether the factor holds floats, which those of ranks never do.
+  [[nodiscard]] bool has_floats() {
+    bool result = false;
+    team_.together([&] { result = team_.statistics().precision != Precision::double_only; });
+    return result;
+  }
+
   void work_on_whole() {
     arguments_.load.empty() ? analyse() : load();
     if (arguments_.analyse_only) return save();
     if (!has_loaded_factor_) factor();
     judge_factor();
+    const bool had_floats = has_floats();
     save();
     find_null_space();
     if (has_matrix() || !arguments_.rhs.empty()) solve();
+    // Only doubles show how small a pivot is.
+    if (had_floats && !has_floats()) judge_factor();
     judge();
     write(arguments_.output, x_);
     invert();

@@ -39,7 +39,10 @@ bool MixedMatrix::solve_columns(ConstVectors b, Vectors x) {
   Array<Scalar> waiting;
   Vectors solved = columns_of(plain.x, all);
   for (Index j = 0; j < b.columns; ++j) {
-    if (misfits.at(j).error <= accuracy) continue;
+    const accel_misfit& misfit = misfits.at(j);
+    // An error is relative to this, and so would look like 0.
+    if (!std::isfinite(misfit.a_norm * misfit.x_norm + misfit.b_norm)) return false;
+    if (misfit.error <= accuracy) continue;
     if (waiting.empty()) {
       waiting.resize(Count{b.rows} * b.columns);
       solved = {waiting.data(), b.rows, b.columns};

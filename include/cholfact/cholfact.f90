@@ -86,7 +86,13 @@ module cholfact
   end interface
 
   ! A path ends with c_null_char.
+  ! A generic name would refuse a string for the array `path`, so these two take that.
   interface cholfact_load_for
+    module procedure load_for32, load_for64
+  end interface
+  private :: load_for32, load_for64
+
+  interface
     integer(c_int) function cholfact_load_for32(solver, path, n, starts, indices, format, values) &
         bind(c)
       import
@@ -371,6 +377,24 @@ module cholfact
   end interface
 
 contains
+
+  integer(c_int) function load_for32(solver, path, n, starts, indices, format, values)
+    type(c_ptr), value :: solver
+    character(*, kind=c_char), intent(in) :: path
+    integer(c_int32_t), intent(in) :: n, starts(*), indices(*)
+    integer(c_int32_t), intent(in) :: format
+    real(c_double), intent(in), optional :: values(*)
+    load_for32 = cholfact_load_for32(solver, path, n, starts, indices, format, values)
+  end function
+
+  integer(c_int) function load_for64(solver, path, n, starts, indices, format, values)
+    type(c_ptr), value :: solver
+    character(*, kind=c_char), intent(in) :: path
+    integer(c_int64_t), intent(in) :: n, starts(*), indices(*)
+    integer(c_int32_t), intent(in) :: format
+    real(c_double), intent(in), optional :: values(*)
+    load_for64 = cholfact_load_for64(solver, path, n, starts, indices, format, values)
+  end function
 
   function cholfact_message() result(text)
     character(:), allocatable :: text

@@ -108,7 +108,7 @@ class Release:
 
 
 def load_tests(loader, tests, pattern):
-    releases = sorted(path for path in RELEASES.iterdir() if path.is_dir())
+    releases = sorted(RELEASES.glob("[0-9]*/"))
     if not releases:
         raise FileNotFoundError(f"{RELEASES} holds no release")
     for release in releases:

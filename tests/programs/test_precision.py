@@ -33,6 +33,12 @@ class Precision(PackageTest):
                 used.append(mixed["precision"])
         self.assertGreaterEqual(used.count("mixed"), 0.75 * len(used))
 
+    def test_a_fall_back_in_the_solve_reports_the_pivots_of_doubles(self):
+        double = self.report(*self.solver, SAMPLE)
+        mixed = self.report(*self.solver, SAMPLE, "--precision", "mixed", "--accuracy", "1e-30")
+        for key in "precision", "smallest_pivot", "logdet":
+            self.assertEqual(mixed[key], double[key])
+
     def test_ranks_say_that_they_work_in_doubles(self):
         if not (HAS_MPI and MPIRUN):
             self.skipTest("there is no MPI")

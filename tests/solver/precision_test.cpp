@@ -96,6 +96,17 @@ TEST_P(MixedPrecision, RowsOfAnyScaleAreSolvedAlike) {
   EXPECT_EQ(precision_of(solver), Precision::mixed);
 }
 
+TEST_P(MixedPrecision, TheEndsOfTheRangeLoseNothing) {
+  const SymmetricMatrix plain = matrices::generate("laplace2d:9");
+  const DenseMatrix known{plain.n, 1, std::vector<Scalar>(plain.n, 1)};
+  for (const Scalar scale : {0x1p-1015, 0x1p1021}) {
+    const SymmetricMatrix a = scaled_by(plain, scale);
+    DenseMatrix b = multiply(plain, known);
+    for (Scalar& value : b.values) value *= scale;
+    EXPECT_LE(relative_difference(factor(a).solve(b).values, known.values), 1e-13) << scale;
+  }
+}
+
 TEST_P(MixedPrecision, ConjugateGradientsTakeOverFromSlowRefinement) {
   options_.most_refinements = 1;
   const SymmetricMatrix a = nearly_singular("laplace2d:40", 1e-5);
