@@ -47,7 +47,8 @@ class Installed(InstalledTest):
                 _, kind, symbol = line.split(maxsplit=2)
                 if kind == "A" or symbol.endswith("@@CHOLFACT_PRIVATE"):
                     continue
-                name = r"(?:.* for )?(?:cholfact::(?:mpi::)?(?:(?:Solver|Batch)::~?)?|(?=cholfact_|accel_))"
+                scope = r"cholfact::(?:mpi::)?(?:(?:Solver|Batch)::~?)?"
+                name = rf"(?:.* for )?(?:{scope}|(?=cholfact_|accel_))"
                 match = re.match(name + r"([\w=]+)(?:[(@\[]|$)", symbol)
                 self.assertIn(match and match[1], declared, symbol)
 
