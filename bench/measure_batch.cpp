@@ -25,20 +25,17 @@ nlohmann::ordered_json time_batch(const SymmetricMatrix& a, Index size, int repe
     return place;
   };
   const BatchArrays arrays{size, on_gpu(values), on_gpu(vectors), on_gpu(vectors)};
-  const auto median_ms = [](int runs, const auto& work) {
-    std::vector<double> seconds(runs);
+  const auto warm_ms = [](int runs, const auto& work) {
     work();
-    for (double& each : seconds) each = cli::seconds_of(work);
-    return 1e3 * cli::median(seconds);
+    return cli::median_ms(runs, work);
   };
   std::unique_ptr<BatchContender> batch;
   BatchArrays one = arrays;
   one.size = 1;
-  nlohmann::ordered_json row{
-      {"analyse_one_ms", median_ms(3, [&] { batch = analyse_batch(a, one); })},
-      {"analyse_ms", median_ms(3, [&] { batch = analyse_batch(a, arrays); })}};
-  row["refactor_ms"] = median_ms(repeat, [&] { batch->factor(); });
-  row["solve_ms"] = median_ms(repeat, [&] { batch->solve(); });
+  nlohmann::ordered_json row{{"analyse_one_ms", warm_ms(3, [&] { batch = analyse_batch(a, one); })},
+                             {"analyse_ms", warm_ms(3, [&] { batch = analyse_batch(a, arrays); })}};
+  row["refactor_ms"] = warm_ms(repeat, [&] { batch->factor(); });
+  row["solve_ms"] = warm_ms(repeat, [&] { batch->solve(); });
   copies.download(arrays.x, vectors);
   double error = 0;
   for (Index m = 0; m < size; ++m) {

@@ -20,4 +20,12 @@ inline double median(std::vector<double> samples) {
   return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
 }
 
+/// Of at least one run of the work, in milliseconds.
+template <class Work>
+double median_ms(int runs, const Work& work) {
+  std::vector<double> seconds(runs);
+  for (double& each : seconds) each = seconds_of(work);
+  return 1e3 * median(seconds);
+}
+
 }  // namespace cholfact::cli

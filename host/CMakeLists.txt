@@ -75,6 +75,7 @@ cholfact_add_solver_library(cholfact cholfact
   api/signed_matrix.cpp
   api/solver.cpp
   api/solver_core.cpp
+  api/solver_core_accuracy.cpp
   api/solver_core_file.cpp
   api/solver_core_inverse.cpp
   api/solver_core_single.cpp

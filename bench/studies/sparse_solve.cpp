@@ -15,13 +15,6 @@ namespace {
 
 using Row = nlohmann::ordered_json;
 
-template <class Work>
-double median_ms(int repeat, const Work& work) {
-  std::vector<double> seconds(repeat);
-  for (double& each : seconds) each = cli::seconds_of(work);
-  return 1e3 * cli::median(seconds);
-}
-
 /// The dense solve goes by parts, which all fit in memory.
 Row time_sparse(const Solver& solver, Index n, int repeat) {
   constexpr Index count = 1000;
@@ -34,14 +27,14 @@ Row time_sparse(const Solver& solver, Index n, int repeat) {
   for (auto* rows : {&b.entry_rows, &wanted})
     std::ranges::generate(*rows, [&] { return bits() % n; });
   DenseMatrix x;
-  const double sparse = median_ms(repeat, [&] { x = solver.solve_at(b, wanted); });
+  const double sparse = cli::median_ms(repeat, [&] { x = solver.solve_at(b, wanted); });
   std::vector<Scalar> some(Count{n} * part);
   double dense = 0;
   double difference = 0;
   for (Count first = 0; first < count; first += part) {
     std::ranges::fill(some, 0);
     for (Count j = 0; j < part; ++j) some[j * n + b.entry_rows[first + j]] = 1;
-    dense += median_ms(1, [&] { solver.solve(some, some); });
+    dense += cli::median_ms(1, [&] { solver.solve(some, some); });
     for (Count k = 0; k < Count{count} * part; ++k)
       difference = std::max(difference, std::abs(x.values[first * count + k] -
                                                  some[k / count * n + wanted[k % count]]));

@@ -73,8 +73,7 @@ void BatchCore::set_stream(void* stream) {
 }
 
 void BatchCore::require_gpu_memory(Memory memory) const {
-  if (memory != Memory::host && memory != Memory::gpu)
-    fail(ErrorKind::bad_input, "the memory is unknown");
+  check_memory(memory);
   if (has_stream_ && memory != Memory::gpu)
     fail(ErrorKind::bad_input, "on a stream, all arrays must lie in GPU memory");
 }

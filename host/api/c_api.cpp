@@ -49,21 +49,17 @@ Format format_of(std::int32_t bits) {
   return format;
 }
 
-void check_memory(std::int32_t memory) {
-  require(memory == CHOLFACT_HOST || memory == CHOLFACT_GPU, "the memory is unknown");
-}
-
 /// C's pointers do not carry their lengths, which are those of the analysed pattern.
 template <class Value>
 std::span<Value> values_at(const SolverCore& core, Value* values, std::int32_t memory) {
-  core.processes().together([&] { check_memory(memory); });
+  core.processes().together([&] { check_memory(Memory{memory}); });
   return {values, static_cast<std::size_t>(core.value_count())};
 }
 
 std::pair<ConstVectors, Vectors> vectors_at(const SolverCore& core, Count columns, const double* b,
                                             Count ldb, double* x, Count ldx, std::int32_t memory) {
   core.processes().together([&] {
-    check_memory(memory);
+    check_memory(Memory{memory});
     require(std::min({columns, ldb, ldx}) >= 0 &&
                 std::max({columns, ldb, ldx}) <= std::numeric_limits<Index>::max(),
             "the columns and the leading dimensions must lie between 0 and 2^31 - 1");
@@ -482,7 +478,7 @@ cholfact_status cholfact_schur_complement(const cholfact_solver* solver, double*
                                           int32_t memory) {
   return with(solver, [&](SolverCore& core) {
     core.processes().together([&] {
-      check_memory(memory);
+      check_memory(Memory{memory});
       require(std::in_range<Index>(lds), "the leading dimension is out of range");
     });
     core.schur_complement({s, core.kept(), core.kept(), static_cast<Index>(lds), Memory{memory}});

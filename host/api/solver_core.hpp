@@ -54,6 +54,8 @@ class SolverCore {
   Index solve(std::span<const Scalar> b, std::span<Scalar> x) const;
   [[nodiscard]] DenseMatrix solve(const DenseMatrix& b) const;
 
+  // In solver_core_accuracy.cpp.
+
   /// For the analysed pattern with these values, and the factor's shift.
   int refine(std::span<const Scalar> values, Memory memory, ConstVectors b, Vectors x,
              int most_steps) const;
@@ -162,7 +164,6 @@ class SolverCore {
   }
   /// Of the factor that stands.
   [[nodiscard]] const Pivots& summary() const;
-  [[nodiscard]] bool refines_single() const;
   /// Ends the single factor, and turns to doubles until the next analysis.
   void leave_single(const std::string& reason);
   void replace_single(std::unique_ptr<Problem> in_double);
@@ -182,6 +183,8 @@ class SolverCore {
   bool try_to_factorize(const Values& values, std::optional<Shifts> shifts);
   [[noreturn]] void refuse(const Pivots& pivots, StagedValues& values) const;
 
+  /// Whether System::a does.
+  [[nodiscard]] bool refines() const;
   /// With the factor alone.
   void substitute(System system, ConstVectors b, Vectors x) const;
   /// For vectors in host memory.

@@ -65,8 +65,7 @@ void SolverCore::invert(Scalar* InverseParts::*part, std::span<Scalar> result,
     const Count size = is_diagonal ? own_rows().rows.size() : value_count();
     if (std::ssize(result) != size || (size > 0 && result.data() == nullptr))
       fail(ErrorKind::bad_input, "the result needs room for exactly ", size, " values");
-    if (memory != Memory::host && memory != Memory::gpu)
-      fail(ErrorKind::bad_input, "the memory is unknown");
+    check_memory(memory);
   });
   InverseParts parts{.memory = memory};
   parts.*part = result.data();
@@ -110,11 +109,11 @@ TriangularMatrix SolverCore::inverse_on_l() const {
 
 bool SolverCore::solve_pruned(const SparseMatrix& b, const std::vector<Index>* wanted,
                               const std::function<void(Index, Index, Scalar)>& take) const {
-  const bool refines = refines_single() || (signed_ && problem_->options().most_refinements > 0);
+  if (refines()) return false;
   const FallbackFactor& factor = analysed().own_factor();
   // Fetching the factor takes about as long as a GPU's solves for this many vectors.
   constexpr Index least_columns_for_gpu = 128;
-  if (refines || factor.placement().further.is_of_part ||
+  if (factor.placement().further.is_of_part ||
       (factor.resident() != nullptr && b.columns < least_columns_for_gpu)) {
     return false;
   }

@@ -10,11 +10,6 @@ const Pivots& SolverCore::summary() const {
   return later != nullptr ? later->pivots : factored_->pivots;
 }
 
-bool SolverCore::refines_single() const {
-  const Placement& placement = analysed().own_factor().placement();
-  return placement.precision() == Precision::mixed && placement.options.most_refinements > 0;
-}
-
 void SolverCore::replace_single(std::unique_ptr<Problem> in_double) {
   mixed_.reset();
   problem_ = std::move(in_double);

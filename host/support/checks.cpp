@@ -225,4 +225,9 @@ Count find_non_finite(std::span<const Scalar> values) {
          values.begin();
 }
 
+void check_memory(Memory memory) {
+  if (memory != Memory::host && memory != Memory::gpu)
+    fail(ErrorKind::bad_input, "the memory is unknown");
+}
+
 }  // namespace cholfact

@@ -48,4 +48,7 @@ void check_solutions(ConstView x, Index first_row = 0);
 /// The index of the first value that is NaN or infinite, or -1.
 Count find_non_finite(std::span<const Scalar> values);
 
+/// For a value that may have come from C.
+void check_memory(Memory memory);
+
 }  // namespace cholfact
