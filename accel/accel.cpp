@@ -180,6 +180,11 @@ accel_status accel_arena(accel_resident* plan, double** arena) {
   });
 }
 
+accel_status accel_fetch_floats(accel_resident* plan, int64_t offset, int64_t count,
+                                float* destination) {
+  return with_plan(plan, [&] { plan->fetch(offset, count, destination); });
+}
+
 accel_status accel_fetch_diagonal(accel_resident* plan, double* destination) {
   return with_plan(plan, [&] { plan->fetch_diagonal(destination); });
 }

@@ -50,7 +50,7 @@ Resident::Planned Resident::plan(Context& context, const accel_tree& tree,
     check(prepare_signed_small_fronts(), "load the kernels");
     check(prepare_signed_tiles(), "load the kernels");
   }
-  if (tree.form == ACCEL_SINGLE) {
+  if (holds_floats(tree.form)) {
     for (const auto prepare :
          {prepare_single_small_fronts, prepare_single_tiles, prepare_single_block_sweeps})
       check(prepare(), "load the kernels");
@@ -186,10 +186,8 @@ Offset Resident::place_arrays(std::byte* start) {
   take(tree_.diagonal, tree_.n);
   take(summaries_, summary_count);
   take(tree_.partial_sums, shared.partial_count);
-  if (shared.form == ACCEL_SINGLE) {
-    tree_.scales = allocator.take<Scalar>(tree_.n);
-    rows_.scales = allocator.take<Scalar>(tree_.n);
-  }
+  if (holds_floats(shared.form)) tree_.scales = allocator.take<Scalar>(scale_count());
+  if (shared.form == ACCEL_SINGLE_WITH_ROWS) rows_.scales = allocator.take<Scalar>(tree_.n);
   if (is_signed(shared.form)) {
     take(tree_.rule, 1);
     take(tree_.guides, tree_.n);
@@ -291,9 +289,10 @@ void Resident::take_values(const accel_values& values) {
   staging_.abandon();
   staging_.upload_bytes(shared_->host_tables.data(), shared_->start,
                         std::ssize(shared_->host_tables));
+  if (shared_->form == ACCEL_SINGLE) staging_.upload(values.scales, tree_.scales, scale_count());
   upload_values(values.entries, values.shift);
   if (values.rule != nullptr && tree_.n > 0) set_guides(values);
-  if (!tree_.is_single()) return;
+  if (shared_->form != ACCEL_SINGLE_WITH_ROWS) return;
   has_norms_ = false;
   launch_scale_diagonal(tree_, rows_, streams_.main());
 }
@@ -339,26 +338,57 @@ void Resident::download(const Download& queue) {
   context_.dense().revisit(this, run);
 }
 
-void Resident::fetch(Offset offset, Offset count, Scalar* destination) {
+template <class Real>
+void Resident::queue_arena_download(Offset offset, Offset count, Real* destination) {
+  const auto* const arena = reinterpret_cast<const Real*>(tree_.arena.first);
+  Offset next = offset;
+  const auto copy_up_to = [&](Offset end) {
+    staging_.download(arena + next, destination + (next - offset), end - next);
+  };
+  for (const Front& root : shared_->open_roots) {
+    const Layout update = root.update;
+    const Offset end = update.start + update.size(root.below);
+    if (update.start < next || end > offset + count) continue;
+    copy_up_to(update.start);
+    const Block square = Block::of(arena + update.start, root.below, root.below, update.stride);
+    // NOLINTNEXTLINE(*.NullPointerArithm): it is null only if the count is 0, and then adds 0
+    staging_.download(square, square.moved(destination + (update.start - offset), update.stride),
+                      Shape::lower);
+    next = end;
+  }
+  copy_up_to(offset + count);
+}
+
+void Resident::require_range(Offset offset, Offset count, const void* host) const {
   require(offset >= 0 && count >= 0 && count <= shared_->arena_size - offset,
           "the range must lie within the arena");
-  require(destination != nullptr || count == 0, "the destination is null");
+  require(host != nullptr || count == 0, "the array in host memory is null");
+}
+
+void Resident::fetch(Offset offset, Offset count, Scalar* destination) {
+  require_range(offset, count, destination);
   if (!tree_.is_single())
     return download([&] { queue_arena_download(offset, count, destination); });
-  require((offset | count) % 2 == 0, "the offset and the count of floats must be even");
+  require(count % 2 == 0, "the count of floats must be even");
   // The floats arrive in the second half, which the doubles never overtake.
   Scalar* const narrow = destination + count / 2;
-  download([&] { staging_.download(tree_.arena + offset / 2, narrow, count / 2); });
+  fetch(offset, count, reinterpret_cast<float*>(narrow));
   for (Offset i = 0; i < count; i += 2) {
     const auto pair = std::bit_cast<std::array<float, 2>>(narrow[i / 2]);
     std::ranges::copy(pair, destination + i);
   }
 }
 
+void Resident::fetch(Offset offset, Offset count, float* destination) {
+  require(tree_.is_single(), "the plan is not single");
+  require_range(offset, count, destination);
+  download([&] { queue_arena_download(offset, count, destination); });
+}
+
 void Resident::fetch_scales(Scalar* destination) {
   require(has_factor_ && tree_.is_single(), "the plan has no single factor");
   require(destination != nullptr || tree_.n == 0, "the destination is null");
-  download([&] { staging_.download(tree_.scales, destination, tree_.n); });
+  download([&] { staging_.download(tree_.scales, destination, scale_count()); });
 }
 
 void Resident::require_own_doubles() const {
@@ -380,9 +410,7 @@ void Resident::fetch_values(Scalar* destination) {
 
 void Resident::store(Offset offset, Offset count, const Scalar* source) {
   require_own_doubles();
-  require(offset >= 0 && count >= 0 && count <= shared_->arena_size - offset,
-          "the range must lie within the arena");
-  require(source != nullptr || count == 0, "the source is null");
+  require_range(offset, count, source);
   has_factor_ = false;
   staging_.abandon();
   staging_.upload(source, tree_.arena + offset, count);
@@ -403,29 +431,9 @@ void Resident::adopt_panels(const accel_values& values) {
 }
 
 Scalar* Resident::fix_arena() {
-  require_own_doubles();
+  require(!shared_->transient, "a transient plan has no arena of its own");
   std::erase(shared_->clones, this);
   return tree_.arena;
-}
-
-void Resident::queue_arena_download(Offset offset, Offset count, Scalar* destination) {
-  Offset next = offset;
-  const auto copy_up_to = [&](Offset end) {
-    staging_.download(tree_.arena + next, destination + (next - offset), end - next);
-  };
-  for (const Front& root : shared_->open_roots) {
-    const Layout update = root.update;
-    const Offset end = update.start + update.size(root.below);
-    if (update.start < next || end > offset + count) continue;
-    copy_up_to(update.start);
-    staging_.download(
-        {tree_.arena + update.start, root.below, root.below, update.stride},
-        // NOLINTNEXTLINE(*.NullPointerArithm): it is null only if the count is 0, and then adds 0
-        {destination + (update.start - offset), root.below, root.below, update.stride},
-        Shape::lower);
-    next = end;
-  }
-  copy_up_to(offset + count);
 }
 
 LaunchOf Resident::launches() const {

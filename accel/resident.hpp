@@ -98,6 +98,7 @@ class Resident {
   void sweep(Direction direction, Offset columns, Offset stride, Scalar* y);
   void fetch(Offset offset, Offset count, Scalar* destination);
   void fetch_diagonal(Scalar* destination);
+  void fetch(Offset offset, Offset count, float* destination);
   void fetch_scales(Scalar* destination);
   void fetch_values(Scalar* destination);
   void store(Offset offset, Offset count, const Scalar* source);
@@ -150,7 +151,10 @@ class Resident {
   /// Runs a download, for a transient plan only if its factor is still there.
   template <class Download>
   void download(const Download& queue);
-  void queue_arena_download(Offset offset, Offset count, Scalar* destination);
+  template <class Real>
+  void queue_arena_download(Offset offset, Offset count, Real* destination);
+  void require_range(Offset offset, Offset count, const void* host) const;
+  [[nodiscard]] Offset scale_count() const { return Offset{tree_.n} + tree_.boundary; }
   [[nodiscard]] LaunchOf launches() const;
 
   /// Whether one of the caller's arrays lies on the device. If so, the staging's stream waits for

@@ -54,7 +54,7 @@ if(CHOLFACT_CUDA AND CUDAToolkit_FOUND)
   endif()
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # Machine code for Ampere, Ada, Hopper and Blackwell, and PTX that the driver compiles for others.
-    set(architectures 80-real 90)
+    set(architectures 80 90a-real)
     if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
       list(APPEND architectures 100-real 120-real)
     endif()

@@ -39,7 +39,9 @@ void RankFactor::connect(const RankFactor* sibling) {
   ranks_.all.together([&] {
     diagonals_.resize(plan_.layout.diagonal_of_l.size() + plan_.layout.diagonal_of_a.size());
     guides_.resize(plan_.guides_size());
-    if (plan_.is_signed) guide_mover_.emplace(ranks_.all, plan_.part.vectors.traffic(), 1);
+    Traffic traffic = plan_.part.vectors.traffic();
+    if (plan_.is_single()) traffic.cover(plan_.part.halo.traffic());
+    if (plan_.is_signed || plan_.is_single()) guide_mover_.emplace(ranks_.all, traffic, 1);
     pivots_by_rank_.resize(ranks_.all.size());
     const bool shares_gpu = sibling != nullptr && sibling->gpu_ == subforest_.placement().gpu;
     choose_engine(shares_gpu ? sibling->lists_ : nullptr, sibling == nullptr);
@@ -55,6 +57,14 @@ void RankFactor::reconnect() {
     if (is_stale) choose_engine(nullptr, false);
   });
   link();
+}
+
+void RankFactor::disconnect() {
+  links_.reset();
+  runner_.reset();
+  engine_.reset();
+  lists_.reset();
+  gpu_.reset();
 }
 
 void RankFactor::choose_engine(std::shared_ptr<DeviceLists> lists, bool may_open_dense_routines) {
@@ -108,13 +118,14 @@ Pivots RankFactor::factor(const Values& values, Meter& meter) {
     });
   }
   const Pivoting pivoting = plan_.is_signed ? spread_guides(*values.pivoting) : Pivoting();
+  const auto scales = plan_.is_single() ? spread_scales(values) : std::span<const Scalar>();
   engine_->begin_factorization(has_shares_on_gpu() ? values : staged.on_host(), guides_);
   runner_->run(*links_, Phase::values);
 
   const SerialBlas serial_blas;
   const Values own{
       std::span(engine_->spaces()[Space::values].data, subforest_.tree().value_count()),
-      values.shift, engine_->memory(), plan_.is_signed ? &pivoting : nullptr};
+      values.shift, engine_->memory(), plan_.is_signed ? &pivoting : nullptr, scales};
   // GCC 12 loses the earlier value of a plain struct if a call that is assigned to it throws.
   std::optional<Pivots> outcome;
   alarm_.set();
@@ -122,7 +133,7 @@ Pivots RankFactor::factor(const Values& values, Meter& meter) {
   Pivots pivots = in_whole_matrix(outcome.value_or(Pivots()), plan_.part.subforest);
 
   bytes_sent_ = runner_->run(*links_, Phase::fronts, 1, &meter, !failure);
-  engine_->end_factorization(diagonals_);
+  fetch_diagonals();
   if (has_shares_on_gpu()) subforest_.count_further_work();
   pivots.add(cooperative_pivots(values.shift));
 
@@ -140,6 +151,29 @@ Pivoting RankFactor::spread_guides(const Pivoting& given) {
   const auto by_slot = std::span(guides_).subspan(rule_size);
   guide_mover_->forth(plan_.part.vectors, {given.guides.data()}, {by_slot.data()}, 1);
   return {given.rule, by_slot.first(subforest_.tree().n()), {}};
+}
+
+std::span<const Scalar> RankFactor::spread_scales(const Values& values) {
+  const auto scales = std::span(guides_).first(plan_.part.vector_rows);
+  for (const Route* route : {&plan_.part.vectors, &plan_.part.halo})
+    guide_mover_->forth(*route, {values.scales.data()}, {scales.data()}, 1);
+  std::ranges::transform(scales, guides_.begin() + std::ssize(scales),
+                         [&](Scalar scale) { return values.shift * scale * scale; });
+  return scales.first(subforest_.tree().n() + subforest_.tree().boundary);
+}
+
+void RankFactor::fetch_diagonals() {
+  engine_->end_factorization(
+      std::span(diagonals_).first(in_scalars(plan_.storage, std::ssize(diagonals_))));
+  if (!plan_.is_single()) return;
+  widen_in_place(diagonals_);
+  Scalar* l_jj = diagonals_.data();
+  Scalar* a_jj = l_jj + plan_.layout.pivots.size();
+  for (const RankLayout::Pivot& pivot : plan_.layout.pivots) {
+    const Scalar scale = guides_[plan_.part.shares[pivot.share].row_slot(pivot.row)];
+    *l_jj++ /= scale;
+    if (pivot.is_stored) (*a_jj++ /= scale) /= scale;
+  }
 }
 
 Pivots RankFactor::cooperative_pivots(Scalar shift) const {

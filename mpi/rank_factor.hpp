@@ -35,7 +35,9 @@ class RankFactor final : public Factor {
 
   /// Collective, before each factorization. Connects again if any rank has left its GPU.
   void reconnect();
-  /// Call after that. It takes the host memory that is still needed.
+  /// Collective. Frees the shares, until then.
+  void disconnect();
+  /// Call after `reconnect`. It takes the host memory that is still needed.
   void reserve();
   [[nodiscard]] Count unreserved_bytes() const { return engine_->unreserved_bytes(); }
 
@@ -68,12 +70,18 @@ class RankFactor final : public Factor {
   /// these columns.
   template <class Visit>
   void for_each_strip(Range columns, const Visit& visit) const;
+  /// Copies some columns of one strip to the host, with all of its rows, as those of L.
+  void fetch_strip(const Share& share, const ShareLayout& layout, Range some,
+                   std::span<Scalar> copy);
   /// A list of this rank's blocks in these columns, and the same for their values.
   [[nodiscard]] std::vector<Index> blocks_in(Range columns) const;
   void move_blocks(Transit transit, Range columns, Scalar* packed);
 
   /// Collective. Fills in `guides_`, and returns what the subforest needs of that.
   [[nodiscard]] Pivoting spread_guides(const Pivoting& given);
+  /// The same for the scales of a single factor.
+  [[nodiscard]] std::span<const Scalar> spread_scales(const Values& values);
+  void fetch_diagonals();
   [[nodiscard]] Pivots cooperative_pivots(Scalar shift) const;
 
   /// The phases of a solve for some vectors. They go through all of their messages even if the
@@ -103,7 +111,7 @@ class RankFactor final : public Factor {
 
   /// RankLayout's diagonal of L, and then that of A.
   std::vector<Scalar> diagonals_;
-  /// Space::guides, and the means to fill it. Only a signed factor has these.
+  /// Space::guides, and the means to fill it. Only a signed or single factor has these.
   std::vector<Scalar> guides_;
   std::optional<Mover> guide_mover_;
   std::vector<Pivots> pivots_by_rank_;

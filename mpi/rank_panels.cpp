@@ -72,12 +72,26 @@ void RankFactor::for_each_strip(Range columns, const Visit& visit) const {
   }
 }
 
+void RankFactor::fetch_strip(const Share& share, const ShareLayout& layout, Range some,
+                             std::span<Scalar> copy) {
+  const ShareLayout::Strip& strip = layout.strip_at(some.begin);
+  engine_->move_panels(Transit::out,
+                       in_scalars(plan_.storage, layout.origin(some.begin) + strip.top),
+                       copy.first(in_scalars(plan_.storage, std::ssize(copy))));
+  if (!plan_.is_single()) return;
+  widen_in_place(copy);
+  for (Count j = 0; j < some.size(); ++j) {
+    for (Index i = layout.top[some.begin + j]; i < layout.row_count(); ++i)
+      copy[j * strip.stride + (i - strip.top)] /= guides_[share.row_slot(i)];
+  }
+}
+
 void RankFactor::visit_shares(Range columns, const VisitPanel& visit) {
   Array<Scalar> copy;
   for_each_strip(columns, [&](const Share& share, const ShareLayout& layout, Range some) {
     const ShareLayout::Strip& strip = layout.strip_at(some.begin);
     copy.resize(Count{strip.stride} * some.size());
-    engine_->move_panels(Transit::out, layout.origin(some.begin) + strip.top, copy);
+    fetch_strip(share, layout, some, copy);
     const auto rows = std::span(share.rows).subspan(layout.top[some.begin]);
     visit({rows,
            std::span(share.columns).subspan(some.begin, some.size()),
@@ -127,11 +141,11 @@ void RankFactor::move_blocks(Transit transit, Range columns, Scalar* packed) {
   packed += for_each_panel(subforest_.tree().fronts, local, [](auto...) {});
 
   std::vector<Scalar> copy;
-  for_each_strip(columns, [&](const Share& /*share*/, const ShareLayout& layout, Range some) {
+  for_each_strip(columns, [&](const Share& share, const ShareLayout& layout, Range some) {
     const ShareLayout::Strip& strip = layout.strip_at(some.begin);
     const Count offset = layout.origin(some.begin) + strip.top;
     copy.assign(Count{strip.stride} * some.size(), 0);
-    if (transit == Transit::out) engine_->move_panels(transit, offset, copy);
+    if (transit == Transit::out) fetch_strip(share, layout, some, copy);
     for (Index j = some.begin; j < some.end; ++j) {
       const Index length = layout.row_count() - layout.top[j];
       move_scalars(transit, copy.data() + (layout.origin(j) + layout.top[j] - offset), packed,

@@ -8,22 +8,19 @@
 #include "node.hpp"
 
 namespace cholfact::mpi {
-namespace {
 
-FurtherWork cooperative_work(const RankPart& part, const RankLayout& layout) {
-  FurtherWork work{.is_of_part = true};
-  for (std::size_t s = 0; s < part.shares.size(); ++s) {
-    const Share& share = part.shares[s];
+FurtherWork RankProblem::Planned::cooperative_work() const {
+  FurtherWork work{.is_of_part = true, .has_schur_rows = analysis->kept > 0};
+  for (std::size_t s = 0; s < plan.part.shares.size(); ++s) {
+    const Share& share = plan.part.shares[s];
     if (share.step_count() == 0) continue;
-    work.flops += flops_of(share, layout.shares[s]);
+    const Count flagged = OffloadedShare::flagged_size(share, plan.layout.shares[s]);
+    work.flops += flops_of(share, plan.layout.shares[s]);
     work.width = std::max(work.width, share.pivots.size());
-    work.bytes =
-        std::max(work.bytes, OffloadedShare::flagged_size(share, layout.shares[s]) * scalar_bytes);
+    work.bytes = std::max(work.bytes, in_scalars(plan.storage, flagged) * scalar_bytes);
   }
   return work;
 }
-
-}  // namespace
 
 RankProblem::RankProblem(Ranks ranks, std::shared_ptr<const Planned> planned,
                          std::unique_ptr<FallbackFactor> subforest, const Options& options,
@@ -62,21 +59,23 @@ std::unique_ptr<RankProblem> RankProblem::make(Ranks ranks,
 std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysis,
                                                const Options& options, int threads,
                                                AnalysisRun& run) {
+  std::shared_ptr<RankAnalysis> shared;
   std::shared_ptr<Planned> planned;
   std::optional<DeviceChoice> choice;
   Options own;
   ranks.all.together([&] { own = options; });
   const auto follow_leader = [&](auto&... choices) { (ranks.all.broadcast(choices, 0), ...); };
-  follow_leader(own.matrix_type, own.most_refinements, own.accuracy, own.null_tolerance);
+  follow_leader(own.matrix_type, own.precision, own.most_refinements, own.accuracy,
+                own.null_tolerance);
   ranks.all.together([&] {
-    planned = std::make_shared<Planned>(std::move(analysis), ranks.all,
-                                        own.matrix_type != MatrixType::spd);
-    const RankPart& part = planned->analysis.part;
-    own.block_size = planned->analysis.statistics.block_size;
-    choice.emplace(part.subforest.tree, threads, own, cooperative_work(part, planned->plan.layout));
+    shared = std::make_shared<RankAnalysis>(std::move(analysis));
+    planned = std::make_shared<Planned>(shared, ranks.all, own.matrix_type != MatrixType::spd,
+                                        storage_for(own, shared->kept > 0));
+    own.block_size = shared->statistics.block_size;
+    choice.emplace(shared->part.subforest.tree, threads, own, planned->cooperative_work());
   });
   ranks.all.together([&] { share_gpus(ranks.node, *choice, options.accel_memory); });
-  ranks.all.together([&] { planned->analysis.statistics.analysis_profile = run.finish(); });
+  ranks.all.together([&] { shared->statistics.analysis_profile = run.finish(); });
   return make(
       ranks, planned, options, [&] { return choice->make_factor(); }, nullptr);
 }
@@ -84,6 +83,24 @@ std::unique_ptr<RankProblem> RankProblem::plan(Ranks ranks, RankAnalysis analysi
 std::unique_ptr<RankProblem> RankProblem::sibling(Ranks ranks, const Options& options) const {
   return make(
       ranks, planned_, options, [&] { return DeviceChoice::sibling_of(*subforest_); }, &factor_);
+}
+
+std::unique_ptr<Problem> RankProblem::in_double(const Options& own, std::string_view reason) const {
+  std::shared_ptr<Planned> planned;
+  std::optional<DeviceChoice> choice;
+  ranks_.all.together([&] {
+    planned = std::make_shared<Planned>(planned_->analysis, ranks_.all, false, Storage::doubles);
+    choice.emplace(DeviceChoice::in_double(*subforest_, reason, planned->cooperative_work()));
+  });
+  ranks_.all.together([&] { share_gpus(ranks_.node, *choice, choice->memory_left()); });
+  return make(
+      ranks_, planned, own, [&] { return choice->make_factor(); }, nullptr);
+}
+
+void RankProblem::release(std::string_view reason) {
+  factor_.disconnect();
+  has_memory_ = false;
+  ranks_.all.together([&] { Problem::release(reason); });
 }
 
 bool RankProblem::is_on(const Communicator& communicator) const {

@@ -20,7 +20,7 @@ class RankProblem final : public Problem {
   /// Whether the communicator has this one's ranks, in the same order.
   [[nodiscard]] bool is_on(const Communicator& communicator) const;
 
-  [[nodiscard]] const RankAnalysis& analysis() const { return planned_->analysis; }
+  [[nodiscard]] const RankAnalysis& analysis() const { return *planned_->analysis; }
   [[nodiscard]] RankLoad load() const { return load_; }
   [[nodiscard]] Count bytes_sent() const { return factor_.bytes_sent(); }
 
@@ -30,6 +30,9 @@ class RankProblem final : public Problem {
   [[nodiscard]] FallbackFactor& own_factor() override { return *subforest_; }
   [[nodiscard]] Meter& meter() override { return meter_; }
   [[nodiscard]] double check_symmetry(StagedValues& values) const override;
+  [[nodiscard]] std::unique_ptr<Problem> in_double(const Options& own,
+                                                   std::string_view reason) const override;
+  void release(std::string_view reason) override;
   void invert(const InverseParts& parts) override;
   [[nodiscard]] TriangularMatrix inverse_on_l() override;
   [[nodiscard]] Index kept() const override { return analysis().kept; }
@@ -42,14 +45,17 @@ class RankProblem final : public Problem {
  private:
   /// What siblings share.
   struct Planned {
-    Planned(RankAnalysis given, const Communicator& communicator, bool is_signed)
+    Planned(std::shared_ptr<const RankAnalysis> given, const Communicator& communicator,
+            bool is_signed, Storage storage)
         : analysis(std::move(given)),
-          plan(analysis.part, communicator.rank(),
-               MessageSizes::for_blocks(analysis.statistics.block_size,
+          plan(analysis->part, communicator.rank(),
+               MessageSizes::for_blocks(analysis->statistics.block_size,
                                         communicator.longest_message()),
-               is_signed) {}
+               is_signed, storage) {}
 
-    RankAnalysis analysis;
+    [[nodiscard]] FurtherWork cooperative_work() const;
+
+    std::shared_ptr<const RankAnalysis> analysis;
     RankPlan plan;
   };
 

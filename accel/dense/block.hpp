@@ -11,16 +11,34 @@ enum class Shape : std::uint8_t { full, lower };
 
 /// A column-major matrix in memory that something else owns, on the host or on the device.
 struct Block {
-  Scalar* data;
+  void* data;
   int rows;
   int columns;
   int stride;
+  /// Whether it holds floats.
+  bool is_single = false;
 
-  [[nodiscard]] ACCEL_SHARED Scalar* at(int i, int j) const {
-    return data + Offset{j} * stride + i;
+  template <class Real>
+  static Block of(const Real* data, int rows, int columns, int stride) {
+    return {const_cast<Real*>(data), rows, columns, stride, accel::is_single<Real>};
+  }
+
+  [[nodiscard]] ACCEL_SHARED Offset bytes(Offset entries) const {
+    return entries * Offset(is_single ? sizeof(float) : sizeof(Scalar));
+  }
+  [[nodiscard]] ACCEL_SHARED char* address(Offset i, Offset j) const {
+    return static_cast<char*>(data) + bytes(j * stride + i);
+  }
+  template <class Real = Scalar>
+  [[nodiscard]] ACCEL_SHARED Real* at(int i, int j) const {
+    return static_cast<Real*>(data) + Offset{j} * stride + i;
   }
   [[nodiscard]] ACCEL_SHARED Block part(Span i, Span j) const {
-    return {at(i.begin, j.begin), i.size(), j.size(), stride};
+    return {address(i.begin, j.begin), i.size(), j.size(), stride, is_single};
+  }
+  /// Another matrix of this size and type.
+  [[nodiscard]] Block moved(void* other, int its_stride) const {
+    return {other, rows, columns, its_stride, is_single};
   }
   [[nodiscard]] ACCEL_SHARED Span all_rows() const { return {0, rows}; }
   [[nodiscard]] ACCEL_SHARED Span all_columns() const { return {0, columns}; }
@@ -46,7 +64,7 @@ void for_each_piece(Span span, int length, const Visit& visit) {
 inline void copy_columns(Block from, Block to, Shape shape, Span columns) {
   for (int j = columns.begin; j < columns.end; ++j) {
     const int top = shape == Shape::lower ? j : 0;
-    std::memcpy(to.at(top, j), from.at(top, j), bytes_of<Scalar>(from.rows - top));
+    std::memcpy(to.address(top, j), from.address(top, j), from.bytes(from.rows - top));
   }
 }
 

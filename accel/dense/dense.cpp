@@ -11,28 +11,6 @@ using Access = Use::Access;
 /// Where fused TRSM+SYRK with 3k rows overtakes one core: see bench/fusion.py.
 constexpr int default_cutoff = 64;
 
-Block block_of(const accel_matrix* matrix) {
-  require(matrix != nullptr, "a matrix is null");
-  const Block block{matrix->data, matrix->rows, matrix->columns, matrix->stride};
-  require(block.rows >= 0 && block.columns >= 0 && block.stride >= block.rows,
-          "a matrix's size or stride is out of range");
-  require(block.data != nullptr || block.empty(), "a matrix's data is null");
-  return block;
-}
-
-Region region_of(const accel_matrix* matrix, std::uint32_t mode) {
-  const Region region{block_of(matrix), (mode & ACCEL_LOWER) != 0 ? Shape::lower : Shape::full};
-  require(region.shape == Shape::full || region.block.columns <= region.block.rows,
-          "a lower matrix has more columns than rows");
-  return region;
-}
-
-Region triangle_of(const accel_matrix* matrix) {
-  const Block block = block_of(matrix);
-  require(block.rows == block.columns, "a triangular matrix is not square");
-  return {block, Shape::lower};
-}
-
 void require_mode(std::uint32_t mode, std::uint32_t known) {
   require((mode & ~known) == 0, "the mode has a bit that this routine does not take");
 }
@@ -57,7 +35,7 @@ void read_pivots(Block l, accel_pivots& pivots) {
   pivots.failed_column = -1;
   pivots.logdet = 0;
   for (int j = 0; j < l.columns && pivots.failed_column < 0; ++j) {
-    pivots.logdet += 2 * std::log(*l.at(j, j));
+    pivots.logdet += 2 * std::log(l.is_single ? *l.at<float>(j, j) : *l.at(j, j));
     if (!std::isfinite(pivots.logdet)) pivots.failed_column = j;
   }
 }
@@ -67,10 +45,33 @@ void read_pivots(Block l, accel_pivots& pivots) {
 Dense::Dense(Device& device, Tally& tally, const accel_options& options)
     : tally_(tally),
       cutoff_(options.cutoff > 0 ? options.cutoff : default_cutoff),
-      has_libraries_(options.own_kernels_only == 0),
+      is_single_(options.dense_floats != 0),
+      has_libraries_(options.own_kernels_only == 0 && !is_single_),
       workspaces_(device, tally, options) {
   require(options.dense_memory >= 0 && options.cutoff >= 0 && options.callers >= 0,
           "an option is out of range");
+}
+
+Block Dense::block_of(const accel_matrix* matrix) const {
+  require(matrix != nullptr, "a matrix is null");
+  const Block block{matrix->data, matrix->rows, matrix->columns, matrix->stride, is_single_};
+  require(block.rows >= 0 && block.columns >= 0 && block.stride >= block.rows,
+          "a matrix's size or stride is out of range");
+  require(block.data != nullptr || block.empty(), "a matrix's data is null");
+  return block;
+}
+
+Region Dense::region_of(const accel_matrix* matrix, std::uint32_t mode) const {
+  const Region region{block_of(matrix), (mode & ACCEL_LOWER) != 0 ? Shape::lower : Shape::full};
+  require(region.shape == Shape::full || region.block.columns <= region.block.rows,
+          "a lower matrix has more columns than rows");
+  return region;
+}
+
+Region Dense::triangle_of(const accel_matrix* matrix) const {
+  const Block block = block_of(matrix);
+  require(block.rows == block.columns, "a triangular matrix is not square");
+  return {block, Shape::lower};
 }
 
 // A call that reads a flagged output or writes any flagged matrix is never declined: the matrix

@@ -68,6 +68,10 @@ class Dense {
   void forget(const void* borrower) { borrower_.compare_exchange_strong(borrower, nullptr); }
 
  private:
+  [[nodiscard]] Block block_of(const accel_matrix* matrix) const;
+  [[nodiscard]] Region region_of(const accel_matrix* matrix, std::uint32_t mode) const;
+  [[nodiscard]] Region triangle_of(const accel_matrix* matrix) const;
+
   /// T = T L^-T, and then U -= T T^T unless U is empty.
   void solve_and_update(const Region& l, const Region& t, const Region& u, Use::Access u_access);
 
@@ -94,6 +98,7 @@ class Dense {
 
   Tally& tally_;
   int cutoff_;
+  bool is_single_;
   bool has_libraries_;
   WorkspacePool workspaces_;
   std::atomic<const void*> borrower_ = nullptr;

@@ -15,7 +15,10 @@ class Heap {
 
   /// Columns start on the GPU's cache lines.
   static Offset stride_for(int rows) { return (Offset{rows} + 15) / 16 * 16; }
-  static Offset size_for(Block like) { return stride_for(like.rows) * like.columns; }
+  /// In scalars.
+  static Offset size_for(Block like) {
+    return like.bytes(stride_for(like.rows) * like.columns) / bytes_of<Scalar>(1);
+  }
 
   /// Room for a copy of a matrix that is not empty. Without room, the result's data is null.
   Block take(Block like) {
@@ -26,10 +29,10 @@ class Heap {
     }
     if (memory_.data() + memory_.size() - start < size_for(like)) return {};
     taken_[start] = start + size_for(like);
-    return {start, like.rows, like.columns, static_cast<int>(stride_for(like.rows))};
+    return like.moved(start, static_cast<int>(stride_for(like.rows)));
   }
 
-  void release(Block taken) { taken_.erase(taken.data); }
+  void release(Block taken) { taken_.erase(static_cast<Scalar*>(taken.data)); }
 
   [[nodiscard]] std::span<Scalar> memory() const { return memory_; }
 

@@ -93,8 +93,7 @@ void Tiler::multiply(const Operand& a, const Operand& b, const Operand& c, Shape
 Block Tiler::place(const Operand& piece, Role role) {
   if (piece.on_device()) return piece.device;
   const bool second = uses_second_slot_[role] = !uses_second_slot_[role];
-  return {slots_ + Offset{2 * role + (second ? 1 : 0)} * edge_ * edge_, piece.host.rows,
-          piece.host.columns, edge_};
+  return piece.host.moved(slots_ + Offset{2 * role + (second ? 1 : 0)} * edge_ * edge_, edge_);
 }
 
 Block Tiler::bring(const Operand& piece, Role role, Shape shape) {

@@ -67,6 +67,7 @@ inline void check_values(const accel_values& values, std::int64_t form, std::int
   require((values.rule != nullptr) == is_signed(form),
           "a signed plan needs a rule, and no other takes one");
   require(form != ACCEL_SIGNED || values.guides != nullptr || n == 0, "the guides are null");
+  require(form != ACCEL_SINGLE || values.scales != nullptr || n == 0, "the scales are null");
   require(form != ACCEL_SIGNED_WITH_ROWS || values.signs != nullptr ||
               (values.rule->positive_shift == 0 && values.rule->negative_shift == 0),
           "the rule's shifts need signs");

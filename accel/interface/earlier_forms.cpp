@@ -38,7 +38,9 @@ accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count, do
 accel_status accel_factor(accel_resident* plan, const double* values, accel_pivots* pivots) {
   const bool has_shift =
       pivots != nullptr && pivots->size >= offsetof(accel_pivots, shift) + sizeof pivots->shift;
-  const accel_values whole{
-      sizeof(accel_values), values, has_shift ? pivots->shift : 0, nullptr, nullptr, nullptr};
+  accel_values whole{};
+  whole.size = sizeof whole;
+  whole.entries = values;
+  whole.shift = has_shift ? pivots->shift : 0;
   return accel_factorize(plan, &whole, pivots);
 }

@@ -22,6 +22,7 @@ bool has_valid_operands(const accel_operation& op) {
       return op.c.data != nullptr;
     case ACCEL_ASSIGN:
     case ACCEL_ADD:
+    case ACCEL_SCALE_ROWS:
       return op.c.data != nullptr && op.a.data != nullptr;
     case ACCEL_CHOLESKY:
       return is_whole && is_paired(op.c) && op.rows == op.columns;
@@ -43,6 +44,18 @@ bool has_valid_operands(const accel_operation& op) {
       return is_whole && is_plain(op.a);
   }
   refuse("an operation's kind is unknown");
+}
+
+bool has_valid_types(const accel_operation& op) {
+  const bool a = op.a.is_single != 0;
+  const bool b = op.b.is_single != 0;
+  const bool c = op.c.is_single != 0;
+  if (op.kind <= ACCEL_ADD) return c || !a;
+  if (op.kind == ACCEL_CHOLESKY) return true;
+  if (op.kind == ACCEL_SOLVE_RIGHT) return a == c;
+  if (op.kind == ACCEL_SUBTRACT_OUTER)
+    return a == c && b == c && (!c || (op.a.stride | op.b.stride) % 4 == 0);
+  return !b && !c && (!a || op.kind < ACCEL_FACTOR_SIGNED);
 }
 
 bool has_valid_sizes(const accel_operation& op) {
@@ -67,7 +80,8 @@ std::vector<accel_operation> read_operations(const accel_operation* operations,
     const accel_operation op = widened(next);
     require(has_valid_sizes(op), "an operation's size is out of range");
     if (!changes_nothing(op)) {
-      require(has_valid_operands(op), "an operand does not suit its operation");
+      require(has_valid_operands(op) && has_valid_types(op),
+              "an operand does not suit its operation");
       result.push_back(op);
     }
     next = reinterpret_cast<const accel_operation*>(reinterpret_cast<const std::byte*>(next) +

@@ -16,9 +16,8 @@ template <class Real>
 __device__ inline Real stored(const DeviceTree& tree, const Front& front, int row, int column,
                               Scalar value) {
   if constexpr (is_single<Real>) {
-    const int row_of_l =
-        row < front.width ? front.first_column + row : tree.rows[front.rows + (row - front.width)];
-    value = value * tree.scales[row_of_l] * tree.scales[front.first_column + column];
+    value =
+        value * tree.scales[tree.row_of_l(front, row)] * tree.scales[front.first_column + column];
   }
   return static_cast<Real>(value);
 }

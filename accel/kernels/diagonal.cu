@@ -46,15 +46,12 @@ __global__ void summarize_diagonal(DeviceTree tree, PerMember<DiagonalSummary> s
   summaries[tree.block()] = own;
 }
 
-/// The scaled diagonal lies between 2^26 and 2^28, so L's entries stay under 2^14: just within the
-/// range of a half.
 __global__ void scale_diagonal(DeviceTree tree, Scalar* by_row) {
   const Offset j = Offset{blockIdx.x} * block_size + thread();
   if (j >= tree.n) return;
   const Offset source = tree.diagonal_sources[j];
   const Scalar entry = (source < 0 ? 0 : tree.values[source]) + *tree.shift;
-  by_row[tree.permutation[j]] = tree.scales[j] =
-      entry > 0 && isfinite(entry) ? ldexp(1.0, 13 - (ilogb(entry) >> 1)) : 1;
+  by_row[tree.permutation[j]] = tree.scales[j] = accel_scale_for(entry);
 }
 
 /// A warp takes a front.

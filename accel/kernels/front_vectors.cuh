@@ -39,9 +39,7 @@ class FrontVectors {
 
   /// The row of L at a position, or -1 from `end` on.
   [[nodiscard]] __device__ int row_of_l(int row, int end) const {
-    if (row >= end) return -1;
-    return row < front_.width ? front_.first_column + row
-                              : tree_.rows[front_.rows + (row - front_.width)];
+    return row < end ? tree_.row_of_l(front_, row) : -1;
   }
 
   /// What a sweep's tiles multiply at a row of L: y going forward, and x going back.

@@ -29,7 +29,7 @@ struct JobKernel {
 
   Launch launch_of(const Job& job, int blocks) const;
   Launch launch_of(const Job& job, const JobSigns& signs, int blocks) const;
-  /// Runs whatever job the place in device memory holds by then.
+  /// Runs whatever job on doubles the place in device memory holds by then.
   Launch launch_of(const Job* place, int blocks) const;
 };
 

@@ -66,6 +66,11 @@ struct DeviceTree {
     return static_cast<int>(members > 1 ? gridDim.y : gridDim.x);
   }
 
+  /// At a position of a front.
+  [[nodiscard]] __device__ int row_of_l(const Front& front, int row) const {
+    return row < front.width ? front.first_column + row : rows[front.rows + (row - front.width)];
+  }
+
   template <class Real>
   [[nodiscard]] __device__ Real* arena_of() const {
     return reinterpret_cast<Real*>(static_cast<Scalar*>(arena));
@@ -109,7 +114,7 @@ struct DeviceTree {
   /// A single plan has floats here, and pads its tiled panels' rows to fours.
   PerMember<Scalar> arena;
   /// Null unless the plan is single: the power of two by which each row and column of A is
-  /// multiplied in the arena and in `diagonal`. They go by the columns of L.
+  /// multiplied in the arena and in `diagonal`. They go by the columns of L, and then the boundary.
   Scalar* scales;
 
   int members;
@@ -206,7 +211,7 @@ void launch_summarize_diagonal(const DeviceTree& tree, PerMember<DiagonalSummary
 /// Fills in the tree's diagonal from its panels.
 void launch_read_diagonal(const DeviceTree& tree, int front_count, cudaStream_t stream);
 
-/// Sets both arrays of scales of a single plan.
+/// Sets both arrays of scales of a single plan with rows.
 void launch_scale_diagonal(const DeviceTree& tree, const DeviceRows& rows, cudaStream_t stream);
 
 /// Sets the tree's rule, and its guides to these, which go by the caller's rows.

@@ -1,12 +1,18 @@
 #pragma once
 
 #include "accel/accel.h"
+#include "basics.hpp"
 #include "runtime/launch.hpp"
 
 // The kernels of a queue's operations, which must change something.
 namespace accel {
 
-/// For ACCEL_CLEAR, ACCEL_ASSIGN, ACCEL_ADD, and the two that sign.
+template <class Real = Scalar>
+ACCEL_SHARED Real* data_of(const accel_operand& operand) {
+  return static_cast<Real*>(operand.data);
+}
+
+/// For ACCEL_CLEAR, ACCEL_ASSIGN, ACCEL_ADD, and those that sign and scale.
 Launch launch_move(const accel_operation& op);
 
 /// Loads the kernel of ACCEL_SUBTRACT_OUTER, and grants it its shared memory.

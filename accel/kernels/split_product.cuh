@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/half_products.cuh"
 #include "kernels/tile_product.cuh"
 
 namespace accel {
@@ -10,35 +11,38 @@ namespace accel {
 /// Int. J. High Perform. Comput. Appl. 36 (2022).
 ///
 /// The scales of a single plan fit L to the range of a half, so the small part needs no scale of
-/// its own. The operands start at multiples of four, and zeros pad their rows to one.
-template <int Tiles>
+/// its own.
+///
+/// With `OfOnePanel`, the operands are rows of one panel that start at multiples of four, and are
+/// padded to one. Otherwise they are any.
+template <int Tiles, bool OfOnePanel = true>
 class SplitProduct {
-  static constexpr int slice_depth = 32;
-  /// The padding keeps load_halves free of bank conflicts.
-  static constexpr int slice_stride = tile_size + 8;
-  static constexpr int part_size = slice_depth * slice_stride;
   static constexpr int operand_count = Tiles + 1;
   static constexpr int stages = 2;
 
-  using Half = std::uint16_t;
   using Tile = BasicRegisterTile<float>;
   using Operand = BasicPanelRows<float>;
 
  public:
-  static constexpr int shared_bytes = stages * operand_count * 2 * part_size * sizeof(Half);
+  static constexpr int shared_bytes =
+      stages * operand_count * SplitSlice::bytes + SplitSlice::alignment;
 
-  /// As TileProduct::subtract. The next slice is on its way to the registers during the products.
-  /// Its loads come before the barrier, since the compiler would otherwise put them off to the end.
+  /// As TileProduct::subtract. During the products of one slice, the next goes from the registers
+  /// to shared memory, and the one after that is on its way to the registers.
   __device__ static void subtract(Tile (&tiles)[Tiles], const Operand (&operands)[operand_count],
                                   int depth) {
     Feed feed(operands, depth);
-#pragma unroll
-    for (int i = 0; i < quad_count; ++i) feed.load(i);
-    for (int done = 0, stage = 0; done < depth; done += slice_depth, stage = 1 - stage) {
-#pragma unroll
-      for (int i = 0; i < quad_count; ++i) feed.pass(i, stage);
+    HalfProducts<Tiles> products;
+    feed.pass(0);
+    for (int done = 0, stage = 0; done < depth; done += SplitSlice::depth, stage = 1 - stage) {
+      products.publish();
       __syncthreads();
-      multiply(tiles, stage);
+      SplitSlice slices[operand_count];
+#pragma unroll
+      for (int t = 0; t < operand_count; ++t) slices[t] = slice(stage, t);
+      products.start(tiles, slices);
+      if (done + SplitSlice::depth < depth) feed.pass(1 - stage);
+      products.finish(tiles);
     }
     __syncthreads();
   }
@@ -47,57 +51,65 @@ class SplitProduct {
   /// A thread brings four rows of every so many columns.
   static constexpr int column_threads = tile_size / 4;
   static constexpr int column_step = tile_threads / column_threads;
-  static constexpr int quad_count = operand_count * slice_depth / column_step;
+  static constexpr int quad_count = operand_count * SplitSlice::depth / column_step;
 
-  enum Part { high, low };
-
-  __device__ static Half* at(int stage, int operand, Part part, int row, int column) {
-    return shared_scalars<Half>() + ((stage * operand_count + operand) * 2 + part) * part_size +
-           column * slice_stride + row;
+  __device__ static SplitSlice slice(int stage, int operand) {
+    char* const first = shared_scalars<char>();
+    const auto padding =
+        -static_cast<unsigned>(__cvta_generic_to_shared(first)) % SplitSlice::alignment;
+    return {first + padding + (stage * operand_count + operand) * SplitSlice::bytes};
   }
 
-  /// A thread's part of the operands, on its way through the registers. Quads must come in turn.
+  /// A thread's part of the operands, on its way through the registers.
   class Feed {
    public:
     /// Rows that an operand lacks repeat its first ones, and reach only what is never stored.
     __device__ Feed(const Operand (&operands)[operand_count], int depth)
-        : stride_(operands[0].stride), drop_(operands[0].drop), left_(depth - first_column()) {
+        : drop_(operands[0].drop), left_(depth - first_column()) {
 #pragma unroll
-      for (int t = 0; t < operand_count; ++t)
-        next_[t] = operands[t].data + Offset{first_column()} * stride_ +
-                   (row() < operands[t].count ? row() : 0);
+      for (int t = 0; t < operand_count; ++t) {
+        stride(t) = operands[OfOnePanel ? 0 : t].stride;
+        rows_[t] = operands[t].count - row();
+        next_[t] =
+            operands[t].data + Offset{first_column()} * stride(t) + (rows_[t] > 0 ? row() : 0);
+      }
+#pragma unroll
+      for (int i = 0; i < quad_count; ++i) load(i);
     }
 
+    /// Splits its quads into a stage, and loads their successors.
+    __device__ void pass(int stage) {
+#pragma unroll
+      for (int i = 0; i < quad_count; ++i) {
+        const auto put = [&](SplitSlice::Part part, uint2 halves) {
+          *reinterpret_cast<uint2*>(
+              slice(stage, i % operand_count)
+                  .at(part, row(), first_column() + i / operand_count * column_step)) = halves;
+        };
+        const SplitPair first(quads_[i].x, quads_[i].y);
+        const SplitPair second(quads_[i].z, quads_[i].w);
+        put(SplitSlice::high, {first.high, second.high});
+        put(SplitSlice::low, {first.low, second.low});
+        load(i);
+      }
+    }
+
+   private:
     /// Past the depth, zeros in the last operand cancel what the others still hold.
     __device__ void load(int i) {
       const int t = i % operand_count;
       const int column = i / operand_count * column_step;
       if (t == Tiles) quads_[i] = {};
-      if (column < left_)
-        quads_[i] = __ldcg(reinterpret_cast<const float4*>(next_[t] + Offset{column} * stride_));
+      if (column < left_) quads_[i] = quad_at(next_[t] + Offset{column} * stride(t), rows_[t]);
       if (i + 1 < quad_count) return;
-      const int lower = (ends_strip_ = !ends_strip_) ? drop_ : 0;
+      const int lower = OfOnePanel && ++fed_ % (tile_size / SplitSlice::depth) == 0 ? drop_ : 0;
 #pragma unroll
-      for (const float*& next : next_)
-        next += Offset{slice_depth} * stride_ - lower * (1 + first_column());
-      stride_ -= lower;
-      left_ -= slice_depth;
+      for (int other = 0; other < operand_count; ++other)
+        next_[other] += Offset{SplitSlice::depth} * stride(other) - lower * (1 + first_column());
+      stride(0) -= lower;
+      left_ -= SplitSlice::depth;
     }
 
-    /// Splits a quad into shared memory, and loads its successor.
-    __device__ void pass(int i, int stage) {
-      const auto put = [&](Part part, uint2 halves) {
-        *reinterpret_cast<uint2*>(at(stage, i % operand_count, part, row(),
-                                     first_column() + i / operand_count * column_step)) = halves;
-      };
-      const SplitPair first(quads_[i].x, quads_[i].y);
-      const SplitPair second(quads_[i].z, quads_[i].w);
-      put(high, {first.high, second.high});
-      put(low, {first.low, second.low});
-      load(i);
-    }
-
-   private:
     __device__ static int row() {
       return 4 * (thread() % column_threads);
     }
@@ -105,43 +117,32 @@ class SplitProduct {
       return thread() / column_threads;
     }
 
+    __device__ static float4 quad_at(const float* first, int rows) {
+      if (OfOnePanel ||
+          (rows >= 4 && reinterpret_cast<std::uintptr_t>(first) % sizeof(float4) == 0))
+        return __ldcg(reinterpret_cast<const float4*>(first));
+      const auto item = [&](int i) { return i < rows ? __ldcg(first + i) : 0; };
+      return {item(0), item(1), item(2), item(3)};
+    }
+
+    __device__ int& stride(int t) {
+      return strides_[OfOnePanel ? 0 : t];
+    }
+
     const float* next_[operand_count];
-    /// The operands are rows of one panel.
-    int stride_;
+    /// Those that each operand has from this thread's first on.
+    int rows_[operand_count];
+    int strides_[OfOnePanel ? 1 : operand_count];
     int drop_;
     int left_;
-    bool ends_strip_ = true;
+    unsigned fed_ = 0;
     float4 quads_[quad_count] = {};
   };
-
-  /// The tensor cores round towards zero, so they sum only one slice, and its small terms first.
-  __device__ static void multiply(Tile (&tiles)[Tiles], int stage) {
-    uint4 left[Tiles][2][2];
-#pragma unroll
-    for (int i = 0; i < 4 * Tiles; ++i) {
-      left[i / 4][i / 2 % 2][i % 2] =
-          load_halves(at(stage, i / 4, Part(i / 2 % 2), Tile::first_row() + lane() / 8 % 2 * 8,
-                         16 * (i % 2) + lane() / 16 * 8 + lane() % 8));
-    }
-#pragma unroll
-    for (int j = 0; j < Tile::fragment_count; ++j) {
-      const uint4 right[2] = {load_halves(at(stage, Tiles, high, 8 * j, lane())),
-                              load_halves(at(stage, Tiles, low, 8 * j, lane()))};
-#pragma unroll
-      for (int t = 0; t < Tiles; ++t) {
-        BasicFragment<float> sum{};
-        const auto add = [&](Part of_left, Part of_right) {
-          sum.add_half_product(left[t][of_left][0], right[of_right].x, right[of_right].y);
-          sum.add_half_product(left[t][of_left][1], right[of_right].z, right[of_right].w);
-        };
-        add(low, high);
-        add(high, low);
-        add(high, high);
-#pragma unroll
-        for (int i = 0; i < 4; ++i) tiles[t].fragments[j].at[i / 2][i % 2] -= sum.at[i / 2][i % 2];
-      }
-    }
-  }
 };
+
+/// The shared memory of a product in either precision.
+template <class Real, int Tiles>
+constexpr int product_bytes =
+    std::conditional_t<is_single<Real>, SplitProduct<Tiles>, TileProduct<Tiles>>::shared_bytes;
 
 }  // namespace accel

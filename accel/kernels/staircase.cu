@@ -3,7 +3,7 @@
 
 #include "kernels/launch.cuh"
 #include "kernels/operations.hpp"
-#include "kernels/tile_product.cuh"
+#include "kernels/split_product.cuh"
 
 namespace accel {
 namespace {
@@ -11,22 +11,25 @@ namespace {
 /// Fewer blocks than this leave multiprocessors idle, and so each takes one tile instead of two.
 constexpr Offset least_paired_blocks = 256;
 
-/// Operands are read in pairs, so one that starts at an odd offset is taken from the row before.
+/// Operands are read 16 bytes at a time, so one that starts in between is taken from an earlier
+/// row.
 ACCEL_SHARED int skew_of(const accel_operand& operand) {
-  return static_cast<int>(reinterpret_cast<std::uintptr_t>(operand.data) / sizeof(Scalar) % 2);
+  const auto bytes = static_cast<int>(reinterpret_cast<std::uintptr_t>(operand.data) % 16);
+  return bytes / static_cast<int>(operand.is_single != 0 ? sizeof(float) : sizeof(Scalar));
 }
 
 ACCEL_SHARED int blocks_down(const accel_operation& op, int tiles) {
   return static_cast<int>(divide_up(op.rows + skew_of(op.a), tiles * tile_size));
 }
 
-__device__ PanelRows rows_from(const accel_operand& operand, int first, Offset count) {
-  return {operand.data + first, static_cast<int>(min(count - first, Offset{tile_size})),
+template <class Real>
+__device__ BasicPanelRows<Real> rows_from(const accel_operand& operand, int first, Offset count) {
+  return {data_of<Real>(operand) + first, static_cast<int>(min(count - first, Offset{tile_size})),
           static_cast<int>(operand.stride), 0};
 }
 
 /// A block takes `Tiles` tiles that lie one above the other.
-template <int Tiles>
+template <class Real, int Tiles>
 __global__ void __launch_bounds__(tile_threads, 2)
     subtract_staircase(const __grid_constant__ accel_operation op) {
   const int down = blocks_down(op, Tiles);
@@ -47,42 +50,58 @@ __global__ void __launch_bounds__(tile_threads, 2)
     places[thread()] = exists && op.c.columns != nullptr ? op.c.columns[j] : j * op.c.stride;
   }
 
-  RegisterTile sums[Tiles];
-  PanelRows operands[Tiles + 1];
+  BasicRegisterTile<Real> sums[Tiles];
+  BasicPanelRows<Real> operands[Tiles + 1];
 #pragma unroll
-  for (int t = 0; t < Tiles; ++t) operands[t] = rows_from(op.a, first_row + t * tile_size, rows);
-  operands[Tiles] = rows_from(op.b, first_column, op.columns);
-  TileProduct<Tiles>::template subtract<Rows::paired>(sums, operands, op.depth, [] {});
+  for (int t = 0; t < Tiles; ++t)
+    operands[t] = rows_from<Real>(op.a, first_row + t * tile_size, rows);
+  operands[Tiles] = rows_from<Real>(op.b, first_column, op.columns);
+  if constexpr (is_single<Real>) {
+    SplitProduct<Tiles, false>::subtract(sums, operands, op.depth);
+  } else {
+    TileProduct<Tiles>::template subtract<Rows::paired>(sums, operands, op.depth, [] {});
+  }
 
   const auto for_each_entry = [&](const auto& visit) {
 #pragma unroll
     for (int t = 0; t < Tiles; ++t) {
-      sums[t].for_each([&](Scalar& sum, int i, int j) {
+      sums[t].for_each([&](Real& sum, int i, int j) {
         const int row = first_row + t * tile_size + i;
-        if (row >= tops[j] && row < rows) visit(sum, op.c.data[places[j] + row]);
+        if (row >= tops[j] && row < rows) visit(sum, data_of<Real>(op.c)[places[j] + row]);
       });
     }
   };
-  for_each_entry([](Scalar& sum, const Scalar& entry) { sum += entry; });
-  for_each_entry([](const Scalar& sum, Scalar& entry) { entry = sum; });
+  for_each_entry([](Real& sum, const Real& entry) { sum += entry; });
+  for_each_entry([](const Real& sum, Real& entry) { entry = sum; });
+}
+
+template <class Real>
+cudaError_t prepare() {
+  const cudaError_t status = grant_shared(subtract_staircase<Real, 1>, product_bytes<Real, 1>);
+  return status != cudaSuccess ? status
+                               : grant_shared(subtract_staircase<Real, 2>, product_bytes<Real, 2>);
+}
+
+template <class Real>
+Launch launch_for(const accel_operation& op) {
+  const int across = tiles_in(static_cast<int>(op.columns) + skew_of(op.b));
+  const int tiles = Offset{blocks_down(op, 2)} * across < least_paired_blocks ? 1 : 2;
+  const int bytes = tiles == 1 ? product_bytes<Real, 1> : product_bytes<Real, 2>;
+  return {tiles == 1 ? subtract_staircase<Real, 1> : subtract_staircase<Real, 2>,
+          {blocks_down(op, tiles) * across, tile_threads, bytes},
+          false,
+          op};
 }
 
 }  // namespace
 
 cudaError_t prepare_staircase() {
-  const cudaError_t status = grant_shared(subtract_staircase<1>, TileProduct<1>::shared_bytes);
-  return status != cudaSuccess ? status
-                               : grant_shared(subtract_staircase<2>, TileProduct<2>::shared_bytes);
+  const cudaError_t status = prepare<Scalar>();
+  return status != cudaSuccess ? status : prepare<float>();
 }
 
 Launch launch_staircase(const accel_operation& op) {
-  const int across = tiles_in(static_cast<int>(op.columns) + skew_of(op.b));
-  const int tiles = Offset{blocks_down(op, 2)} * across < least_paired_blocks ? 1 : 2;
-  const int bytes = tiles == 1 ? TileProduct<1>::shared_bytes : TileProduct<2>::shared_bytes;
-  return {tiles == 1 ? subtract_staircase<1> : subtract_staircase<2>,
-          {blocks_down(op, tiles) * across, tile_threads, bytes},
-          false,
-          op};
+  return op.c.is_single != 0 ? launch_for<float>(op) : launch_for<Scalar>(op);
 }
 
 }  // namespace accel

@@ -272,21 +272,18 @@ __global__ void __launch_bounds__(tile_threads, 4 / MostTiles)
   TileTask<Real, 1, Signed>(tree, front, task, stopwatch).run();
 }
 
-template <class Real, int Tiles>
-constexpr int shared_bytes =
-    std::conditional_t<is_single<Real>, SplitProduct<Tiles>, TileProduct<Tiles>>::shared_bytes;
-
 template <class Real, bool Signed>
 cudaError_t prepare() {
-  const cudaError_t status = grant_shared(factor_tiles<Real, 1, Signed>, shared_bytes<Real, 1>);
-  return status != cudaSuccess ? status
-                               : grant_shared(factor_tiles<Real, 2, Signed>, shared_bytes<Real, 2>);
+  const cudaError_t status = grant_shared(factor_tiles<Real, 1, Signed>, product_bytes<Real, 1>);
+  return status != cudaSuccess
+             ? status
+             : grant_shared(factor_tiles<Real, 2, Signed>, product_bytes<Real, 2>);
 }
 
 template <class Real, bool Signed>
 Launch launch_for(const FactorTiles& step, const DeviceTree& tree, WaveClock* clock) {
   const auto kernel = step.paired ? factor_tiles<Real, 2, Signed> : factor_tiles<Real, 1, Signed>;
-  const int bytes = step.paired ? shared_bytes<Real, 2> : shared_bytes<Real, 1>;
+  const int bytes = step.paired ? product_bytes<Real, 2> : product_bytes<Real, 1>;
   return {kernel, {step.tasks.count, tile_threads, bytes}, false, tree, step, clock};
 }
 

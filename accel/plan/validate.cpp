@@ -26,7 +26,7 @@ void validate_layout(const accel_tree& tree, const accel_front& front) {
           "a front's strides must cover its rows");
   require(((front.panel_offset | front.update_offset | front.panel_stride | front.below_row |
             front.update_stride) &
-           (tree.form == ACCEL_SINGLE ? 3 : 1)) == 0,
+           (holds_floats(tree.form) ? 3 : 1)) == 0,
           "offsets, strides and below_row must be even, and for floats multiples of 4");
   const auto fits = [&](Layout layout, int columns) {
     return layout.start >= 0 && layout.start <= tree.arena_size &&
@@ -108,13 +108,14 @@ void validate(const accel_tree& tree, const CallerThreads& threads) {
               tree.boundary <= std::numeric_limits<int>::max() - tree.n &&
               tree.unread_values >= 0 && tree.unread_values < Offset{1} << 46,
           "a size is out of range");
-  require(tree.form >= ACCEL_UNSIGNED && tree.form <= ACCEL_SINGLE, "the form is unknown");
+  require(tree.form >= ACCEL_UNSIGNED && tree.form <= ACCEL_SINGLE_WITH_ROWS,
+          "the form is unknown");
   require(!has_rows(tree.form) || (tree.transient == 0 && tree.boundary == 0),
           "a plan with rows must last, and have no boundary");
   require(
       tree.members == 0 || (tree.members > 0 && tree.members <= std::numeric_limits<int>::max() &&
                             tree.n > 0 && tree.transient == 0 && tree.boundary == 0 &&
-                            tree.form != ACCEL_SIGNED && tree.form != ACCEL_SINGLE),
+                            tree.form != ACCEL_SIGNED && !holds_floats(tree.form)),
       "the tree cannot have these members");
   require(tree.entry_start != nullptr && tree.entry_start[0] == 0, "entry_start must start at 0");
   require((tree.front_count == 0 || tree.fronts != nullptr) &&

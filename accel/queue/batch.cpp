@@ -18,11 +18,12 @@ constexpr int most_graphs = 2048;
 
 Block block_of(const accel_operand& operand, Offset rows, Offset columns) {
   return {operand.data, static_cast<int>(rows), static_cast<int>(columns),
-          static_cast<int>(operand.stride)};
+          static_cast<int>(operand.stride), operand.is_single != 0};
 }
 
-accel_operand from_entry(const accel_operand& plain, int i, int j) {
-  return {plain.data + j * plain.stride + i, plain.stride, nullptr, nullptr};
+accel_operand from_entry(accel_operand plain, int i, int j) {
+  plain.data = block_of(plain, 0, 0).address(i, j);
+  return plain;
 }
 
 }  // namespace
@@ -46,6 +47,7 @@ void Batch::add(const accel_operation& op) {
     case ACCEL_ADD:
     case ACCEL_SIGN_COLUMNS:
     case ACCEL_SIGN_ROWS:
+    case ACCEL_SCALE_ROWS:
       return launches_.push_back(launch_move(op));
     case ACCEL_FACTOR_SIGNED:
       return add_signed_factorization(op);
@@ -73,9 +75,9 @@ void Batch::add_signed_factorization(const accel_operation& op) {
   check(prepare_signed_jobs(), "load the kernels");
   factor_by_jobs(block_of(op.c, op.rows, op.rows), [&](const Job& job) {
     const Offset first =
-        ((job.kind == Job::Kind::factor ? job.c : job.a).data - op.c.data) / op.c.stride;
-    const JobSigns signs{reinterpret_cast<const accel_pivot_rule*>(op.b.data), op.a.data + first,
-                         op.c.data + first * (op.c.stride + 1)};
+        ((job.kind == Job::Kind::factor ? job.c : job.a).at(0, 0) - data_of(op.c)) / op.c.stride;
+    const JobSigns signs{data_of<const accel_pivot_rule>(op.b), data_of(op.a) + first,
+                         data_of(op.c) + first * (op.c.stride + 1)};
     launches_.push_back(job_kernel_.launch_of(job, signs, blocks_for(job)));
   });
 }

@@ -17,14 +17,18 @@ constexpr int least_tasks = 4;
 void copy_past_cache(Block from, Block to, Shape shape, Span columns) {
 #ifdef __SSE2__
   for (int j = columns.begin; j < columns.end; ++j) {
-    int i = shape == Shape::lower ? j : 0;
-    const auto copy_one = [&] { std::memcpy(to.at(i, j), from.at(i, j), sizeof(Scalar)); };
-    if (i < from.rows && reinterpret_cast<std::uintptr_t>(to.at(i, j)) % sizeof(__m128d) != 0) {
-      copy_one();
-      ++i;
+    constexpr Offset step = sizeof(__m128i);
+    const int top = shape == Shape::lower ? j : 0;
+    const char* const source = from.address(top, j);
+    char* const target = to.address(top, j);
+    const Offset size = from.bytes(from.rows - top);
+    Offset done = std::min<Offset>(-reinterpret_cast<std::uintptr_t>(target) % step, size);
+    std::memcpy(target, source, done);
+    for (; done + step <= size; done += step) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(target + done),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + done)));
     }
-    for (; i + 1 < from.rows; i += 2) _mm_stream_pd(to.at(i, j), _mm_loadu_pd(from.at(i, j)));
-    if (i < from.rows) copy_one();
+    std::memcpy(target + done, source + done, size - done);
   }
   _mm_sfence();
 #else

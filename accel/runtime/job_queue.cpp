@@ -28,7 +28,7 @@ JobQueue::JobQueue(cudaStream_t stream, Job* table, int batch, Tally& tally)
 void JobQueue::push(const Job& job) {
   jobs_.push_back(group_.admit(job));
   const double flops = 2.0 * tile_size * tile_size * job.tile_count() * job.a.columns;
-  if (batch_ == 0 || flops > most_batched_flops) {
+  if (batch_ == 0 || job.c.is_single || flops > most_batched_flops) {
     peel();
   } else if (std::ssize(jobs_) == batch_) {
     launch_batch();

@@ -15,7 +15,8 @@ namespace accel {
 /// Graphs differ only in their grids, of which there are a few.
 class JobQueue {
  public:
-  /// The table has room for `batch` jobs. With a batch of 0, every job is launched at once.
+  /// The table has room for `batch` jobs. With a batch of 0, every job is launched at once, as
+  /// those on floats always are.
   JobQueue(cudaStream_t stream, Job* table, int batch, Tally& tally);
 
   void push(const Job& job);

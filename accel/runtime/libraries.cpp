@@ -49,7 +49,8 @@ bool Libraries::takes(const Job& job) {
 
 bool Libraries::has_room_to_factor(Block a) {
   int size = 0;
-  if (loaded<Cusolver>().potrf_size(solver_.handle, lower, a.rows, a.data, a.stride, &size) != 0) {
+  if (loaded<Cusolver>().potrf_size(solver_.handle, lower, a.rows, a.at(0, 0), a.stride, &size) !=
+      0) {
     return false;
   }
   if (scratch_ && size <= scratch_size_) return true;
@@ -75,24 +76,24 @@ void Libraries::multiply(const Job& job) const {
   const auto& [a, b, c] = std::tie(job.a, job.b, job.c);
   const int square = job.shape == Shape::lower ? c.columns : 0;
   if (square > 0) {
-    require_success(blas.syrkx(blas_.handle, lower, as_it_is, square, a.columns, &alpha, a.data,
-                               a.stride, b.data, b.stride, &beta, c.data, c.stride),
+    require_success(blas.syrkx(blas_.handle, lower, as_it_is, square, a.columns, &alpha, a.at(0, 0),
+                               a.stride, b.at(0, 0), b.stride, &beta, c.at(0, 0), c.stride),
                     "cuBLAS");
   }
   if (square == c.rows) return;
   require_success(
       blas.gemm(blas_.handle, as_it_is, transposed, c.rows - square, c.columns, a.columns, &alpha,
-                a.at(square, 0), a.stride, b.data, b.stride, &beta, c.at(square, 0), c.stride),
+                a.at(square, 0), a.stride, b.at(0, 0), b.stride, &beta, c.at(square, 0), c.stride),
       "cuBLAS");
 }
 
 void Libraries::factor(Block a) const {
   auto* const status = static_cast<int*>(scratch_.get());
   require_success(
-      loaded<Cusolver>().potrf(solver_.handle, lower, a.rows, a.data, a.stride,
+      loaded<Cusolver>().potrf(solver_.handle, lower, a.rows, a.at(0, 0), a.stride,
                                static_cast<Scalar*>(scratch_.get()) + 2, scratch_size_, status),
       "cuSOLVER");
-  launch_mark_bad_pivot(a.data, a.stride, status, stream_);
+  launch_mark_bad_pivot(a.at(0, 0), a.stride, status, stream_);
   check(cudaGetLastError(), "launch a kernel");
 }
 

@@ -15,13 +15,12 @@ constexpr Offset least_chunk_size = 1 << 17;
 
 /// Calls visit(from, to) for two arrays as columns, each short enough for a pitch of CUDA's.
 /// Nothing writes through `from`.
-template <class Visit>
-void as_columns(const Scalar* from, Scalar* to, Offset count, const Visit& visit) {
+template <class Real, class Visit>
+void as_columns(const Real* from, Real* to, Offset count, const Visit& visit) {
   constexpr Offset most_rows = Offset{1} << 27;
   for (Offset first = 0; first < count; first += most_rows) {
     const auto rows = static_cast<int>(std::min(count - first, most_rows));
-    visit(Block{const_cast<Scalar*>(from) + first, rows, 1, rows},
-          Block{to + first, rows, 1, rows});
+    visit(Block::of(from + first, rows, 1, rows), Block::of(to + first, rows, 1, rows));
   }
 }
 
@@ -55,7 +54,7 @@ void Staging::for_each_chunk(Block matrix, Shape shape, const Visit& visit) cons
 
 void Staging::upload(Block host, Block device, Shape shape) {
   for_each_chunk(host, shape, [&](const Chunk& chunk) {
-    Buffer& buffer = next_buffer(chunk);
+    Buffer& buffer = next_buffer(host.part(chunk.rows, chunk.columns));
     copy_on_host(host.part(chunk.rows, chunk.columns), buffer.packed, shape, Reader::device,
                  threads_);
     send(buffer, buffer.packed, device.part(chunk.rows, chunk.columns), cudaMemcpyHostToDevice);
@@ -80,7 +79,7 @@ void Staging::upload_bytes(const void* host, void* device, Offset bytes) {
 
 void Staging::download(Block device, Block host, Shape shape) {
   for_each_chunk(host, shape, [&](const Chunk& chunk) {
-    Buffer& buffer = next_buffer(chunk);
+    Buffer& buffer = next_buffer(host.part(chunk.rows, chunk.columns));
     send(buffer, device.part(chunk.rows, chunk.columns), buffer.packed, cudaMemcpyDeviceToHost);
     buffer.destination = host.part(chunk.rows, chunk.columns);
     buffer.shape = shape;
@@ -88,6 +87,10 @@ void Staging::download(Block device, Block host, Shape shape) {
 }
 
 void Staging::download(const Scalar* device, Scalar* host, Offset count) {
+  as_columns(device, host, count, [&](Block from, Block to) { download(from, to, Shape::full); });
+}
+
+void Staging::download(const float* device, float* host, Offset count) {
   as_columns(device, host, count, [&](Block from, Block to) { download(from, to, Shape::full); });
 }
 
@@ -102,10 +105,10 @@ void Staging::finish() {
   }
 }
 
-Staging::Buffer& Staging::next_buffer(const Chunk& chunk) {
+Staging::Buffer& Staging::next_buffer(Block chunk) {
   Buffer& buffer = buffers_[std::exchange(turn_, (turn_ + 1) % buffers_.size())];
   empty(buffer);
-  buffer.packed = {buffer.packed.data, chunk.rows.size(), chunk.columns.size(), chunk.rows.size()};
+  buffer.packed = chunk.moved(buffer.packed.data, chunk.rows);
   return buffer;
 }
 
@@ -117,11 +120,10 @@ void Staging::empty(Buffer& buffer) const {
 }
 
 void Staging::send(Buffer& buffer, Block from, Block to, cudaMemcpyKind kind) {
-  const Offset column_bytes = bytes_of<Scalar>(from.rows);
-  check(
-      cudaMemcpy2DAsync(to.data, bytes_of<Scalar>(to.stride), from.data,
-                        bytes_of<Scalar>(from.stride), column_bytes, from.columns, kind, stream()),
-      "move data");
+  const Offset column_bytes = from.bytes(from.rows);
+  check(cudaMemcpy2DAsync(to.data, to.bytes(to.stride), from.data, from.bytes(from.stride),
+                          column_bytes, from.columns, kind, stream()),
+        "move data");
   record(buffer.crossed, stream());
   (kind == cudaMemcpyHostToDevice ? tally_.bytes_to_device : tally_.bytes_from_device) +=
       column_bytes * from.columns;

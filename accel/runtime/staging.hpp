@@ -26,6 +26,7 @@ class Staging {
   /// The host's memory is written during this and later calls, up to `finish`.
   void download(Block device, Block host, Shape shape);
   void download(const Scalar* device, Scalar* host, Offset count);
+  void download(const float* device, float* host, Offset count);
   void finish();
 
   /// Forgets the downloads that a failure left unfinished.
@@ -51,7 +52,7 @@ class Staging {
   void for_each_chunk(Block matrix, Shape shape, const Visit& visit) const;
 
   /// Waits until the buffer whose turn it is can be used, and shapes it for the chunk.
-  Buffer& next_buffer(const Chunk& chunk);
+  Buffer& next_buffer(Block chunk);
   void empty(Buffer& buffer) const;
   void send(Buffer& buffer, Block from, Block to, cudaMemcpyKind kind);
 

@@ -169,10 +169,10 @@ double KernelTimes::measure_operation(const Shape& shape) {
     scratch_.reset();
     scratch_ = allocate_on_gpu(*gpu_, scratch_size_ = size + size / 2);
   }
-  op.c = {scratch_.get(), stride, nullptr, nullptr};
-  op.a = {op.c.data + stride * op.columns, op.kind == ACCEL_SOLVE_RIGHT ? other_stride : stride,
-          nullptr, nullptr};
-  op.b = {op.a.data + a_size, other_stride, nullptr, nullptr};
+  op.c = {scratch_.get(), stride, nullptr, nullptr, 0};
+  op.a = {scratch_.get() + stride * op.columns,
+          op.kind == ACCEL_SOLVE_RIGHT ? other_stride : stride, nullptr, nullptr, 0};
+  op.b = {static_cast<Scalar*>(op.a.data) + a_size, other_stride, nullptr, nullptr, 0};
   if ((op.kind == ACCEL_ASSIGN || op.kind == ACCEL_ADD) && op.rows <= most_listed_rows)
     op.c.rows = rows_.get();
 

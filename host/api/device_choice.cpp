@@ -34,14 +34,18 @@ Count most_of(Count limit) {
                     : limit - std::min(limit / 4, Count{1} << 30);
 }
 
-/// A whole indefinite matrix is refined where its factor is.
-int form_of(const Placement& placement) {
+/// A whole matrix that needs refinement has that where its factor is.
+int form_of(const Placement& placement, bool is_whole) {
   const MatrixType type = placement.options.matrix_type;
-  const bool is_whole = !placement.further.is_of_part;
-  return placement.may_be_single()                    ? ACCEL_SINGLE
-         : type == MatrixType::spd                    ? ACCEL_UNSIGNED
+  if (placement.storage() == Storage::floats)
+    return is_whole ? ACCEL_SINGLE_WITH_ROWS : ACCEL_SINGLE;
+  return type == MatrixType::spd                      ? ACCEL_UNSIGNED
          : type == MatrixType::indefinite && is_whole ? ACCEL_SIGNED_WITH_ROWS
                                                       : ACCEL_SIGNED;
+}
+
+int form_of(const Placement& placement) {
+  return form_of(placement, !placement.further.is_of_part);
 }
 
 }  // namespace
@@ -62,6 +66,7 @@ DeviceChoice::DeviceChoice(const AssemblyTree& tree, int threads, const Options&
 bool DeviceChoice::connect(Connection::Settings settings) {
   settings.graph_batch = options().graph_batch;
   settings.cutoff = options().accel_cutoff;
+  settings.dense_storage = placement_.storage();
   leave_gpu({});
   try {
     placement_.gpu = std::make_shared<SharedGpu>(settings);
@@ -105,7 +110,8 @@ std::optional<Device> DeviceChoice::claim_gpu(int turn) {
 void DeviceChoice::open_gpu(int device, Count memory_limit, int sharers) {
   const accel_counters card = placement_.gpu->connection.counters();
   std::string against = reason_against_card(card, sharers * placement_.threads, options());
-  if (!against.empty() && !placement_.may_be_single()) return leave_gpu(std::move(against));
+  if (!against.empty() && placement_.storage() == Storage::doubles)
+    return leave_gpu(std::move(against));
   placement_.device = device;
   placement_.memory_limit = memory_limit;
   const Connection::Settings settings{.device = device, .memory = memory_limit};
@@ -117,8 +123,7 @@ void DeviceChoice::open_gpu(int device, Count memory_limit, int sharers) {
       leave_gpu(declined.what());
     }
   });
-  if (placement_.gpu && !resident_)
-    against.empty() ? plan_host_part() : leave_gpu(std::move(against));
+  if (placement_.gpu && !resident_) plan_host_part();
 }
 
 void DeviceChoice::open_resident(Connection::Settings settings) {
@@ -151,13 +156,14 @@ void DeviceChoice::open_streamed(Connection::Settings settings) {
         "the problem does not fit the GPU, which has too little memory to take it in parts");
   }
   gpu.streamed.emplace(tree(), gpu.connection, room, least_streamed_flops(options()),
-                       options().matrix_type != MatrixType::spd);
+                       form_of(placement_, false));
 }
 
 void DeviceChoice::open_offloaded(Connection::Settings settings) {
   Count bytes = placement_.further.bytes;
   for (const Supernode& front : tree().fronts) {
-    bytes = std::max(bytes, Count{front.height()} * front.width * scalar_bytes);
+    bytes = std::max(bytes, in_scalars(placement_.storage(), Count{front.height()} * front.width) *
+                                scalar_bytes);
   }
   // The threads' own subtrees get as much again.
   settings.dense_memory = std::min(2 * dense_memory_for(bytes), most_of(settings.memory));
@@ -216,18 +222,15 @@ std::unique_ptr<FallbackFactor> DeviceChoice::sibling_of(const FallbackFactor& f
   return choice.make_factor();
 }
 
-std::unique_ptr<FallbackFactor> DeviceChoice::in_double(const FallbackFactor& single,
-                                                        std::string reason) {
+DeviceChoice DeviceChoice::in_double(const FallbackFactor& single, std::string_view reason,
+                                     FurtherWork further) {
   const Placement& earlier = single.placement();
   Options options = earlier.options;
   options.precision = Precision::double_only;
-  DeviceChoice choice(*earlier.tree, earlier.threads, options);
-  choice.placement_.why_not_single = std::move(reason);
-  const Count held = single.accel_statistics().device_bytes;
-  const Count limit =
-      options.accel_memory == 0 ? 0 : std::max<Count>(options.accel_memory - held, 1);
-  if (const auto gpu = choice.claim_gpu(0)) choice.open_gpu(gpu->number, limit, 1);
-  return choice.make_factor();
+  DeviceChoice choice(*earlier.tree, earlier.threads, options, further);
+  choice.placement_.why_not_single = reason;
+  choice.held_ = single.accel_statistics().device_bytes;
+  return choice;
 }
 
 std::unique_ptr<FallbackFactor> DeviceChoice::beside(const Values& values,

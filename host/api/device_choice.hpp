@@ -48,9 +48,13 @@ class DeviceChoice {
   /// memory that is left.
   [[nodiscard]] static std::unique_ptr<FallbackFactor> sibling_of(const FallbackFactor& first);
 
-  /// A factor in doubles for the tree of a single one, for which the choice is made anew.
-  [[nodiscard]] static std::unique_ptr<FallbackFactor> in_double(const FallbackFactor& single,
-                                                                 std::string reason);
+  /// The choice made anew, for a factor in doubles with the tree of a single one.
+  [[nodiscard]] static DeviceChoice in_double(const FallbackFactor& single, std::string_view reason,
+                                              FurtherWork further);
+  /// The options' limit on the GPU's memory, less what that single factor still holds.
+  [[nodiscard]] Count memory_left() const {
+    return options().accel_memory == 0 ? 0 : std::max<Count>(options().accel_memory - held_, 1);
+  }
 
   /// A resident factor to replace one that was left to the CPU as too small, now that its values
   /// prove to lie in GPU memory. Null if the factor should stay, or if the GPU will not have it.
@@ -74,6 +78,7 @@ class DeviceChoice {
   [[nodiscard]] bool has_dense_work() const;
 
   Placement placement_;
+  Count held_ = 0;
   std::unique_ptr<GpuFactor> resident_;
 };
 

@@ -67,6 +67,9 @@ class FallbackFactor final : public TreeFactor {
   [[nodiscard]] UpdateMatrix update_of(Index root) const override {
     return chosen().update_of(root);
   }
+  [[nodiscard]] BasicUpdateMatrix<float> single_update_of(Index root) const override {
+    return chosen().single_update_of(root);
+  }
 
   // These are for a tree without a boundary.
 

@@ -55,9 +55,10 @@ class LocalSolver::LocalProblem final : public Problem {
   }
 
   [[nodiscard]] std::unique_ptr<Problem> in_double(const Options& own,
-                                                   const std::string& reason) const override {
-    return std::make_unique<LocalProblem>(analysed_, DeviceChoice::in_double(*factor_, reason),
-                                          own);
+                                                   std::string_view reason) const override {
+    DeviceChoice choice = DeviceChoice::in_double(*factor_, reason, {});
+    if (const auto gpu = choice.claim_gpu(0)) choice.open_gpu(gpu->number, choice.memory_left(), 1);
+    return std::make_unique<LocalProblem>(analysed_, choice.make_factor(), own);
   }
 
   [[nodiscard]] const Analysed& shared() const { return *analysed_; }
@@ -188,7 +189,8 @@ void LocalSolver::plan(Analysed analysed, AnalysisRun& run) {
   if (keeps) shared->interior = without_kept_front(shared->analysis.tree);
   clear();
   DeviceChoice choice(keeps ? shared->interior : shared->analysis.tree,
-                      thread_count(options().threads), options(), {.is_of_part = keeps});
+                      thread_count(options().threads), options(),
+                      {.is_of_part = keeps, .has_schur_rows = keeps});
   if (const auto gpu = choice.claim_gpu(0)) choice.open_gpu(gpu->number, options().accel_memory, 1);
   std::unique_ptr<FallbackFactor> factor = choice.make_factor();
   shared->analysis.statistics.analysis_profile = run.finish();

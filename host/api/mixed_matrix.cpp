@@ -16,10 +16,27 @@ std::string MixedMatrix::reason_against(const Pivots& pivots) {
   return text("single precision has lost the pivot of row ", numbered(row));
 }
 
+std::span<const Scalar> MixedMatrix::room_for_scales() {
+  if (is_spread()) scales_.resize(problem_.own_rows().rows.size());
+  return scales_;
+}
+
+void MixedMatrix::keep_on_host(StagedValues& values) {
+  processes_.together([&] { values.on_host(); });
+  kept_.keep(values.on_host());
+}
+
+void MixedMatrix::start(StagedValues& values) {
+  kept_.start(values.given().shift);
+  if (!is_spread()) return;
+  keep_on_host(values);
+  kept_.on_host().copy_diagonal(scales_);
+  std::ranges::transform(scales_, scales_.begin(), accel_scale_for);
+}
+
 void MixedMatrix::keep(StagedValues& values) {
   kept_.follow_factor();
-  kept_.start(values.given().shift);
-  if (!kept_.needs_no_values()) kept_.keep(values.on_host());
+  if (!kept_.needs_no_values()) keep_on_host(values);
 }
 
 bool MixedMatrix::solve_columns(ConstVectors b, Vectors x) {
@@ -30,7 +47,7 @@ bool MixedMatrix::solve_columns(ConstVectors b, Vectors x) {
   const Range all{0, b.columns};
   std::array<accel_misfit, Residuals::most_columns> misfits{};
   Residuals& plain = kept_.residuals_for(b.columns);
-  copy_vectors(b, columns_of(plain.b, all));
+  processes_.together([&] { copy_vectors(b, columns_of(plain.b, all)); });
   solve_and_refine(problem_.factor(), plain, nullptr,
                    std::min(options.most_refinements, most_plain_steps), accuracy,
                    std::span(misfits).first(b.columns));
@@ -43,16 +60,17 @@ bool MixedMatrix::solve_columns(ConstVectors b, Vectors x) {
     // An error is relative to this, and so would look like 0.
     if (!std::isfinite(misfit.a_norm * misfit.x_norm + misfit.b_norm)) return false;
     if (misfit.error <= accuracy) continue;
-    if (waiting.empty()) {
+    processes_.together([&] {
+      if (!waiting.empty()) return;
       waiting.resize(Count{b.rows} * b.columns);
       solved = {waiting.data(), b.rows, b.columns};
       copy_vectors(columns_of(plain.x, all), solved);
-    }
+    });
     HostResiduals& host = kept_.column_on_host(plain, j);
     if (!improve_by_conjugate_gradients(kept_.matrix(), host, accuracy)) return false;
     copy_vectors(columns_of(host.x, {0, 1}), columns_of(solved, {j, j + 1}));
   }
-  copy_vectors(solved, x);
+  processes_.together([&] { copy_vectors(solved, x); });
   return true;
 }
 
@@ -60,7 +78,9 @@ Index MixedMatrix::solve(ConstVectors b, Vectors x) {
   const std::lock_guard lock(mutex_);
   const Range all{0, b.columns};
   // The solve of a later block would find this too late, and count its columns afresh.
-  if (all.size() > Residuals::most_columns) check_right_hand_sides(HostVectors(b).b);
+  if (all.size() > Residuals::most_columns)
+    processes_.together(
+        [&] { check_right_hand_sides(HostVectors(b).b, problem_.own_rows().rows.begin); });
   for (Index k = 0; k < all.piece_count(Residuals::most_columns); ++k) {
     const Range some = all.piece(k, Residuals::most_columns);
     if (!has_successor_ && solve_columns(columns_of(b, some), columns_of(x, some))) continue;
@@ -70,21 +90,26 @@ Index MixedMatrix::solve(ConstVectors b, Vectors x) {
   return all.end;
 }
 
-void MixedMatrix::fall_back(const std::string& reason) {
+void MixedMatrix::fall_back(std::string_view reason) {
   const std::lock_guard lock(mutex_);
   make_successor(reason);
 }
 
-void MixedMatrix::make_successor(const std::string& reason) {
+void MixedMatrix::make_successor(std::string_view reason) {
   if (has_successor_) return;
-  Array<Scalar> values(problem_.own_rows().value_count);
-  problem_.pattern().return_entries(kept_.entries(), values.data());
+  Array<Scalar> values;
+  std::vector<Scalar> entries;
+  processes_.together([&] {
+    values.resize(problem_.own_rows().value_count);
+    entries = kept_.entries();
+  });
+  problem_.pattern().return_entries(processes_.gather(std::move(entries)), values.data());
   StagedValues staged({values, kept_.shift()});
   std::unique_ptr<Problem> next = problem_.in_double(options_, reason);
   // The listener hears only calls that factorize.
   Meter unheard;
   const Pivots pivots = next->own_factor().factor_until_done(
-      one_process, next->factor(), [&] { next->reserve(); }, staged, unheard);
+      processes_, next->factor(), [&] { next->reserve(); }, staged, unheard);
   if (pivots.has_failed()) throw error_for_pivot(pivots.first_bad.row, false);
   successor_ = {std::move(next), pivots};
   has_successor_ = true;

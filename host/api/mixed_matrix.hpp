@@ -7,7 +7,7 @@
 namespace cholfact {
 
 /// What a solver adds to a Problem whose factor is single: refinement, and the fall back to
-/// doubles. Both are for one process.
+/// doubles. The calls that are not const are collective.
 ///
 /// J. Langou and others, "Exploiting the performance of 32 bit floating point arithmetic in
 /// obtaining 64 bit accuracy", SC 2006.
@@ -23,10 +23,17 @@ class MixedMatrix {
   /// Why these pivots of a single factor cannot be trusted; empty if they can.
   [[nodiscard]] static std::string reason_against(const Pivots& pivots);
 
-  /// Both must outlive this object. The options are the solver's own.
-  MixedMatrix(Problem& problem, const Options& options)
-      : problem_(problem), options_(options), kept_(one_process, problem, nullptr) {}
+  /// All must outlive this object. The options are the solver's own.
+  MixedMatrix(const Processes& processes, Problem& problem, const Options& options)
+      : processes_(processes),
+        problem_(problem),
+        options_(options),
+        kept_(processes, problem, nullptr) {}
 
+  /// For Values::scales. It is empty if the factor finds its own. Not collective.
+  [[nodiscard]] std::span<const Scalar> room_for_scales();
+  /// Call before each factorization. It fills that room.
+  void start(StagedValues& values);
   /// Call after each single factorization that stands.
   void keep(StagedValues& values);
 
@@ -35,19 +42,25 @@ class MixedMatrix {
   Index solve(ConstVectors b, Vectors x);
 
   /// Makes the successor, unless there is one. It throws if that factorization fails.
-  void fall_back(const std::string& reason);
+  void fall_back(std::string_view reason);
   /// Null until then. Any thread may ask.
   [[nodiscard]] Successor* successor() const { return has_successor_ ? &successor_ : nullptr; }
 
  private:
+  [[nodiscard]] bool is_spread() const {
+    return problem_.own_factor().placement().further.is_of_part;
+  }
+  void keep_on_host(StagedValues& values);
   /// Returns false, and leaves x, unless all reach the accuracy.
   bool solve_columns(ConstVectors b, Vectors x);
-  void make_successor(const std::string& reason);
+  void make_successor(std::string_view reason);
 
+  const Processes& processes_;
   Problem& problem_;
   const Options& options_;
   /// Solves take turns with it.
   KeptMatrix kept_;
+  Array<Scalar> scales_;
   Mutex mutex_;
   mutable Successor successor_;
   std::atomic<bool> has_successor_ = false;

@@ -17,10 +17,8 @@ std::string Placement::precision_note() const {
   if (storage() == Storage::floats || !why_not_single.empty()) return why_not_single;
   const char* const against =
       options.matrix_type != MatrixType::spd ? "L D L^T is only offered in double precision"
-      : further.is_of_part ? "MPI ranks and Schur complements only work in double precision"
-      : gpu && gpu->host_plan
-          ? "a GPU works in double precision unless the whole factor stays there"
-          : nullptr;
+      : further.has_schur_rows ? "Schur complements are only offered in double precision"
+                               : nullptr;
   if (options.precision != Precision::double_only) return against != nullptr ? against : "";
   // Cards for graphics have under 2 Tflop/s in double precision, and the others over 10.
   constexpr double slow_rate = 4e12;

@@ -20,6 +20,7 @@ struct FurtherWork {
   Count bytes = 0;
   /// Whether the tree covers only a part of A, as it does on any rank and beside Schur rows.
   bool is_of_part = false;
+  bool has_schur_rows = false;
 };
 
 struct SharedGpu;
@@ -47,6 +48,13 @@ struct SharedGpu {
   LaterGpu overflow;
 };
 
+/// Floats if they are asked for, and the problem allows them.
+inline Storage storage_for(const Options& options, bool has_schur_rows) {
+  const bool is_allowed = options.matrix_type == MatrixType::spd && !has_schur_rows;
+  return is_allowed && options.precision != Precision::double_only ? Storage::floats
+                                                                   : Storage::doubles;
+}
+
 /// Where a tree is to be factored, and the plans for that. Copies share the plans and the GPU.
 struct Placement {
   /// The plan for the CPU alone, which is made when it is first needed.
@@ -61,14 +69,7 @@ struct Placement {
            cutoff.is_passed_by(further.width, further.flops);
   }
 
-  /// Whether floats are asked for, and the matrix allows them.
-  [[nodiscard]] bool may_be_single() const {
-    return options.precision != Precision::double_only && options.matrix_type == MatrixType::spd &&
-           !further.is_of_part;
-  }
-  [[nodiscard]] Storage storage() const {
-    return may_be_single() && !(gpu && gpu->host_plan) ? Storage::floats : Storage::doubles;
-  }
+  [[nodiscard]] Storage storage() const { return storage_for(options, further.has_schur_rows); }
   [[nodiscard]] Precision precision() const {
     return storage() == Storage::floats ? options.precision : Precision::double_only;
   }

@@ -33,11 +33,11 @@ class Problem {
   /// May move the factor to where these values lie. Its numbers are then lost.
   virtual void follow(const Values& /*values*/) {}
 
-  /// For a single factor: a problem with the same analysis whose factor is in doubles.
-  [[nodiscard]] virtual std::unique_ptr<Problem> in_double(const Options& /*own*/,
-                                                           const std::string& /*reason*/) const {
-    return nullptr;
-  }
+  /// Collective. For a single factor: a problem with the same analysis whose factor is in doubles.
+  [[nodiscard]] virtual std::unique_ptr<Problem> in_double(const Options& own,
+                                                           std::string_view reason) const = 0;
+  /// Collective. Frees the factor, and leaves any GPU for this reason.
+  virtual void release(std::string_view reason) { own_factor().release(std::string(reason)); }
 
   /// Collective. The parts lie in host memory, and are this process's. They have no `panels`.
   virtual void invert(const InverseParts& parts) = 0;

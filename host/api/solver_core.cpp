@@ -47,7 +47,7 @@ void SolverCore::clear() {
 void SolverCore::adopt(std::unique_ptr<Problem> problem) {
   problem_ = std::move(problem);
   if (problem_->options().matrix_type != MatrixType::spd) signed_.emplace(processes(), *problem_);
-  if (problem_->own_factor().placement().may_be_single()) mixed_.emplace(*problem_, options_);
+  if (problem_->own_factor().is_single()) mixed_.emplace(processes(), *problem_, options_);
 }
 
 void SolverCore::analyse_triplets(Index n, Indices rows, Indices columns, Format format) {
@@ -166,12 +166,16 @@ bool SolverCore::try_to_factorize(const Values& values, std::optional<Shifts> sh
   processes().agree(nullptr);
   factored_.reset();
   Values accepted;
-  processes().together([&] { accepted = accept(values, sums_); });
+  processes().together([&] {
+    accepted = accept(values, sums_);
+    if (mixed_) accepted.scales = mixed_->room_for_scales();
+  });
   check_shifts(values.shift, shifts);
   if (signed_) accepted.pivoting = signed_->pivoting();
   StagedValues staged(accepted);
   const double asymmetry = problem.check_symmetry(staged);
   problem.follow(accepted);
+  if (mixed_) mixed_->start(staged);
 
   const Pivots pivots = signed_ ? signed_->factor(staged, shifts.value_or(Shifts()))
                                 : problem.own_factor().factor_until_done(
@@ -179,8 +183,12 @@ bool SolverCore::try_to_factorize(const Values& values, std::optional<Shifts> sh
                                       [&problem] { problem.reserve(); }, staged, problem.meter());
   problem.update_statistics();
   if (problem.own_factor().is_single()) {
-    if (const std::string reason = MixedMatrix::reason_against(pivots); !reason.empty()) {
+    std::string reason;
+    processes().together([&] {
+      reason = MixedMatrix::reason_against(pivots);
       if (pivots.has_failed()) problem.pattern().check_finite(staged.on_host().entries);
+    });
+    if (!reason.empty()) {
       leave_single(reason);
       return false;
     }
@@ -272,7 +280,7 @@ Index SolverCore::solve(System system, ConstVectors b, Vectors x) const {
     refuse_regularized("the result");
   }
   if (b.columns == 0) return 0;
-  if (system != System::a || !refines() || (!signed_ && b.rows == 0)) {
+  if (system != System::a || !refines() || (!signed_ && own_rows().n == 0)) {
     substitute(system, b, x);
   } else {
     const bool may_flush = !processes().any(b.memory != Memory::host);

@@ -165,7 +165,7 @@ class SolverCore {
   /// Of the factor that stands.
   [[nodiscard]] const Pivots& summary() const;
   /// Ends the single factor, and turns to doubles until the next analysis.
-  void leave_single(const std::string& reason);
+  void leave_single(std::string_view reason);
   void replace_single(std::unique_ptr<Problem> in_double);
 
   /// analyse(pattern) analyses the caller's arrays, given the file's pattern on the leader.

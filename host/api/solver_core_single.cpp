@@ -15,10 +15,10 @@ void SolverCore::replace_single(std::unique_ptr<Problem> in_double) {
   problem_ = std::move(in_double);
 }
 
-void SolverCore::leave_single(const std::string& reason) {
+void SolverCore::leave_single(std::string_view reason) {
   // There may not be room for both, so the single factor and its vectors go first.
-  mixed_.emplace(*problem_, options_);
-  problem_->own_factor().release(reason);
+  mixed_.emplace(processes(), *problem_, options_);
+  problem_->release(reason);
   replace_single(problem_->in_double(options_, reason));
 }
 

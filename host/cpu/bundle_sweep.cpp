@@ -25,9 +25,8 @@ Leaf leaf_of(const Pass& pass, Index f, int worker) {
   if (!pass.factor.is_single())
     return pass.factor.layout->places[f].leaf_in(pass.factor.data, shape);
   const Range rows{0, round_up(shape.height(), sliver)};
-  return {
-      widened(pass.factor.single_panel(f).block(rows, 0), *pass.kernels, pass.tiling_of(worker)),
-      shape.width, shape.below};
+  return {widened(pass.factor, f, rows, 0, *pass.kernels, pass.tiling_of(worker)), shape.width,
+          shape.below};
 }
 
 template <bool single>

@@ -23,8 +23,9 @@ CpuFactor::CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading o
       offloading_(offloading),
       kernels_(kernels),
       arena_(plan.arena_doubles(storage), "the factor and its update matrices"),
-      scales_(storage == Storage::floats ? Buffer(Count{tree.n()} + 1, "the scales of the rows")
-                                         : Buffer()),
+      scales_(storage == Storage::floats
+                  ? Buffer(Count{tree.n()} + tree.boundary + 1, "the scales of the rows")
+                  : Buffer()),
       blocks_(plan.block_tasks(tree)),
       team_(plan.workers, patience),
       progress_(blocks_.counter_count),
@@ -47,8 +48,10 @@ Pivots CpuFactor::factor(const Values& values, Meter& meter) {
   meter.start();
   const double seconds = seconds_of([&] {
     if (is_single()) find_scales(values);
-    factor_subtrees(values, meter);
-    factor_top(values, meter);
+    with_real(is_single() ? Storage::floats : Storage::doubles, [&]<class Real>(Real) {
+      factor_subtrees<Real>(values, meter);
+      factor_top<Real>(values, meter);
+    });
   });
   if (clocks_) clocks_->report(*profile_, seconds, team_.size());
   meter.throw_if_stopped();
@@ -87,31 +90,28 @@ BasicFrontContext<Real> CpuFactor::context(const Values& values, int worker) {
           .scales = scales_.data()};
 }
 
-/// They bring the diagonal between 1/2 and 4.
 void CpuFactor::find_scales(const Values& values) {
+  if (!values.scales.empty()) return void(std::ranges::copy(values.scales, scales_.data()));
   team_.for_each_piece({0, tree().front_count()}, fronts_per_task, [&](Range fronts) {
     for (Index f = fronts.begin; f < fronts.end; ++f) {
       const Supernode& front = tree().fronts[f];
       for (Index j = 0; j < front.width; ++j) {
         const Scalar entry = FrontEntries::of(tree(), f).diagonal_entry(values, j, j);
-        scales_.data()[front.first_column + j] =
-            is_good_pivot(entry) ? std::ldexp(1.0, -std::ilogb(entry) / 2) : 1;
+        scales_.data()[front.first_column + j] = accel_scale_for(entry);
       }
     }
   });
 }
 
+template <class Real>
 void CpuFactor::factor_subtrees(const Values& values, Meter& meter) {
   team_.for_each(static_cast<Index>(plan_.batches.size()), [&](Index batch, int worker) {
-    const auto alone = context<Scalar>(values, worker);
-    const auto alone_in_single = context<float>(values, worker);
+    const auto alone = context<Real>(values, worker);
     double flops = 0;
     const auto goes_on = [&](Index f) { return !pivots_.follows_bad(f) && !is_abandoned(meter); };
     for (Index s = plan_.batches[batch].begin; s < plan_.batches[batch].end; ++s) {
       for (Index f = plan_.subtrees[s].begin; f < plan_.subtrees[s].end && goes_on(f); ++f) {
-        if (is_single()) {
-          factor_front(alone_in_single, f);
-        } else if (plan_.panels.places[f].is_tiled()) {
+        if (plan_.panels.places[f].is_tiled()) {
           factor_front(alone, f);
         } else {
           offload_front(alone, f, *offloading_.dense, offloading_.block_size, ThreadTeam());
@@ -124,6 +124,7 @@ void CpuFactor::factor_subtrees(const Values& values, Meter& meter) {
   });
 }
 
+template <class Real>
 void CpuFactor::factor_top(const Values& values, Meter& meter) {
   const auto follows_bad = [&](Index f) { return pivots_.follows_bad(f); };
   Index part = 0;
@@ -131,50 +132,53 @@ void CpuFactor::factor_top(const Values& values, Meter& meter) {
     const CpuPlan::Step& step = plan_.steps[s];
     const auto fronts = plan_.fronts_of(step);
     if (step.kind == CpuPlan::Step::Kind::streamed) {
-      receive_part(part++, values, meter);
+      receive_part<Real>(part++, values, meter);
     } else if (std::ranges::all_of(fronts, follows_bad)) {
       continue;
     } else if (step.kind == CpuPlan::Step::Kind::offloaded) {
-      offload_front(context<Scalar>(values, 0), fronts.front(), *offloading_.dense,
+      offload_front(context<Real>(values, 0), fronts.front(), *offloading_.dense,
                     offloading_.block_size, team_);
       meter.add(tree().fronts[fronts.front()].flops());
     } else {
       double flops = 0;
       for (const Index f : fronts) flops += tree().fronts[f].flops();
-      share_tasks(blocks_.crowds_of_step[s], 0, values, meter);
-      share_tasks(blocks_.of_step[s], flops, values, meter);
+      share_tasks<Real>(blocks_.crowds_of_step[s], 0, values, meter);
+      share_tasks<Real>(blocks_.of_step[s], flops, values, meter);
     }
   }
 }
 
+template <class Real>
 void CpuFactor::share_tasks(Range tasks, double flops, const Values& values, Meter& meter) {
   // A task waits for earlier ones, so those that are left out must be the last.
   std::atomic<Index> next = tasks.begin;
   team_.for_each(tasks.size(), [&](Index /*turn*/, int worker) {
     if (is_abandoned(meter)) return;
     const BlockTask& task = blocks_.tasks[next++];
-    is_single() ? factor_block(context<float>(values, worker), task, progress_)
-                : factor_block(context<Scalar>(values, worker), task, progress_);
+    factor_block(context<Real>(values, worker), task, progress_);
     meter.add(flops / tasks.size());
   });
 }
 
-void CpuFactor::receive_part(Index part, const Values& values, Meter& meter) {
+template <class Real>
+void CpuFactor::receive_part(Index part, Values values, Meter& meter) {
   SubtreeDevice& streamed = *offloading_.subtrees;
   const StreamedLayout& layout = streamed.layouts()[part];
   if (pivots_.follows_bad(layout.fronts.begin)) return;
-  const Index failed = streamed.factor(part, values, arena_.data() + plan_.streamed_offsets[part]);
+  if (is_single()) values.scales = {scales_.data(), scales_.data() + tree().n() + tree().boundary};
+  auto* const arena = reinterpret_cast<Real*>(arena_.data());
+  const Index failed = streamed.factor(part, values, arena + plan_.streamed_offsets[part]);
   if (failed != none) return pivots_.note_bad(failed);
   meter.add(
       total_flops(std::span(tree().fronts).subspan(layout.fronts.begin, layout.fronts.size())));
   for (const StreamedLayout::Root& root : layout.roots) {
-    streamed.fetch_update(part, root, arena_.data() + plan_.update_offset(root.front, 0));
+    streamed.fetch_update(part, root, arena + plan_.update_offset(root.front, 0));
   }
   team_.for_each(layout.fronts.piece_count(fronts_per_task), [&](Index task, int worker) {
     const Range fronts = layout.fronts.piece(task, fronts_per_task);
     for (Index f = fronts.begin; f < fronts.end; ++f) {
-      const View diagonal = plan_.panels.places[f].in(arena_.data(), tree().fronts[f]).diagonal;
-      pivots_.note(worker, f, {0, diagonal.columns}, [&](Index j) { return diagonal(j, j); });
+      pivots_.note(worker, f, {0, tree().fronts[f].width},
+                   [&, l = panels()](Index j) { return l.entry(f, j, j); });
     }
   });
 }

@@ -29,7 +29,7 @@ struct Offloading {
 class CpuFactor final : public TreeFactor {
  public:
   /// The tree, the plan, the devices and any profile must outlive this object. Floats are for a
-  /// positive definite matrix, without a boundary and without offloading.
+  /// positive definite matrix.
   CpuFactor(const AssemblyTree& tree, const CpuPlan& plan, Offloading offloading = {},
             Profile* profile = nullptr, const Kernels& kernels = best_kernels(),
             Storage storage = Storage::doubles);
@@ -52,6 +52,9 @@ class CpuFactor final : public TreeFactor {
   [[nodiscard]] UpdateMatrix update_of(Index root) const override {
     return plan_.update_in(arena_.data(), root, tree().fronts[root], 0);
   }
+  [[nodiscard]] BasicUpdateMatrix<float> single_update_of(Index root) const override {
+    return plan_.update_in(panels().floats(), root, tree().fronts[root], 0);
+  }
 
   [[nodiscard]] HostPanels panels() const {
     return {&tree(), &plan_.panels, arena_.data(), scales_.data()};
@@ -70,10 +73,14 @@ class CpuFactor final : public TreeFactor {
     return (offloading_.dense != nullptr && offloading_.dense->has_failed()) || meter.has_stopped();
   }
 
+  template <class Real>
   void factor_subtrees(const Values& values, Meter& meter);
+  template <class Real>
   void factor_top(const Values& values, Meter& meter);
+  template <class Real>
   void share_tasks(Range tasks, double flops, const Values& values, Meter& meter);
-  void receive_part(Index part, const Values& values, Meter& meter);
+  template <class Real>
+  void receive_part(Index part, Values values, Meter& meter);
 
   const CpuPlan& plan_;
   Offloading offloading_;

@@ -75,7 +75,7 @@ struct CpuPlan {
   [[nodiscard]] const BlockTasks& block_tasks(const AssemblyTree& tree) const;
 
   [[nodiscard]] Count arena_doubles(Storage storage) const {
-    return storage == Storage::floats ? divide_up(arena_size, Count{2}) : arena_size;
+    return in_scalars(storage, arena_size);
   }
 
   /// The memory of the plan, the arena, and the workspace of a solve for this many vectors.

@@ -12,15 +12,6 @@ namespace {
 
 using dense::Output;
 
-/// An entry of a front of floats, to which A's are added. The product of the scales may overflow.
-struct ScaledEntry {
-  void operator+=(Scalar value) const { *place += static_cast<float>(value * of_row * of_column); }
-
-  float* place;
-  Scalar of_row;
-  Scalar of_column;
-};
-
 /// Left-looking: a block takes in all that it gets while it is in cache, and is then final. Rows
 /// and columns are positions in the front throughout.
 ///
@@ -129,22 +120,13 @@ class Front {
     }
   }
 
-  [[nodiscard]] Scalar scale_at(Index position) const {
-    return is_single ? context_.scales[tree_.row_at(number_, position)] : 1;
-  }
-
   void start_from_a(Range rows, Range columns, const Block& block) const {
     if (!is_crowded_) std::fill_n(block.data, rows.size() * columns.size(), Real{0});
     const Values values = context_.values;
     const auto entries = FrontEntries::of(tree_, number_);
     for (Index j = columns.begin; j < columns.end; ++j) {
       entries.add_column(values, j, j, rows, [&](Index i) -> decltype(auto) {
-        Real& place = *block.at(i - rows.begin, j - columns.begin);
-        if constexpr (is_single) {
-          return ScaledEntry{&place, scale_at(i), scale_at(j)};
-        } else {
-          return place;
-        }
+        return context_.for_a(*block.at(i - rows.begin, j - columns.begin), number_, i, j);
       });
     }
   }
@@ -186,7 +168,7 @@ class Front {
     time(ACCEL_POTRF, [&] {
       factor_square(block.row_block({0, square}), columns);
       context_.pivots->note(context_.worker, number_, columns, [&](Index j) {
-        return *block.at(j - columns.begin, j - columns.begin) / scale_at(j);
+        return *block.at(j - columns.begin, j - columns.begin) / context_.scale_at(number_, j);
       });
     });
     if (square == block.rows) return;

@@ -4,6 +4,7 @@
 #include "cpu/front_clocks.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/pivot_log.hpp"
+#include "factor/assembly.hpp"
 #include "support/progress.hpp"
 #include "support/values.hpp"
 
@@ -29,11 +30,18 @@ struct BasicFrontContext {
 
   static constexpr bool is_single = std::is_same_v<Real, float>;
 
-  [[nodiscard]] const FrontKernels<Real>& front_kernels() const {
+  [[nodiscard]] const FrontKernels<Real>& front_kernels() const { return kernels->front<Real>(); }
+
+  [[nodiscard]] Scalar scale_at(Index f, Index position) const {
+    return is_single ? scales[tree->row_at(f, position)] : 1;
+  }
+
+  /// What takes A's entry at these positions of a front, with +=.
+  [[nodiscard]] decltype(auto) for_a(Real& place, Index f, Index i, Index j) const {
     if constexpr (is_single) {
-      return *kernels->single;
+      return ScaledEntry{&place, scale_at(f, i), scale_at(f, j)};
     } else {
-      return *kernels;
+      return place;
     }
   }
 

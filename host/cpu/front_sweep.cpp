@@ -111,14 +111,15 @@ class FrontSweep {
   [[nodiscard]] Block block(Range rows, Index strip) const {
     Scalar* const storage = pass_.tiling_of(worker_);
     return pass_.factor.is_single()
-               ? widened(pass_.factor.single_panel(number_).block(rows, strip), kernels_, storage)
+               ? widened(pass_.factor, number_, rows, strip, kernels_, storage)
                : block_of(place_, pass_.factor.data, shape_, rows, strip, storage);
   }
 
-  /// Calls step(the kernels for one vector, that block), without a copy of floats.
+  /// Calls step(the kernels for one vector, that block), without a copy of tiled floats.
   template <class Step>
   void with_stored(Index i, Index strip, const Step& step) const {
-    if (!pass_.factor.is_single()) return step(kernels_.vector, block(i, strip));
+    if (!pass_.factor.is_single() || !place_.is_tiled())
+      return step(kernels_.vector, block(i, strip));
     step(kernels_.single_vector, pass_.factor.single_panel(number_).block(panel_.rows(i), strip));
   }
 

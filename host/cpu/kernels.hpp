@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <tuple>
 
 #include "factor/dense.hpp"
 #include "factor/panel_layout.hpp"
@@ -63,7 +64,7 @@ struct FrontKernels {
                SliverSums<Real>* parent);
 };
 
-/// The four steps of a solve for one vector, with l in either precision.
+/// The steps of a solve that take l in either precision. The first four are for one vector.
 template <class Real>
 struct VectorKernels {
   /// y -= l x.
@@ -72,10 +73,25 @@ struct VectorKernels {
   /// y -= l^T x.
   void (*backward)(const BasicBlock<Real>& l, const Scalar* x, Scalar* y);
   void (*solve_backward)(const BasicBlock<Real>& l, Scalar* x);
+
+  // For the fronts that ranks share, which are ordinary matrices: y -= l x, and y -= l^T x.
+
+  void (*columns_forward)(const BasicView<const Real>& l, const ConstView& x, const View& y);
+  void (*columns_backward)(const BasicView<const Real>& l, const ConstView& x, const View& y);
 };
 
 /// All of one instruction set's kernels.
 struct Kernels : FrontKernels<Scalar> {
+  template <class Real>
+  [[nodiscard]] const FrontKernels<Real>& front() const {
+    return *std::get<const FrontKernels<Real>*>(
+        std::tuple<const FrontKernels<Scalar>*, const FrontKernels<float>*>(this, single));
+  }
+  template <class Real>
+  [[nodiscard]] const VectorKernels<Real>& solving() const {
+    return std::get<const VectorKernels<Real>&>(std::tie(vector, single_vector));
+  }
+
   const FrontKernels<float>* single;
   /// Copies whole slivers.
   void (*widen)(const float* from, Count size, Scalar* to);
@@ -99,11 +115,6 @@ struct Kernels : FrontKernels<Scalar> {
   void (*leaf_forward)(const Leaf& leaf, const Index* positions, Scalar* own, Interleaved sums,
                        Scalar* lost);
   void (*leaf_backward)(const Leaf& leaf, const Index* rows, Scalar* own, Interleaved x);
-
-  // For the fronts that ranks share, which are ordinary matrices: y -= l x, and y -= l^T x.
-
-  void (*columns_forward)(const ConstView& l, const ConstView& x, const View& y);
-  void (*columns_backward)(const ConstView& l, const ConstView& x, const View& y);
 };
 
 /// The variants that this processor can run, the fastest first.

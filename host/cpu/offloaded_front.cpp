@@ -21,7 +21,10 @@ constexpr Index assembly_width = host_block_size / 4;
 
 /// A whole front, whose pivots are taken `block_size` at a time. Its rows and columns are
 /// positions. The threads do what the device declines, or everything if that is null.
+template <class Real>
 class WholeFront final : public BlockedFront {
+  using View = BasicView<Real>;
+
  public:
   WholeFront(View panel, View update, Index block_size, const ThreadTeam& team, DenseDevice* device,
              dense::Output output = dense::Output::keep)
@@ -54,7 +57,7 @@ class WholeFront final : public BlockedFront {
   void solve_panel(Index k) override {
     const Range pivots = pivots_of(k);
     const Range rest = rows_from(pivots.end);
-    const ConstView diagonal = view(pivots, pivots);
+    const View diagonal = view(pivots, pivots);
     const View panel = view(rest, pivots);
     is_updated_ =
         rest.size() == 0 || (device_ != nullptr &&
@@ -100,13 +103,15 @@ class WholeFront final : public BlockedFront {
   bool is_updated_ = false;
 };
 
-void add_crowd(const FrontContext& context, Index f, const WholeFront& front, Range columns) {
+template <class Real>
+void add_crowd(const BasicFrontContext<Real>& context, Index f, const WholeFront<Real>& front,
+               Range columns) {
   for (Index s = columns.begin / sliver; s < divide_up(columns.end, sliver); ++s) {
     for (Index part = 0; part < context.plan->crowds.at(f).part_count(s); ++part) {
       const CrowdSum sum(context, f, s, part);
       const Range some = overlap(sum.columns(), columns);
       for (Index j = some.begin; j < some.end; ++j) {
-        const View to = front.view(front.rows_from(j), {j, j + 1});
+        const BasicView<Real> to = front.view(front.rows_from(j), {j, j + 1});
         for (Index i = 0; i < to.rows; ++i) to(i, 0) += sum(j + i, j);
       }
     }
@@ -114,16 +119,18 @@ void add_crowd(const FrontContext& context, Index f, const WholeFront& front, Ra
 }
 
 /// Adds what the children have for these columns of front f, one child after another.
-void extend_add(const FrontContext& context, Index f, const WholeFront& front, Range columns) {
+template <class Real>
+void extend_add(const BasicFrontContext<Real>& context, Index f, const WholeFront<Real>& front,
+                Range columns) {
   if (context.tree->is_crowded(f)) return add_crowd(context, f, front, columns);
-  const View to = front.view(front.rows_from(columns.begin), columns);
+  const BasicView<Real> to = front.view(front.rows_from(columns.begin), columns);
   for (const Index child : context.tree->forest.children(f)) {
     const auto positions = context.tree->parent_positions_of(child);
     const Range from_columns = find_within(positions, columns);
-    const UpdateMatrix from = context.update_of(child);
+    const BasicUpdateMatrix<Real> from = context.update_of(child);
     for (Index j = from_columns.begin; j < from_columns.end; ++j) {
-      const Scalar* const source = from.column(j);
-      Scalar* const target = to.column(positions[j] - columns.begin);
+      const Real* const source = from.column(j);
+      Real* const target = to.column(positions[j] - columns.begin);
       for (Index i = j; i < std::ssize(positions); ++i) {
         target[positions[i] - columns.begin] += source[i];
       }
@@ -131,38 +138,42 @@ void extend_add(const FrontContext& context, Index f, const WholeFront& front, R
   }
 }
 
-void factor_diagonal_block(View diagonal, DenseDevice& device, Index block_size,
+template <class Real>
+void factor_diagonal_block(BasicView<Real> diagonal, DenseDevice& device, Index block_size,
                            const ThreadTeam& team) {
   const Index width = diagonal.columns;
-  const View no_update = diagonal.block({0, 0}, {0, 0});
+  const BasicView<Real> no_update = diagonal.block({0, 0}, {0, 0});
   if (!device.cutoff().is_passed_by(width, Supernode{.width = width}.flops())) {
-    WholeFront on_host(diagonal, no_update, host_block_size, team, nullptr);
+    WholeFront<Real> on_host(diagonal, no_update, host_block_size, team, nullptr);
     return factor_in_blocks(on_host);
   }
   const DenseDevice::Flag flag = device.flag_output(diagonal, DenseDevice::Part::lower);
   // One that is too large to stay would cross for every panel. libaccel's own pieces are wider.
   const Index step = flag || !device.caches_outputs() ? block_size : width;
-  WholeFront on_device(diagonal, no_update, step, team, &device);
+  WholeFront<Real> on_device(diagonal, no_update, step, team, &device);
   factor_in_blocks(on_device);
   if (flag) device.flush(diagonal, DenseDevice::Part::lower);
 }
 
 }  // namespace
 
-void offload_front(const FrontContext& context, Index f, DenseDevice& device, Index block_size,
-                   const ThreadTeam& team) {
+template <class Real>
+void offload_front(const BasicFrontContext<Real>& context, Index f, DenseDevice& device,
+                   Index block_size, const ThreadTeam& team) {
   const Supernode& shape = context.tree->fronts[f];
   const Range pivots{0, shape.width};
   const Range below{shape.width, shape.height()};
   // The CPU's plan puts no padding between the panel's two blocks.
   const PanelPlace place = context.plan->panels.places[f];
-  const View panel{context.arena + place.offset, shape.height(), shape.width, place.stride};
-  const View update{context.update_of(f).column(0), shape.below, shape.below, shape.below};
-  WholeFront front(panel, update, shape.width, team, &device, dense::Output::overwrite);
+  const BasicView<Real> panel{context.arena + place.offset, shape.height(), shape.width,
+                              place.stride};
+  const BasicView<Real> update{context.update_of(f).column(0), shape.below, shape.below,
+                               shape.below};
+  WholeFront<Real> front(panel, update, shape.width, team, &device, dense::Output::overwrite);
 
   const auto add_children = [&](Range all, const auto& prepare) {
     team.for_each(all.piece_count(assembly_width), [&](Index number, int worker) {
-      FrontContext own = context;
+      BasicFrontContext<Real> own = context;
       own.worker += worker;
       prepare(all.piece(number, assembly_width));
       extend_add(own, f, front, all.piece(number, assembly_width));
@@ -173,18 +184,22 @@ void offload_front(const FrontContext& context, Index f, DenseDevice& device, In
     for (Index j = columns.begin; j < columns.end; ++j) {
       // A signed update writes whole blocks on the diagonal.
       const Index top = context.values.pivoting != nullptr ? 0 : j;
-      std::fill_n(&panel(top, j), panel.rows - top, Scalar{0});
-      entries.add_column(context.values, j, j, {j, panel.rows},
-                         [&](Index i) -> Scalar& { return panel(i, j); });
+      std::fill_n(&panel(top, j), panel.rows - top, Real{0});
+      entries.add_column(context.values, j, j, {j, panel.rows}, [&](Index i) -> decltype(auto) {
+        return context.for_a(panel(i, j), f, i, j);
+      });
     }
   });
 
   device.count_flops(shape.flops());
   const bool is_signed = context.values.pivoting != nullptr;
-  is_signed ? offload_signed(context, f, panel, update, device, team)
-            : factor_diagonal_block(panel.block(pivots, pivots), device, block_size, team);
-  const bool is_good =
-      context.pivots->note(context.worker, f, pivots, [&](Index j) { return panel(j, j); });
+  if (!is_signed) {
+    factor_diagonal_block(panel.block(pivots, pivots), device, block_size, team);
+  } else if constexpr (!BasicFrontContext<Real>::is_single) {
+    offload_signed(context, f, panel, update, device, team);
+  }
+  const bool is_good = context.pivots->note(
+      context.worker, f, pivots, [&](Index j) { return panel(j, j) / context.scale_at(f, j); });
   if (!is_good || below.size() == 0) return;
 
   // The children's part comes second, so that the update matrix need not go to the device.
@@ -194,5 +209,10 @@ void offload_front(const FrontContext& context, Index f, DenseDevice& device, In
   }
   add_children(below, [](Range /*columns*/) {});
 }
+
+template void offload_front(const BasicFrontContext<Scalar>&, Index, DenseDevice&, Index,
+                            const ThreadTeam&);
+template void offload_front(const BasicFrontContext<float>&, Index, DenseDevice&, Index,
+                            const ThreadTeam&);
 
 }  // namespace cholfact

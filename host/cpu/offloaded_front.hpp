@@ -12,7 +12,8 @@ namespace cholfact {
 /// Its diagonal block is factored first, in panels of `block_size` columns. The rows below then
 /// take one step that is as wide as all the pivots, so they and the update matrix cross the link
 /// once, whatever the block size.
-void offload_front(const FrontContext& context, Index f, DenseDevice& device, Index block_size,
-                   const ThreadTeam& team);
+template <class Real>
+void offload_front(const BasicFrontContext<Real>& context, Index f, DenseDevice& device,
+                   Index block_size, const ThreadTeam& team);
 
 }  // namespace cholfact

@@ -3,18 +3,19 @@
 #include <cstring>
 
 #include "cpu/kernels.hpp"
+#include "factor/host_panels.hpp"
 
 // Copies between an ordinary matrix and a tiled block, whose slivers the kernels read in one piece.
 namespace cholfact {
 
 /// Calls move(in_matrix, in_block, height) for the part of each column in each sliver. The matrix's
 /// row 0 is the block's `first_row`.
-template <class Value, class Move>
-void for_each_sliver(BasicView<Value> matrix, const Block& block, Index first_row,
+template <class Value, class Real, class Move>
+void for_each_sliver(BasicView<Value> matrix, const BasicBlock<Real>& block, Index first_row,
                      const Move& move) {
   for (Index i = 0, height = 0; i < matrix.rows; i += height) {
     height = std::min(sliver - (first_row + i) % sliver, matrix.rows - i);
-    Scalar* place = block.at(first_row + i, 0);
+    Real* place = block.at(first_row + i, 0);
     for (Index j = 0; j < matrix.columns; ++j, place += sliver) {
       // The hardware follows neither so many columns nor the leap to the next sliver.
       __builtin_prefetch(&matrix(i, j) + 2 * sliver, 0, 2);
@@ -25,34 +26,39 @@ void for_each_sliver(BasicView<Value> matrix, const Block& block, Index first_ro
   }
 }
 
-inline void copy_to_tiles(ConstView from, const Block& to, Index first_row = 0) {
-  for_each_sliver(from, to, first_row, [](const Scalar* source, Scalar* target, Index height) {
-    std::memcpy(target, source, height * sizeof(Scalar));
+template <class Real>
+void copy_to_tiles(ConstViewOf<Real> from, const BasicBlock<Real>& to, Index first_row = 0) {
+  for_each_sliver(from, to, first_row, [](const Real* source, Real* target, Index height) {
+    std::memcpy(target, source, height * sizeof(Real));
   });
 }
 
-inline void copy_from_tiles(const Block& from, View to) {
-  for_each_sliver(to, from, 0, [](Scalar* target, const Scalar* source, Index height) {
-    std::memcpy(target, source, height * sizeof(Scalar));
+template <class Real>
+void copy_from_tiles(const BasicBlock<Real>& from, BasicView<Real> to) {
+  for_each_sliver(to, from, 0, [](Real* target, const Real* source, Index height) {
+    std::memcpy(target, source, height * sizeof(Real));
   });
 }
 
 /// Copies a matrix to a block of its own in the scratch, with zeros under its last row.
-inline Block tiled_copy(ConstView from, Scalar* scratch) {
-  const Block block{scratch, round_up(from.rows, sliver), {0, from.columns}, sliver * from.columns};
+template <class Real>
+BasicBlock<Real> tiled_copy(ConstViewOf<Real> from, Real* scratch) {
+  const BasicBlock<Real> block{
+      scratch, round_up(from.rows, sliver), {0, from.columns}, sliver * from.columns};
   if (block.rows > from.rows)
-    std::fill_n(block.at(block.rows - sliver, 0), block.sliver_step, Scalar{0});
+    std::fill_n(block.at(block.rows - sliver, 0), block.sliver_step, Real{0});
   copy_to_tiles(from, block);
   return block;
 }
 
 /// Copies rows of a strip into the form that the kernels read.
-inline Block tile(const Panel& panel, Range rows, Range columns, Scalar* storage) {
+template <class Real>
+Block tile(const BasicPanel<Real>& panel, Range rows, Range columns, Scalar* storage) {
   const Block block{storage, rows.size(), {0, columns.size()}, sliver * columns.size()};
   const Index width = panel.diagonal.rows;
   std::fill_n(storage, rows.size() * columns.size(), Scalar{0});
   for (Index j = columns.begin; j < columns.end; ++j) {
-    const auto copy_rows = [&](Range some, const Scalar* from, Index origin) {
+    const auto copy_rows = [&](Range some, const Real* from, Index origin) {
       for (Index i = some.begin; i < some.end; ++i) {
         *block.at(i - rows.begin, j - columns.begin) = from[i - origin];
       }
@@ -71,8 +77,15 @@ inline Block block_of(const PanelPlace& place, Scalar* panels, const Supernode& 
                           : tile(place.in(panels, front), rows, tiled.columns(strip), storage);
 }
 
-/// Copies a block of a single panel to the storage, as doubles.
-inline Block widened(const BasicBlock<float>& l, const Kernels& kernels, Scalar* storage) {
+/// The same for a single factor, whose rows are always copied, as doubles.
+inline Block widened(const HostPanels& factor, Index f, Range rows, Index strip,
+                     const Kernels& kernels, Scalar* storage) {
+  const Supernode& front = factor.tree->fronts[f];
+  const PanelPlace& place = factor.layout->places[f];
+  if (!place.is_tiled())
+    return tile(place.in(factor.floats(), front), rows, TiledPanel(nullptr, front).columns(strip),
+                storage);
+  const BasicBlock<float> l = factor.single_panel(f).block(rows, strip);
   kernels.widen(l.data, Count{l.rows} * l.columns.size(), storage);
   return {storage, l.rows, l.columns, l.sliver_step};
 }

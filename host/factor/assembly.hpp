@@ -5,6 +5,15 @@
 
 namespace cholfact {
 
+/// An entry of a front of floats, to which A's are added. The product of the scales may overflow.
+struct ScaledEntry {
+  void operator+=(Scalar value) const { *place += static_cast<float>(value * of_row * of_column); }
+
+  float* place;
+  Scalar of_row;
+  Scalar of_column;
+};
+
 /// Where the entries of A go in a front, in compressed columns that something else owns.
 struct FrontEntries {
   const Count* start;

@@ -14,19 +14,23 @@ enum class Output { keep, overwrite };
 
 /// Replaces the lower triangle of `a` with its Cholesky factor. A bad pivot is left as the first
 /// entry on the diagonal that is not positive and finite.
-void cholesky(View a);
+template <class Real>
+void cholesky(BasicView<Real> a);
 
 /// The same with the M of accel/pivots.h, for a small block. There is a guide for each row.
 void factor_signed(View a, const accel_pivot_rule& rule, const Scalar* guides);
 
 /// b = b L^-T, for the lower triangle L of `l`.
-void solve_right(ConstView l, View b);
+template <class Real>
+void solve_right(ConstViewOf<Real> l, BasicView<Real> b);
 
 /// c -= a b^T.
-void subtract_outer(ConstView a, ConstView b, View c, Output output);
+template <class Real>
+void subtract_outer(ConstViewOf<Real> a, ConstViewOf<Real> b, BasicView<Real> c, Output output);
 
 /// c -= a a^T, in the lower triangle only.
-void subtract_outer_lower(ConstView a, View c, Output output);
+template <class Real>
+void subtract_outer_lower(ConstViewOf<Real> a, BasicView<Real> c, Output output);
 
 /// Copies the lower triangle of a square to the upper.
 void mirror(View a, Workers& workers);

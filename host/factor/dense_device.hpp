@@ -17,6 +17,19 @@ struct Cutoff {
   }
 };
 
+/// A view of doubles or of floats, whichever the device was opened for.
+struct DenseOperand {
+  DenseOperand() = default;
+  template <class Value>
+  DenseOperand(BasicView<Value> view)  // NOLINT(google-explicit-constructor)
+      : data(view.data), rows(view.rows), columns(view.columns), stride(view.stride) {}
+
+  const void* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
+  Index stride = 1;
+};
+
 /// A GPU that does dense operations on matrices in host memory, for the fronts that are assembled
 /// there. Several threads may call it at once, and no call throws or allocates.
 ///
@@ -32,11 +45,11 @@ class DenseDevice {
 
   // As in dense.hpp. These return false if they are declined, and the host must do the work.
 
-  [[nodiscard]] virtual bool cholesky(View a) = 0;
-  [[nodiscard]] virtual bool solve_right(ConstView l, View t) = 0;
-  [[nodiscard]] virtual bool subtract_outer(ConstView a, ConstView b, View c) = 0;
+  [[nodiscard]] virtual bool cholesky(DenseOperand a) = 0;
+  [[nodiscard]] virtual bool solve_right(DenseOperand l, DenseOperand t) = 0;
+  [[nodiscard]] virtual bool subtract_outer(DenseOperand a, DenseOperand b, DenseOperand c) = 0;
   /// The fused TRSM and SYRK: t = t l^-T, and then u -= t t^T in the lower triangle.
-  [[nodiscard]] virtual bool solve_and_update(ConstView l, View t, View u,
+  [[nodiscard]] virtual bool solve_and_update(DenseOperand l, DenseOperand t, DenseOperand u,
                                               dense::Output output) = 0;
 
   // A *flagged* matrix stays on the device from call to call. For an output, that is U-caching.
@@ -44,19 +57,19 @@ class DenseDevice {
   enum class Part { whole, lower };
 
   struct Unflag {
-    ConstView matrix;
+    DenseOperand matrix;
     void operator()(DenseDevice* device) const { device->unflag(matrix); }
   };
   /// Keeps a matrix flagged while it lives. What has not been flushed by then is lost.
   using Flag = std::unique_ptr<DenseDevice, Unflag>;
 
   /// Null if it is declined. An output also is without U-caching.
-  [[nodiscard]] virtual Flag flag_input(ConstView matrix) = 0;
-  [[nodiscard]] virtual Flag flag_output(View matrix, Part part) = 0;
+  [[nodiscard]] virtual Flag flag_input(DenseOperand matrix) = 0;
+  [[nodiscard]] virtual Flag flag_output(DenseOperand matrix, Part part) = 0;
   [[nodiscard]] virtual bool caches_outputs() const = 0;
 
   /// Brings this part of a flagged output up to date on the host.
-  virtual void flush(View matrix, Part part) = 0;
+  virtual void flush(DenseOperand matrix, Part part) = 0;
 
   /// Starts the calls that are queued, and does not wait for them.
   virtual void submit() = 0;
@@ -64,7 +77,7 @@ class DenseDevice {
  protected:
   ~DenseDevice() = default;
 
-  virtual void unflag(ConstView matrix) = 0;
+  virtual void unflag(DenseOperand matrix) = 0;
 };
 
 }  // namespace cholfact

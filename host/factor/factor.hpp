@@ -7,6 +7,7 @@
 #include "factor/meter.hpp"
 #include "factor/panel_store.hpp"
 #include "factor/pivots.hpp"
+#include "factor/storage.hpp"
 #include "support/values.hpp"
 #include "support/workers.hpp"
 
@@ -36,10 +37,6 @@ struct ValueOfL {
   Index column;
   Scalar value;
 };
-
-/// How a factor holds L. Floats are those of A scaled to an even diagonal, by powers of two. That
-/// is the factor's own affair: it takes and gives the doubles of A itself, and sweeps in doubles.
-enum class Storage { doubles, floats };
 
 using VisitPanel = std::function<void(const PanelBlock&)>;
 

@@ -11,20 +11,22 @@ struct HostPanels {
   const AssemblyTree* tree = nullptr;
   const PanelLayout* layout = nullptr;
   Scalar* data = nullptr;
-  /// Unless this is null, the memory holds tiled panels of floats, in which each row of L is times
+  /// Unless this is null, the memory holds floats, in which each row of L is times
   /// its scale. Those are powers of two.
   const Scalar* scales = nullptr;
 
   [[nodiscard]] bool is_single() const { return scales != nullptr; }
   [[nodiscard]] Scalar scale_of(Index row) const { return is_single() ? scales[row] : 1; }
+  [[nodiscard]] float* floats() const { return reinterpret_cast<float*>(data); }
+  /// It must be tiled.
   [[nodiscard]] BasicTiledPanel<float> single_panel(Index f) const {
-    return {reinterpret_cast<float*>(data) + layout->places[f].offset, tree->fronts[f]};
+    return {floats() + layout->places[f].offset, tree->fronts[f]};
   }
 
   /// The entry at positions i >= j of a front.
   [[nodiscard]] Scalar entry(Index f, Index i, Index j) const {
     if (!is_single()) return layout->places[f].entry(data, tree->fronts[f], i, j);
-    return single_panel(f).entry(i, j) / scales[tree->row_at(f, i)];
+    return layout->places[f].entry(floats(), tree->fronts[f], i, j) / scales[tree->row_at(f, i)];
   }
 
   /// As Factor::visit_panels.

@@ -7,10 +7,12 @@
 namespace cholfact {
 
 /// A supernode's columns of L, as a GPU makes them. The upper triangle of `diagonal` holds nothing.
-struct Panel {
-  View diagonal;
-  View below;
+template <class Real>
+struct BasicPanel {
+  BasicView<Real> diagonal;
+  BasicView<Real> below;
 };
+using Panel = BasicPanel<Scalar>;
 
 /// The panel of a folded front, in either form.
 template <class Real>
@@ -35,7 +37,8 @@ struct PanelPlace {
 
   [[nodiscard]] bool is_tiled() const { return stride == 0; }
 
-  [[nodiscard]] Panel in(Scalar* storage, const Supernode& front) const {
+  template <class Real>
+  [[nodiscard]] BasicPanel<Real> in(Real* storage, const Supernode& front) const {
     return {{storage + offset, front.width, front.width, stride},
             {storage + offset + below_row, front.below, front.width, stride}};
   }
@@ -49,9 +52,10 @@ struct PanelPlace {
   }
 
   /// The entry at positions i >= j of the front, in either form.
-  [[nodiscard]] Scalar& entry(Scalar* storage, const Supernode& front, Index i, Index j) const {
-    if (is_tiled()) return TiledPanel(storage + offset, front).entry(i, j);
-    const Panel panel = in(storage, front);
+  template <class Real>
+  [[nodiscard]] Real& entry(Real* storage, const Supernode& front, Index i, Index j) const {
+    if (is_tiled()) return BasicTiledPanel<Real>(storage + offset, front).entry(i, j);
+    const BasicPanel<Real> panel = in(storage, front);
     return i < front.width ? panel.diagonal(i, j) : panel.below(i - front.width, j);
   }
 };

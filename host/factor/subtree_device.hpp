@@ -32,12 +32,12 @@ class SubtreeDevice {
  public:
   [[nodiscard]] virtual std::span<const StreamedLayout> layouts() const = 0;
 
-  /// Factors a part and fetches its panels. Returns the first column of L with a bad pivot, or
-  /// `none`.
-  virtual Index factor(Index part, const Values& values, Scalar* panels) = 0;
+  /// Factors a part and fetches its panels, as the factor stores them. Returns the first column of
+  /// L with a bad pivot, or `none`.
+  virtual Index factor(Index part, const Values& values, void* panels) = 0;
 
   /// Fetches an update matrix of the part that was factored last.
-  virtual void fetch_update(Index part, const StreamedLayout::Root& root, Scalar* destination) = 0;
+  virtual void fetch_update(Index part, const StreamedLayout::Root& root, void* destination) = 0;
 
  protected:
   ~SubtreeDevice() = default;

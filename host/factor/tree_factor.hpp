@@ -49,6 +49,9 @@ class TreeFactor : public Factor {
 
   /// In host memory. Its lower triangle is what a root leaves for the boundary.
   [[nodiscard]] virtual UpdateMatrix update_of(Index root) const = 0;
+  /// The same for a single factor. It is that of the scaled matrix, as are the boundary's rows in a
+  /// sweep.
+  [[nodiscard]] virtual BasicUpdateMatrix<float> single_update_of(Index root) const = 0;
 
  private:
   void solve_l(ConstView b, View x);

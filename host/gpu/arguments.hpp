@@ -2,6 +2,7 @@
 
 #include "accel/accel.h"
 #include "factor/pivots.hpp"
+#include "factor/storage.hpp"
 #include "support/thread_team.hpp"
 #include "support/values.hpp"
 
@@ -13,8 +14,15 @@ inline accel_matrix matrix_of(ConstView view) {
   return {const_cast<Scalar*>(view.data), view.rows, view.columns, view.stride};
 }
 
+/// That of an accel_tree's form.
+inline Storage storage_of(int form) {
+  return form == ACCEL_SINGLE || form == ACCEL_SINGLE_WITH_ROWS ? Storage::floats
+                                                                : Storage::doubles;
+}
+
 inline accel_values values_of(const Values& values) {
-  accel_values given{sizeof given, values.entries.data(), values.shift, nullptr, nullptr, nullptr};
+  accel_values given{sizeof given, values.entries.data(), values.shift, nullptr, nullptr,
+                     nullptr,      values.scales.data()};
   if (const Pivoting* const pivoting = values.pivoting) {
     given.rule = &pivoting->rule;
     given.guides = pivoting->guides.empty() ? nullptr : pivoting->guides.data();

@@ -16,6 +16,7 @@ Connection::Connection(const Settings& settings) : team_(settings.team) {
   options.memory_limit = settings.memory;
   options.dense_memory = settings.dense_memory;
   options.callers = settings.callers;
+  options.dense_floats = settings.dense_storage == Storage::floats ? 1 : 0;
   options.graph_batch = settings.graph_batch;
   options.cutoff = settings.cutoff < 0 ? 0 : std::max(settings.cutoff, 1);
   options.run_tasks = run_on_team;
@@ -74,10 +75,14 @@ accel_pivots factor_tree(Connection& connection, const AccelPlan& plan, const Va
   return pivots;
 }
 
-void fetch_part(Connection& connection, const AccelPlan& plan, Count offset, Count count,
-                Scalar* destination) {
+void fetch_part(Connection& connection, const AccelPlan& plan, Storage storage, Count offset,
+                Count count, void* destination) {
   if (count == 0) return;
-  connection.insist([&] { return accel_fetch(plan.get(), offset, count, destination); });
+  connection.insist([&] {
+    return storage == Storage::floats
+               ? accel_fetch_floats(plan.get(), offset, count, static_cast<float*>(destination))
+               : accel_fetch(plan.get(), offset, count, static_cast<Scalar*>(destination));
+  });
 }
 
 }  // namespace cholfact

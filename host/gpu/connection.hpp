@@ -8,6 +8,7 @@
 
 #include "accel/accel.h"
 #include "factor/profile.hpp"
+#include "factor/storage.hpp"
 #include "support/thread_team.hpp"
 #include "support/values.hpp"
 
@@ -30,6 +31,7 @@ class Connection {
     /// What the dense routines take, if they are used, and the calls that they serve at once.
     Count dense_memory = 0;
     int callers = 1;
+    Storage dense_storage = Storage::doubles;
     /// As in Options.
     int graph_batch = -1;
     int cutoff = -1;
@@ -110,7 +112,7 @@ AccelPlan plan_tree(Connection& connection, const accel_tree& tree);
 accel_pivots factor_tree(Connection& connection, const AccelPlan& plan, const Values& values);
 
 /// The same for copying part of its arena to the host.
-void fetch_part(Connection& connection, const AccelPlan& plan, Count offset, Count count,
-                Scalar* destination);
+void fetch_part(Connection& connection, const AccelPlan& plan, Storage storage, Count offset,
+                Count count, void* destination);
 
 }  // namespace cholfact

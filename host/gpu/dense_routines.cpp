@@ -1,10 +1,14 @@
 #include "gpu/dense_routines.hpp"
 
-#include "gpu/arguments.hpp"
 #include "gpu/library.hpp"
 
 namespace cholfact {
 namespace {
+
+accel_matrix matrix_of(DenseOperand operand) {
+  return {static_cast<Scalar*>(const_cast<void*>(operand.data)), operand.rows, operand.columns,
+          operand.stride};
+}
 
 std::uint32_t mode_of(DenseDevice::Part part) {
   return part == DenseDevice::Part::lower ? ACCEL_LOWER : 0;
@@ -33,24 +37,25 @@ bool DenseRoutines::offer(double flops, const Call& call) {
   return false;
 }
 
-bool DenseRoutines::cholesky(View a) {
+bool DenseRoutines::cholesky(DenseOperand a) {
   const accel_matrix matrix = matrix_of(a);
   return offer(std::pow(a.rows, 3) / 3, [&] { return accel_potrf(context_, &matrix, nullptr); });
 }
 
-bool DenseRoutines::solve_right(ConstView l, View t) {
+bool DenseRoutines::solve_right(DenseOperand l, DenseOperand t) {
   const std::array operands{matrix_of(l), matrix_of(t)};
   return offer(1.0 * t.rows * t.columns * t.columns,
                [&] { return accel_trsm(context_, &operands[0], &operands[1]); });
 }
 
-bool DenseRoutines::subtract_outer(ConstView a, ConstView b, View c) {
+bool DenseRoutines::subtract_outer(DenseOperand a, DenseOperand b, DenseOperand c) {
   const std::array operands{matrix_of(a), matrix_of(b), matrix_of(c)};
   return offer(2.0 * c.rows * c.columns * a.columns,
                [&] { return accel_gemm(context_, &operands[0], &operands[1], &operands[2], 0); });
 }
 
-bool DenseRoutines::solve_and_update(ConstView l, View t, View u, dense::Output output) {
+bool DenseRoutines::solve_and_update(DenseOperand l, DenseOperand t, DenseOperand u,
+                                     dense::Output output) {
   const std::array operands{matrix_of(l), matrix_of(t), matrix_of(u)};
   const std::uint32_t mode = output == dense::Output::overwrite ? ACCEL_OVERWRITE : 0;
   return offer(1.0 * t.rows * t.columns * (t.columns + u.rows), [&] {
@@ -58,7 +63,7 @@ bool DenseRoutines::solve_and_update(ConstView l, View t, View u, dense::Output 
   });
 }
 
-DenseDevice::Flag DenseRoutines::flag(ConstView view, std::uint32_t mode) {
+DenseDevice::Flag DenseRoutines::flag(DenseOperand view, std::uint32_t mode) {
   const accel_matrix matrix = matrix_of(view);
   accel_status status = ACCEL_DECLINED;
   if (view.rows > 0 && view.columns > 0) {
@@ -67,22 +72,22 @@ DenseDevice::Flag DenseRoutines::flag(ConstView view, std::uint32_t mode) {
   return {status == ACCEL_OK ? this : nullptr, {view}};
 }
 
-DenseDevice::Flag DenseRoutines::flag_input(ConstView matrix) {
+DenseDevice::Flag DenseRoutines::flag_input(DenseOperand matrix) {
   return flag(matrix, 0);
 }
 
-DenseDevice::Flag DenseRoutines::flag_output(View matrix, Part part) {
+DenseDevice::Flag DenseRoutines::flag_output(DenseOperand matrix, Part part) {
   return caches_outputs_ ? flag(matrix, ACCEL_OUTPUT | mode_of(part)) : Flag();
 }
 
 /// libaccel must forget the pointer even after a failure.
-void DenseRoutines::unflag(ConstView view) {
+void DenseRoutines::unflag(DenseOperand view) {
   const auto place = wait_for_place();
   const accel_matrix matrix = matrix_of(view);
   if (accel_unflag(context_, &matrix, ACCEL_DISCARD) != ACCEL_OK) connection_.note_failure();
 }
 
-void DenseRoutines::flush(View matrix, Part part) {
+void DenseRoutines::flush(DenseOperand matrix, Part part) {
   const auto place = wait_for_place();
   const accel_matrix wanted = matrix_of(matrix);
   connection_.insist([&] { return accel_flush(context_, &wanted, mode_of(part)); });

@@ -19,20 +19,21 @@ class DenseRoutines final : public DenseDevice {
   [[nodiscard]] bool has_failed() const override { return connection_.has_failed(); }
   void count_flops(double flops) override { connection_.count_flops(flops); }
 
-  bool cholesky(View a) override;
-  bool solve_right(ConstView l, View t) override;
-  bool subtract_outer(ConstView a, ConstView b, View c) override;
-  bool solve_and_update(ConstView l, View t, View u, dense::Output output) override;
+  bool cholesky(DenseOperand a) override;
+  bool solve_right(DenseOperand l, DenseOperand t) override;
+  bool subtract_outer(DenseOperand a, DenseOperand b, DenseOperand c) override;
+  bool solve_and_update(DenseOperand l, DenseOperand t, DenseOperand u,
+                        dense::Output output) override;
 
-  Flag flag_input(ConstView matrix) override;
-  Flag flag_output(View matrix, Part part) override;
+  Flag flag_input(DenseOperand matrix) override;
+  Flag flag_output(DenseOperand matrix, Part part) override;
   [[nodiscard]] bool caches_outputs() const override { return caches_outputs_; }
-  void flush(View matrix, Part part) override;
+  void flush(DenseOperand matrix, Part part) override;
   void submit() override;
 
  private:
-  void unflag(ConstView view) override;
-  Flag flag(ConstView view, std::uint32_t mode);
+  void unflag(DenseOperand view) override;
+  Flag flag(DenseOperand view, std::uint32_t mode);
 
   [[nodiscard]] std::unique_lock<std::mutex> wait_for_place();
   /// Offers a call that computes these flops.

@@ -7,6 +7,11 @@
 namespace cholfact {
 namespace {
 
+accel_operand doubles(const void* data, Count stride, const Count* rows = nullptr,
+                      const Count* columns = nullptr) {
+  return {const_cast<void*>(data), stride, rows, columns, 0};
+}
+
 accel_operation moving(accel_operation_kind kind, Count rows, Count columns, accel_operand from,
                        accel_operand to, const Count* tops = nullptr) {
   return {sizeof(accel_operation), kind, 0, rows, columns, from, {}, to, tops, 0};
@@ -37,24 +42,21 @@ GpuComplement::GpuComplement(Connection& connection, GpuFactor& factor, Index ro
   const Count counting = list(m + 1, [](Count k) { return k; });
   const Count columns = list(m, [&](Count k) { return k * m; });
 
-  const Columns<Scalar> update =
-      root != none ? factor.update_on_gpu(factor.fix_arena(), root) : Columns<Scalar>();
+  const Columns<void> update =
+      root != none ? factor.update_on_gpu(factor.fix_arena(), root) : Columns<void>();
   const auto turn = connection_.take_turn(nullptr);
   memory_ = allocate_on_gpu(connection, m * m + count + 1);
   lists_ = upload(connection, lists);
   const Count* const at = lists_.get();
   Scalar* const s = memory_.get();
-  const accel_operand plain{s, m, nullptr, nullptr};
+  const accel_operand plain = doubles(s, m);
   std::vector operations{
       moving(ACCEL_CLEAR, m, m, {}, plain, at + counting),
-      moving(ACCEL_ASSIGN, std::ssize(rows), std::ssize(rows),
-             {update.data, update.stride, nullptr, nullptr},
-             {s, 0, at + root_rows, at + root_columns}, at + counting),
-      moving(ACCEL_ADD, count, 1, {s + m * m, count, nullptr, nullptr},
-             {s, 0, at + places, nullptr}),
-      moving(ACCEL_ADD, 1, m, {s + m * m + count, 0, nullptr, nullptr},
-             {s, m + 1, nullptr, nullptr}),
-      moving(ACCEL_ASSIGN, m, m, plain, {s, 1, at + columns, nullptr}, at + counting + 1)};
+      moving(ACCEL_ASSIGN, std::ssize(rows), std::ssize(rows), doubles(update.data, update.stride),
+             doubles(s, 0, at + root_rows, at + root_columns), at + counting),
+      moving(ACCEL_ADD, count, 1, doubles(s + m * m, count), doubles(s, 0, at + places, nullptr)),
+      moving(ACCEL_ADD, 1, m, doubles(s + m * m + count, 0), doubles(s, m + 1)),
+      moving(ACCEL_ASSIGN, m, m, plain, doubles(s, 1, at + columns, nullptr), at + counting + 1)};
   std::erase_if(operations, [](const accel_operation& operation) { return operation.rows == 0; });
   forming_ = queue_.emplace(connection).make_batch(operations);
   factor.leave_updates_on_gpu();
@@ -83,9 +85,8 @@ void GpuComplement::form(const Values& values) {
   numbers_.back() = values.shift;
   transfer(connection_, {&numbers_[first]}, {numbers + first}, count + 1 - first);
   if (first > 0) {
-    const accel_operand given{const_cast<Scalar*>(values.entries.data()), 0, lists_.get(), nullptr};
-    const std::array gather{
-        moving(ACCEL_ASSIGN, count, 1, given, {numbers, count, nullptr, nullptr})};
+    const accel_operand given = doubles(values.entries.data(), 0, lists_.get());
+    const std::array gather{moving(ACCEL_ASSIGN, count, 1, given, doubles(numbers, count))};
     try {
       run(queue_->make_batch(gather));
     } catch (const Declined&) {

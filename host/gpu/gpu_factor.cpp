@@ -11,8 +11,8 @@
 namespace cholfact {
 namespace {
 
-Buffer room_for_roots(const ResidentPlan& layout) {
-  return {layout.roots_size, "the update matrices that the GPU returns"};
+Buffer room_for_roots(const ResidentPlan& layout, Storage storage) {
+  return {in_scalars(storage, layout.roots_size), "the update matrices that the GPU returns"};
 }
 
 /// For a call on a finished factor, which the CPU cannot make again.
@@ -67,17 +67,17 @@ GpuFactor::GpuFactor(const AssemblyTree& tree, Connection& connection,
       connection_(connection),
       layout_(std::move(layout)),
       form_(form),
+      storage_(storage_of(form)),
       flops_(total_flops(tree.fronts)) {}
 
 GpuFactor::GpuFactor(const AssemblyTree& tree, Connection& connection, int form)
-    : GpuFactor(tree, connection,
-                std::make_shared<const ResidentPlan>(tree, form == ACCEL_SINGLE
-                                                               ? ResidentPlan::Kind::single
-                                                               : ResidentPlan::Kind::lasting),
-                form) {
+    : GpuFactor(
+          tree, connection,
+          std::make_shared<const ResidentPlan>(tree, ResidentPlan::Kind::lasting, storage_of(form)),
+          form) {
   const auto turn = take_turn();
   plan_ = plan_tree(connection, layout_->describe(tree, form));
-  root_updates_ = room_for_roots(*layout_);
+  root_updates_ = room_for_roots(*layout_, storage_);
 }
 
 GpuFactor::~GpuFactor() {
@@ -87,7 +87,7 @@ GpuFactor::~GpuFactor() {
 
 std::unique_ptr<GpuFactor> GpuFactor::sibling() const {
   std::unique_ptr<GpuFactor> other(new GpuFactor(tree(), connection_, layout_, form_));
-  other->root_updates_ = room_for_roots(*layout_);
+  other->root_updates_ = room_for_roots(*layout_, storage_);
   const auto turn = other->take_turn();
   accel_resident* clone = nullptr;
   if (accel_clone(plan_.get(), &clone) != ACCEL_OK) throw Declined(accel_message());
@@ -109,7 +109,7 @@ Pivots GpuFactor::factor(const Values& values, Meter& meter) {
   scales_.clear();
   const accel_pivots pivots = factor_tree(connection_, plan_, values);
   if (fetches_roots_) {
-    fetch_part(connection_, plan_, layout_->roots_offset, layout_->roots_size,
+    fetch_part(connection_, plan_, storage_, layout_->roots_offset, layout_->roots_size,
                root_updates_.data());
   }
   turn.unlock();
@@ -147,14 +147,14 @@ void GpuFactor::copy_diagonal(Scalar* diagonal) {
   Array<Scalar> by_column(tree().n());
   const auto turn = take_turn();
   require_fetched(accel_fetch_diagonal(plan_.get(), by_column.data()));
-  if (form_ == ACCEL_SINGLE)
+  if (storage_ == Storage::floats)
     std::ranges::transform(by_column, scales(), by_column.begin(), std::divides());
   for (Index j = 0; j < tree().n(); ++j) diagonal[tree().permutation[j]] = by_column[j];
 }
 
 std::span<const Scalar> GpuFactor::scales() {
   if (scales_.empty()) {
-    std::vector<Scalar> fetched(tree().n());
+    std::vector<Scalar> fetched(Count{tree().n()} + tree().boundary);
     require_fetched(accel_fetch_scales(plan_.get(), fetched.data()));
     scales_ = std::move(fetched);
   }
@@ -182,10 +182,10 @@ void GpuFactor::move_columns(Transit transit, Range columns, Scalar* packed) {
     transit == Transit::out ? require_fetched(accel_fetch(plan_.get(), offset, size, data))
                             : require_stored(accel_store(plan_.get(), offset, size, data));
   }
-  if (form_ == ACCEL_SINGLE) scales();
+  if (storage_ == Storage::floats) scales();
   turn.unlock();
   if (transit == Transit::out) copy.move(transit, packed);
-  if (form_ == ACCEL_SINGLE) unscale(columns, packed);
+  if (storage_ == Storage::floats) unscale(columns, packed);
 }
 
 void GpuFactor::adopt(const Values& values) {
@@ -194,10 +194,25 @@ void GpuFactor::adopt(const Values& values) {
   require_stored(accel_adopt(plan_.get(), &given));
 }
 
-UpdateMatrix GpuFactor::update_of(Index root) const {
+template <class Real>
+BasicUpdateMatrix<Real> GpuFactor::fetched_update(Index root) const {
   const accel_front& front = layout_->fronts[root];
-  return {root_updates_.data() + (front.update_offset - layout_->roots_offset),
-          front.update_stride};
+  return {
+      reinterpret_cast<Real*>(root_updates_.data()) + (front.update_offset - layout_->roots_offset),
+      front.update_stride};
+}
+
+UpdateMatrix GpuFactor::update_of(Index root) const {
+  return fetched_update<Scalar>(root);
+}
+
+BasicUpdateMatrix<float> GpuFactor::single_update_of(Index root) const {
+  return fetched_update<float>(root);
+}
+
+Columns<void> GpuFactor::update_on_gpu(Scalar* arena, Index root) const {
+  const accel_front& front = layout_->fronts[root];
+  return {arena + in_scalars(storage_, front.update_offset), front.update_stride};
 }
 
 bool GpuFactor::invert(const InverseParts& parts) const {

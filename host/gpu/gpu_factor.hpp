@@ -43,13 +43,14 @@ class GpuFactor final : public TreeFactor {
   void move_columns(Transit transit, Range columns, Scalar* packed) override;
   void adopt(const Values& values) override;
   [[nodiscard]] UpdateMatrix update_of(Index root) const override;
+  [[nodiscard]] BasicUpdateMatrix<float> single_update_of(Index root) const override;
 
   /// Returns false if the GPU declines. The parts have no `panels`.
   [[nodiscard]] bool invert(const InverseParts& parts) const;
 
   /// Whether it finds any guides itself, and has the next two.
   [[nodiscard]] bool has_rows() const {
-    return form_ == ACCEL_SIGNED_WITH_ROWS || form_ == ACCEL_SINGLE;
+    return form_ == ACCEL_SIGNED_WITH_ROWS || form_ == ACCEL_SINGLE_WITH_ROWS;
   }
   /// On the GPU, for whichever values it has factored last. Null if there is no room. They must not
   /// outlive the connection.
@@ -60,9 +61,7 @@ class GpuFactor final : public TreeFactor {
   /// will not say.
   [[nodiscard]] Scalar* fix_arena();
   /// Where a root's update matrix lies in that.
-  [[nodiscard]] Columns<Scalar> update_on_gpu(Scalar* arena, Index root) const {
-    return {arena + layout_->fronts[root].update_offset, layout_->fronts[root].update_stride};
-  }
+  [[nodiscard]] Columns<void> update_on_gpu(Scalar* arena, Index root) const;
   /// From now on those are not brought to the host, and `update_of` must not be called.
   void leave_updates_on_gpu() {
     root_updates_ = {};
@@ -75,7 +74,8 @@ class GpuFactor final : public TreeFactor {
 
   /// The host memory of the plan and of the roots' update matrices.
   [[nodiscard]] Count bytes() const {
-    return layout_->bytes() + (fetches_roots_ ? layout_->roots_size * scalar_bytes : 0);
+    return layout_->bytes() +
+           (fetches_roots_ ? in_scalars(storage_, layout_->roots_size) * scalar_bytes : 0);
   }
 
  private:
@@ -87,6 +87,9 @@ class GpuFactor final : public TreeFactor {
 
   [[nodiscard]] auto take_turn() const { return connection_.take_turn(profile_); }
 
+  template <class Real>
+  [[nodiscard]] BasicUpdateMatrix<Real> fetched_update(Index root) const;
+
   /// For a single factor, on its turn. They stay as they are until it is factored again.
   std::span<const Scalar> scales();
   /// Divides those out of packed columns.
@@ -95,6 +98,7 @@ class GpuFactor final : public TreeFactor {
   Connection& connection_;
   std::shared_ptr<const ResidentPlan> layout_;
   int form_;
+  Storage storage_;
   double flops_;
   AccelPlan plan_;
   Buffer root_updates_;

@@ -64,7 +64,8 @@ void GpuMembers::factor(std::span<const Scalar> values, std::span<const Scalar> 
                            0,
                            rule_ ? &*rule_ : nullptr,
                            nullptr,
-                           reinterpret_cast<const std::int8_t*>(signs_.get())};
+                           reinterpret_cast<const std::int8_t*>(signs_.get()),
+                           nullptr};
   require_success(accel_start_factorize(plan_.get(), &given,
                                         shifts.empty() ? nullptr : shifts.data(), stream_));
   end_call();

@@ -46,7 +46,11 @@ Values StagedValues::on_host() {
     }
     copy_ = std::move(copy);
   }
-  return {{copy_.data(), given_.entries.size()}, given_.shift, Memory::host, given_.pivoting};
+  return {{copy_.data(), given_.entries.size()},
+          given_.shift,
+          Memory::host,
+          given_.pivoting,
+          given_.scales};
 }
 
 HostVectors::HostVectors(ConstVectors given_b, Vectors given_x)

@@ -40,6 +40,7 @@
 #pragma weak accel_solve
 #pragma weak accel_sweep
 #pragma weak accel_fetch
+#pragma weak accel_fetch_floats
 #pragma weak accel_fetch_diagonal
 #pragma weak accel_fetch_values
 #pragma weak accel_correct

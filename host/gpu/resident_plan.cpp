@@ -85,7 +85,7 @@ Count ResidentPlan::update_size(const accel_front& front) {
              : matrix_size(front.update_stride, front.below, front.parent != none);
 }
 
-ResidentPlan::ResidentPlan(const AssemblyTree& tree, Kind its_kind)
+ResidentPlan::ResidentPlan(const AssemblyTree& tree, Kind its_kind, Storage storage)
     : kind(its_kind), fronts(tree.front_count()), order(tree.front_count()) {
   const std::vector<Index> depth = depths_of(tree.fronts);
   wave_count = level_count(depth);
@@ -99,7 +99,7 @@ ResidentPlan::ResidentPlan(const AssemblyTree& tree, Kind its_kind)
   std::vector<Count> panels_end(wave_count);
   for (const Index f : order) {
     const Supernode& front = tree.fronts[f];
-    const Index alignment = alignment_of(front) * (kind == Kind::single ? 2 : 1);
+    const Index alignment = alignment_of(front) * static_cast<Index>(packing_of(storage));
     const Index below_row = round_up(front.width, alignment);
     fronts[f] = {.rows_offset = tree.row_start[f],
                  .panel_offset = round_up<Count>(panels_size, alignment),

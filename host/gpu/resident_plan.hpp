@@ -5,6 +5,7 @@
 #include "accel/accel.h"
 #include "analysis/symbolic/assembly_tree.hpp"
 #include "factor/panel_layout.hpp"
+#include "factor/storage.hpp"
 
 namespace cholfact {
 
@@ -22,12 +23,12 @@ struct ResidentPlan {
     /// The factor stays on the device, with its panels packed.
     lasting,
     /// The panels go to the host, where they can be used as they lie.
-    transient,
-    /// It lasts, and counts floats.
-    single
+    transient
   };
 
-  explicit ResidentPlan(const AssemblyTree& tree, Kind kind = Kind::lasting);
+  /// Sizes and offsets count the entries of that storage.
+  explicit ResidentPlan(const AssemblyTree& tree, Kind kind = Kind::lasting,
+                        Storage storage = Storage::doubles);
 
   /// The multiple of scalars at which the blocks of the front start.
   [[nodiscard]] static Index alignment_of(const Supernode& front);

@@ -4,6 +4,7 @@
 
 #include "analysis/symbolic/subtrees.hpp"
 #include "factor/pivots.hpp"
+#include "gpu/arguments.hpp"
 #include "gpu/resident_plan.hpp"
 #include "gpu/streamed_plan.hpp"
 
@@ -18,16 +19,17 @@ constexpr Index gathered_per_task = 1 << 16;
 }  // namespace
 
 StreamedParts::StreamedParts(const AssemblyTree& tree, Connection& connection, Count room,
-                             double least_flops, bool is_signed)
-    : tree_(tree), connection_(connection), is_signed_(is_signed) {
+                             double least_flops, int form)
+    : tree_(tree), connection_(connection), form_(form), storage_(storage_of(form)) {
   for (const double share : shares_of_room) {
     try {
-      plan(choose_streamed(tree, static_cast<Count>(share * static_cast<double>(room)),
-                           least_flops));
+      plan(choose_streamed(tree, static_cast<Count>(share * static_cast<double>(room)), least_flops,
+                           storage_));
       return;
     } catch (const Declined&) {
       plans_.clear();
       layouts_.clear();
+      boundaries_.clear();
     }
   }
 }
@@ -40,11 +42,12 @@ void StreamedParts::plan(std::span<const Range> parts) {
     AssemblyTree part = copier.copy(numbers);
     std::iota(part.entry_sources.begin(), part.entry_sources.end(), 0);
     values_.resize(std::max(values_.size(), part.entry_sources.size()));
-    if (is_signed_) guides_.resize(std::max(guides_.size(), part.permutation.size()));
+    if (form_ != ACCEL_UNSIGNED)
+      by_column_.resize(std::max(by_column_.size(), part.permutation.size() + part.boundary));
+    if (form_ == ACCEL_SINGLE) boundaries_.push_back(copier.boundary());
 
-    ResidentPlan resident(part, ResidentPlan::Kind::transient);
-    plans_.push_back(plan_tree(
-        connection_, resident.describe(part, is_signed_ ? ACCEL_SIGNED : ACCEL_UNSIGNED)));
+    ResidentPlan resident(part, ResidentPlan::Kind::transient, storage_);
+    plans_.push_back(plan_tree(connection_, resident.describe(part, form_)));
     layouts_.push_back({fronts, resident.transient_layout(), {}});
     for (const Index root : part.forest.children(none)) {
       const accel_front& front = resident.fronts[root];
@@ -60,7 +63,7 @@ std::span<const Count> StreamedParts::entry_sources(Range fronts) const {
           begin + tree_.first_entry(last) + tree_.entry_count(last)};
 }
 
-Index StreamedParts::factor(Index part, const Values& values, Scalar* panels) {
+Index StreamedParts::factor(Index part, const Values& values, void* panels) {
   const StreamedLayout& layout = layouts_[part];
   const std::span<const Count> sources = entry_sources(layout.fronts);
   const auto tasks = static_cast<Index>(divide_up<Count>(std::ssize(sources), gathered_per_task));
@@ -73,28 +76,33 @@ Index StreamedParts::factor(Index part, const Values& values, Scalar* panels) {
   connection_.count_flops(
       total_flops(std::span(tree_.fronts).subspan(layout.fronts.begin, layout.fronts.size())));
   const Index first = tree_.fronts[layout.fronts.begin].first_column;
+  const Supernode& last = tree_.fronts[layout.fronts.end - 1];
+  const Index n = last.first_column + last.width - first;
+  Values own{values_, values.shift};
   Pivoting pivoting;
-  if (is_signed_) {
-    pivoting = {values.pivoting->rule, guides_, {}};
-    for (Index j = 0; j < std::min<Count>(std::ssize(guides_), tree_.n() - first); ++j) {
-      guides_[j] = values.pivoting->guides[tree_.permutation[first + j]];
-    }
+  if (form_ == ACCEL_SIGNED) {
+    for (Index j = 0; j < n; ++j)
+      by_column_[j] = values.pivoting->guides[tree_.permutation[first + j]];
+    own.pivoting = &(pivoting = {values.pivoting->rule, by_column_, {}});
+  } else if (form_ == ACCEL_SINGLE) {
+    std::copy_n(&values.scales[first], n, by_column_.begin());
+    std::ranges::transform(boundaries_[part], by_column_.begin() + n,
+                           [&](Index row) { return values.scales[row]; });
+    own.scales = by_column_;
   }
-  const Values own{values_, values.shift, Memory::host, is_signed_ ? &pivoting : nullptr};
   const Index failed = factor_tree(connection_, plans_[part], own).failed_column;
   if (failed != none) return first + failed;
-  fetch_part(connection_, plans_[part], 0, layout.panels.size, panels);
+  fetch_part(connection_, plans_[part], storage_, 0, layout.panels.size, panels);
   return none;
 }
 
-void StreamedParts::fetch_update(Index part, const StreamedLayout::Root& root,
-                                 Scalar* destination) {
-  fetch_part(connection_, plans_[part], root.offset,
+void StreamedParts::fetch_update(Index part, const StreamedLayout::Root& root, void* destination) {
+  fetch_part(connection_, plans_[part], storage_, root.offset,
              Count{root.stride} * tree_.fronts[root.front].below, destination);
 }
 
 Count StreamedParts::bytes() const {
-  Count bytes = bytes_of(values_, guides_);
+  Count bytes = bytes_of(values_, by_column_);
   for (const StreamedLayout& layout : layouts_) {
     const Count rows = tree_.row_start[layout.fronts.end] - tree_.row_start[layout.fronts.begin];
     bytes += bytes_of(layout.panels.places, layout.roots) +

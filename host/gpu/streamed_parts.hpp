@@ -11,13 +11,14 @@ namespace cholfact {
 class StreamedParts final : public SubtreeDevice {
  public:
   /// Plans as much as fits in `room` bytes, which may be nothing. A part has at least
-  /// `least_flops`. The tree and the connection must outlive this object.
+  /// `least_flops`. The tree and the connection must outlive this object. The form is that of an
+  /// accel_tree without rows.
   StreamedParts(const AssemblyTree& tree, Connection& connection, Count room, double least_flops,
-                bool is_signed);
+                int form);
 
   [[nodiscard]] std::span<const StreamedLayout> layouts() const override { return layouts_; }
-  Index factor(Index part, const Values& values, Scalar* panels) override;
-  void fetch_update(Index part, const StreamedLayout::Root& root, Scalar* destination) override;
+  Index factor(Index part, const Values& values, void* panels) override;
+  void fetch_update(Index part, const StreamedLayout::Root& root, void* destination) override;
 
   /// Its host memory, with an estimate of the tables that libaccel keeps there.
   [[nodiscard]] Count bytes() const;
@@ -34,9 +35,12 @@ class StreamedParts final : public SubtreeDevice {
   std::vector<AccelPlan> plans_;
   /// One part's values of A, in the order of its entries.
   std::vector<Scalar> values_;
-  bool is_signed_;
-  /// Its guides, by column.
-  std::vector<Scalar> guides_;
+  int form_;
+  Storage storage_;
+  /// Its guides or its scales, by column.
+  std::vector<Scalar> by_column_;
+  /// For floats: the rows of each part's boundary.
+  std::vector<std::vector<Index>> boundaries_;
 };
 
 }  // namespace cholfact

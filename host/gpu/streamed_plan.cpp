@@ -31,15 +31,16 @@ struct Need {
   }
 };
 
-std::vector<Need> subtree_needs(const AssemblyTree& tree) {
+std::vector<Need> subtree_needs(const AssemblyTree& tree, Storage storage) {
+  const double entry_bytes = 1.0 * scalar_bytes / static_cast<double>(packing_of(storage));
   std::vector<Need> needs(tree.front_count());
   for (Index f = 0; f < tree.front_count(); ++f) {
     const Supernode& front = tree.fronts[f];
     const double column_bytes =
-        (front.below + 2.0 * ResidentPlan::alignment_of(front)) * scalar_bytes;
+        front.below * entry_bytes + 2.0 * ResidentPlan::alignment_of(front) * scalar_bytes;
     const auto entries = static_cast<double>(tree.entry_count(f));
     Need& need = needs[f];
-    need.lasting += (column_bytes + 1.0 * front.width * scalar_bytes) * front.width +
+    need.lasting += (column_bytes + front.width * entry_bytes) * front.width +
                     bytes_per_entry * entries + bytes_per_row * front.height() + bytes_per_front;
     need.two_waves = std::max(need.two_waves, need.roots + column_bytes * front.below);
     need.roots = column_bytes * front.below;
@@ -51,8 +52,9 @@ std::vector<Need> subtree_needs(const AssemblyTree& tree) {
 
 }  // namespace
 
-std::vector<Range> choose_streamed(const AssemblyTree& tree, Count bytes, double least_flops) {
-  const std::vector<Need> needs = subtree_needs(tree);
+std::vector<Range> choose_streamed(const AssemblyTree& tree, Count bytes, double least_flops,
+                                   Storage storage) {
+  const std::vector<Need> needs = subtree_needs(tree, storage);
   const auto fits = [&](const Need& need) { return need.bytes() <= static_cast<double>(bytes); };
   std::vector<Range> parts;
   Range open;

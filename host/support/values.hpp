@@ -15,6 +15,10 @@ struct Values {
   Memory memory = Memory::host;
   /// Null unless they are to be factored with signs.
   const Pivoting* pivoting = nullptr;
+  /// For a single factor of a part of A, which cannot find them itself: those of accel_scale_for,
+  /// in host memory. A tree takes them by its columns and its boundary, and ranks by their own
+  /// rows.
+  std::span<const Scalar> scales{};  // NOLINT(readability-redundant-member-init): may be omitted
 };
 
 }  // namespace cholfact

@@ -66,6 +66,9 @@ struct BasicView {
 
 using View = BasicView<Scalar>;
 using ConstView = BasicView<const Scalar>;
+/// For a parameter that takes its type from another.
+template <class Real>
+using ConstViewOf = std::type_identity_t<BasicView<const Real>>;
 
 /// Arrays that lie `stride` apart. Unlike a view's columns, they may be longer than an Index
 /// counts.

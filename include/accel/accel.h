@@ -61,6 +61,9 @@ typedef struct accel_options {
   int32_t check_vectors;
   /* If not 0, the dense routines never load cuBLAS or cuSOLVER. */
   int64_t own_kernels_only;
+  /* If not 0, the matrices of the dense routines hold floats, to which their `data` points. The
+   * products split those into halves, so A must have the scales of accel_scale_for. */
+  int64_t dense_floats;
 } accel_options;
 
 typedef struct accel_counters {

@@ -22,7 +22,7 @@ extern "C" {
 
 /* It rises with each new routine, and each new member that an earlier libaccel must not ignore. A
  * later libaccel accepts it. */
-#define ACCEL_ABI_VERSION 7
+#define ACCEL_ABI_VERSION 8
 
 typedef enum accel_status {
   ACCEL_OK = 0,

@@ -60,6 +60,13 @@ ACCEL_INLINE double accel_settle(const accel_pivot_rule* rule, double pivot, dou
   return *is_replaced != 0 ? accel_replacement(rule, shifted, guide) : shifted;
 }
 
+/* In single precision, each row and column of A is multiplied by this power of two for its diagonal
+ * entry. That then lies between 2^26 and 2^28, so L stays under 2^14: just within the range of a
+ * half. */
+ACCEL_INLINE double accel_scale_for(double entry) {
+  return entry > 0 && entry < HUGE_VAL ? ldexp(1.0, 13 - (ilogb(entry) >> 1)) : 1;
+}
+
 /* The last bit of an entry on M's diagonal says whether its pivot was replaced. That is within
  * rounding, and reaches whoever has the diagonal. */
 ACCEL_INLINE double accel_marked(double entry, int is_replaced) {

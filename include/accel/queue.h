@@ -15,14 +15,19 @@ extern "C" {
 /* The entry (i, j) is data[row + column], where row is rows[i] or else i, and column is columns[j]
  * or else j * stride. All three arrays lie on the device. An operand without lists is *plain*. */
 typedef struct accel_operand {
-  double* data;
+  void* data;
   int64_t stride;
   const int64_t* rows;
   const int64_t* columns;
+  int64_t is_single; /* 1 if it holds floats, and 0 for doubles */
 } accel_operand;
 
 /* Each changes c, which is `rows` x `columns`, has no entry twice, and overlaps no other operand. L
- * is the lower triangle of a. An operand is plain, and `tops` is NULL, unless it says otherwise. */
+ * is the lower triangle of a. An operand is plain, and `tops` is NULL, unless it says otherwise.
+ *
+ * Where c holds floats, a and b do too, and A must have the scales of accel_scale_for. But the
+ * first three kinds may take doubles to floats, and the four for vectors may have floats in a
+ * alone. The kinds from ACCEL_FACTOR_SIGNED on take only doubles. */
 typedef enum accel_operation_kind {
   /* c = 0, c = a and c += a. These take any operands, and `tops`. */
   ACCEL_CLEAR = 0,
@@ -34,7 +39,8 @@ typedef enum accel_operation_kind {
   /* c = c L^-T. The strides are even. */
   ACCEL_SOLVE_RIGHT = 4,
   /* c -= a b^T, where a and b have `depth` columns and even strides, and each of their columns can
-   * be read from an even offset to an even offset. c may have `columns`, and it takes `tops`. */
+   * be read from an even offset to an even offset (for floats, read "a multiple of 4"). c may have
+   * `columns`, and it takes `tops`. */
   ACCEL_SUBTRACT_OUTER = 5,
   /* For a few vectors c: c -= a b and c -= a^T b, where b has `depth` rows. */
   ACCEL_SUBTRACT_PRODUCT = 6,
@@ -47,7 +53,9 @@ typedef enum accel_operation_kind {
   ACCEL_FACTOR_SIGNED = 10,
   /* Multiplies column j of c by the sign of a(0, j), and row i by that of a(0, i). c may be any. */
   ACCEL_SIGN_COLUMNS = 11,
-  ACCEL_SIGN_ROWS = 12
+  ACCEL_SIGN_ROWS = 12,
+  /* Multiplies row i of c by a(i, 0). This takes any operands. */
+  ACCEL_SCALE_ROWS = 13
 } accel_operation_kind;
 
 typedef struct accel_operation {

@@ -49,12 +49,18 @@ enum { ACCEL_PACKED_PANELS = 1, ACCEL_PACKED_UPDATES = 2 };
  * by rows, at 16 bytes an entry. It can find its own guides and form residuals. It must be neither
  * transient nor have a boundary.
  *
- * ACCEL_SINGLE is unsigned, has rows likewise, and factors in single precision. Its arena holds
- * floats, so the size, the offsets and the strides count those, and all but the size must be
- * multiples of 4. It multiplies each row and column of A by a power of two, its *scale*. The panels
- * and the diagonal that it fetches are those of the scaled matrix, as doubles; all else is A's own.
- * It declines to invert, and has no accel_store, accel_adopt or accel_arena. */
-enum { ACCEL_UNSIGNED = 0, ACCEL_SIGNED = 1, ACCEL_SIGNED_WITH_ROWS = 2, ACCEL_SINGLE = 3 };
+ * The last two are unsigned, and factor in single precision. Their arena holds floats, so the size,
+ * the offsets and the strides count those, and all but the size must be multiples of 4. Each row
+ * and column of A is multiplied by its *scale*, which a plan with rows finds itself. The arena, the
+ * fetched diagonal and the boundary's rows of a sweep are those of the scaled matrix; all else is
+ * A's own. They decline to invert, and have no accel_store or accel_adopt. */
+enum {
+  ACCEL_UNSIGNED = 0,
+  ACCEL_SIGNED = 1,
+  ACCEL_SIGNED_WITH_ROWS = 2,
+  ACCEL_SINGLE = 3,
+  ACCEL_SINGLE_WITH_ROWS = 4
+};
 
 /* The caller lays out the arena. A panel is live from its wave on, an update matrix from its wave
  * through its parent's, and whatever is live at the same time must not overlap. Solves overwrite
@@ -107,8 +113,8 @@ typedef struct accel_values {
   size_t size;
   const double* entries; /* entry_start[n] + unread_values of them, which entry_sources indexes */
   double shift;
-  /* The rest is for signed plans, which need a rule, and lies in host memory. The arrays have an
-   * item for each of the caller's n rows. */
+  /* The next three are for signed plans, which need a rule, and lie in host memory. The arrays have
+   * an item for each of the caller's n rows. */
   const accel_pivot_rule* rule;
   /* A plan with rows takes NULL for accel_guide's. Its scale for row i is then r_i times the sum of
    * |a_ij| / r_j, where r has the 1-norms of the rows. */
@@ -116,6 +122,9 @@ typedef struct accel_values {
   /* For a plan with rows: 1 or -1, as its guides and its residuals take them. NULL if none are
    * expected, and the rule's shifts must then be 0. */
   const int8_t* signs;
+  /* For ACCEL_SINGLE, in host memory: those of accel_scale_for, for the n columns of L and then for
+   * the boundary. */
+  const double* scales;
 } accel_values;
 
 /* Replaces the plan's factor with that of these values. A bad pivot is a result: the status is
@@ -142,7 +151,11 @@ ACCEL_API accel_status accel_sweep(accel_resident* plan, accel_direction directi
 ACCEL_API accel_status accel_fetch(accel_resident* plan, int64_t offset, int64_t count,
                                    double* destination);
 
-/* The reverse, for a plan that is not transient. It ends the plan's factor. */
+/* The same for a single plan, whose floats accel_fetch would widen. */
+ACCEL_API accel_status accel_fetch_floats(accel_resident* plan, int64_t offset, int64_t count,
+                                          float* destination);
+
+/* The reverse of accel_fetch, for a plan that is not transient. It ends the plan's factor. */
 ACCEL_API accel_status accel_store(accel_resident* plan, int64_t offset, int64_t count,
                                    const double* source);
 
@@ -159,7 +172,7 @@ ACCEL_API accel_status accel_arena(accel_resident* plan, double** arena);
  * a factor. */
 ACCEL_API accel_status accel_fetch_diagonal(accel_resident* plan, double* destination);
 
-/* The same for the scales of a single plan. */
+/* The same for the n + boundary scales of a single plan. */
 ACCEL_API accel_status accel_fetch_scales(accel_resident* plan, double* destination);
 
 /* Copies the values of the plan's factor to the host. The plan must have a factor. */

@@ -87,7 +87,7 @@ class CHOLFACT_API Solver {
   void refactorize(const SymmetricMatrix& a);
   void refactorize_rows(const Rows& rows);
 
-  /// As factorize and solve, for floats in host memory. Ranks compute in doubles.
+  /// As factorize and solve, for floats in host memory.
   void factorize_floats(std::span<const float> values, Scalar shift = 0);
   void solve_floats(std::span<const float> b, std::span<float> x) const;
 

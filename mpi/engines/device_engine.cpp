@@ -26,8 +26,8 @@ DeviceEngine::DeviceEngine(const RankPlan& plan, const OwnRows& own, Connection&
   };
   if (!lists_->is_uploaded()) {
     const auto collect = [&](Phase phase) {
-      for (const Task& task : schedule(phase, 1).tasks)
-        static_cast<void>(lowering_(task.operations));
+      const Schedule& one = schedule(phase, 1);
+      for (const Task& task : one.tasks) static_cast<void>(lowering_(one, task));
     };
     std::ranges::for_each(std::array{Phase::values, Phase::fronts}, collect);
     std::ranges::for_each(solve_phases, collect);
@@ -38,25 +38,25 @@ DeviceEngine::DeviceEngine(const RankPlan& plan, const OwnRows& own, Connection&
   subforest.leave_updates_on_gpu();
 }
 
-/// After the arena come the caller's arrays, and then what a factorization or a solve needs.
+/// After the arena come the guides, the caller's arrays, and then what a factorization or a solve
+/// needs.
 void DeviceEngine::take_memory(const OwnRows& own) {
   const ScheduleTotals totals = factorization_totals();
   wire_size_ = std::max(totals.wire_size, solve_wire_size(1) * most_columns);
   const Count own_rows = own.rows.size();
   const auto given = round_up<Count>(std::max(own.value_count, own_rows * most_columns), sliver);
-  const Count work =
-      std::max(totals.operand_size + plan_.part.value_count + 1 + plan_.guides_size(),
-               plan_.part.vector_rows * most_columns);
-  memory_ = allocate_on_gpu(connection_, plan_.layout.arena_size + given + work);
+  const Count work = std::max(totals.operand_size + plan_.part.value_count + 1,
+                              plan_.part.vector_rows * most_columns);
+  const auto lasting = round_up<Count>(plan_.arena_size() + plan_.guides_size(), sliver);
+  memory_ = allocate_on_gpu(connection_, lasting + given + work);
   wire_ = allocate_on_gpu(connection_, wire_size_);
 
   spaces_[Space::fronts] = {memory_.get()};
   spaces_[Space::wire] = {wire_.get()};
-  spaces_[Space::given] =
-      spaces_[Space::result] = {memory_.get() + plan_.layout.arena_size, own_rows};
+  spaces_[Space::given] = spaces_[Space::result] = {memory_.get() + lasting, own_rows};
   spaces_[Space::operands] = {spaces_.at(Space::given, given)};
   spaces_[Space::values] = {spaces_.at(Space::operands, totals.operand_size)};
-  spaces_[Space::guides] = {spaces_.at(Space::values, plan_.part.value_count + 1)};
+  spaces_[Space::guides] = {memory_.get() + plan_.arena_size()};
   spaces_[Space::vectors] = {spaces_.at(Space::given, given), plan_.part.vector_rows};
 }
 
@@ -66,7 +66,7 @@ const Schedule& DeviceEngine::load(Phase phase, Index columns) {
   std::vector<GpuQueue::Batch> batches;
   batches.reserve(wanted.tasks.size());
   for (const Task& task : wanted.tasks) {
-    batches.push_back(task.is_message() ? nullptr : queue_.make_batch(lowering_(task.operations)));
+    batches.push_back(task.is_message() ? nullptr : queue_.make_batch(lowering_(wanted, task)));
   }
   batches_.emplace(&wanted, std::move(batches));
   return wanted;

@@ -14,10 +14,14 @@ class Spaces {
   Columns<Scalar>& operator[](Space space) { return all_[static_cast<int>(space)]; }
   const Columns<Scalar>& operator[](Space space) const { return all_[static_cast<int>(space)]; }
 
-  [[nodiscard]] Scalar* at(Space space, Count offset) const { return (*this)[space].data + offset; }
+  template <class Real = Scalar>
+  [[nodiscard]] Real* at(Space space, Count offset = 0) const {
+    return reinterpret_cast<Real*>((*this)[space].data) + offset;
+  }
   /// The matrix must not be tiled.
-  [[nodiscard]] View view(const Matrix& matrix) const {
-    return {at(matrix.space, matrix.offset), matrix.rows, matrix.columns, matrix.stride};
+  template <class Real = Scalar>
+  [[nodiscard]] BasicView<Real> view(const Matrix& matrix) const {
+    return {at<Real>(matrix.space, matrix.offset), matrix.rows, matrix.columns, matrix.stride};
   }
 
  private:
@@ -58,9 +62,11 @@ class Engine {
   virtual void reserve(Scalar* /*shared_wire*/) {}
   [[nodiscard]] virtual Count unreserved_bytes() const { return 0; }
 
-  /// Makes the caller's values the space `given`. `guides` is that space, in host memory.
+  /// Makes the caller's values the space `given`. `guides` is that space, in host memory, and
+  /// lasts until the next call.
   virtual void begin_factorization(const Values& values, std::span<Scalar> guides) = 0;
-  /// Copies the diagonals that Phase::fronts has left in the wire to the host.
+  /// Copies the diagonals that Phase::fronts has left in the wire to the host. This and the next
+  /// count scalars, whatever those hold.
   virtual void end_factorization(std::span<Scalar> diagonals) = 0;
   /// Copies a stretch of the arena's panels to host memory, or from there. It may throw.
   virtual void move_panels(Transit transit, Count offset, std::span<Scalar> host) = 0;

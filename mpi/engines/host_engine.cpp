@@ -20,13 +20,14 @@ HostEngine::HostEngine(const RankPlan& plan, const TreeFactor& subforest, DenseD
     if (offloads && !offloaded_) offloaded_.emplace(*device, plan.layout);
     if (offloads || share.pivot_columns() == 0) continue;
     const Index width = std::min(share.grid.block_size(), share.pivot_columns());
-    scratch_size_ = std::max(scratch_size_, tile_scratch_size(width, team_.size()));
+    scratch_size_ =
+        std::max(scratch_size_, in_scalars(plan.storage, tile_scratch_size(width, team_.size())));
   }
   totals_ = factorization_totals();
 }
 
 Count HostEngine::memory_size() const {
-  return plan_.layout.arena_size + totals_.operand_size + scratch_size_ + plan_.part.value_count;
+  return plan_.arena_size() + totals_.operand_size + scratch_size_ + plan_.part.value_count;
 }
 
 Count HostEngine::unreserved_bytes() const {
@@ -41,7 +42,7 @@ void HostEngine::reserve(Scalar* shared_wire) {
   if (offloaded_) require_blas_buffers(team_.size());
   memory_ = Buffer(memory_size(), "the fronts that ranks share");
   spaces_[Space::fronts] = {memory_.data()};
-  spaces_[Space::operands] = {memory_.data() + plan_.layout.arena_size};
+  spaces_[Space::operands] = {memory_.data() + plan_.arena_size()};
   spaces_[Space::values] = {spaces_.at(Space::operands, totals_.operand_size + scratch_size_)};
 }
 
@@ -76,15 +77,21 @@ void HostEngine::begin_solve(Index columns) {
 }
 
 void HostEngine::compute(const Schedule& schedule, Index task, Interruptions& interruptions) {
-  const HostWork work{plan_,  spaces_,        subforest_,
-                      shift_, best_kernels(), spaces_.at(Space::operands, totals_.operand_size),
-                      team_,  interruptions};
+  const HostWork work{plan_,
+                      schedule.storage,
+                      spaces_,
+                      subforest_,
+                      shift_,
+                      best_kernels(),
+                      spaces_.at(Space::operands, totals_.operand_size),
+                      team_,
+                      interruptions};
   const auto dispatch = [&]<class Op>(const Op& op) {
     if constexpr (requires { offloaded_->perform(work, op); }) {
       if (arithmetic_[op.share] == Arithmetic::offloaded) return offloaded_->perform(work, op);
     }
     if constexpr (std::is_same_v<Op, CopyRows>) {
-      if (offloaded_) offloaded_->forget(spaces_.at(op.to.space, op.to.offset));
+      if (offloaded_) offloaded_->forget(work, op.to);
     }
     if constexpr (!std::is_same_v<Op, FinishOffloading>) perform(work, op);
   };

@@ -10,14 +10,16 @@
 namespace cholfact::mpi {
 namespace {
 
-void prefetch(const Scalar* first, Count size) {
+template <class Real>
+void prefetch(const Real* first, Count size) {
   for (Count i = 0; i < std::min<Count>(size, 16 * sliver); i += sliver)
     __builtin_prefetch(first + i);
 }
 
-void deliver(const Scalar* from, Count size, Scalar* to, Arrival arrival) {
+template <class From, class To>
+void deliver(const From* from, Count size, To* to, Arrival arrival) {
   if (size == 1) {
-    *to = arrival == Arrival::adds ? *to + *from : *from;
+    *to = static_cast<To>(arrival == Arrival::adds ? *to + *from : *from);
   } else if (arrival == Arrival::adds) {
     std::transform(from, from + size, to, to, std::plus());
   } else {
@@ -44,10 +46,11 @@ void for_each_run(const CopyRows& op, const Visit& visit) {
 }
 
 /// A column of a piece where it lies in a front.
+template <class Real>
 struct Scattered {
-  Scalar& operator[](Index i) const { return data[origin + rows[i]]; }
+  Real& operator[](Index i) const { return data[origin + rows[i]]; }
 
-  Scalar* data;
+  Real* data;
   Count origin;
   const Index* rows;
 };
@@ -67,11 +70,12 @@ void for_each_run(Index height, const IsRun& is_run, const Visit& visit) {
   for (; i < height; ++i) visit(i, std::integral_constant<Index, 1>());
 }
 
-bool is_run(const Scattered& column, Index i, Index length) {
+template <class Real>
+bool is_run(const Scattered<Real>& column, Index i, Index length) {
   return column.rows[i + length - 1] - column.rows[i] == length - 1;
 }
 
-bool is_run(const Scalar* /*packed*/, Index /*i*/, Index /*length*/) {
+bool is_run(const void* /*packed*/, Index /*i*/, Index /*length*/) {
   return true;
 }
 
@@ -82,61 +86,105 @@ void move_column(const From& from, const To& to, Index height) {
     return is_run(from, i, length) && is_run(to, i, length);
   };
   for_each_run(height, is_common_run, [&](Index i, auto length) {
-    const Scalar* __restrict const source = &from[i];
-    Scalar* __restrict const target = &to[i];
+    const auto* __restrict const source = &from[i];
+    auto* __restrict const target = &to[i];
     for (Index k = 0; k < length; ++k)
       target[k] = arrival == Arrival::adds ? target[k] + source[k] : source[k];
   });
 }
 
-Scattered in_parent(const HostWork& work, Index share, const Piece& piece, Index j) {
-  return {work.spaces[Space::fronts].data,
+template <class Real>
+BasicUpdateMatrix<Real> update_of(const TreeFactor& subforest, Index root) {
+  if constexpr (std::is_same_v<Real, float>) {
+    return subforest.single_update_of(root);
+  } else {
+    return subforest.update_of(root);
+  }
+}
+
+template <class Real>
+Scattered<Real> in_parent(const HostWork& work, Index share, const Piece& piece, Index j) {
+  return {work.spaces.at<Real>(Space::fronts),
           work.plan.layout.shares[share].origin(piece.to.columns[j]), &piece.to.rows[piece.top(j)]};
 }
 
-Scattered in_child(const HostWork& work, const Piece& piece, Index j) {
+template <class Real>
+Scattered<Real> in_child(const HostWork& work, const Piece& piece, Index j) {
   const Index column = piece.from.columns[j];
   const Index* const rows = &piece.from.rows[piece.top(j)];
   const Index child = piece.child.number;
-  if (piece.child.individual) return {work.subforest.update_of(child).column(column), 0, rows};
-  return {work.spaces[Space::fronts].data, work.plan.layout.shares[child].origin(column), rows};
+  if (piece.child.individual)
+    return {update_of<Real>(work.subforest, child).column(column), 0, rows};
+  return {work.spaces.at<Real>(Space::fronts), work.plan.layout.shares[child].origin(column), rows};
 }
 
 /// Calls visit(j, packed) for columns of a piece, which are packed from this place in the wire on.
-template <class Visit>
+template <class Real, class Visit>
 void for_each_packed(const HostWork& work, const Piece& piece, Range columns, Count wire,
                      const Visit& visit) {
   const auto heights = piece.heights.begin();
   work.for_each_piece(columns, heights[columns.begin], [&](Range some) {
-    Scalar* packed = work.spaces.at(
+    Real* packed = work.spaces.at<Real>(
         Space::wire, std::reduce(heights + columns.begin, heights + some.begin, wire));
     for (Index j = some.begin; j < some.end; packed += heights[j++]) visit(j, packed);
   });
 }
 
+/// Scales the values of a local pivot column, and returns its scaled shift.
+Scalar scale_column(const HostWork& work, const Share& share, Index j) {
+  const Scalar* const scales = work.spaces.at(Space::guides);
+  for (Count p = share.entry_start[j]; p < share.entry_start[j + 1]; ++p) {
+    Scalar& value = *work.spaces.at(Space::values, share.entry_sources[p]);
+    value = value * scales[share.row_slot(share.entry_rows[p])] * scales[share.column_slot(j)];
+  }
+  return scales[work.plan.part.vector_rows + share.column_slot(j)];
+}
+
 /// A column is still in cache when the children's entries come to it.
+template <class Real>
 void start_columns(const HostWork& work, Index s, Range columns) {
   const Share& share = work.plan.part.shares[s];
   const ShareLayout& layout = work.plan.layout.shares[s];
-  Scalar* const arena = work.spaces[Space::fronts].data;
+  Real* const arena = work.spaces.at<Real>(Space::fronts);
   for (Index j = columns.begin; j < columns.end; ++j) {
     const ShareLayout::Strip& strip = layout.strip_at(j);
-    std::fill_n(arena + (layout.origin(j) + strip.top), strip.stride, Scalar{0});
+    std::fill_n(arena + (layout.origin(j) + strip.top), strip.stride, Real{0});
   }
   for (const Piece& piece : share.kept) {
     const Range own = find_within(piece.to.columns, columns);
     for (Index j = own.begin; j < own.end; ++j) {
-      move_column<Arrival::adds>(in_child(work, piece, j), in_parent(work, s, piece, j),
+      move_column<Arrival::adds>(in_child<Real>(work, piece, j), in_parent<Real>(work, s, piece, j),
                                  piece.heights[j]);
     }
   }
-  const Values values{std::span(work.spaces[Space::values].data, work.plan.part.value_count),
-                      work.shift};
+  const std::span entries(work.spaces[Space::values].data, work.plan.part.value_count);
   for (Index j = columns.begin; j < std::min(columns.end, share.pivot_columns()); ++j) {
+    const Values values{entries, work.plan.is_single() ? scale_column(work, share, j) : work.shift};
     const Count origin = layout.origin(j);
     share.entries().add_column(values, j, layout.diagonal_rows[j], {0, layout.row_count()},
-                               [&](Index i) -> Scalar& { return arena[origin + i]; });
+                               [&](Index i) -> Real& { return arena[origin + i]; });
   }
+}
+
+template <class From, class To>
+void gather(const HostWork& work, const Gather& op) {
+  const Columns<From> from{work.spaces.at<From>(op.from), work.spaces[op.from].stride};
+  work.for_each_piece({0, op.columns}, op.items.count, [&](Range columns) {
+    To* packed = work.spaces.at<To>(Space::wire, op.wire + columns.begin * op.items.count);
+    for (Index j = columns.begin; j < columns.end; ++j) {
+      std::span<const Run> later =
+          op.items.runs.subspan(std::min<std::size_t>(op.items.runs.size(), 8));
+      op.items.for_each_run([&](Run run) {
+        // The runs lie far apart, and each would wait for memory.
+        if (!later.empty()) {
+          prefetch(from.data + j * from.stride + later.front().begin, later.front().length);
+          later = later.subspan(1);
+        }
+        deliver(from.data + j * from.stride + run.begin, run.length, packed, Arrival::replaces);
+        packed += run.length;
+      });
+    }
+  });
 }
 
 }  // namespace
@@ -148,17 +196,20 @@ void perform(const HostWork& work, const Clear& op) {
 }
 
 void perform(const HostWork& work, const CopyRows& op) {
-  work.for_each_piece({0, op.from.columns}, op.count, [&](Range columns) {
-    const ConstView from = work.spaces.view(op.from.column_block(columns));
-    const Matrix to = op.to.column_block(columns);
-    Scalar* const target = work.spaces.at(to.space, to.offset);
-    for_each_run(op, [&](Index from_row, Index to_row, Index length) {
-      const ConstView run = from.row_block({from_row, from_row + length});
-      if (to.is_tiled)
-        return copy_to_tiles(run, {target, 0, {0, to.columns}, sliver * to.stride}, to_row);
-      for (Index j = 0; j < run.columns; ++j) {
-        deliver(run.column(j), length, target + Count{j} * to.stride + to_row, op.arrival);
-      }
+  with_real(work.storage, [&]<class Real>(Real) {
+    work.for_each_piece({0, op.from.columns}, op.count, [&](Range columns) {
+      const BasicView<const Real> from = work.spaces.view<Real>(op.from.column_block(columns));
+      const Matrix to = op.to.column_block(columns);
+      Real* const target = work.spaces.at<Real>(to.space, to.offset);
+      for_each_run(op, [&](Index from_row, Index to_row, Index length) {
+        const BasicView<const Real> run = from.row_block({from_row, from_row + length});
+        if (to.is_tiled)
+          return copy_to_tiles(
+              run, BasicBlock<Real>{target, 0, {0, to.columns}, sliver * to.stride}, to_row);
+        for (Index j = 0; j < run.columns; ++j) {
+          deliver(run.column(j), length, target + Count{j} * to.stride + to_row, op.arrival);
+        }
+      });
     });
   });
 }
@@ -187,24 +238,16 @@ void perform(const HostWork& work, const SignRows& op) {
   }
 }
 
+void perform(const HostWork& work, const ScaleRows& op) {
+  const View x = work.spaces.view(op.matrix);
+  const Scalar* const scales = work.spaces.at(Space::guides, op.matrix.offset);
+  for (Index j = 0; j < x.columns; ++j)
+    std::transform(scales, scales + x.rows, x.column(j), x.column(j), std::multiplies());
+}
+
 void perform(const HostWork& work, const Gather& op) {
-  const Columns<Scalar> from = work.spaces[op.from];
-  work.for_each_piece({0, op.columns}, op.items.count, [&](Range columns) {
-    Scalar* packed = work.spaces.at(Space::wire, op.wire + columns.begin * op.items.count);
-    for (Index j = columns.begin; j < columns.end; ++j) {
-      std::span<const Run> later =
-          op.items.runs.subspan(std::min<std::size_t>(op.items.runs.size(), 8));
-      op.items.for_each_run([&](Run run) {
-        // The runs lie far apart, and each would wait for memory.
-        if (!later.empty()) {
-          prefetch(from.data + j * from.stride + later.front().begin, later.front().length);
-          later = later.subspan(1);
-        }
-        deliver(from.data + j * from.stride + run.begin, run.length, packed, Arrival::replaces);
-        packed += run.length;
-      });
-    }
-  });
+  if (work.storage == Storage::doubles) return gather<Scalar, Scalar>(work, op);
+  op.from == Space::fronts ? gather<float, float>(work, op) : gather<Scalar, float>(work, op);
 }
 
 void perform(const HostWork& work, const Scatter& op) {
@@ -221,21 +264,28 @@ void perform(const HostWork& work, const Scatter& op) {
 }
 
 void perform(const HostWork& work, const StartShare& op) {
-  const ShareLayout& layout = work.plan.layout.shares[op.share];
-  work.for_each_piece({0, layout.column_count()}, layout.row_count(),
-                      [&](Range columns) { start_columns(work, op.share, columns); });
+  with_real(work.storage, [&]<class Real>(Real) {
+    const ShareLayout& layout = work.plan.layout.shares[op.share];
+    work.for_each_piece({0, layout.column_count()}, layout.row_count(),
+                        [&](Range columns) { start_columns<Real>(work, op.share, columns); });
+  });
 }
 
 void perform(const HostWork& work, const PackPiece& op) {
-  for_each_packed(work, *op.piece, op.columns, op.wire, [&](Index j, Scalar* packed) {
-    move_column<Arrival::replaces>(in_child(work, *op.piece, j), packed, op.piece->heights[j]);
+  with_real(work.storage, [&]<class Real>(Real) {
+    for_each_packed<Real>(work, *op.piece, op.columns, op.wire, [&](Index j, Real* packed) {
+      move_column<Arrival::replaces>(in_child<Real>(work, *op.piece, j), packed,
+                                     op.piece->heights[j]);
+    });
   });
 }
 
 void perform(const HostWork& work, const AddPiece& op) {
-  for_each_packed(work, *op.piece, op.columns, op.wire, [&](Index j, Scalar* packed) {
-    move_column<Arrival::adds>(packed, in_parent(work, op.share, *op.piece, j),
-                               op.piece->heights[j]);
+  with_real(work.storage, [&]<class Real>(Real) {
+    for_each_packed<Real>(work, *op.piece, op.columns, op.wire, [&](Index j, Real* packed) {
+      move_column<Arrival::adds>(packed, in_parent<Real>(work, op.share, *op.piece, j),
+                                 op.piece->heights[j]);
+    });
   });
 }
 

@@ -41,6 +41,8 @@ struct HostWork {
   }
 
   const RankPlan& plan;
+  /// That of the schedule.
+  Storage storage;
   const Spaces& spaces;
   const TreeFactor& subforest;
   Scalar shift;
@@ -57,6 +59,7 @@ void perform(const HostWork& work, const Clear& op);
 void perform(const HostWork& work, const CopyRows& op);
 void perform(const HostWork& work, const SignColumns& op);
 void perform(const HostWork& work, const SignRows& op);
+void perform(const HostWork& work, const ScaleRows& op);
 void perform(const HostWork& work, const Gather& op);
 void perform(const HostWork& work, const Scatter& op);
 void perform(const HostWork& work, const StartShare& op);

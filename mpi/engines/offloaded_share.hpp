@@ -16,7 +16,7 @@ class OffloadedShare {
   /// The device must outlive this object. No later call allocates.
   OffloadedShare(DenseDevice& device, const RankLayout& layout);
 
-  /// The scalars that the GPU holds while it has a whole share.
+  /// The entries that the GPU holds while it has a whole share.
   static Count flagged_size(const Share& share, const ShareLayout& layout);
 
   void perform(const HostWork& work, const FactorDiagonal& op);
@@ -26,14 +26,15 @@ class OffloadedShare {
   void perform(const HostWork& work, const FinishOffloading& op);
 
   /// Call before the host writes these operands.
-  void forget(const Scalar* operands);
+  void forget(const HostWork& work, const Matrix& operands);
   /// Unflags everything. Results that have not come down are lost.
   void abandon();
 
  private:
   /// Flags the strips, unless this is the share that it has.
   void begin(const HostWork& work, Index share);
-  ConstView flagged(const HostWork& work, const Operand& operand);
+  /// Flags an update's operand, unless it is flagged.
+  void flag(DenseOperand view);
 
   DenseDevice& device_;
   Index share_ = none;

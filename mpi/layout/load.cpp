@@ -32,7 +32,7 @@ RankLoad load_of(const RankPlan& plan, Index vectors, Memory memory) {
   // Beside a GPU, the host may hold a mirror of the wire.
   Count scalars = std::max(values.wire_size, fronts.wire_size);
   if (memory == Memory::host) {
-    scalars += plan.layout.arena_size + fronts.operand_size + part.value_count +
+    scalars += plan.arena_size() + fronts.operand_size + part.value_count +
                (part.vector_rows + plan.totals(Phase::vectors_in).wire_size) *
                    std::min(vectors, columns_per_pass);
   }

@@ -37,7 +37,8 @@ struct ShareLayout {
   }
 
   /// The columns must lie in one strip, and the rows from its first on.
-  [[nodiscard]] View view(Scalar* arena, Range rows, Range columns) const {
+  template <class Real>
+  [[nodiscard]] BasicView<Real> view(Real* arena, Range rows, Range columns) const {
     return {arena + (origin(columns.begin) + rows.begin), rows.size(), columns.size(),
             strip_at(columns.begin).stride};
   }

@@ -183,18 +183,9 @@ void PartBuilder::route_vectors() {
 
 void PartBuilder::route_halo(std::span<const Index> rows_of_a) {
   RouteBuilder route;
-  std::vector<bool> is_routed(part_.vector_rows);
-  const auto need = [&](Count slot) {
-    if (is_routed[slot] || pivots_[slot].row != none) return;
-    is_routed[slot] = true;
-    route.add(spot_of(layout_.first_row, rows_of_a[slot - own_.size()]), {rank_, slot});
-  };
-  for (Index k = 0; k < part_.subforest.tree.boundary; ++k) need(own_.size() + k);
-  for (const Share& share : part_.shares) {
-    share.for_each_entry([&](Index i, Index j, Count /*source*/) {
-      need(share.row_slot(i));
-      if (share.rows[i] != share.columns[j]) need(share.column_slot(j));
-    });
+  for (Count slot = own_.size(); slot < part_.vector_rows; ++slot) {
+    if (pivots_[slot].row == none)
+      route.add(spot_of(layout_.first_row, rows_of_a[slot - own_.size()]), {rank_, slot});
   }
   ask_for(&RankPart::halo, std::move(route));
 }

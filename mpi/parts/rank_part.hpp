@@ -172,7 +172,7 @@ struct RankPart {
   Route vectors;
   Route ordered_vectors;
   /// `vectors` brings each row of x to the one rank that has its diagonal entry. This brings copies
-  /// to the other places where a product with A needs it.
+  /// to its other places.
   Route halo;
   Count vector_rows = 0;
 

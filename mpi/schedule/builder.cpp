@@ -28,11 +28,12 @@ MessageSizes MessageSizes::for_blocks(Index block_size, Count longest_bytes) {
 }
 
 Count ScheduleBuilder::take_wire(Count size) {
-  return take(size, wire_used_, schedule_.totals.wire_size);
+  return packing() * take(divide_up(size, packing()), wire_used_, schedule_.totals.wire_size);
 }
 
 Count ScheduleBuilder::take_operands(Count size) {
-  return take(size, operands_used_, schedule_.totals.operand_size);
+  return packing() *
+         take(divide_up(size, packing()), operands_used_, schedule_.totals.operand_size);
 }
 
 Index ScheduleBuilder::add(Task task) {
@@ -74,23 +75,25 @@ Tasks ScheduleBuilder::add_messages(Lane lane, int peer, Run stretch, const Task
 }
 
 Tasks ScheduleBuilder::send(int peer, Run stretch, const Tasks& after) {
-  return add_messages(Lane::outgoing, peer, stretch, after);
+  return add_messages(Lane::outgoing, peer, in_scalars(stretch), after);
 }
 
 Tasks ScheduleBuilder::receive(int peer, Run stretch, const Tasks& after) {
-  return add_messages(Lane::incoming, peer, stretch, after);
+  return add_messages(Lane::incoming, peer, in_scalars(stretch), after);
 }
 
 Tasks ScheduleBuilder::broadcast(std::vector<int> ranks, Run stretch, const Tasks& after,
                                  Path path) {
+  stretch = in_scalars(stretch);
   const Count count = std::ssize(ranks);
   const Count fan = path == Path::quickest && stretch.length <= sizes_.message ? 2 : 1;
   Tasks arrivals;
   for_each_part(stretch, sizes_.message, [&](Run part) {
     const Count own = std::ranges::find(ranks, rank_) - ranks.begin();
-    const Tasks is_here = own == 0 ? after : receive(ranks[(own - 1) / fan], part, after);
+    const Tasks is_here =
+        own == 0 ? after : add_messages(Lane::incoming, ranks[(own - 1) / fan], part, after);
     for (Count child = fan * own + 1; child <= fan * (own + 1) && child < count; ++child) {
-      send(ranks[child], part, is_here);
+      add_messages(Lane::outgoing, ranks[child], part, is_here);
     }
     if (own > 0) arrivals.push_back(is_here.front());
     if (path == Path::quickest) std::reverse(ranks.begin() + 1, ranks.end());

@@ -30,11 +30,17 @@ class ScheduleBuilder {
  public:
   enum class Keeps : std::uint8_t { tasks, totals_only };
 
-  ScheduleBuilder(int rank, MessageSizes sizes, Keeps keeps = Keeps::tasks)
-      : rank_(rank), sizes_(sizes), keeps_(keeps) {}
+  ScheduleBuilder(int rank, MessageSizes sizes, Keeps keeps = Keeps::tasks,
+                  Storage storage = Storage::doubles)
+      : rank_(rank), sizes_(sizes), keeps_(keeps) {
+    schedule_.storage = storage;
+  }
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] MessageSizes sizes() const { return sizes_; }
+
+  /// The calls below count entries, of which so many make a scalar. A stretch starts with a scalar.
+  [[nodiscard]] Count packing() const { return packing_of(schedule_.storage); }
 
   /// Memory that is the caller's until the next barrier.
   Count take_wire(Count size);
@@ -74,6 +80,9 @@ class ScheduleBuilder {
   [[nodiscard]] Schedule finish() { return std::move(schedule_); }
 
  private:
+  [[nodiscard]] Run in_scalars(Run stretch) const {
+    return {stretch.begin / packing(), divide_up(stretch.length, packing())};
+  }
   Index add(Task task);
   Tasks add_messages(Lane lane, int peer, Run stretch, const Tasks& after);
 

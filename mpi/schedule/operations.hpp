@@ -10,7 +10,8 @@
 // same one serves the host, a GPU and a simulation.
 namespace cholfact::mpi {
 
-/// The arrays of a rank.
+/// The arrays of a rank. Offsets count their entries. A single factor has floats in the fronts, and
+/// during Phase::fronts also in the operands and the wire.
 enum class Space : std::uint8_t {
   /// The arena of RankLayout.
   fronts,
@@ -22,6 +23,7 @@ enum class Space : std::uint8_t {
   values,
   vectors,
   /// For a signed factorization: its rule, and then a guide for each place in the rank's vector.
+  /// For a single one: a scale for each place, and then the shift times the square of each.
   guides,
   /// The caller's values or b, and the caller's x.
   given,
@@ -102,6 +104,11 @@ struct SignRows {
   Matrix signs;
 };
 
+/// Multiplies each row of some vectors by its scale.
+struct ScaleRows {
+  Matrix matrix;
+};
+
 /// `count` items of some runs, without the first `skipped`.
 struct Items {
   std::span<const Run> runs;
@@ -138,6 +145,7 @@ struct Scatter {
 // ---- Assembly ----
 
 /// Sets a share to the sum of the pieces that stay on this rank, its entries of A, and the shift.
+/// For a single factor it scales those entries, in their own place too.
 struct StartShare {
   Index share;
 };
@@ -216,9 +224,9 @@ struct Substitute {
   Matrix x;
 };
 
-using Operation = std::variant<Clear, CopyRows, SignColumns, SignRows, Gather, Scatter, StartShare,
-                               PackPiece, AddPiece, FactorDiagonal, FactorSigned, SolvePanel,
-                               Update, FinishOffloading, Multiply, Substitute>;
+using Operation = std::variant<Clear, CopyRows, SignColumns, SignRows, ScaleRows, Gather, Scatter,
+                               StartShare, PackPiece, AddPiece, FactorDiagonal, FactorSigned,
+                               SolvePanel, Update, FinishOffloading, Multiply, Substitute>;
 using Operations = std::vector<Operation>;
 
 }  // namespace cholfact::mpi

@@ -32,8 +32,9 @@ class ScheduledShare final : public BlockedFront {
     const Count wire_rows =
         Count{width_} + (is_signed ? 3 : 1) + layout.row_count() + layout.column_count();
     const Count operand_rows = Count{layout.row_count()} + layout.column_count() + 5 * sliver;
+    const Count padding = (builder.packing() - 1) * (1 + 2 * share.grid.rows());
     for (Index s = 0; s < std::min(steps_under_way, step_count()); ++s) {
-      wire_[s].offset = builder.take_wire(wire_rows * width_);
+      wire_[s].offset = builder.take_wire(wire_rows * width_ + padding);
       if (s * group_ < step_count())
         operands_[s].offset = builder.take_operands(operand_rows * depth_);
     }
@@ -144,7 +145,8 @@ class ScheduledShare final : public BlockedFront {
   };
 
   Matrix take_wire(Index rows, Index columns) {
-    const Count offset = std::exchange(now_.free_wire, now_.free_wire + Count{rows} * columns);
+    const Count offset = std::exchange(
+        now_.free_wire, now_.free_wire + round_up(Count{rows} * columns, builder_.packing()));
     return {Space::wire, offset, rows, columns, rows};
   }
 

@@ -25,7 +25,19 @@ void schedule_fronts(ScheduleBuilder& builder, const RankPlan& plan,
                                  Gather{Space::values, of_a, 1, wire + of_l.count}});
 }
 
+/// The rank's subtrees scale their own rows.
+void schedule_scales(ScheduleBuilder& builder, const RankPlan& plan, const Matrix& vectors) {
+  if (!plan.is_single() || plan.part.shares.empty()) return;
+  const AssemblyTree& tree = plan.part.subforest.tree;
+  Matrix shared = vectors;
+  shared.offset += tree.n() + tree.boundary;
+  shared.rows -= tree.n() + tree.boundary;
+  builder.barrier();
+  builder.compute(Lane::urgent, {ScaleRows{shared}});
+}
+
 void schedule_forward(ScheduleBuilder& builder, const RankPlan& plan, const Matrix& vectors) {
+  schedule_scales(builder, plan, vectors);
   for (Index s = 0; s < std::ssize(plan.part.shares); ++s) {
     const Share& share = plan.part.shares[s];
     schedule_move(builder, {share.from_children, false, Space::vectors, Space::vectors,
@@ -44,11 +56,13 @@ void schedule_backward(ScheduleBuilder& builder, const RankPlan& plan, const Mat
     schedule_move(builder,
                   {share.from_children, true, Space::vectors, Space::vectors, vectors.columns});
   }
+  schedule_scales(builder, plan, vectors);
 }
 
 Schedule build(const RankPlan& plan, Phase phase, Index columns, const ArithmeticOf& arithmetic_of,
                ScheduleBuilder::Keeps keeps) {
-  ScheduleBuilder builder(plan.rank, plan.sizes, keeps);
+  ScheduleBuilder builder(plan.rank, plan.sizes, keeps,
+                          phase == Phase::fronts ? plan.storage : Storage::doubles);
   const RankPart& part = plan.part;
   const auto rows = static_cast<Index>(part.vector_rows);
   const Matrix vectors{Space::vectors, 0, rows, columns, rows};

@@ -32,11 +32,12 @@ using ArithmeticOf = std::function<Arithmetic(Index)>;
 /// One rank's part of an analysis, and where its numbers will lie.
 struct RankPlan {
   RankPlan(const RankPart& its_part, int its_rank, MessageSizes message_sizes,
-           bool has_signs = false)
+           bool has_signs = false, Storage its_storage = Storage::doubles)
       : part(its_part),
         rank(its_rank),
         sizes(message_sizes),
         is_signed(has_signs),
+        storage(its_storage),
         layout(its_part) {}
 
   /// `columns` counts the vectors of a solve.
@@ -47,12 +48,18 @@ struct RankPlan {
   [[nodiscard]] ScheduleTotals totals(Phase phase, const ArithmeticOf& arithmetic_of = {}) const;
 
   /// Of Space::guides.
-  [[nodiscard]] Count guides_size() const { return is_signed ? rule_size + part.vector_rows : 0; }
+  [[nodiscard]] Count guides_size() const {
+    return is_signed ? rule_size + part.vector_rows : is_single() ? 2 * part.vector_rows : 0;
+  }
+  [[nodiscard]] bool is_single() const { return storage == Storage::floats; }
+  /// In scalars.
+  [[nodiscard]] Count arena_size() const { return in_scalars(storage, layout.arena_size); }
 
   const RankPart& part;
   int rank;
   MessageSizes sizes;
   bool is_signed;
+  Storage storage;
   RankLayout layout;
 };
 

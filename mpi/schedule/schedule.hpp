@@ -18,7 +18,7 @@ constexpr bool copies_messages(Lane lane) {
 /// Tasks, by their numbers in a schedule.
 using Tasks = std::vector<Index>;
 
-/// A stretch of the wire that goes to another rank, or comes from one.
+/// A stretch of the wire that goes to another rank, or comes from one. It counts scalars.
 struct Message {
   int peer = 0;
   /// Both ranks count their messages in this direction alike.
@@ -57,6 +57,8 @@ struct ScheduleTotals {
 /// alone. The ranks' schedules fit together whatever processors they are for, and whatever order
 /// their tasks are run in gives the same bits.
 struct Schedule {
+  /// Of what it has in the wire and the operands.
+  Storage storage = Storage::doubles;
   std::vector<Task> tasks;
   ScheduleTotals totals;
 };

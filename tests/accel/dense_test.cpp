@@ -28,6 +28,34 @@ TEST_F(DenseRoutines, PotrfFactorsTheLowerTriangleInAnyMemory) {
   }
 }
 
+TEST_F(DenseRoutines, FloatsAreFactoredInAnyMemory) {
+  options_.dense_floats = 1;
+  constexpr Index k = 131;
+  constexpr Index n = 333;
+  Matrix expected = Matrix::dominant(n);
+  for (Scalar& value : expected.values) value = static_cast<float>(value * 0x1p20);
+  const std::vector<float> given(expected.values.begin(), expected.values.end());
+  dense::cholesky(expected.view());
+  for (const Count memory : {ample, scarce}) {
+    open(memory);
+    std::vector<float> a = given;
+    const auto part = [&](Range i, Range j) {
+      return View{reinterpret_cast<Scalar*>(&a[Count{j.begin} * expected.stride + i.begin]),
+                  i.size(), j.size(), expected.stride};
+    };
+    const View rest = part({k, n}, {k, n});
+    ASSERT_EQ(potrf(part({0, k}, {0, k})), ACCEL_OK) << accel_message();
+    ASSERT_EQ(trsm_syrk(part({0, k}, {0, k}), part({k, n}, {0, k}), rest), ACCEL_OK);
+    ASSERT_EQ(potrf(rest), ACCEL_OK);
+    for (Index j = 0; j < n; ++j) {
+      for (Index i = 0; i < expected.stride; ++i) {
+        const Count at = Count{j} * expected.stride + i;
+        ASSERT_NEAR(a[at], expected.values[at], i < j || i >= n ? 0 : 2e-6 * expected.values[0]);
+      }
+    }
+  }
+}
+
 TEST_F(DenseRoutines, PotrfNamesTheFirstBadPivot) {
   for (const Count memory : {ample, scarce}) {
     open(memory);

@@ -64,7 +64,8 @@ class Kernels : public testing::Test {
     CpuFactor cpu(tree, cpu_plan);
     const double logdet = factor_unheard(cpu, {a.values, 0.25}).logdet.rounded();
     accel::Resident gpu(*context_,
-                        ResidentPlan(tree, ResidentPlan::Kind::single).describe(tree, ACCEL_SINGLE),
+                        ResidentPlan(tree, ResidentPlan::Kind::lasting, Storage::floats)
+                            .describe(tree, ACCEL_SINGLE_WITH_ROWS),
                         classes);
     EXPECT_EQ(
         gpu.factor(unsigned_values(std::vector<Scalar>(a.values.size(), NAN).data())).failed_column,

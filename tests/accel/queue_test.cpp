@@ -18,11 +18,15 @@ class Queues : public testing::Test {
  protected:
   /// Where an operation finds its numbers and its lists, on the host or on the device.
   struct Arrays {
-    [[nodiscard]] accel_operand at(Count offset, Count stride) const {
-      return {numbers + offset, stride, nullptr, nullptr};
+    [[nodiscard]] accel_operand at(Count offset, Count stride, const Count* rows = nullptr,
+                                   const Count* columns = nullptr) const {
+      return {is_single ? static_cast<void*>(reinterpret_cast<float*>(numbers) + offset)
+                        : numbers + offset,
+              stride, rows, columns, is_single ? 1 : 0};
     }
 
     Scalar* numbers;
+    bool is_single;
     const Count* lists;
   };
 
@@ -50,15 +54,20 @@ class Queues : public testing::Test {
   /// Runs make(arrays) directly and then as graphs, and compares all of the memory with plain
   /// loops.
   template <class Make>
-  void expect_as_plain(const Make& make) {
-    std::vector<Scalar> expected = numbers_;
-    stand_in::perform(make(Arrays{expected.data(), lists_.data()}));
+  void expect_as_plain(const Make& make, bool is_single = false) {
+    std::vector<Scalar> start = numbers_;
+    for (std::size_t k = 0; k < start.size() && is_single; ++k) {
+      const auto narrow = static_cast<float>(numbers_[k]);
+      std::memcpy(reinterpret_cast<float*>(start.data()) + k, &narrow, sizeof narrow);
+    }
+    std::vector<Scalar> expected = start;
+    stand_in::perform(make(Arrays{expected.data(), is_single, lists_.data()}));
     const Count size = std::ssize(numbers_);
     const GpuBuffer<Scalar> numbers = allocate_on_gpu(*gpu_, size);
     const GpuBuffer<Count> lists = upload(*gpu_, lists_);
     const GpuQueue::Batch batch =
-        queue_->make_batch(std::array{make(Arrays{numbers.get(), lists.get()})});
-    std::array<std::vector<Scalar>, 2> results{numbers_, numbers_};
+        queue_->make_batch(std::array{make(Arrays{numbers.get(), is_single, lists.get()})});
+    std::array<std::vector<Scalar>, 2> results{start, start};
     for (std::vector<Scalar>& result : results) {
       transfer(*gpu_, {result.data()}, {numbers.get()}, size);
       queue_->enqueue(ACCEL_URGENT, batch);
@@ -66,8 +75,17 @@ class Queues : public testing::Test {
       transfer(*gpu_, {numbers.get()}, {result.data()}, size);
     }
     ASSERT_FALSE(gpu_->has_failed()) << gpu_->failure();
-    EXPECT_LE(relative_difference(results[0], expected), 1e-14);
+    for (std::vector<Scalar>* all : {&expected, &results[0], &results[1]}) {
+      if (is_single) widen_in_place(*all);
+    }
+    EXPECT_LE(relative_difference(results[0], expected), is_single ? 2e-6 : 1e-14);
     EXPECT_EQ(results[0], results[1]);
+  }
+
+  template <class Make>
+  void expect_in_both_precisions(const Make& make) {
+    expect_as_plain(make, false);
+    expect_as_plain(make, true);
   }
 
   std::optional<Connection> gpu_;
@@ -86,9 +104,9 @@ TEST_F(Queues, MoveEntriesThroughListsFromEachColumnsTop) {
   for (Count j = 0; j < columns; ++j) lists_.push_back(j * j * 70);
   for (const accel_operation_kind kind : {ACCEL_CLEAR, ACCEL_ASSIGN, ACCEL_ADD}) {
     for (const bool scatters : {false, true}) {
-      expect_as_plain([&](const Arrays& on) {
+      expect_in_both_precisions([&](const Arrays& on) {
         accel_operation op = operation(kind, rows, columns);
-        op.a = {on.numbers, 0, on.lists, on.lists + rows};
+        op.a = on.at(0, 0, on.lists, on.lists + rows);
         op.c = on.at(2 * rows * columns + 1, rows + 3);
         if (scatters) std::swap(op.a, op.c);
         op.tops = on.lists + rows + columns;
@@ -102,22 +120,23 @@ TEST_F(Queues, MoveEntriesThroughListsFromEachColumnsTop) {
 TEST_F(Queues, SubtractAnOuterProductFromAStaircaseAtAnyAlignment) {
   for (const auto& [rows, columns, depth] :
        {std::tuple(1, 1, 1), {64, 64, 16}, {130, 67, 75}, {2111, 1030, 3}}) {
-    const Count stride = round_up(rows + columns + 2, 2);
+    const Count stride = round_up(rows + columns + 8, 4);
     fill(stride * depth + Count{rows + 1} * columns);
     lists_.clear();
     for (Count j = 0; j < columns; ++j) lists_.push_back((columns - 1 - j) * (rows + 1));
     for (Count j = 0; j < columns; ++j) lists_.push_back(j / 40 * 100 + j % 40);
-    for (const int skew : {0, 1}) {
+    for (const int skew : {0, 1, 3}) {
       SCOPED_TRACE(testing::Message() << rows << " rows, skew " << skew);
-      expect_as_plain([&, rows = rows, columns = columns, depth = depth](const Arrays& on) {
-        accel_operation op = operation(ACCEL_SUBTRACT_OUTER, rows, columns, depth);
-        op.a = on.at(skew, stride);
-        op.b = on.at(round_up(rows, 2) + skew, stride);
-        op.c = {on.numbers + stride * depth, rows, nullptr, skew == 0 ? on.lists : nullptr};
-        op.tops = on.lists + columns;
-        op.first_row = 5;
-        return op;
-      });
+      expect_in_both_precisions(
+          [&, rows = rows, columns = columns, depth = depth](const Arrays& on) {
+            accel_operation op = operation(ACCEL_SUBTRACT_OUTER, rows, columns, depth);
+            op.a = on.at(skew, stride);
+            op.b = on.at(round_up(rows, 4) + skew, stride);
+            op.c = on.at(stride * depth, rows, nullptr, skew == 0 ? on.lists : nullptr);
+            op.tops = on.lists + columns;
+            op.first_row = 5;
+            return op;
+          });
     }
   }
 }
@@ -132,12 +151,13 @@ TEST_F(Queues, FactorAndSolveWithATriangleOfAnyOrder) {
                                               {ACCEL_SUBSTITUTE_TRANSPOSED, n, 3}}) {
       SCOPED_TRACE(testing::Message() << "order " << n << ", kind " << kind);
       accel_operation op = operation(kind, rows, columns);
-      expect_as_plain([&](const Arrays& on) {
+      const auto make = [&](const Arrays& on) {
         op.a = on.at(0, stride);
         op.c =
             op.kind == ACCEL_CHOLESKY ? op.a : on.at(stride * n + 1, round_up<Count>(op.rows, 2));
         return op;
-      });
+      };
+      kind < ACCEL_SUBSTITUTE ? expect_in_both_precisions(make) : expect_as_plain(make);
     }
   }
 }
@@ -166,8 +186,8 @@ TEST_F(Queues, ALaneFollowsAnotherAndCopiesAreCounted) {
   const GpuBuffer<Scalar> device = allocate_on_gpu(*gpu_, 2 * size);
   std::iota(pinned.get(), pinned.get() + size, 0);
   accel_operation op = operation(ACCEL_ADD, size, 1);
-  op.a = {device.get(), 0, nullptr, nullptr};
-  op.c = {device.get() + size, 0, nullptr, nullptr};
+  op.a = {device.get(), 0, nullptr, nullptr, 0};
+  op.c = {device.get() + size, 0, nullptr, nullptr, 0};
   const GpuQueue::Batch add = queue_->make_batch({&op, 1});
 
   queue_->enqueue_copy(ACCEL_INCOMING, pinned.get(), device.get(), size);
@@ -199,13 +219,14 @@ TEST_F(Queues, BuffersCountTowardTheLimitAndAreSearchedOnTheDevice) {
 TEST_F(Queues, RefuseOperandsThatDoNotSuitAnOperation) {
   const GpuBuffer<Scalar> buffer = allocate_on_gpu(*gpu_, 100);
   accel_operation good = operation(ACCEL_SOLVE_RIGHT, 2, 2);
-  good.a = good.c = {buffer.get(), 4, nullptr, nullptr};
-  std::array<accel_operation, 5> bad{good, good, good, good, good};
+  good.a = good.c = {buffer.get(), 4, nullptr, nullptr, 0};
+  std::array<accel_operation, 6> bad{good, good, good, good, good, good};
   bad[0].a.stride = 3;
   bad[1].c.data = nullptr;
   bad[2].rows = -1;
   bad[3].kind = static_cast<accel_operation_kind>(15);
   bad[4].size = 0;
+  bad[5].a.is_single = 1;
   for (const accel_operation& op : bad) {
     accel_batch* batch = nullptr;
     EXPECT_EQ(accel_make_batch(gpu_->context(), &op, 1, &batch), ACCEL_INVALID);

@@ -5,8 +5,8 @@ target_link_libraries(mpi_test_support PUBLIC test_support cholfact_mpi cholfact
 
 # What the solver promises across ranks on every back end.
 add_library(mpi_solver_tests OBJECT
-  factor_parts_test.cpp fronts_test.cpp hard_cases_test.cpp inverse_test.cpp saving_test.cpp
-  schur_test.cpp shared_analysis_test.cpp signed_test.cpp solver_test.cpp)
+  factor_parts_test.cpp fronts_test.cpp hard_cases_test.cpp inverse_test.cpp precision_test.cpp
+  saving_test.cpp schur_test.cpp shared_analysis_test.cpp signed_test.cpp solver_test.cpp)
 target_link_libraries(mpi_solver_tests PRIVATE mpi_test_support)
 
 set(sanitizer_environment ASAN_OPTIONS=detect_leaks=0  # Open MPI leaks

@@ -3,6 +3,7 @@
 #include "rank_solver.hpp"
 #include "support/allocations.hpp"
 #include "support/scratch.hpp"
+#include "support/signed_problems.hpp"
 
 namespace cholfact::test {
 namespace {
@@ -82,6 +83,37 @@ TEST(Allocation, SoIsOneInFilesInversesAndComplements) {
           partial.analyse(a);
           partial.factorize(a.values);
           partial.schur_complement({s.data(), 2, 2});
+          reached = doomed >= 0 && allocations > doomed;
+        } catch (const Error& error) {
+          doomed = -1;
+          EXPECT_EQ(error.kind(), ErrorKind::resource);
+        }
+        doomed = -1;
+        ranks.broadcast(reached, victim);
+      }
+      EXPECT_GT(failures, 50);
+    }
+  });
+}
+
+TEST(Allocation, SoIsOneInMixedPrecisionAndItsFallBack) {
+  const std::array matrices{nearly_singular("laplace3d:4", 1),
+                            nearly_singular("laplace3d:4", 1e-12)};
+  on_ranks(2, [&](const Communicator& ranks) {
+    Options options = sharing_options();
+    options.precision = Precision::mixed;
+    options.accuracy = 1e-30;
+    for (const auto& [victim, kind] : {std::pair(0, 0), {1, 0}, {1, 1}}) {
+      const SymmetricMatrix& a = held_by(0, ranks, matrices.at(kind));
+      const DenseMatrix b = random_vectors(a.n, 1);
+      long failures = 0;
+      for (bool reached = true; reached; ++failures) {
+        mpi::Solver solver(ranks.handle(), options);
+        solver.analyse(a);
+        if (ranks.rank() == victim) doomed = allocations + failures;
+        try {
+          solver.factorize(a.values);
+          static_cast<void>(solver.solve(b));
           reached = doomed >= 0 && allocations > doomed;
         } catch (const Error& error) {
           doomed = -1;

@@ -39,13 +39,13 @@ class Precision(PackageTest):
         for key in "precision", "smallest_pivot", "logdet":
             self.assertEqual(mixed[key], double[key])
 
-    def test_ranks_say_that_they_work_in_doubles(self):
+    def test_ranks_take_it_too(self):
         if not (HAS_MPI and MPIRUN):
             self.skipTest("there is no MPI")
         ranks = MPIRUN, "-n", 2, BUILD / "bin" / "cholfact-cpu"
         report = self.report(*ranks, SAMPLE, "--precision", "mixed")
-        self.assertEqual(report["precision"], "double")
-        self.assertIn("ranks", report["precision_note"])
+        self.assertEqual((report["precision"], report["precision_note"]), ("mixed", ""))
+        self.assertLessEqual(report["backward_error"], 1e-15)
 
     def test_python_takes_it_too(self):
         mixed = cholfact.cholesky(self.A, accel=self.accel, precision="mixed")

@@ -20,37 +20,40 @@ using accel::Shape;
 constexpr Offset most_memory = Offset{48} << 20;
 
 /// Column j of c, in these rows, loses a(:, k) b(j, k) for each k below `depth`.
+template <class Real>
 void subtract(Block a, Block b, Block c, accel::Span rows, int j, int depth) {
   accel::for_each_piece({0, depth}, accel::tile_size, [&](accel::Span inner) {
-    std::array<double, accel::tile_size> sums{};
+    std::array<Real, accel::tile_size> sums{};
     for (int k = inner.begin; k < inner.end; ++k) {
-      for (int i = 0; i < rows.size(); ++i) sums[i] += *a.at(rows.begin + i, k) * *b.at(j, k);
+      for (int i = 0; i < rows.size(); ++i)
+        sums[i] += *a.at<Real>(rows.begin + i, k) * *b.at<Real>(j, k);
     }
-    for (int i = 0; i < rows.size(); ++i) *c.at(rows.begin + i, j) -= sums[i];
+    for (int i = 0; i < rows.size(); ++i) *c.at<Real>(rows.begin + i, j) -= sums[i];
   });
 }
 
+template <class Real>
 void run_tile(const Job& job, Job::Tile tile) {
   const Block& c = job.c;
   for (int j = tile.columns.begin; j < tile.columns.end; ++j) {
     const accel::Span rows{std::max(tile.rows.begin, job.shape == Shape::lower ? j : 0),
                            tile.rows.end};
     if (job.kind == Job::Kind::product) {
-      if (job.overwrite) std::fill(c.at(rows.begin, j), c.at(rows.end, j), 0.0);
-      subtract(job.a, job.b, c, rows, j, job.a.columns);
+      if (job.overwrite) std::fill(c.at<Real>(rows.begin, j), c.at<Real>(rows.end, j), Real{0});
+      subtract<Real>(job.a, job.b, c, rows, j, job.a.columns);
       continue;
     }
     accel::require(c.columns <= accel::tile_size, "a triangle is wider than a tile");
     const bool factors = job.kind == Job::Kind::factor;
-    subtract(c, factors ? c : job.a, c, rows, j, j);
-    const double pivot = factors ? std::sqrt(*c.at(j, j)) : *job.a.at(j, j);
-    for (int i = rows.begin; i < rows.end; ++i) *c.at(i, j) /= pivot;
+    subtract<Real>(c, factors ? c : job.a, c, rows, j, j);
+    const Real pivot = factors ? std::sqrt(*c.at<Real>(j, j)) : *job.a.at<Real>(j, j);
+    for (int i = rows.begin; i < rows.end; ++i) *c.at<Real>(i, j) /= pivot;
   }
 }
 
 Offset bytes_in(Block block, Shape shape) {
   const Offset above = shape == Shape::lower ? Offset{block.columns} * (block.columns - 1) / 2 : 0;
-  return accel::bytes_of<double>(Offset{block.rows} * block.columns - above);
+  return block.bytes(Offset{block.rows} * block.columns - above);
 }
 
 }  // namespace
@@ -68,7 +71,9 @@ class PlainDevice::Channel : public accel::Channel {
   void run(const Job& job) override {
     step();
     waiting_.push_back({turn_, false, [job] {
-                          for (int t = 0; t < job.tile_count(); ++t) run_tile(job, job.tile(t));
+                          for (int t = 0; t < job.tile_count(); ++t)
+                            (job.c.is_single ? run_tile<float> : run_tile<double>)(job,
+                                                                                   job.tile(t));
                         }});
   }
 

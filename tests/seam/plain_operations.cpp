@@ -8,9 +8,21 @@ namespace {
 
 using Index = std::int64_t;
 
-double& at(const accel_operand& x, Index i, Index j) {
-  return x.data[(x.rows != nullptr ? x.rows[i] : i) +
-                (x.columns != nullptr ? x.columns[j] : j * x.stride)];
+Index offset_of(const accel_operand& x, Index i, Index j) {
+  return (x.rows != nullptr ? x.rows[i] : i) + (x.columns != nullptr ? x.columns[j] : j * x.stride);
+}
+
+double at(const accel_operand& x, Index i, Index j) {
+  return x.is_single != 0 ? static_cast<float*>(x.data)[offset_of(x, i, j)]
+                          : static_cast<double*>(x.data)[offset_of(x, i, j)];
+}
+
+void set(const accel_operand& x, Index i, Index j, double value) {
+  if (x.is_single != 0) {
+    static_cast<float*>(x.data)[offset_of(x, i, j)] = static_cast<float>(value);
+  } else {
+    static_cast<double*>(x.data)[offset_of(x, i, j)] = value;
+  }
 }
 
 /// Calls visit(entry, i, j) for the entries of c that the operation may change.
@@ -18,7 +30,11 @@ template <class Visit>
 void for_each_entry(const accel_operation& op, const Visit& visit) {
   for (Index j = 0; j < op.columns; ++j) {
     const Index top = op.tops != nullptr ? std::max<Index>(op.tops[j] - op.first_row, 0) : 0;
-    for (Index i = top; i < op.rows; ++i) visit(at(op.c, i, j), i, j);
+    for (Index i = top; i < op.rows; ++i) {
+      double entry = at(op.c, i, j);
+      visit(entry, i, j);
+      set(op.c, i, j, entry);
+    }
   }
 }
 
@@ -46,7 +62,7 @@ void factor_signed(const accel_operation& op) {
              [&](Index k) { return at(m, i, k) * at(m, j, k) * std::copysign(1, at(m, k, k)); });
     if (i > j) return void(c /= std::abs(at(m, j, j)));
     int is_replaced = 0;
-    c = accel_settle(reinterpret_cast<const accel_pivot_rule*>(op.b.data), c, op.a.data[j],
+    c = accel_settle(reinterpret_cast<const accel_pivot_rule*>(op.b.data), c, at(op.a, j, 0),
                      &is_replaced);
     c = accel_marked(std::copysign(std::sqrt(std::abs(c)), c), is_replaced);
   });
@@ -55,9 +71,9 @@ void factor_signed(const accel_operation& op) {
 void substitute_transposed(const accel_operation& op) {
   for (Index j = 0; j < op.columns; ++j) {
     for (Index i = op.rows - 1; i >= 0; --i) {
-      at(op.c, i, j) -=
+      const double known =
           sum(i + 1, op.rows, [&](Index k) { return at(op.a, k, i) * at(op.c, k, j); });
-      at(op.c, i, j) /= at(op.a, i, i);
+      set(op.c, i, j, (at(op.c, i, j) - known) / at(op.a, i, i));
     }
   }
 }
@@ -89,6 +105,8 @@ void perform(const accel_operation& op) {
     case ACCEL_SIGN_ROWS:
       return for_each_entry(op,
                             [&](double& c, Index i, Index) { c *= std::copysign(1, at(a, 0, i)); });
+    case ACCEL_SCALE_ROWS:
+      return for_each_entry(op, [&](double& c, Index i, Index) { c *= at(a, i, 0); });
     case ACCEL_SOLVE_RIGHT:
       return for_each_entry(op, [&](double& c, Index i, Index j) {
         c = (c - sum(0, j, [&](Index k) { return at(op.c, i, k) * at(a, j, k); })) / at(a, j, j);

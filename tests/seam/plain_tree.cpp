@@ -226,10 +226,14 @@ void PlainTree::take_values(const accel_values& values) {
   if (values.rule != nullptr) set_guides(values);
   if (!is_single()) return;
   shifts_.assign(n(), values.shift);
-  scales_.assign(n(), 1);
+  scales_.assign(n() + boundary(), 1);
+  if (tables_->form == ACCEL_SINGLE) {
+    for (int j = 0; j < n() + boundary(); ++j)
+      scales_[j < n() ? tables_->permutation[j] : j] = values.scales[j];
+    return;
+  }
   for_each_entry([&](int i, int j, double value) {
-    if (i == j && value > 0 && std::isfinite(value))
-      scales_[i] = std::ldexp(1, 5 - std::ilogb(value) / 2);
+    if (i == j) scales_[i] = accel_scale_for(value);
   });
 }
 
@@ -244,6 +248,7 @@ accel_pivots PlainTree::factor(const accel_values& values) {
       round_to_floats(tables_->fronts[f]);
     }
   }
+  std::copy_n(arena_.begin(), floats_.size(), floats_.begin());
   return summarize(values.shift);
 }
 

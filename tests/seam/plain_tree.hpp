@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "accel/accel.h"
+#include "plan/forms.hpp"
 
 namespace stand_in {
 
@@ -45,14 +46,16 @@ class PlainTree {
   /// As accel_correct, for one column.
   accel_misfit correct(const double* b, double* x, double* r, bool is_first) const;
   /// It then rounds each front to floats, once that is assembled and once it is eliminated.
-  [[nodiscard]] bool is_single() const { return tables_->form == ACCEL_SINGLE; }
+  [[nodiscard]] bool is_single() const { return accel::holds_floats(tables_->form); }
   [[nodiscard]] double scale_of_column(int j) const {
-    return is_single() ? scales_[tables_->permutation[j]] : 1;
+    return is_single() ? scales_[j < n() ? tables_->permutation[j] : j] : 1;
   }
   [[nodiscard]] const std::vector<double>& values() const { return values_; }
 
   [[nodiscard]] const std::shared_ptr<const PlainTables>& tables() const { return tables_; }
   [[nodiscard]] const std::vector<double>& arena() const { return arena_; }
+  /// For a single plan, the same as floats.
+  [[nodiscard]] const std::vector<float>& floats() const { return floats_; }
   [[nodiscard]] std::int64_t n() const { return std::ssize(tables_->permutation); }
   [[nodiscard]] int wave_count() const { return static_cast<int>(tables_->waves.size()); }
   [[nodiscard]] std::int64_t boundary() const { return tables_->boundary; }
@@ -86,11 +89,12 @@ class PlainTree {
   std::shared_ptr<const PlainTables> tables_;
   std::vector<double> arena_;
   std::vector<double> values_;
+  std::vector<float> floats_ = std::vector<float>(is_single() ? arena_.size() : 0);
   /// These are empty unless the plan is signed, and go by the caller's rows.
   std::vector<double> guides_;
   std::vector<double> shifts_;
   accel_pivot_rule rule_{};
-  /// Those of a single plan, by row. It has shifts too.
+  /// Those of a single plan, by row and then for the boundary. It has shifts too.
   std::vector<double> scales_;
 };
 

@@ -58,6 +58,16 @@ TEST_F(Seam, AutoWeighsTheCardsRateAgainstTheThreads) {
   EXPECT_TRUE(accel_for(8, Accel::on).used);
 }
 
+TEST_F(Seam, ACardThatIsSlowInDoublesSuggestsMixedPrecision) {
+  const auto note = [&] { return factored(a_, options_).statistics().precision_note; };
+  device_.nominal_flop_rate = 3e13;
+  EXPECT_EQ(note(), "");
+  device_.nominal_flop_rate = 1e12;
+  EXPECT_TRUE(note().ends_with("try the precision 'mixed'"));
+  options_.precision = Precision::mixed;
+  EXPECT_EQ(note(), "");
+}
+
 TEST_F(Seam, AWatchdogGetsOnlyShortLaunches) {
   const auto is_resident = [](const Solver& solver) {
     return solver.statistics().accel.used && solver.statistics().accel.cache_misses == 0;

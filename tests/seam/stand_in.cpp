@@ -44,7 +44,13 @@ accel_status computing(accel_context* context, std::initializer_list<const accel
     for (const accel_matrix* operand : operands) context->dense.release(operand);
     const accel_matrix* output = *std::find_if(std::rbegin(operands), std::rend(operands),
                                                [](const accel_matrix* m) { return m != nullptr; });
-    if (status == ACCEL_FAILED && output->rows > 0 && output->columns > 0) output->data[0] = NAN;
+    if (status == ACCEL_FAILED && output->rows > 0 && output->columns > 0) {
+      if (context->options.dense_floats != 0) {
+        *reinterpret_cast<float*>(output->data) = NAN;
+      } else {
+        *output->data = NAN;
+      }
+    }
     inject(status);
   });
 }
@@ -217,7 +223,8 @@ accel_status accel_plan(accel_context* context, const accel_tree* tree, accel_re
     accel::validate(whole);
     note_opening(context);
     const bool transient = whole.transient != 0;
-    if (transient && whole.arena_size > std::ssize(context->dense.room())) {
+    if (transient &&
+        accel::in_doubles(whole.form, whole.arena_size) > std::ssize(context->dense.room())) {
       throw Failure(ACCEL_DECLINED, "the part does not fit the GPU", ACCEL_CAUSE_DEVICE_MEMORY);
     }
     *plan = make_plan(context, std::make_shared<stand_in::PlainTables>(whole), transient,
@@ -302,10 +309,21 @@ accel_status accel::implementation::fetch(accel_resident* plan, int64_t offset, 
   });
 }
 
+accel_status accel_fetch_floats(accel_resident* plan, int64_t offset, int64_t count,
+                                float* destination) {
+  return counted([&] {
+    require(offset >= 0 && offset + count <= std::ssize(plan->tree.floats()), "the range");
+    start_fetch(plan, count / 2);
+    std::copy_n(plan->tree.floats().begin() + offset, count, destination);
+  });
+}
+
 accel_status accel_arena(accel_resident* plan, double** arena) {
   return counted([&] {
     require(!plan->transient, "a transient plan has no arena of its own");
-    *arena = stand_in::flip_memory(const_cast<double*>(plan->tree.arena().data()));
+    const auto* const floats = reinterpret_cast<const double*>(plan->tree.floats().data());
+    *arena = stand_in::flip_memory(
+        const_cast<double*>(plan->tree.is_single() ? floats : plan->tree.arena().data()));
   });
 }
 
@@ -321,7 +339,8 @@ accel_status accel_fetch_scales(accel_resident* plan, double* destination) {
   return counted([&] {
     require(plan->has_factor && plan->tree.is_single(), "the plan has no single factor");
     start_fetch(plan, plan->tree.n());
-    for (int j = 0; j < plan->tree.n(); ++j) destination[j] = plan->tree.scale_of_column(j);
+    for (int j = 0; j < plan->tree.n() + plan->tree.boundary(); ++j)
+      destination[j] = plan->tree.scale_of_column(j);
   });
 }
 

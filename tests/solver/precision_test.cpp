@@ -16,16 +16,9 @@ class MixedPrecision : public AnyBackEnd {
   }
 
   static Precision precision_of(const Solver& solver) { return solver.statistics().precision; }
-
-  /// A grid's Laplacian, whose least eigenvalue is this. With many rows, no pivot shows that.
-  static SymmetricMatrix nearly_singular(const std::string& grid, Scalar least) {
-    SymmetricMatrix a = laplacian_of(matrices::generate(grid));
-    for (Index i = 0; i < a.n; ++i) diagonal_of(a, i) += least;
-    return a;
-  }
 };
 
-INSTANTIATE_TEST_SUITE_P(Ways, MixedPrecision, testing::Values(0));
+INSTANTIATE_TEST_SUITE_P(Ways, MixedPrecision, testing::Range(0, back_end() == Accel::on ? 4 : 1));
 
 TEST_P(MixedPrecision, SolvesAsDoublesDo) {
   std::vector<Problem> problems = small_problems();
@@ -205,7 +198,6 @@ TEST_P(MixedPrecision, WhatOffersNoFloatsSaysSo) {
   std::vector<Options> ways(2, options_);
   ways[0].matrix_type = MatrixType::indefinite;
   ways[1].schur_rows = {3};
-  if (back_end() == Accel::on) ways.emplace_back(options_).accel_mode = AccelMode::offload;
   for (const Options& options : ways) {
     const Statistics statistics = factored(a, options).statistics();
     EXPECT_EQ(statistics.precision, Precision::double_only);

@@ -19,7 +19,7 @@ inline accel_pivots blank_pivots() {
 }
 
 inline accel_values unsigned_values(const double* entries, double shift = 0) {
-  return {sizeof(accel_values), entries, shift, nullptr, nullptr, nullptr};
+  return {sizeof(accel_values), entries, shift, nullptr, nullptr, nullptr, nullptr};
 }
 
 inline accel_counters counters_of(const accel_context* context) {

@@ -114,4 +114,10 @@ std::vector<double> eigenvalues_of(const SymmetricMatrix& a) {
   return info == 0 ? values : std::vector<double>();
 }
 
+SymmetricMatrix nearly_singular(const std::string& grid, Scalar least) {
+  SymmetricMatrix a = laplacian_of(matrices::generate(grid));
+  for (Index i = 0; i < a.n; ++i) diagonal_of(a, i) += least;
+  return a;
+}
+
 }  // namespace cholfact::test

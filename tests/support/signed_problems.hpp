@@ -42,4 +42,7 @@ const std::vector<SaddlePoint>& saddle_points();
 /// By LAPACK, in increasing order.
 std::vector<double> eigenvalues_of(const SymmetricMatrix& a);
 
+/// A grid's Laplacian, whose least eigenvalue is this. With many rows, no pivot shows that.
+SymmetricMatrix nearly_singular(const std::string& grid, Scalar least);
+
 }  // namespace cholfact::test

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/simd/vector.hpp"
+#include "cpu/simd/vector_kernels.hpp"
 
 // The products of a solve with an ordinary matrix, whose contracts are in kernels.hpp. Memory
 // bounds them, so they read a few columns side by side, and use what they have read for every
@@ -22,13 +22,14 @@ void for_each_few_columns(Index columns, const Visit& visit) {
   for (; j < columns; ++j) visit(std::integral_constant<int, 1>(), j);
 }
 
-[[gnu::flatten]] inline void columns_forward(const ConstView& l, const ConstView& x,
-                                             const View& y) {
+template <class Stored>
+[[gnu::flatten]] void columns_forward(const BasicView<const Stored>& l, const ConstView& x,
+                                      const View& y) {
   for_each_few_columns(l.columns, [&](auto count, Index j) {
     Index i = 0;
     for (; i + lanes <= l.rows; i += lanes) {
       Vector entries[count];
-      unroll<count>([&](auto c) { entries[c] = load(&l(i, j + c)); });
+      unroll<count>([&](auto c) { entries[c] = load_wide(&l(i, j + c)); });
       for (Index v = 0; v < y.columns; ++v) {
         Vector sum{};
         unroll<count>([&](auto c) { sum += entries[c] * x(j + c, v); });
@@ -45,8 +46,9 @@ void for_each_few_columns(Index columns, const Visit& visit) {
   });
 }
 
-[[gnu::flatten]] inline void columns_backward(const ConstView& l, const ConstView& x,
-                                              const View& y) {
+template <class Stored>
+[[gnu::flatten]] void columns_backward(const BasicView<const Stored>& l, const ConstView& x,
+                                       const View& y) {
   for_each_few_columns(l.columns, [&](auto count, Index j) {
     for (Index first = 0; first < l.rows; first += cached_rows) {
       const Index end = first + cached_rows < l.rows ? first + cached_rows : l.rows;
@@ -55,7 +57,7 @@ void for_each_few_columns(Index columns, const Visit& visit) {
         Index i = first;
         for (; i + lanes <= end; i += lanes) {
           const Vector known = load(&x(i, v));
-          unroll<count>([&](auto c) { sums[c] += load(&l(i, j + c)) * known; });
+          unroll<count>([&](auto c) { sums[c] += load_wide(&l(i, j + c)) * known; });
         }
         unroll<count>([&](auto c) {
           Scalar sum = sum_of(sums[c]);

@@ -26,11 +26,16 @@ extern const FrontKernels<float> CHOLFACT_SINGLE_KERNELS;
 #if CHOLFACT_IS_SINGLE
 constinit const FrontKernels<float> CHOLFACT_SINGLE_KERNELS = front_kernels;
 #else
+template <class Stored>
+constexpr VectorKernels<Stored> vector_kernels{
+    vector_forward<Stored>,        vector_solve_forward<Stored>, vector_backward<Stored>,
+    vector_solve_backward<Stored>, columns_forward<Stored>,      columns_backward<Stored>};
+
 extern constinit const Kernels CHOLFACT_KERNELS{
     front_kernels,          &CHOLFACT_SINGLE_KERNELS, widen,
     factor_signed<Scalar>,  subtract_product,         solve_back,
     vector_kernels<Scalar>, vector_kernels<float>,    leaf_forward,
-    leaf_backward,          columns_forward,          columns_backward};
+    leaf_backward};
 #endif
 
 }  // namespace cholfact

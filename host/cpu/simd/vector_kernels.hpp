@@ -127,9 +127,4 @@ template <class Stored>
   for (Count i = 0; i < size; i += lanes) store(to + i, load_wide(from + i));
 }
 
-template <class Stored>
-constexpr VectorKernels<Stored> vector_kernels{vector_forward<Stored>, vector_solve_forward<Stored>,
-                                               vector_backward<Stored>,
-                                               vector_solve_backward<Stored>};
-
 }  // namespace cholfact::CHOLFACT_VARIANT
