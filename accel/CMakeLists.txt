@@ -23,6 +23,7 @@ add_library(accel_device STATIC
   context.cpp
   kernels/bare_products.cu
   kernels/block_sweep.cu
+  kernels/compare.cu
   kernels/crowds.cu
   kernels/diagonal.cu
   kernels/finite.cu
@@ -56,6 +57,10 @@ add_library(accel_device STATIC
   runtime/staging.cpp
   runtime/wave_streams.cpp)
 target_link_libraries(accel_device PUBLIC accel_planning CUDA::cudart_static ${CMAKE_DL_LIBS})
+# Each kernel's file has constants of its own under the same names.
+get_target_property(kernels accel_device SOURCES)
+list(FILTER kernels INCLUDE REGEX "^kernels/")
+set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 cholfact_add_accel_library(accel ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} accel.cpp queue/routines.cpp)
 target_link_libraries(accel_shared PRIVATE accel_interface accel_device)

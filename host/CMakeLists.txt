@@ -131,6 +131,7 @@ cholfact_add_solver_library(cholfact cholfact
   gpu/gpu_factor.cpp
   gpu/gpu_members.cpp
   gpu/gpu_memory.cpp
+  gpu/gpu_mirrors.cpp
   gpu/queue.cpp
   gpu/resident_plan.cpp
   gpu/streamed_parts.cpp

@@ -24,7 +24,7 @@ struct Block {
   }
 
   [[nodiscard]] ACCEL_SHARED Offset bytes(Offset entries) const {
-    return entries * Offset(is_single ? sizeof(float) : sizeof(Scalar));
+    return entries * static_cast<Offset>(is_single ? sizeof(float) : sizeof(Scalar));
   }
   [[nodiscard]] ACCEL_SHARED char* address(Offset i, Offset j) const {
     return static_cast<char*>(data) + bytes(j * stride + i);

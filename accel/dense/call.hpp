@@ -11,9 +11,9 @@ struct Use {
   enum class Access { read, update, overwrite };
 
   Region region;
-  Access access;
+  Access access = Access::read;
   /// Whether it is used too often to pass through the device piece by piece, if there is a choice.
-  bool reused;
+  bool reused = false;
 
   [[nodiscard]] bool writes() const { return access != Access::read; }
 };

@@ -8,8 +8,8 @@ namespace accel {
 
 /// The entries of a matrix in host memory that a routine or a flag concerns.
 struct Region {
-  Block block;
-  Shape shape;
+  Block block{};
+  Shape shape = Shape::full;
 };
 
 /// Whether the two may have memory in common. It is exact for equal strides, and compares the

@@ -2,6 +2,7 @@
 
 #include "accel/accel.h"
 #include "basics.hpp"
+#include "queue/comparison.hpp"
 #include "runtime/launch.hpp"
 
 // The kernels of a queue's operations, which must change something.
@@ -25,5 +26,9 @@ Launch launch_vector_product(const accel_operation& op);
 /// For ACCEL_SUBSTITUTE and ACCEL_SUBSTITUTE_TRANSPOSED, with at most this many rows.
 constexpr int most_substituted_rows = 512;
 Launch launch_substitution(const accel_operation& op);
+
+/// For accel_compare. Each block writes the largest that it has found.
+constexpr int comparing_blocks = 256;
+void launch_compare(const Comparison& comparison, Scalar* of_blocks, cudaStream_t stream);
 
 }  // namespace accel

@@ -1,8 +1,10 @@
 #include "queue/buffers.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "kernels/kernels.hpp"
+#include "kernels/operations.hpp"
 #include "runtime/callers_memory.hpp"
 
 namespace accel {
@@ -86,13 +88,29 @@ void Buffers::transfer(const void* from, Offset from_stride, void* to, Offset to
   finish(own);
 }
 
+Scalar* Buffers::verdicts() {
+  if (!verdicts_) verdicts_.reset(pin(bytes_of<Scalar>(comparing_blocks)));
+  return static_cast<Scalar*>(verdicts_.get());
+}
+
+Scalar Buffers::compare(const Comparison& comparison) {
+  if (device_holding(comparison.values) != context_.device() ||
+      device_holding(comparison.places) != context_.device()) {
+    throw Failure(ACCEL_DECLINED, "an array is not on the device");
+  }
+  const Staging& own = staging();
+  launch_compare(comparison, verdicts(), own.stream());
+  check(cudaGetLastError(), "launch a kernel");
+  finish(own);
+  return *std::max_element(verdicts(), verdicts() + comparing_blocks);
+}
+
 bool Buffers::is_finite(const accel_matrix& matrix) {
   if (device_holding(matrix.data) != context_.device()) {
     throw Failure(ACCEL_DECLINED, "the matrix is not on the device");
   }
   const Staging& own = staging();
-  if (!verdict_) verdict_.reset(pin(sizeof(Scalar)));
-  auto* const finite = static_cast<Scalar*>(verdict_.get());
+  Scalar* const finite = verdicts();
   *finite = 1;
   launch_search_vectors(matrix.data, matrix.rows, matrix.columns, matrix.stride, finite,
                         own.stream());

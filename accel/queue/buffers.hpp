@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "context.hpp"
+#include "queue/comparison.hpp"
 
 namespace accel {
 
@@ -24,6 +25,7 @@ class Buffers {
   void transfer(const void* from, Offset from_stride, void* to, Offset to_stride, Offset bytes,
                 Offset count);
   bool is_finite(const accel_matrix& matrix);
+  Scalar compare(const Comparison& comparison);
 
  private:
   using Pinned = Handle<void*, cudaFreeHost>;
@@ -38,12 +40,13 @@ class Buffers {
 
   /// The context's, with its stream waiting for the caller's work.
   Staging& staging();
+  Scalar* verdicts();
 
   Context& context_;
   std::map<void*, std::variant<Context::Memory, Pinned, Imported>> held_;
   Event callers_work_;
   /// Pinned, and written by a kernel.
-  Pinned verdict_;
+  Pinned verdicts_;
 };
 
 }  // namespace accel

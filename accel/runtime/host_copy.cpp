@@ -22,7 +22,8 @@ void copy_past_cache(Block from, Block to, Shape shape, Span columns) {
     const char* const source = from.address(top, j);
     char* const target = to.address(top, j);
     const Offset size = from.bytes(from.rows - top);
-    Offset done = std::min<Offset>(-reinterpret_cast<std::uintptr_t>(target) % step, size);
+    const auto unaligned = static_cast<Offset>(-reinterpret_cast<std::uintptr_t>(target) % step);
+    Offset done = std::min(unaligned, size);
     std::memcpy(target, source, done);
     for (; done + step <= size; done += step) {
       _mm_stream_si128(reinterpret_cast<__m128i*>(target + done),

@@ -331,8 +331,9 @@ void FactorReader::check_orders() const {
   // Two orders have the same L if they agree on the ends of each entry.
   const Permutation own = inverse(partition.permutation);
   const Permutation given = inverse(dictated);
+  const Pattern entries = pattern_of(pattern);
   for (Index j = 0; j < pattern.n; ++j) {
-    for (const Index i : pattern_of(pattern).column(j))
+    for (const Index i : entries.column(j))
       require((own[i] < own[j]) == (given[i] < given[j]), "its two orders have different factors");
   }
 }

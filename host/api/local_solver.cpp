@@ -72,8 +72,12 @@ class LocalSolver::LocalProblem final : public Problem {
 
   [[nodiscard]] double check_symmetry(StagedValues& values) const override {
     if (analysed_->mirrors.empty()) return 0;
-    const Values on_host = values.on_host();
-    return analysed_->mirrors.check_values(on_host.entries, on_host.shift, factor_->threads());
+    if (values.given().memory == Memory::gpu && factor_->resident() != nullptr) {
+      const auto found =
+          factor_->placement().gpu->mirrors.compare(analysed_->mirrors, values.given());
+      if (found && *found <= values.given().asymmetry) return *found;
+    }
+    return analysed_->mirrors.check_values(values.on_host(), factor_->threads());
   }
 
   void follow(const Values& values) override {
@@ -88,8 +92,9 @@ class LocalSolver::LocalProblem final : public Problem {
   }
 
   bool invert_in_place(const InverseParts& parts) override {
-    return (parts.entries == nullptr || analysed_->mirrors.empty()) &&
-           factor_->invert_on_gpu(parts);
+    return factor_->invert_on_gpu(parts) &&
+           (parts.entries == nullptr || analysed_->mirrors.empty() ||
+            factor_->placement().gpu->mirrors.fill_images(analysed_->mirrors, parts.entries));
   }
 
   TriangularMatrix inverse_on_l() override {

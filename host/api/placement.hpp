@@ -7,6 +7,7 @@
 
 #include "cpu/cpu_plan.hpp"
 #include "gpu/dense_routines.hpp"
+#include "gpu/gpu_mirrors.hpp"
 #include "gpu/streamed_parts.hpp"
 
 namespace cholfact {
@@ -36,6 +37,7 @@ struct SharedGpu {
   explicit SharedGpu(const Connection::Settings& settings) : connection(settings) {}
 
   Connection connection;
+  GpuMirrors mirrors{connection};
   /// For fronts that the host assembles. They serve one factorization at a time, which holds this.
   std::optional<DenseRoutines> dense;
   Mutex dense_turn;

@@ -52,6 +52,10 @@ void Solver::factorize(std::span<const Scalar> values, Scalar shift, Memory memo
   Entered(analysed())->factorize({values, shift, memory});
 }
 
+void Solver::expect_floats(bool are_floats) {
+  Entered(started())->expect_floats(are_floats);
+}
+
 void Solver::set_signs(Indices signs) {
   Entered(analysed())->set_signs(signs);
 }

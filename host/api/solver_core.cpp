@@ -80,6 +80,7 @@ void SolverCore::share_analysis(const SolverCore* other) {
 void SolverCore::adopt_sibling(std::unique_ptr<Problem> problem, const SolverCore& other) {
   adopt(std::move(problem));
   triplets_ = other.triplets_;
+  symmetry_tolerance_ = other.symmetry_tolerance_;
 }
 
 void SolverCore::set_signs(Indices signs) {
@@ -107,7 +108,13 @@ void SolverCore::set_signs(Indices signs) {
   signed_->set_signs(std::move(own));
 }
 
-Values SolverCore::accept(const Values& values, Buffer& sums) const {
+void SolverCore::expect_floats(bool are_floats) {
+  symmetry_tolerance_ =
+      processes().any(are_floats) ? symmetry_tolerance_of_floats : symmetry_tolerance;
+}
+
+Values SolverCore::accept(Values values, Buffer& sums) const {
+  values.asymmetry = std::max(values.asymmetry, symmetry_tolerance_);
   check_values(values, value_count());
   if (!triplets_) return values;
   const Count count = triplets_->entry_count();
@@ -173,8 +180,8 @@ bool SolverCore::try_to_factorize(const Values& values, std::optional<Shifts> sh
   check_shifts(values.shift, shifts);
   if (signed_) accepted.pivoting = signed_->pivoting();
   StagedValues staged(accepted);
-  const double asymmetry = problem.check_symmetry(staged);
   problem.follow(accepted);
+  const double asymmetry = problem.check_symmetry(staged);
   if (mixed_) mixed_->start(staged);
 
   const Pivots pivots = signed_ ? signed_->factor(staged, shifts.value_or(Shifts()))

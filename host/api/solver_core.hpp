@@ -66,6 +66,7 @@ class SolverCore {
   [[nodiscard]] Condition condition(const SymmetricMatrix& a) const;
 
   // In solver_core_single.cpp.
+  void expect_floats(bool are_floats);
   void factorize_floats(std::span<const float> values, Scalar shift);
   void solve_floats(std::span<const float> b, std::span<float> x) const;
 
@@ -177,7 +178,7 @@ class SolverCore {
   [[nodiscard]] int threads() const { return analysed().own_factor().threads(); }
 
   /// Checks the caller's values, and returns those of the analysed pattern. They may lie in `sums`.
-  [[nodiscard]] Values accept(const Values& values, Buffer& sums) const;
+  [[nodiscard]] Values accept(Values values, Buffer& sums) const;
   void check_shifts(Scalar shift, std::optional<Shifts> shifts) const;
   /// Returns false if it has turned from a single factor to doubles instead.
   bool try_to_factorize(const Values& values, std::optional<Shifts> shifts);
@@ -227,6 +228,7 @@ class SolverCore {
   /// Null unless they were analysed.
   std::shared_ptr<const Triplets> triplets_;
   Buffer sums_;
+  Scalar symmetry_tolerance_ = symmetry_tolerance;
   /// Unless the matrix is positive definite. It guards what its solves change.
   mutable std::optional<SignedMatrix> signed_;
   /// Likewise if the factor may be single. Any successor that it has stands in for `problem_`.

@@ -29,7 +29,7 @@ void SolverCore::factorize_floats(std::span<const float> values, Scalar shift) {
       fail(ErrorKind::bad_input, "the values are null");
     wide.assign(values.begin(), values.end());
   });
-  factorize({wide, shift});
+  factorize({.entries = wide, .shift = shift, .asymmetry = symmetry_tolerance_of_floats});
 }
 
 void SolverCore::solve_floats(std::span<const float> b, std::span<float> x) const {

@@ -46,11 +46,10 @@ Values StagedValues::on_host() {
     }
     copy_ = std::move(copy);
   }
-  return {{copy_.data(), given_.entries.size()},
-          given_.shift,
-          Memory::host,
-          given_.pivoting,
-          given_.scales};
+  Values staged = given_;
+  staged.entries = {copy_.data(), given_.entries.size()};
+  staged.memory = Memory::host;
+  return staged;
 }
 
 HostVectors::HostVectors(ConstVectors given_b, Vectors given_x)

@@ -25,6 +25,7 @@
 #pragma weak accel_free
 #pragma weak accel_transfer
 #pragma weak accel_check_finite
+#pragma weak accel_compare
 #pragma weak accel_make_batch
 #pragma weak accel_release_batch
 #pragma weak accel_make_queue

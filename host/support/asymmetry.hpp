@@ -11,6 +11,8 @@ namespace cholfact {
 
 /// How far a_ij and a_ji may differ, relative to sqrt(|a_ii a_jj|).
 constexpr Scalar symmetry_tolerance = 1e-10;
+/// The same for values that were computed in floats.
+constexpr Scalar symmetry_tolerance_of_floats = 1e-4;
 
 /// That relative difference. The scales are the square roots. A NaN in either entry counts as
 /// infinitely far, and one on the diagonal is left to the factorization, which names it.

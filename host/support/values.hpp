@@ -3,6 +3,7 @@
 #include <span>
 
 #include "cholfact/arrays.hpp"
+#include "support/asymmetry.hpp"
 
 namespace cholfact {
 
@@ -19,6 +20,8 @@ struct Values {
   /// in host memory. A tree takes them by its columns and its boundary, and ranks by their own
   /// rows.
   std::span<const Scalar> scales{};  // NOLINT(readability-redundant-member-init): may be omitted
+  /// The most that two stored triangles may have.
+  Scalar asymmetry = symmetry_tolerance;
 };
 
 }  // namespace cholfact

@@ -47,6 +47,13 @@ ACCEL_API accel_status accel_transfer(accel_context* context, const void* from, 
  * the context's device. It waits for CUDA's default stream first. */
 ACCEL_API accel_status accel_check_finite(accel_context* context, const accel_matrix* matrix);
 
+/* Compares the two triangles of a matrix. `places` has four lists of `count` indices into `values`,
+ * where -1 stands for the value 0: those of each a_ij, a_ji, a_ii and a_jj. It finds the largest
+ * |a_ij - a_ji| / sqrt(|a_ii + shift| |a_jj + shift|), where NaN counts as infinite. It waits for
+ * CUDA's default stream first, and declines unless both arrays are on the context's device. */
+ACCEL_API accel_status accel_compare(accel_context* context, const double* values, double shift,
+                                     const int64_t* places, int64_t count, double* largest);
+
 #ifdef __cplusplus
 }
 #endif

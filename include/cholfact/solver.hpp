@@ -262,7 +262,8 @@ struct Statistics {
   std::vector<ProfileEntry> profile;
   SmallestPivot smallest_pivot;
   /// If the factor is of two stored triangles: the largest |a_ij - a_ji| / sqrt(|a_ii a_jj|).
-  /// Otherwise 0. Over 1e-10 the values are refused, unless they are those of mpi::Rows.
+  /// Otherwise 0. Over 1e-10, or 1e-4 for floats, the values are refused, unless they are those of
+  /// mpi::Rows.
   double asymmetry = 0;
   /// Across ranks, those in use, joined by "+": "mpi", "ipc", "pinned", and "host" for ranks whose
   /// shares lie in host memory. It is empty for one process.
@@ -365,6 +366,10 @@ class CHOLFACT_API Solver {
   /// any.
   void factorize_floats(std::span<const float> values, Scalar shift = 0);
   void solve_floats(std::span<const float> b, std::span<float> x) const;
+
+  /// Says whether later values, though they come as doubles, were computed in floats. Two stored
+  /// triangles may then differ by 1e-4, as in factorize_floats. Siblings and batches inherit that.
+  void expect_floats(bool are_floats);
 
   /// A copy of L, with Statistics::nnz_l entries.
   [[nodiscard]] TriangularMatrix l() const;

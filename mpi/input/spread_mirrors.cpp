@@ -69,7 +69,7 @@ class Comparison {
         const Index j = line - own_.begin;
         const Image& image = *std::ranges::lower_bound(images[j], index, {}, &Image::index);
         const double asymmetry = asymmetry_of(value, image.value, scales[j], image.scale);
-        if (asymmetry > symmetry_tolerance && finding.largest <= symmetry_tolerance) {
+        if (asymmetry > values_.asymmetry && finding.largest <= values_.asymmetry) {
           const auto [row, column] = place_of(mirrors_.compression, line, index);
           finding.first = {row, column, value, image.value};
         }
@@ -136,7 +136,7 @@ double SpreadMirrors::check(const Communicator& communicator, const Values& valu
   if (comparison.is_exact(threads)) return 0;
   double largest = 0;
   for (const Finding& finding : communicator.all_gather(comparison.compare())) {
-    if (finding.largest > symmetry_tolerance && !may_differ) comparison.refuse(finding.first);
+    if (finding.largest > values.asymmetry && !may_differ) comparison.refuse(finding.first);
     largest = std::max(largest, finding.largest);
   }
   return largest;

@@ -11,6 +11,7 @@
 
 #include "interface/arguments.hpp"
 #include "interface/operations.hpp"
+#include "queue/comparison.hpp"
 #include "runtime/finite.hpp"
 #include "seam/stand_in_handles.hpp"
 
@@ -125,5 +126,16 @@ accel_status accel_check_finite(accel_context* /*context*/, const accel_matrix* 
     if (!accel::are_finite(data, matrix->rows, matrix->columns, matrix->stride, {})) {
       throw accel::Failure(ACCEL_NOT_FINITE, "not finite");
     }
+  });
+}
+
+accel_status accel_compare(accel_context* /*context*/, const double* values, double shift,
+                           const int64_t* places, int64_t count, double* largest) {
+  return counted([&] {
+    if (reach(values) || reach(places))
+      throw accel::Failure(ACCEL_DECLINED, "an array is not on the device");
+    const accel::Comparison comparison{values, shift, places, count};
+    *largest = 0;
+    for (int64_t k = 0; k < count; ++k) *largest = std::max(*largest, comparison.asymmetry(k));
   });
 }

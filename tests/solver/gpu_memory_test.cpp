@@ -94,6 +94,32 @@ TEST_P(AnyBackEnd, GpuMemoryDoesNotCrossTheLinkToAResidentFactor) {
   EXPECT_LT(after.bytes_from_device - before.bytes_from_device, a.n * scalar_bytes);
 }
 
+TEST_P(AnyBackEnd, TwoTrianglesInGpuMemoryAreComparedAndInvertedThere) {
+  const SymmetricMatrix a = matrices::generate("laplace3d:12");
+  CallersMatrix both(a, Stored::both);
+  options_.accel_mode = AccelMode::resident;
+  options_.accel_memory = 0;
+  Solver solver(options_);
+  both.analyse_with(solver);
+  const auto factorize = [&] {
+    const GpuArray values(both.values);
+    solver.factorize(values.span(), 0.5, Memory::gpu);
+  };
+  *std::ranges::find(both.values, -1) += 6.5e-12;
+  factorize();
+  EXPECT_NEAR(solver.statistics().asymmetry, 1e-12, 1e-15);
+  const Count fetched = solver.statistics().accel.bytes_from_device;
+  const GpuArray inverse(both.values);
+  solver.selected_inverse({inverse.vectors(1, 1).data, both.values.size()}, Memory::gpu);
+  EXPECT_EQ(solver.statistics().accel.bytes_from_device, fetched);
+
+  *std::ranges::find(both.values, -1) += 1e-6;
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "not symmetric", factorize));
+  solver.factorize_floats(std::vector<float>(both.values.begin(), both.values.end()));
+  solver.expect_floats(true);
+  factorize();
+}
+
 TEST_P(AnyBackEnd, GpuMemoryDrawsASmallProblemToTheGpuButNoTinyOne) {
   options_.accel = Accel::automatic;
   options_.accel_memory = 0;

@@ -85,9 +85,11 @@ void Mirrors::check_pattern() const {
   }
 }
 
-double Mirrors::check_values(std::span<const Scalar> values, Scalar shift, int threads) const {
-  const auto value = [&](Count source) { return source == none ? 0 : values[source]; };
-  const auto scale = [&](Index i) { return std::sqrt(std::abs(value(diagonal_[i]) + shift)); };
+double Mirrors::check_values(const Values& values, int threads) const {
+  const auto value = [&](Count source) { return source == none ? 0 : values.entries[source]; };
+  const auto scale = [&](Index i) {
+    return std::sqrt(std::abs(value(diagonal_[i]) + values.shift));
+  };
   std::vector<double> largest(pairs_.size());
   Workers(threads).for_each(static_cast<Index>(pairs_.size()), [&](Index group) {
     double of_group = 0;
@@ -95,7 +97,7 @@ double Mirrors::check_values(std::span<const Scalar> values, Scalar shift, int t
       if (value(own) == value(image)) continue;
       of_group =
           std::max(of_group, asymmetry_of(value(own), value(image), scale(line), scale(index)));
-      if (of_group <= symmetry_tolerance) continue;
+      if (of_group <= values.asymmetry) continue;
       const auto [row, column] = place_of(compression_, line, index);
       fail(ErrorKind::bad_input, describe({row, column, value(own), value(image)}),
            survey(line, index, [&](Count source) { return value(source) != 0; }).advice());
@@ -111,6 +113,21 @@ void Mirrors::fill_images(Scalar* values, int threads) const {
       if (pair.own != none && pair.image != none) values[pair.image] = values[pair.own];
     }
   });
+}
+
+Mirrors::Places Mirrors::places() const {
+  Places places;
+  for (const std::vector<Pair>& group : pairs_) places.count += std::ssize(group);
+  places.lists.resize(4 * places.count);
+  Count last = places.count;
+  for (const std::vector<Pair>& group : pairs_) {
+    for (const auto& [line, index, own, image] : group) {
+      Count k = own != none && image != none ? places.complete++ : --last;
+      for (const Count place : {own, image, diagonal_[line], diagonal_[index]})
+        places.lists[std::exchange(k, k + places.count)] = place;
+    }
+  }
+  return places;
 }
 
 Count Mirrors::bytes() const {

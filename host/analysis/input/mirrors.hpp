@@ -5,6 +5,7 @@
 
 #include "analysis/input/compressed.hpp"
 #include "support/asymmetry.hpp"
+#include "support/values.hpp"
 
 namespace cholfact {
 
@@ -26,10 +27,18 @@ class Mirrors {
 
   /// The same for the values of A + shift I, within rounding. An entry without an image has 0
   /// there. Returns the largest asymmetry.
-  double check_values(std::span<const Scalar> values, Scalar shift, int threads) const;
+  double check_values(const Values& values, int threads) const;
 
   /// Gives each entry of the triangle that is not read the value of its image, if it has one.
   void fill_images(Scalar* values, int threads) const;
+
+  /// As accel_compare takes them. The first `complete` pairs have both of their entries.
+  struct Places {
+    std::vector<Count> lists;
+    Count count = 0;
+    Count complete = 0;
+  };
+  [[nodiscard]] Places places() const;
 
   [[nodiscard]] Count bytes() const;
 
