@@ -20,6 +20,8 @@ function(cholfact_install_library pc_name description library requires export_se
 endfunction()
 
 install(DIRECTORY include/ TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)  # where Debian's packages have it
 cholfact_install_library(cholfact "${PROJECT_DESCRIPTION}" cholfact "" cholfact-targets cholfact)
 cholfact_search_from_origin("" cholfact)
 
@@ -27,6 +29,11 @@ if(TARGET cholfact_mpi)
   cholfact_install_library(cholfact-mpi "cholfact across MPI ranks; compile with mpicc or mpicxx"
     cholfact_mpi "cholfact = ${PROJECT_VERSION}" cholfact-mpi-targets cholfact_mpi)
   cholfact_search_from_origin("" cholfact_mpi)
+endif()
+
+if(TARGET cholfact_petsc)
+  install(TARGETS cholfact_petsc LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  cholfact_search_from_origin("" cholfact_petsc)
 endif()
 
 if(TARGET accel)
@@ -54,7 +61,10 @@ install(FILES ${PROJECT_BINARY_DIR}/cholfact-config.cmake
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)
   set(CPACK_PACKAGE_FILE_NAME cholfact-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
-  set(CPACK_PACKAGE_CONTACT "The cholfact project")
+  set(CPACK_PACKAGE_CONTACT "The cholfact authors")
+  set(CPACK_PACKAGE_VENDOR "The cholfact authors")
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  set(CPACK_RPM_PACKAGE_LICENSE BSD-3-Clause)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

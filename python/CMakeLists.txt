@@ -1,4 +1,4 @@
-nanobind_add_module(cholfact_python NB_SUPPRESS_WARNINGS batch.cpp core.cpp shared_solver.cpp)
+nanobind_add_module(cholfact_python STABLE_ABI NB_SUPPRESS_WARNINGS batch.cpp core.cpp shared_solver.cpp)
 # nanobind's own sources are not held to this project's checks.
 get_target_property(runtime cholfact_python LINK_LIBRARIES)
 list(FILTER runtime INCLUDE REGEX "^nanobind")
@@ -11,7 +11,8 @@ target_compile_definitions(cholfact_python PRIVATE CHOLFACT_VERSION="${PROJECT_V
 # With this folder's counterpart on PYTHONPATH, the package works from the build.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/cholfact)
 set_target_properties(cholfact_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-foreach(name __init__.py _batch.py _errors.py _factor.py _pattern.py _results.py _schur.py _settings.py)
+file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cholfact cholfact/*.py)
+foreach(name IN LISTS names)
   configure_file(cholfact/${name} ${package}/${name} COPYONLY)
 endforeach()
 
@@ -20,4 +21,8 @@ install(TARGETS cholfact_python cholfact
   LIBRARY DESTINATION cholfact COMPONENT python NAMELINK_SKIP EXCLUDE_FROM_ALL)
 if(TARGET accel)
   install(TARGETS accel_shared LIBRARY DESTINATION cholfact COMPONENT python EXCLUDE_FROM_ALL)
+endif()
+if(CHOLFACT_NOTICES)
+  install(DIRECTORY ${CHOLFACT_NOTICES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses/bundled
+    COMPONENT python EXCLUDE_FROM_ALL)
 endif()

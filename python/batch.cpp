@@ -1,7 +1,8 @@
-// cholfact._core.Batch. Its arrays come as addresses, which _batch.py has checked.
+// cholfact._core.Batch. _batch.py has checked the shapes of its arrays.
 
 #include "batch.hpp"
 
+#include "arrays.hpp"
 #include "cholfact/batch.hpp"
 #include "shared_solver.hpp"
 
@@ -10,29 +11,25 @@ namespace nb = nanobind;
 namespace cholfact::python {
 namespace {
 
-Scalar* at(std::uintptr_t address) {
-  return reinterpret_cast<Scalar*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 void construct_batch(Batch* self, SharedSolver& model, Index size) {
   model.read([&](const Solver& solver) { new (self) Batch(solver, size); });
 }
 
-void factorize_batch(Batch& self, std::uintptr_t values, std::size_t value_count,
-                     std::uintptr_t shifts, std::size_t shift_count, Memory memory) {
+void factorize_batch(Batch& self, const Numbers<const Scalar>& values,
+                     const Numbers<const Scalar>& shifts) {
   const WithoutGil released;
-  self.factorize({at(values), value_count}, {at(shifts), shift_count}, memory);
+  self.factorize(span_of(values), span_of(shifts), memory_of(values));
 }
 
-void solve_batch(Batch& self, Index rows, Index columns, std::uintptr_t b, Memory of_b,
-                 std::uintptr_t x, Memory of_x) {
+void solve_batch(Batch& self, std::size_t rows, std::size_t columns, const Numbers<const Scalar>& b,
+                 const Numbers<Scalar>& x) {
   const WithoutGil released;
-  self.solve({at(b), rows, columns, rows, of_b}, {at(x), rows, columns, rows, of_x});
+  self.solve(vectors_in(b, rows, columns), vectors_in(x, rows, columns));
 }
 
 void set_stream(Batch& self, std::uintptr_t stream) {
   const WithoutGil released;
-  self.set_stream(at(stream));
+  self.set_stream(reinterpret_cast<void*>(stream));  // NOLINT(performance-no-int-to-ptr)
 }
 
 nb::list outcomes(Batch& self) {
@@ -54,7 +51,6 @@ nb::list outcomes(Batch& self) {
 }  // namespace
 
 void define_batch(nb::module_& module) {
-  nb::enum_<Memory>(module, "Memory").value("host", Memory::host).value("gpu", Memory::gpu);
   nb::class_<Batch>(module, "Batch")
       .def("__init__", construct_batch)
       .def("factorize", factorize_batch)

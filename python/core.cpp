@@ -9,6 +9,7 @@
 #include <memory>
 #include <utility>
 
+#include "arrays.hpp"
 #include "batch.hpp"
 #include "cholfact/cholfact.hpp"
 #include "shared_solver.hpp"
@@ -20,9 +21,6 @@ namespace {
 
 template <class Item>
 using Input = nb::ndarray<const Item, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using Output = nb::ndarray<Scalar, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-template <class Item>
-using Matrix = nb::ndarray<Item, nb::ndim<2>, nb::f_contig, nb::device::cpu>;
 
 /// Hands a vector to NumPy without a copy.
 template <class Item>
@@ -32,14 +30,6 @@ nb::ndarray<nb::numpy, Item> to_numpy(std::vector<Item> items) {
       owned.get(), [](void* vector) noexcept { delete static_cast<std::vector<Item>*>(vector); });
   std::vector<Item>& kept = *owned.release();
   return {kept.data(), {kept.size()}, owner};
-}
-
-template <class Item>
-BasicVectors<Item> vectors_in(const Matrix<Item>& matrix) {
-  if (!std::in_range<Index>(std::max(matrix.shape(0), matrix.shape(1)))) {
-    throw Error(ErrorKind::resource, "the vectors have over 2^31 - 1 rows or columns");
-  }
-  return {matrix.data(), static_cast<Index>(matrix.shape(0)), static_cast<Index>(matrix.shape(1))};
 }
 
 void construct(SharedSolver* self, Ordering ordering, const Input<Index>& permutation, int threads,
@@ -63,8 +53,9 @@ void construct(SharedSolver* self, Ordering ordering, const Input<Index>& permut
 /// It makes use of any earlier analysis.
 template <class Integer>
 void analyse(SharedSolver& self, const Input<Integer>& starts, const Input<Integer>& indices,
-             Compression compression, Triangle triangle, bool is_main_thread) {
+             Compression compression, Triangle triangle, bool are_floats, bool is_main_thread) {
   const auto work = [&](Solver& solver) {
+    solver.expect_floats(are_floats);
     solver.reanalyse(std::span(starts.data(), starts.size()),
                      std::span(indices.data(), indices.size()), {compression, triangle});
   };
@@ -117,11 +108,12 @@ void set_signs(SharedSolver& self, const Input<std::int64_t>& signs) {
 }
 
 /// With a second shift, the first is that of the positive rows.
-nb::tuple factorize(SharedSolver& self, const Input<Scalar>& values, Scalar shift,
-                    bool is_main_thread, std::optional<Scalar> second) {
+nb::tuple factorize(SharedSolver& self, const Numbers<const Scalar>& values, bool are_floats,
+                    Scalar shift, bool is_main_thread, std::optional<Scalar> second) {
   const auto work = [&](Solver& solver) {
-    const std::span given(values.data(), values.size());
-    second ? solver.factorize_shifted(given, {shift, *second}) : solver.factorize(given, shift);
+    solver.expect_floats(are_floats);
+    second ? solver.factorize_shifted(span_of(values), {shift, *second}, memory_of(values))
+           : solver.factorize(span_of(values), shift, memory_of(values));
     return solver.smallest_pivot();
   };
   const SmallestPivot pivot = self.change(work, is_main_thread);
@@ -159,10 +151,8 @@ nb::tuple export_triangle(SharedSolver& self) {
 }
 
 template <void (Solver::*Part)(std::span<Scalar>, Memory) const>
-void invert(SharedSolver& self, const Output& result) {
-  self.read([&](const Solver& solver) {
-    (solver.*Part)({result.data(), result.size()}, Memory::host);
-  });
+void invert(SharedSolver& self, const Numbers<Scalar>& result) {
+  self.read([&](const Solver& solver) { (solver.*Part)(span_of(result), memory_of(result)); });
 }
 
 SparseMatrix sparse_of(Index n, const Input<Scalar>& values, const Input<Index>& rows,
@@ -222,6 +212,7 @@ nb::dict statistics(SharedSolver& self) {
   result["inertia_may_differ"] = own.inertia.may_differ;
   result["precision"] = nb::cast(own.precision).attr("name");
   result["precision_note"] = own.precision_note;
+  result["has_factor"] = own.has_factor;
   return result;
 }
 
@@ -299,7 +290,8 @@ void define(nb::module_& module) {
       .def("load_for", load_for<std::int64_t>)
       .def("load_for", load_for<std::int32_t>)
       .def("schur_complement", schur_complement)
-      .def("factorize", factorize, nb::arg(), nb::arg(), nb::arg(), nb::arg("second") = nb::none())
+      .def("factorize", factorize, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg("second") = nb::none())
       .def("solve", solve)
       .def("refine", refine)
       .def("condition", condition)

@@ -27,6 +27,10 @@ if(TARGET cholfact_mpi)
   add_study(solver SOURCES solver.cpp LINKS study_problem cholfact_mpi $<TARGET_NAME_IF_EXISTS:accel>)
 endif()
 
+if(TARGET cholfact_petsc)
+  add_study(petsc SOURCES petsc.cpp LINKS PkgConfig::PETSC MPI::MPI_CXX)
+endif()
+
 if(TARGET accel)
   add_study(dense SOURCES dense.cpp LINKS accel accel_device)
   add_study(fusion SOURCES fusion.cpp LINKS accel)

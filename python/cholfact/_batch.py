@@ -7,16 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from . import _core
 from ._errors import error_for
 from ._factor import Factor
-from ._pattern import as_real
+from ._libraries import DEFAULT_STREAM, NUMPY, deliver, library_of, room_for
+from ._pattern import is_matrix
 from ._results import Inertia
-
-# CUDA's handle for the default stream, which CuPy and PyTorch call 0.
-_LEGACY_STREAM = 1
 
 
 @dataclass(frozen=True)
@@ -32,35 +29,19 @@ class Outcome:
     regularized_pivots: int
 
 
-class _Array:
-    """Doubles without gaps, on the host or the GPU. Only an input on the host is ever converted."""
-
-    def __init__(self, given: Any, name: str, is_output: bool = False) -> None:
-        on_gpu = hasattr(given, "__cuda_array_interface__")
-        if is_output and not (on_gpu or isinstance(given, np.ndarray)):
-            raise TypeError(f"{name} must be an array, not {type(given).__name__}")
-        self.owner = given if on_gpu or is_output else np.asarray(as_real(given, name), order="C")
-        described = given.__cuda_array_interface__ if on_gpu else self.owner.__array_interface__
-        self.memory = _core.Memory.gpu if on_gpu else _core.Memory.host
-        self.shape: tuple[int, ...] = tuple(described["shape"])
-        self.size = math.prod(self.shape)
-        self.address, is_read_only = described["data"]
-        if np.dtype(described["typestr"]) != np.float64 or described.get("strides") is not None:
-            raise ValueError(f"{name} must be a C-contiguous array of float64")
-        if is_output and is_read_only:
-            raise ValueError(f"{name} is read-only")
-
-
 class Batch:
     """`size` factors with the analysis, the options and the signs of one. It may outlive that.
 
     Its members share the launches of a GPU, or else are shared out among the threads. One that
     fails spoils no other, and raises nothing: see `outcomes`. An array is NumPy's, or lies on the
-    GPU and has `__cuda_array_interface__`, as those of CuPy and PyTorch do.
+    GPU and is CuPy's or PyTorch's.
 
-        batch = cholfact.Batch(cholfact.analyze(matrices[0]), len(matrices))
-        batch.refactor(matrices)
-        x = batch.solve(b)
+    >>> A = sparse.csc_array([[4.0, 2.0], [2.0, 2.0]])
+    >>> batch = cholfact.Batch(cholfact.analyze(A), 2)
+    >>> batch.refactor([A, 4 * A])
+    >>> batch.solve([[6.0, 4.0], [6.0, 4.0]])
+    array([[1.  , 1.  ],
+           [0.25, 0.25]])
     """
 
     def __init__(self, factor: Factor, size: int) -> None:
@@ -74,6 +55,7 @@ class Batch:
         # Only its pattern is needed, and the solver may hold a large factor.
         del self._model._solver
         self._lock = threading.Lock()
+        self._stream = DEFAULT_STREAM
 
     def __len__(self) -> int:
         return self._size
@@ -82,51 +64,64 @@ class Batch:
         """Factor each member's A + beta I.
 
         values: sparse matrices within the analysed pattern, or an array with a row for each member.
-            A row is in the order of the analysed matrix's `data`, as CSR if it was that and else as
-            CSC, with sorted indices.
-        beta: one for each member, in the same memory. On the host, one number may serve all.
+            A row is in the order that the analysed matrix had in its `data`.
+        beta: one for each member in the same memory, or one number for all.
         """
-        if isinstance(values, list | tuple) and any(map(sparse.issparse, values)):
-            values = [self._model._values_of(A) for A in values]
-        own = _Array(values, "values")
-        if own.shape != (shape := (self._size, self._model._pattern.indices.size)):
-            raise ValueError(f"values must have the shape {shape}, not {own.shape}")
-        shifts = _Array([] if beta is None else beta, "beta")
-        if shifts.shape == () and shifts.memory is _core.Memory.host:
-            shifts = _Array(np.full(self._size, shifts.owner), "beta")
-        if beta is not None and (shifts.shape, shifts.memory) != ((self._size,), own.memory):
-            raise ValueError(f"beta must have the shape ({self._size},), and lie where values do")
+        pattern = self._model._pattern
+        if isinstance(values, list | tuple) and any(map(is_matrix, values)):
+            own = np.array([self._model._values_of(A) for A in values])
+        elif library_of(values) is NUMPY:
+            own = pattern.from_bare(np.atleast_1d(values))
+        else:
+            own = pattern.from_bare(values)
+        library = library_of(own)
+        if tuple(own.shape[:-1]) != (self._size,):
+            raise ValueError(
+                f"values must have {self._size} rows, but its shape is {tuple(own.shape)}"
+            )
+        shifts = library.empty((0 if beta is None else self._size,))
+        if beta is not None:
+            if np.shape(beta) != () and (np.shape(beta), library_of(beta)) != (
+                shifts.shape,
+                library,
+            ):
+                raise ValueError(
+                    f"beta must have the shape ({self._size},), and lie where values do"
+                )
+            shifts[...] = beta
         with self._lock:
-            self._core.factorize(own.address, own.size, shifts.address, shifts.size, own.memory)
+            self._core.factorize(*(library.export(each, self._stream) for each in (own, shifts)))
 
     def solve(self, b: Any, out: Any = None) -> Any:
         """Return each member's solutions, for b of the shape (size, n) or (size, k, n).
 
-        They go to `out`, which may be b. Without it they go to a new NumPy array, in which a
+        They go to `out`, which may be b. Without it they go to a new array of b's kind, in which a
         member that has no factor has NaN.
         """
-        given, n = _Array(b, "b"), self._model._pattern.n
-        if len(given.shape) not in (2, 3) or (given.shape[0], given.shape[-1]) != (self._size, n):
+        library, n = library_of(b), self._model._pattern.n
+        given = library.in_rows(library.doubles(b, "b"))
+        if given.ndim not in (2, 3) or (given.shape[0], given.shape[-1]) != (self._size, n):
             raise ValueError(
                 f"b must have the shape ({self._size}, {n}) or ({self._size}, k, {n}), "
-                f"not {given.shape}"
+                f"not {tuple(given.shape)}"
             )
-        x = _Array(np.full(given.shape, np.nan) if out is None else out, "out", is_output=True)
-        if x.shape != given.shape:
-            raise ValueError(f"out must have the shape {given.shape}, not {x.shape}")
+        x = room_for(library, given, out, library.in_rows)
+        if x is not out:
+            x[...] = math.nan
         with self._lock:
-            columns = math.prod(given.shape[:-1])
-            self._core.solve(n, columns, given.address, given.memory, x.address, x.memory)
-        return x.owner
+            arrays = (library.export(each, self._stream) for each in (given, x))
+            self._core.solve(n, math.prod(given.shape[:-1]), *arrays)
+        return deliver(library, x, out)
 
     def set_stream(self, stream: int | None) -> None:
         """Make `refactor` and `solve` return at once, and work in this CUDA stream's order.
 
         It is CuPy's `stream.ptr` or PyTorch's `stream.cuda_stream`, and None ends that. All arrays
-        must then lie on the GPU, and last until the work is done.
+        must then lie on the GPU and last until the work is done, and that stream must be current.
         """
         with self._lock:
-            self._core.set_stream(0 if stream is None else stream or _LEGACY_STREAM)
+            self._core.set_stream(0 if stream is None else stream or DEFAULT_STREAM)
+            self._stream = stream or DEFAULT_STREAM
 
     def outcomes(self) -> list[Outcome]:
         """Wait for any stream, and return an outcome for each member."""

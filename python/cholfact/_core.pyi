@@ -60,6 +60,9 @@ class System(Enum):
     condense = 6
     expand = 7
 
+# NumPy's array of float64, or the DLPack capsule of one on the GPU.
+Doubles: TypeAlias = Any
+
 Loaded: TypeAlias = tuple[
     NDArray[np.int64],
     NDArray[np.int32],
@@ -89,6 +92,7 @@ class Solver:
         indices: NDArray[np.integer[Any]],
         compression: Compression,
         triangle: Triangle,
+        are_floats: bool,
         is_main_thread: bool,
         /,
     ) -> None: ...
@@ -110,13 +114,14 @@ class Solver:
     def set_signs(self, signs: NDArray[np.int64], /) -> None: ...
     def factorize(
         self,
-        values: NDArray[np.float64],
+        values: Doubles,
+        are_floats: bool,
         shift: float,
         is_main_thread: bool,
         second: float | None = None,
         /,
     ) -> tuple[int, float, bool]: ...
-    def solve(self, system: System, b: NDArray[np.float64], x: NDArray[np.float64], /) -> None: ...
+    def solve(self, system: System, b: Doubles, x: Doubles, /) -> None: ...
     def refine(
         self,
         values: NDArray[np.float64],
@@ -129,8 +134,8 @@ class Solver:
     def pivots(self) -> NDArray[np.float64]: ...
     def export_l(self) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]: ...
     def inverse_on_l(self) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]: ...
-    def inverse_diagonal(self, result: NDArray[np.float64], /) -> None: ...
-    def selected_inverse(self, result: NDArray[np.float64], /) -> None: ...
+    def inverse_diagonal(self, result: Doubles, /) -> None: ...
+    def selected_inverse(self, result: Doubles, /) -> None: ...
     def solve_sparse(
         self,
         n: int,
@@ -154,18 +159,10 @@ class Solver:
     def null_space(self) -> tuple[NDArray[np.float64], int]: ...
     def statistics(self) -> dict[str, Any]: ...
 
-class Memory(Enum):
-    host = 0
-    gpu = 1
-
 class Batch:
     def __init__(self, model: Solver, size: int, /) -> None: ...
-    def factorize(
-        self, values: int, value_count: int, shifts: int, shift_count: int, memory: Memory, /
-    ) -> None: ...
-    def solve(
-        self, rows: int, columns: int, b: int, of_b: Memory, x: int, of_x: Memory, /
-    ) -> None: ...
+    def factorize(self, values: Doubles, shifts: Doubles, /) -> None: ...
+    def solve(self, rows: int, columns: int, b: Doubles, x: Doubles, /) -> None: ...
     def set_stream(self, stream: int, /) -> None: ...
     def outcomes(
         self,

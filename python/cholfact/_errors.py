@@ -1,5 +1,7 @@
 """The exceptions that stand for the library's errors, and its warning."""
 
+import inspect
+
 import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.typing import NDArray
@@ -47,3 +49,11 @@ def error_for(kind: ErrorKind, message: str, row: int) -> Exception:
     if kind is ErrorKind.resource:
         return ResourceError(message)
     return ValueError(message) if kind is ErrorKind.bad_input else RuntimeError(message)
+
+
+def outside_level() -> int:
+    """Return the `stacklevel` at which a warning of the caller names the user's own line."""
+    level, frame = 0, inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    return level

@@ -1,28 +1,31 @@
-"""The factorization, with the names that scikit-sparse's users know."""
+"""The factor of a real matrix."""
 
+import copy
 import dataclasses
+import math
 import tempfile
 import threading
 import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator
 
 from . import _core
-from ._errors import InaccurateError, NearlySingularWarning
-from ._pattern import Pattern, Sparse, as_real, column_arrays, compressed, mirrored
+from ._errors import InaccurateError, NearlySingularWarning, outside_level
+from ._libraries import NUMPY, Stored, deliver, library_of, room_for
+from ._pattern import Pattern, is_matrix
 from ._results import Condition, Inertia, Statistics
 from ._settings import (
     Accel,
     FilePath,
     Form,
-    MatrixType,
     OrderingEffort,
     OrderingMethod,
-    Precision,
     Triangle,
     as_count,
     as_path,
@@ -31,9 +34,24 @@ from ._settings import (
     choose,
     make_solver,
 )
+from ._sparse import (
+    Columns,
+    Sparse,
+    as_real,
+    check_rows,
+    column_arrays,
+    columns_like,
+    dense,
+    in_columns,
+    mirrored,
+    shaped_like,
+    sparse_columns,
+)
 
-Columns: TypeAlias = "sparse.csc_matrix[np.float64] | sparse.csc_array[np.float64]"
 Shift: TypeAlias = float | tuple[float, float]
+
+# The entries of the dense blocks in which a sparse b meets L or P.
+_BLOCK_SIZE = 1 << 22
 
 
 def _is_main_thread() -> bool:
@@ -41,41 +59,36 @@ def _is_main_thread() -> bool:
 
 
 def _as_shifts(beta: Any) -> tuple[float, float | None]:
-    if np.shape(beta) == (2,):
+    if not isinstance(beta, int | float) and np.shape(beta) == (2,):
         return float(beta[0]), float(beta[1])
     return float(beta), None
 
 
-def _columns_like(A: object) -> Any:
-    """Return the CSC class for which `*` means what it does for A."""
-    return sparse.csc_matrix if type(A).__name__.endswith("_matrix") else sparse.csc_array
+def _on_host(array: Any) -> NDArray[Any]:
+    return library_of(array).to_host(array)
 
 
-def _in_columns(
-    kind: Any, n: int, values: NDArray[np.float64], rows: NDArray[Any], starts: NDArray[Any]
-) -> Columns:
-    # SciPy would otherwise widen the rows.
-    fitted = starts.astype(np.int32) if starts[-1] < 2**31 else starts
-    result: Columns = kind((values, rows, fitted), shape=(n, starts.size - 1))
-    return result
+def _in_parts(work: Callable[[Any], Any], b: Any) -> Any:
+    """Return work(b), where that is linear and takes only real numbers."""
+    library = library_of(b)
+    given = np.asarray(b) if library is NUMPY and not sparse.issparse(b) else b
+    return work(given.real) + 1j * work(given.imag) if library.is_complex(given) else work(given)
 
 
-def _dense(b: Any) -> Any:
-    """Return a sparse b as dense columns, and any other as it is."""
-    own: Any = b
-    return _as_columns(own.toarray()) if sparse.issparse(b) else b
-
-
-def _as_columns(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
-    return vectors if vectors.ndim == 2 else vectors[:, np.newaxis]
-
-
-class Factor:
+class Factor(LinearOperator):
     """P (A + beta I) P^T = L L^T or L D L^T. Get one from `cholesky`, `ldl` or `analyze`.
 
+    It is also the linear operator (A + beta I)^-1, for `cg(A, b, M=factor)` and the like.
+
     Its work releases the GIL. Threads may solve at the same time, and `refactor` waits for them.
-    A copy is independent, and takes no memory of its own until either is refactored. A deep copy
-    and a pickle pass through a temporary file.
+    A deep copy and a pickle pass through a temporary file.
+
+    >>> A = sparse.csc_array([[4.0, 2.0], [2.0, 2.0]])
+    >>> factor = cholfact.cholesky(A)
+    >>> factor
+    <Factor L L^T of 2 x 2, with 3 entries in L, in double precision on the CPU>
+    >>> factor @ np.array([6.0, 4.0])
+    array([1., 1.])
     """
 
     def __init__(
@@ -90,14 +103,22 @@ class Factor:
     ) -> None:
         self._form = form or Form()
         self._signs: NDArray[np.int64] | None = None
+        self._take_pattern(Pattern(A, triangle), A)
+        if self._pattern.library.is_on_gpu and accel == "auto":
+            accel = "on"
         self._settings = (triangle, threads, accel)
-        self._pattern = Pattern(A, triangle)
-        self._columns = _columns_like(A)
         self._solver = make_solver(ordering_method, threads, accel, ordering_effort, self._form)
         self._is_copied = False
-        # Whether the pattern is a file's, which does not say how the user stores A.
-        self._is_bare = False
         self._analyse(self._solver, self._pattern)
+
+    def __repr__(self) -> str:
+        own, n = self.statistics(), self.shape[0]
+        form = "L L^T" if self._form.matrix_type == "spd" else "L D L^T"
+        state = "" if own.has_factor else ", not yet factored"
+        return (
+            f"<{type(self).__name__} {form} of {n} x {n}, with {own.nnz_l} entries in L, in "
+            f"{own.precision} precision on {own.gpu_name if own.gpu_used else 'the CPU'}{state}>"
+        )
 
     def reanalyze(self, A: Sparse) -> None:
         """Analyse another pattern in place of this one. Call `refactor` next.
@@ -105,12 +126,12 @@ class Factor:
         It is quicker than `analyze` if few rows have other entries, since it keeps the separators
         that still hold. Rows may also come or go at the end. If A is refused, nothing changes.
         """
-        pattern = Pattern(A, self._pattern.triangle)
+        pattern = Pattern(A, self._settings[0])
         solver = self._solver.sibling() if self._is_copied else self._solver
         self._analyse(solver, pattern)
         self._solver, self._is_copied = solver, False
-        self._pattern, self._columns, self._signs = pattern, _columns_like(A), None
-        self._is_bare = False
+        self._take_pattern(pattern, A)
+        self._signs = None
 
     def set_signs(self, signs: ArrayLike | None) -> None:
         """Say whether each row's pivot should be positive (1) or negative (-1), and end any factor.
@@ -122,111 +143,159 @@ class Factor:
         solver.set_signs(own)
         self._solver, self._is_copied, self._signs = solver, False, own
 
-    def refactor(self, A: Sparse, beta: Shift = 0) -> None:
+    def refactor(self, A: Any, beta: Shift = 0) -> None:
         """Factor A + beta I, whose entries lie within the analysed pattern.
 
+        A may also be bare values, in the order that the analysed matrix had in its `data`.
         With signs, beta may be a pair: what to add in the positive rows, and in the negative.
         If its values are refused there is no factor, but others may be tried.
+
+        >>> A = sparse.csc_array([[4.0, 2.0], [2.0, 2.0]])
+        >>> factor = cholfact.analyze(A)
+        >>> factor.refactor(4 * A.data)
+        >>> factor.solve([24.0, 16.0])
+        array([1., 1.])
         """
-        self._refactor(A, beta)
+        if self._is_from_file and is_matrix(A):
+            self._values_of(A)  # A matrix that is refused leaves the factor as it is.
+            vars(self).update(vars(self._storing_like(A)))
+        (values, has_floats), (shift, second) = self._pattern.values_of(A), _as_shifts(beta)
+        # The copies keep the solver that they share.
+        is_copied = self._is_copied
+        solver = self._sibling() if is_copied else self._solver
+        try:
+            row, ratio, is_nearly_singular = solver.factorize(
+                library_of(values).export(values), has_floats, shift, _is_main_thread(), second
+            )
+        finally:
+            if is_copied:
+                self._solver, self._is_copied = solver, False
+        if is_nearly_singular:
+            warnings.warn(
+                f"the pivot of row {row} is only {ratio:.1e} of its diagonal entry, so the matrix "
+                "is singular or nearly so, and solutions may mean nothing",
+                NearlySingularWarning,
+                stacklevel=outside_level(),
+            )
 
     cholesky_inplace = refactor
 
-    def cholesky(self, A: Sparse, beta: Shift = 0) -> "Factor":
+    def cholesky(self, A: Any, beta: Shift = 0) -> "Factor":
         """Return a new factor with the same P, and leave this one as it is.
 
         The two share the analysis, and either may outlive the other. Only an A with entries outside
         the analysed pattern, or with one triangle where that has both, is analysed afresh.
         """
-        if self._is_bare:
+        if self._is_from_file and is_matrix(A):
             return self._storing_like(A).cholesky(A, beta)
-        own = self._pattern.conformed(A)
-        if self._pattern.can_hold(own):
+        if self._pattern.can_hold(A):
             factor = self._with(self._sibling())
-            factor._columns = _columns_like(A)
-            factor._refactor(own, beta)
+            factor._columns = columns_like(A) if is_matrix(A) else self._columns
         else:
             factor = Factor(A, self.P(), *self._settings, form=self._form)
             if self._signs is not None:
                 factor.set_signs(self._signs)
-            factor._refactor(A, beta)
+        factor.refactor(A, beta)
         return factor
 
     @overload
     def solve(self, b: Sparse) -> Columns: ...
     @overload
-    def solve(self, b: ArrayLike) -> NDArray[np.float64]: ...
-    def solve(self, b: Any) -> Any:
+    def solve(self, b: ArrayLike, *, out: Any = None) -> NDArray[np.float64]: ...
+    def solve(self, b: Any, *, out: Any = None) -> Any:
         """Return (A + beta I)^-1 b, for a vector, or for a dense or sparse matrix of columns.
 
-        With L D L^T it refines the solution, and raises InaccurateError if that is not enough.
-        """
-        n = self._pattern.n
-        x: Any = (
-            _in_columns(_columns_like(b), n, *self._solver.solve_sparse(n, *column_arrays(b, n)))
-            if sparse.issparse(b)
-            else self._apply(_core.System.A, b)
-        )
-        return x.astype(np.float32) if self._form.precision == "single" else x
+        A b of CuPy or PyTorch on the GPU gives a solution there. A dense one goes to `out`, which
+        may be b. With L D L^T it is refined, and InaccurateError says if that is not enough.
 
-    __call__ = solve_A = solve
+        >>> factor = cholfact.cholesky(sparse.csc_array([[4.0, 2.0], [2.0, 2.0]]))
+        >>> b = np.array([6.0, 4.0])
+        >>> factor.solve(b, out=b)
+        array([1., 1.])
+        """
+        x = self._apply(_core.System.A, b, out)
+        if self._form.precision != "single" or out is not None:
+            return x
+        return library_of(x).floats(x)
+
+    solve_A = solve
+
+    def __call__(self, b: Any, *, out: Any = None) -> Any:
+        return self.solve(b, out=out)
+
+    def _matmat(self, b: Any) -> Any:
+        return self.solve(b)
+
+    _matvec = _matmat
+
+    def _adjoint(self) -> "Factor":
+        return self
 
     def solve_at(self, b: "Sparse | ArrayLike", rows: ArrayLike) -> NDArray[np.float64]:
         """Return `solve(b)[rows]`, dense. That is far quicker for a sparse b and few rows."""
         n = self._pattern.n
         wanted = as_rows(rows, n)
-        values, indices, starts = column_arrays(b, n)
-        x = self._solver.solve_at(n, values, indices, starts, wanted)
-        given: Any = b
-        return x if np.ndim(given) == 1 else x.reshape((wanted.size, starts.size - 1), order="F")
+
+        def solve_real(part: Any) -> Any:
+            columns = sparse_columns(part, n)
+            x = self._solver.solve_at(n, *column_arrays(columns), wanted)
+            return x if part.ndim == 1 else x.reshape((wanted.size, columns.shape[1]), order="F")
+
+        x: NDArray[np.float64] = _in_parts(solve_real, b)
+        return x
+
+    def inv(self) -> Columns:
+        """Return (A + beta I)^-1 as a sparse array. It is mostly full, so prefer `solve`."""
+        return cast(Columns, self.solve(self._columns(sparse.identity(self.shape[0]))))
 
     def inverse_diagonal(self) -> NDArray[np.float64]:
         """Return the diagonal of (A + beta I)^-1, in two or three times the time of `refactor`."""
-        diagonal = np.empty(self._pattern.n)
-        self._solver.inverse_diagonal(diagonal)
+        library = self._pattern.library
+        diagonal: NDArray[np.float64] = library.empty((self._pattern.n,))
+        self._solver.inverse_diagonal(library.export(diagonal))
         return diagonal
 
     def selected_inverse(self, pattern: Literal["A", "L"] = "A") -> Columns:
         """Return (A + beta I)^-1 in the analysed pattern, or P times that times P^T in L's."""
         own = self._pattern
         if pattern == "L":
-            return _in_columns(self._columns, own.n, *self._solver.inverse_on_l())
+            return in_columns(self._columns, own.n, *self._solver.inverse_on_l())
         if pattern != "A":
             raise ValueError(f"pattern must be 'A' or 'L', not {pattern!r}")
-        values = np.empty(own.indices.size)
-        self._solver.selected_inverse(values)
-        lines: Any = _in_columns(
-            self._columns, own.n, own.with_images(values), own.indices.copy(), own.starts.copy()
-        )
-        if self._is_bare:
+        library, values = own.library, own.library.empty((own.indices.size,))
+        self._solver.selected_inverse(library.export(values))
+        values = own.with_images(values)
+        lines: Any
+        if library.is_on_gpu:
+            indices = library.from_host(own.starts), library.from_host(own.indices)
+            lines = library.compress(Stored(own.form, (own.n, own.n), indices, values))
+            return cast(Columns, lines)
+        lines = in_columns(self._columns, own.n, values, own.indices.copy(), own.starts.copy())
+        if self._is_from_file:
             lines = mirrored(lines)
         result: Columns = lines if own.form == "csc" else lines.T.tocsc()
         return result
 
-    def solve_L(
-        self, b: ArrayLike, use_LDLt_decomposition: bool | None = None
-    ) -> NDArray[np.float64]:
+    def solve_L(self, b: "Sparse | ArrayLike", use_LDLt_decomposition: bool | None = None) -> Any:
         """Return L^-1 b."""
         self._require_form(use_LDLt_decomposition)
         return self._apply(_core.System.L, b)
 
-    def solve_Lt(
-        self, b: ArrayLike, use_LDLt_decomposition: bool | None = None
-    ) -> NDArray[np.float64]:
+    def solve_Lt(self, b: "Sparse | ArrayLike", use_LDLt_decomposition: bool | None = None) -> Any:
         """Return L^-T b."""
         self._require_form(use_LDLt_decomposition)
         return self._apply(_core.System.Lt, b)
 
-    def solve_D(self, b: ArrayLike) -> NDArray[np.float64]:
+    def solve_D(self, b: "Sparse | ArrayLike") -> Any:
         """Return D^-1 b, with 0 at a null pivot."""
         self._require_form(is_ldl=True)
         return self._apply(_core.System.D, b)
 
-    def apply_P(self, b: ArrayLike) -> NDArray[np.float64]:
+    def apply_P(self, b: "Sparse | ArrayLike") -> Any:
         """Return P b, which is `b[self.P()]`."""
         return self._apply(_core.System.P, b)
 
-    def apply_Pt(self, b: ArrayLike) -> NDArray[np.float64]:
+    def apply_Pt(self, b: "Sparse | ArrayLike") -> Any:
         """Return P^T b."""
         return self._apply(_core.System.Pt, b)
 
@@ -246,13 +315,17 @@ class Factor:
         shrinking.
         """
         steps = as_count(most_steps, "most_steps")
-        given = np.asfortranarray(_as_columns(self._vectors(_dense(b), "b")))
-        improved = np.array(self._vectors(_dense(x), "x"), order="F")
-        columns = _as_columns(improved)
-        if columns.shape != given.shape:
-            raise ValueError(f"x has {columns.shape[1]} columns, but b has {given.shape[1]}")
-        self._solver.refine(self._values_of(A), given, columns, steps)
-        return _columns_like(x)(improved) if sparse.issparse(x) else improved
+        given = np.asfortranarray(self._vectors(b, "b"))
+        improved = np.array(self._vectors(x, "x"), order="F")
+        counts = [math.prod(each.shape[1:]) for each in (improved, given)]
+        if counts[0] != counts[1]:
+            raise ValueError(f"x has {counts[0]} columns, but b has {counts[1]}")
+        self._solver.refine(self._values_of(A), given, improved, steps)
+        return (
+            shaped_like(x, improved.reshape(-1, 1) if improved.ndim == 1 else improved)
+            if sparse.issparse(x)
+            else improved
+        )
 
     def condition(self, A: Sparse) -> Condition:
         """Estimate the condition number of A + beta I, at the cost of about ten solves.
@@ -269,13 +342,22 @@ class Factor:
         return self._solver.pivots()
 
     def logdet(self) -> float:
-        """Return the natural logarithm of |det(A + beta I)|."""
+        """Return the natural logarithm of |det(A + beta I)|.
+
+        >>> round(cholfact.cholesky(sparse.identity(3), beta=np.e - 1).logdet(), 12)
+        3.0
+        """
         return self._solver.logdet()
 
     def slogdet(self) -> tuple[float, float]:
         """Return the determinant's sign and `logdet`, as `numpy.linalg.slogdet` does."""
         _, negative, zero = self.inertia()
         return 0.0 if zero > 0 else (-1.0) ** negative, self.logdet()
+
+    def det(self) -> float:
+        """Return det(A + beta I). That of a large matrix mostly overflows, so prefer `slogdet`."""
+        sign, logdet = self.slogdet()
+        return float(sign * np.exp(logdet))
 
     def inertia(self) -> Inertia:
         """Return that of A + beta I. `statistics` says whether regularizing may have changed it."""
@@ -293,7 +375,7 @@ class Factor:
 
     def L(self) -> Columns:
         """Return a copy of L: a sparse matrix if A was one, and otherwise a sparse array."""
-        return _in_columns(self._columns, self._pattern.n, *self._solver.export_l())
+        return in_columns(self._columns, self._pattern.n, *self._solver.export_l())
 
     def P(self) -> NDArray[np.int32]:
         """Return the rows of A in their order of elimination: `A[p][:, p]` is P A P^T."""
@@ -302,10 +384,14 @@ class Factor:
     def statistics(self) -> Statistics:
         return Statistics(**self._solver.statistics())
 
+    def copy(self) -> "Factor":
+        """Return an independent factor, which takes no memory until either is refactored."""
+        return copy.copy(self)
+
     def __copy__(self) -> "Factor":
-        copy = self._with(self._solver)
-        self._is_copied = copy._is_copied = True
-        return copy
+        other = self._with(self._solver)
+        self._is_copied = other._is_copied = True
+        return other
 
     def save(self, path: FilePath) -> None:
         """Write the analysis and any factor to a file, whole or not at all. `load` reads it."""
@@ -316,8 +402,11 @@ class Factor:
             self.save(path := Path(folder, "factor"))
             return {
                 "file": path.read_bytes(),
-                "pattern": None if self._is_bare else self._pattern.as_matrix(self._columns),
-                "settings": self._settings,
+                "pattern": None if self._is_from_file else self._pattern.as_matrix(self._columns),
+                "settings": (
+                    self._settings[0] if self._is_from_file else self._pattern.triangle,
+                    *self._settings[1:],
+                ),
                 "form": dataclasses.asdict(self._form),
             }
 
@@ -337,22 +426,23 @@ class Factor:
         """Take the place of __init__."""
         triangle, threads, accel = self._settings = settings
         self._solver = make_solver("default", threads, accel, "auto", form)
-        self._is_copied, self._is_bare, self._columns = False, A is None, _columns_like(A)
+        self._is_copied = False
         if A is None:
             starts, rows, signs, matrix_type = self._solver.load(as_path(path), _is_main_thread())
-            self._pattern = Pattern.of_lower_columns(starts, rows)
+            own = Pattern.of_lower_columns(starts, rows)
         else:
-            own = self._pattern = Pattern(A, triangle)
+            own = Pattern(A, triangle)
             _, _, signs, matrix_type = self._solver.load_for(
                 as_path(path),
                 own.starts,
                 own.indices,
                 _core.Compression[own.form],
-                choose(_core.Triangle, triangle, "triangle"),
-                own.values_of(A) if checks_values else np.empty(0),
+                choose(_core.Triangle, own.triangle, "triangle"),
+                _on_host(own.values_of(A)[0]) if checks_values else np.empty(0),
                 _is_main_thread(),
             )
         self._form = dataclasses.replace(form, matrix_type=matrix_type)
+        self._take_pattern(own, A)
         self._signs = signs.astype(np.int64) if signs.size > 0 else None
 
     def _storing_like(self, A: Sparse) -> "Factor":
@@ -361,18 +451,32 @@ class Factor:
         factor = Factor(stored, self.P(), *self._settings, form=self._form)
         if self._signs is not None:
             factor.set_signs(self._signs)
-        factor._columns = _columns_like(A)
+        factor._columns = columns_like(A)
         return factor
 
-    def _values_of(self, A: Sparse) -> NDArray[np.float64]:
-        own = self._pattern
-        return own.values_of(own.lower_triangle_of(A, self._settings[0]) if self._is_bare else A)
+    def _take_pattern(self, pattern: Pattern, A: "Sparse | None") -> None:
+        self._pattern, self._columns = pattern, columns_like(A)
+        # A file's pattern does not say how the user stores A.
+        self._is_from_file = A is None
+        self._be_operator(np.float32 if self._form.precision == "single" else np.float64, pattern.n)
+
+    def _be_operator(self, dtype: Any, n: int) -> None:
+        super().__init__(dtype, (n, n))  # type: ignore[call-arg]
+
+    def _values_of(self, A: Any) -> NDArray[np.float64]:
+        """Return them in host memory."""
+        own, is_lower = self._pattern, self._is_from_file and is_matrix(A)
+        return _on_host(
+            own.values_of(own.lower_triangle_of(A, self._settings[0]) if is_lower else A)[0]
+        )
 
     @staticmethod
     def _analyse(solver: _core.Solver, pattern: Pattern) -> None:
         form = _core.Compression[pattern.form]
         triangle = choose(_core.Triangle, pattern.triangle, "triangle")
-        solver.analyse(pattern.starts, pattern.indices, form, triangle, _is_main_thread())
+        solver.analyse(
+            pattern.starts, pattern.indices, form, triangle, pattern.has_floats, _is_main_thread()
+        )
 
     def _require_form(self, is_ldl: bool | None) -> None:
         if is_ldl and self._form.matrix_type == "spd":
@@ -392,153 +496,40 @@ class Factor:
         vars(other).update(vars(self), _solver=solver, _is_copied=False)
         return other
 
-    def _refactor(self, A: Sparse, beta: Shift) -> None:
-        """Call from a public function, whose caller the warning then names."""
-        if self._is_bare:
-            self._values_of(A)  # A matrix that is refused leaves the factor as it is.
-            vars(self).update(vars(self._storing_like(A)))
-        values, (shift, second) = self._pattern.values_of(A), _as_shifts(beta)
-        # The copies keep the solver that they share.
-        is_copied = self._is_copied
-        solver = self._sibling() if is_copied else self._solver
-        try:
-            row, ratio, is_nearly_singular = solver.factorize(
-                values, shift, _is_main_thread(), second
-            )
-        finally:
-            if is_copied:
-                self._solver, self._is_copied = solver, False
-        if is_nearly_singular:
-            warnings.warn(
-                f"the pivot of row {row} is only {ratio:.1e} of its diagonal entry, so the matrix "
-                "is singular or nearly so, and solutions may mean nothing",
-                NearlySingularWarning,
-                stacklevel=3,
-            )
-
-    def _vectors(self, vectors: ArrayLike, name: str) -> NDArray[np.float64]:
-        given, n = as_real(vectors, name), self._pattern.n
-        if given.ndim not in (1, 2) or given.shape[0] != n:
-            raise ValueError(f"{name} must have the shape ({n},) or ({n}, k), not {given.shape}")
+    def _vectors(self, vectors: Any, name: str) -> NDArray[np.float64]:
+        given = as_real(_on_host(dense(vectors)), name)
+        check_rows(given, self._pattern.n, name)
         return given
 
-    def _apply(self, system: _core.System, b: ArrayLike) -> NDArray[np.float64]:
-        given = self._vectors(b, "b")
-        columns = np.asfortranarray(_as_columns(given))
-        x = np.empty(columns.shape, order="F")
-        result = x if given.ndim == 2 else x[:, 0]
+    def _apply(self, system: _core.System, b: Any, out: Any = None) -> Any:
+        library = library_of(b)
+        if library is NUMPY and not isinstance(b, np.ndarray):
+            if sparse.issparse(b):
+                if out is not None:
+                    raise TypeError("out needs a dense b")
+                return _in_parts(lambda part: self._apply_sparse(system, part), b)
+            b = np.asarray(b)
+        if library.is_complex(b):
+            return deliver(library, _in_parts(lambda part: self._apply(system, part), b), out)
+        check_rows(given := library.doubles(b, "b"), self._pattern.n)
+        given = library.in_columns(given)
+        x = room_for(library, given, out, library.in_columns)
         try:
-            self._solver.solve(system, columns, x)
+            self._solver.solve(system, library.export(given), library.export(x))
         except InaccurateError as error:
-            error.x = result
+            error.x = x
             raise
-        return result
+        return deliver(library, x, out)
 
-
-def analyze(
-    A: Sparse,
-    *,
-    ordering_method: OrderingMethod = "default",
-    triangle: Triangle = "auto",
-    threads: int | None = None,
-    accel: Accel = "auto",
-    ordering_effort: OrderingEffort = "auto",
-    matrix_type: MatrixType = "spd",
-    most_refinements: int = Form.most_refinements,
-    accuracy: float | None = None,
-    null_tolerance: float = Form.null_tolerance,
-    precision: Precision = "double",
-) -> Factor:
-    """Order the pattern of A and plan its factorization. Call `refactor` on the result.
-
-    ordering_method: a name, or the rows of A in their order of elimination.
-    triangle: with "auto", A stores the lower triangle, the upper, or both, which must then agree.
-        With "lower" or "upper", the other's entries are passed over.
-    threads: None, 0 or -1 is CHOLFACT_NUM_THREADS, or else OMP_NUM_THREADS, or else every core.
-    accel: "auto" uses a GPU where that pays, and "on" fails without one.
-    ordering_effort: how long to search for a cheap factor. "best" is for many refactorizations.
-    matrix_type: "spd" gives L L^T. `ldl` describes the others, and the next three arguments.
-    precision: "mixed" stores L in floats, and refines solutions to the accuracy of doubles. With
-        "single", `solve` does not refine, and returns float32. `statistics` shows any fall back.
-    """
-    form = Form(matrix_type, most_refinements, accuracy, null_tolerance, precision=precision)
-    return Factor(A, ordering_method, triangle, threads, accel, ordering_effort, form)
-
-
-def cholesky(
-    A: Sparse,
-    beta: float = 0,
-    *,
-    ordering_method: OrderingMethod = "default",
-    triangle: Triangle = "auto",
-    threads: int | None = None,
-    accel: Accel = "auto",
-    ordering_effort: OrderingEffort = "auto",
-    precision: Precision = "double",
-) -> Factor:
-    """Factor A + beta I, for a symmetric sparse A. `analyze` describes the other arguments.
-
-    Raises NotPositiveDefiniteError, with the row at which the factorization failed. A singular A
-    may pass on rounding instead, which gives a NearlySingularWarning.
-    """
-    A = compressed(A)  # once for both
-    factor = Factor(
-        A, ordering_method, triangle, threads, accel, ordering_effort, Form(precision=precision)
-    )
-    factor._refactor(A, beta)
-    return factor
-
-
-def ldl(
-    A: Sparse,
-    beta: Shift = 0,
-    *,
-    matrix_type: Literal["indefinite", "semidefinite"] = "indefinite",
-    signs: ArrayLike | None = None,
-    most_refinements: int = Form.most_refinements,
-    accuracy: float | None = None,
-    null_tolerance: float = Form.null_tolerance,
-    ordering_method: OrderingMethod = "default",
-    triangle: Triangle = "auto",
-    threads: int | None = None,
-    accel: Accel = "auto",
-    ordering_effort: OrderingEffort = "auto",
-) -> Factor:
-    """Factor A + beta I as L D L^T, without pivoting. `analyze` describes the last five arguments.
-
-    matrix_type: "indefinite" regularizes tiny pivots, and "semidefinite" sets null ones aside.
-    signs: as for `Factor.set_signs`. With them, beta may be a pair, as for `Factor.refactor`.
-    most_refinements: the steps of a solve before it turns to GMRES. 0 neither refines nor checks.
-    accuracy: the backward error that a solve must reach. None is 1e-14, or 1e-10 with a null space.
-    null_tolerance: z is null if z^T A z is at most this part of z^T diag(A) z.
-    """
-    if matrix_type not in ("indefinite", "semidefinite"):
-        raise ValueError(f"matrix_type must be 'indefinite' or 'semidefinite', not {matrix_type!r}")
-    A = compressed(A)
-    form = Form(matrix_type, most_refinements, accuracy, null_tolerance)
-    factor = Factor(A, ordering_method, triangle, threads, accel, ordering_effort, form)
-    if signs is not None:
-        factor.set_signs(signs)
-    factor._refactor(A, beta)
-    return factor
-
-
-def load(
-    path: FilePath,
-    A: "Sparse | None" = None,
-    *,
-    triangle: Triangle = "auto",
-    threads: int | None = None,
-    accel: Accel = "auto",
-    most_refinements: int = Form.most_refinements,
-    accuracy: float | None = None,
-) -> Factor:
-    """Read a file of `Factor.save`, or of any other interface or processor.
-
-    If A is given, a file with another pattern, or with the factor of other values, is refused.
-    `analyze` and `ldl` describe the other arguments.
-    """
-    factor = object.__new__(Factor)
-    form = Form(most_refinements=most_refinements, accuracy=accuracy)
-    factor._load(path, None if A is None else compressed(A), True, (triangle, threads, accel), form)
-    return factor
+    def _apply_sparse(self, system: _core.System, b: Any) -> Any:
+        n = self._pattern.n
+        columns = sparse_columns(b, n)
+        if system is _core.System.A and 0 not in columns.shape:
+            found = self._solver.solve_sparse(n, *column_arrays(columns))
+            return shaped_like(b, in_columns(sparse.csc_array, n, *found))
+        width = max(_BLOCK_SIZE // max(n, 1), 1)
+        blocks = [
+            sparse.csc_array(self._apply(system, columns[:, first : first + width].toarray()))
+            for first in range(0, max(columns.shape[1], 1), width)
+        ]
+        return shaped_like(b, sparse.hstack(blocks) if len(blocks) > 1 else blocks[0])

@@ -32,6 +32,7 @@ class Statistics:
     """The one in use, after any fall back."""
     precision_note: str = ""
     """Why that is not the one that was asked for, or which other would suit the GPU."""
+    has_factor: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -52,12 +52,10 @@ class Batch(PackageTest):
             ("beta must have", lambda: batch.refactor([self.A] * 3, [1, 2])),
             ("b must have", lambda: batch.solve(self.b)),
             ("out must have", lambda: batch.solve(b, out=np.empty(3))),
-            ("C-contiguous", lambda: batch.solve(b, out=b)),
-            ("float64", lambda: batch.solve(b, out=np.empty(b.shape, np.float32))),
         ):
             with self.assertRaisesRegex(ValueError, words):
                 call()
-        self.assert_solves(batch.solve(b).T, self.A, self.b)
+        self.assert_solves(batch.solve(b, out=np.empty(b.shape, order="F")).T, self.A, self.b)
 
 
 class BatchOnGpu(WithGpu, Batch):

@@ -13,6 +13,7 @@ JOBS = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(len(os.sched_getaffin
 # All that such a build may need.
 SOURCES = [
     "CMakeLists.txt",
+    "LICENSE",
     "README.md",
     "pyproject.toml",
     "accel",

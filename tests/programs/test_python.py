@@ -11,11 +11,12 @@ import unittest
 import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from unittest import mock
 
 from harness import BUILD, ROOT, SAMPLE, STAND_IN, ProgramTest, WithGpu, checked, preloading
 
-PACKAGE = BUILD / "python"
+PACKAGE = Path(os.environ.get("CHOLFACT_PACKAGE", BUILD / "python"))
 if (PACKAGE / "cholfact").exists():
     sys.path.insert(0, str(PACKAGE))
     import cholfact
@@ -238,7 +239,7 @@ class Factoring(PackageTest):
             (lower, "auto", sparse.tril(thinned), thinned, True),
             (A, "auto", lower, A, False),
             (lower, "auto", upper, A, False),
-            (lower, "lower", A, A, False),
+            (lower, "lower", A, A, True),
             (thinned, "auto", A, A, False),
         ]:
             source = self.factor(analysed, triangle=triangle)
@@ -315,7 +316,8 @@ class Package(PackageTest):
         unfactored = cholfact.analyze(eye)
         for error, words, call in [
             (TypeError, "not ndarray", lambda: cholfact.cholesky(A.toarray())),
-            (TypeError, "A must be real", lambda: cholfact.cholesky(A * 1j)),
+            (ValueError, "not Hermitian", lambda: cholfact.cholesky(A * 1j)),
+            (TypeError, "A must be real", lambda: factor.refactor(eye * 1j)),
             (ValueError, "square", lambda: cholfact.cholesky(A[:, :5])),
             (ValueError, r"symmetric: the entry \(0, 1\)", lambda: cholfact.cholesky(lopsided)),
             (ValueError, "NaN", lambda: cholfact.cholesky(sparse.identity(2) * np.nan)),
@@ -328,7 +330,7 @@ class Package(PackageTest):
             (ValueError, "300 rows", lambda: factor.refactor(A)),
             (ValueError, r"\(2,\) or", lambda: factor([1, 2, 3])),
             (ValueError, "row 1 of", lambda: factor([1, np.inf])),
-            (TypeError, "b must be real", lambda: factor([1, 1j])),
+            (TypeError, "b must be real", lambda: factor(["1", "2"])),
             (ValueError, "no LDL", lambda: factor.solve_L([1, 1], True)),
             (ValueError, "300 rows", lambda: factor.cholesky(A)),
             (ValueError, "300 rows", lambda: factor.condition(A)),
@@ -392,7 +394,7 @@ class Package(PackageTest):
         solver, system = factor._solver, cholfact._core.System.A
         x = b.copy(order="F")
         for call in (
-            lambda: solver.factorize(values, 0, True),
+            lambda: solver.factorize(values, False, 0, True),
             lambda: solver.solve(system, b, b),
             lambda: solver.refine(values, b, x, 1),
             lambda: solver.condition(values),
@@ -413,7 +415,7 @@ class Package(PackageTest):
         self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, interrupt))
         with self.assertRaises(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_REAL, 0.05)
-            factor._solver.factorize(A.data, 0, True)
+            factor._solver.factorize(A.data, False, 0, True)
         with self.assertRaisesRegex(RuntimeError, "no factor"):
             factor.logdet()
 
@@ -432,7 +434,7 @@ class Package(PackageTest):
         self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, interrupt))
         with self.assertRaises(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_REAL, 0.05)
-            factor._solver.factorize(A.data, 0, True)
+            factor._solver.factorize(A.data, False, 0, True)
         with self.assertRaisesRegex(RuntimeError, "no factor"):
             factor.logdet()
 

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <variant>
+
+#include "cholfact/mpi.hpp"
+#include "options.hpp"
+
+namespace cholfact::petsc {
+
+/// The factor of a PETSc matrix, on its communicator. As PETSc's other Cholesky solvers do, it
+/// reads only the upper triangle. All calls are collective, and throw on all ranks or on none.
+class Factor {
+ public:
+  /// Analyses A.
+  Factor(Mat a, Settings settings);
+
+  /// A pivot may be no smaller a part of its diagonal entry than this. A pattern that has changed
+  /// is analysed first.
+  void factorize(Mat a, double least_ratio);
+  void solve(ConstVectors b, Vectors x);
+
+  [[nodiscard]] Statistics statistics() const;
+  /// Whether b is finite on all ranks.
+  [[nodiscard]] bool has_finite(ConstVectors b) const;
+
+ private:
+  /// Returns whether any rank's pattern has changed.
+  bool read_rows(Mat a);
+  void analyse();
+  void require_regular(double least_ratio);
+
+  MPI_Comm communicator_;
+  Settings settings_;
+  mpi::Rows rows_;
+  std::variant<Solver, mpi::Solver> solver_;
+};
+
+}  // namespace cholfact::petsc
