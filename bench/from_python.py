@@ -64,7 +64,7 @@ def check_overheads(build: Path, spec: str) -> None:
     A = generated(build, spec)
     tensor = as_tensor(A, "cuda")
     b = torch.ones(A.shape[0], dtype=torch.float64, device="cuda")
-    ways = [
+    ways: list[Callable[[], Row]] = [
         lambda: time_in_cpp(build, spec),
         lambda: time_calls("PyTorch", tensor, tensor.values(), b),
     ]

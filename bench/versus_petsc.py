@@ -4,6 +4,7 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 from study import Study, output_of, parser_for, positive, print_table, report_target, spec_or_exit
 from suite import mpirun
@@ -23,9 +24,9 @@ def main() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     plugin = arguments.build.resolve() / "lib" / "libcholfact_petsc.so"
     for matrix in arguments.matrices:
-        start = [*mpirun(arguments.ranks), study.programs / "study-petsc"]
+        start: list[str | Path] = [*mpirun(arguments.ranks), study.programs / "study-petsc"]
         start.append(spec_or_exit(matrix, study.programs))
-        options = ["-dll_append", plugin, "-options_left", "0", *OPTIONS.split()]
+        options: list[str | Path] = ["-dll_append", plugin, "-options_left", "0", *OPTIONS.split()]
         rows = [json.loads(output_of(*start, each, *options)) for each in ("cholfact", "mumps")]
         print_table(rows, list(rows[0]))
         if not max(row["residual"] for row in rows) < 1e-10:

@@ -78,8 +78,8 @@ void declare(CLI::App& app, Arguments& arguments) {
   app.set_version_flag("--version", "cholfact " CHOLFACT_VERSION);
 
   add_path(app, "MATRIX", arguments.matrix,
-           "Matrix Market or Harwell- or Rutherford-Boeing; plain, .gz or .tar.gz; - for standard "
-           "input");
+           "Matrix Market, Harwell- or Rutherford-Boeing, or triplets; plain or packed; - for "
+           "standard input");
   auto* rhs = add_path(app, "--rhs", arguments.rhs, "Right-hand sides; the default is A * ones");
   auto* output = add_path(app, "-o,--output", arguments.output, "Where to write the solution");
   add_choice(app, "--matrix-type", solver.matrix_type,

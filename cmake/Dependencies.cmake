@@ -34,6 +34,11 @@ find_package(LAPACK REQUIRED)
 message(STATUS "cholfact: BLAS and LAPACK: ${LAPACK_LIBRARIES}")
 cholfact_find_library(amd amd.h REQUIRED_FROM libsuitesparse-dev)
 cholfact_find_library(metis metis.h REQUIRED_FROM libmetis-dev)
+# The Python package reads no matrices from files.
+if(NOT SKBUILD)
+  set(CHOLFACT_HAS_FILES ON)
+  cholfact_find_library(archive archive.h REQUIRED_FROM libarchive-dev)
+endif()
 
 if(CHOLFACT_PROGRAMS)
   # Both are headers alone.

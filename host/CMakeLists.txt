@@ -106,24 +106,6 @@ cholfact_add_solver_library(cholfact cholfact
   factor/panel_store.cpp
   factor/profile.cpp
   factor/tree_factor.cpp
-  files/boeing.cpp
-  files/cards.cpp
-  files/encoding.cpp
-  files/entries.cpp
-  files/fields.cpp
-  files/fortran_format.cpp
-  files/input_file.cpp
-  files/line_reader.cpp
-  files/matrix_market.cpp
-  files/read.cpp
-  files/spelling.cpp
-  files/stored_matrix.cpp
-  files/stored_vectors.cpp
-  files/table.cpp
-  files/table_layout.cpp
-  files/tar.cpp
-  files/text_source.cpp
-  files/write.cpp
   gpu/arena_columns.cpp
   gpu/connection.cpp
   gpu/dense_routines.cpp
@@ -154,6 +136,30 @@ cholfact_add_solver_library(cholfact cholfact
 target_include_directories(cholfact PRIVATE .)
 target_link_libraries(cholfact
   PRIVATE dependency::amd dependency::metis LAPACK::LAPACK Threads::Threads ZLIB::ZLIB)
+
+if(CHOLFACT_HAS_FILES)
+  target_sources(cholfact PRIVATE
+    files/boeing.cpp
+    files/cards.cpp
+    files/columns.cpp
+    files/encoding.cpp
+    files/entries.cpp
+    files/fields.cpp
+    files/fortran_format.cpp
+    files/input_file.cpp
+    files/line_reader.cpp
+    files/matrix_market.cpp
+    files/read.cpp
+    files/spelling.cpp
+    files/stored_matrix.cpp
+    files/stored_vectors.cpp
+    files/table.cpp
+    files/text_source.cpp
+    files/triplets.cpp
+    files/unpacked.cpp
+    files/write.cpp)
+  target_link_libraries(cholfact PRIVATE dependency::archive)
+endif()
 
 # For what reaches behind the public headers: libcholfact_mpi, the tests and the studies.
 add_library(cholfact_internals INTERFACE)

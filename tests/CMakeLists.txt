@@ -16,7 +16,7 @@ add_library(test_support OBJECT support/callers_arrays.cpp support/file_forms.cp
   support/signed_problems.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC cholfact cholfact_internals cholfact_generators GTest::gtest_main
-  LAPACK::LAPACK ZLIB::ZLIB)
+  LAPACK::LAPACK ZLIB::ZLIB dependency::archive)
 
 # The tests start more ranks than there are cores, and may run as root.
 set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
@@ -47,7 +47,7 @@ add_test_program(host
 target_compile_definitions(host_tests PRIVATE
   CHOLFACT_FORMAT_1="${CMAKE_CURRENT_SOURCE_DIR}/compatibility/format-1")
 add_test_program(files
-  SOURCES files/boeing_test.cpp files/large_files_test.cpp files/matrix_market_test.cpp
+  SOURCES files/boeing_test.cpp files/exports_test.cpp files/large_files_test.cpp files/matrix_market_test.cpp
           files/packed_files_test.cpp files/saved_files_test.cpp files/spelling_test.cpp
           files/signals_test.cpp files/table_test.cpp)
 add_library(counted_allocations OBJECT support/allocations.cpp)
@@ -148,6 +148,7 @@ add_python_test(inverse ${programs} cholfact_python)
 add_python_test(larger_program ${programs} cholfact_python)
 add_python_test(layers)
 add_python_test(linking ${programs} stand_in_shared)
+add_python_test(manual ${programs} stand_in_shared cholfact_python)
 add_python_test(petsc ${programs} cholfact_petsc petsc_guest)
 add_python_test(precision ${programs} cholfact_python)
 add_python_test(python ${programs} stand_in_shared cholfact_python)

@@ -18,11 +18,7 @@ constexpr Count most_entries = std::numeric_limits<Count>::max() - 1;
 
 bool is_type(std::string_view word) {
   const std::string type = lower_case(word);
-  const auto is_among = [](char letter, std::string_view choices) {
-    return choices.find(letter) != std::string_view::npos;
-  };
-  return type.size() == 3 && is_among(type[0], "ripqc") && is_among(type[1], "suhzr") &&
-         is_among(type[2], "ae");
+  return type.size() == 3 && has("ripqc", type[0]) && has("suhzr", type[1]) && has("ae", type[2]);
 }
 
 /// The outermost pairs of parentheses, each with what it holds.
@@ -145,19 +141,18 @@ void BoeingParser::for_each_entry(const Visit& visit) {
   cards_.start(value_format_, header_.entry_count, "values");
   for (Index j = 0; j < header_.columns; ++j) {
     for (Count p = starts[j]; p < starts[j + 1]; ++p) {
-      visit(Entry{rows.front(), j, header_.has_values ? cards_.value() : 0});
+      visit(Entry{rows.front(), j, header_.has_values ? cards_.value() : 1});
       rows.pop_front();
     }
   }
 }
 
 void BoeingParser::read_entries(Entries& entries, Workers& /*workers*/) {
-  constexpr std::size_t batch_size = 1 << 16;
   std::vector<Entry> batch;
   Index batches = 0;
   for_each_entry([&](const Entry& entry) {
     batch.push_back(entry);
-    if (batch.size() < batch_size) return;
+    if (batch.size() < Entries::batch_size) return;
     entries.add(batches++, batch);
     batch.clear();
   });
@@ -190,7 +185,7 @@ DenseMatrix BoeingParser::read_vectors(Index n) {
 }
 
 void BoeingParser::finish() {
-  // Guesses and solutions may follow right-hand sides. They are read for a gzip file's checksum.
+  // Guesses and solutions may follow right-hand sides. They are read for a packed file's checksum.
   while (next_data_line(reader_)) {
     if (has_vectors()) continue;
     reader_.place().refuse("the file goes on after the ", header_.entry_count,

@@ -44,7 +44,7 @@ Scalar Cards::value() {
   if (!by_column_) notation.implied_decimals = 0;
   const Scalar number = value_in(reader_.place(), spelled, notation);
   if (first_implied_point_ == 0 && notation.implied_decimals > 0 && number != 0 &&
-      spelled.find('.') == std::string_view::npos) {
+      !has(spelled, '.')) {
     first_implied_point_ = reader_.place().number();
   }
   return number;

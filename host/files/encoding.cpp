@@ -83,24 +83,28 @@ Count skip_byte_order_mark(ByteStream& bytes) {
   return mark.size();
 }
 
-void require_text(ByteStream& bytes) {
-  constexpr std::array<std::pair<std::string_view, const char*>, 8> signatures{
-      {{"PK\x03\x04", "a zip archive, such as .zip, .npz or .xlsx"},
-       {"BZh9", "compressed with bzip2"},
-       {"\xFD\x37zXZ", "compressed with xz"},
-       {"\x28\xB5\x2F\xFD", "compressed with zstd"},
-       {"\x1F\x8B", "gzipped once more"},
-       {"\x93NUMPY", "a NumPy array"},
-       {"\x89HDF", "an HDF5 file"},
-       {"MATLAB 5.0 MAT-file", "a MATLAB file"}}};
-  const std::string_view start = bytes.peek(256);
-  const auto refuse = [](const std::string& kind) {
-    throw TextFault{"the file is " + kind + "; it must be text, plain or gzipped"};
-  };
+void refuse_binary_formats(ByteStream& bytes) {
+  constexpr std::string_view matlab =
+      "a binary file of MATLAB or Octave; there, convert it with [i, j, v] = find(A); f = "
+      "fopen('A.txt', 'w'); fprintf(f, '%d %d %.17g\\n', [i j v]'); fclose(f); or a vector with "
+      "b = full(b); save -ascii -double b.txt b";
+  constexpr std::string_view petsc =
+      "a binary file of PETSc; have it written with -ksp_view_mat :A.m:ascii_matlab, or convert it "
+      "with PYTHONPATH=$PETSC_DIR/lib/petsc/bin python3 -c \"import PetscBinaryIO as p, numpy as "
+      "n; x = p.PetscBinaryIO().readBinaryFile('A.bin')[0]; n.savetxt('A.txt', x if isinstance(x, "
+      "p.Vec) else n.c_[n.repeat(range(x[0][0]), n.diff(x[1][0])), x[1][1], x[1][2]])\"";
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> signatures{
+      {{"\x93NUMPY", numpy_advice},
+       {"MATLAB 5.0 MAT-file", matlab},
+       {"MATLAB 7.3 MAT-file", matlab},
+       {"Octave-1-L", matlab},
+       {"\0\x12\x7B"sv, petsc},
+       {"\0\0\0\0\0\x12\x7B"sv, petsc},
+       {"\x89HDF", "an HDF5 file; it must be text"},
+       {"\x1F\x8B", "gzipped within an archive; unpack that first"}}};
   for (const auto& [signature, kind] : signatures) {
-    if (start.starts_with(signature)) refuse(kind);
+    if (bytes.peek(32).starts_with(signature)) throw TextFault{"this is " + std::string(kind)};
   }
-  if (start.find('\0') != std::string_view::npos) refuse("binary");
 }
 
 }  // namespace cholfact

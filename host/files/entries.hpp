@@ -26,6 +26,9 @@ struct Entry {
 /// a range of rows. Each batch is kept grouped by stripe, so any order of the file costs the same.
 class Entries {
  public:
+  /// What suits a parser that makes its own batches.
+  static constexpr std::size_t batch_size = 1 << 16;
+
   /// The number that is `expected` sets the width of the stripes. It takes no memory.
   Entries(Index rows, Index columns, Count expected, const Workers& workers);
 

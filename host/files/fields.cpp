@@ -6,12 +6,12 @@
 namespace cholfact {
 
 const char* hint_for(std::string_view field) {
-  const auto has = [&](char c) { return field.find(c) != std::string_view::npos; };
-  if (has(',') && to_real(field, {.decimal_mark = ','})) return "; it has a decimal comma";
-  if (has(',') && has('.') && std::ranges::count(field, ',') == 1 && !field.ends_with(',')) {
+  if (has(field, ',') && to_real(field, {.decimal_mark = ','})) return "; it has a decimal comma";
+  if (has(field, ',') && has(field, '.') && std::ranges::count(field, ',') == 1 &&
+      !field.ends_with(',')) {
     return "; it has a thousands separator, or a decimal comma";
   }
-  if (has(',') || has(';')) return "; only blanks may separate the fields";
+  if (has(field, ',') || has(field, ';')) return "; only blanks may separate the fields";
   if (std::ranges::any_of(field, [](unsigned char c) { return c > '~'; })) {
     return "; it has a character that is not ASCII, such as a no-break space";
   }

@@ -48,6 +48,10 @@ class FormatParser {
 
   bool take_item() {
     if (take(')')) return close_group();
+    // A colon, BN, S, SP and SS change nothing in what is read here.
+    if (take(':')) return true;
+    if (take('b')) return take('n');
+    if (take('s')) return take('p') || take('s') || at_ < letters_.size();
     const int sign = take('-') ? -1 : 1;
     const std::optional<int> number = take_number();
     if (number && take('p')) {

@@ -1,20 +1,25 @@
 #pragma once
 
-#include <zlib.h>
+#include <vector>
 
-#include <memory>
-
-#include "files/byte_stream.hpp"
+#include "files/unpacked.hpp"
 #include "support/descriptor.hpp"
 
 namespace cholfact {
 
-/// A file, or standard input for "-". If it is gzipped, it reads as what it holds.
+/// What a caller wants of a file that may hold several things.
+enum class Wanted { matrix, vectors };
+
+/// A file, or standard input for "-". A compressed one reads as what it holds, and an archive as
+/// the member that is wanted. Reading that to its end checks the rest of the archive.
 class InputFile : public ByteStream {
  public:
-  explicit InputFile(const std::string& path);
+  InputFile(const std::string& path, Wanted wanted);
 
-  /// The size of a regular file that is not gzipped, from where it stood when it was opened.
+  /// The name of an archive's member.
+  [[nodiscard]] const std::optional<std::string>& member() const { return member_; }
+
+  /// The size of a regular file that is not packed, from where it stood when it was opened.
   /// Otherwise 0.
   [[nodiscard]] Count plain_size() const { return plain_size_; }
 
@@ -23,33 +28,23 @@ class InputFile : public ByteStream {
 
  private:
   /// The file's own bytes.
-  class Raw : public ByteStream {
-   public:
-    explicit Raw(const std::string& path);
+  struct Raw : ByteStream {
+    Count fetch(char* to, Count size) override;
 
     Descriptor descriptor;
-
-   private:
-    Count fetch(char* to, Count size) override;
-  };
-
-  /// zlib's own reader loses data if a signal interrupts it.
-  struct Inflater {
-    Inflater();
-    Inflater(const Inflater&) = delete;
-    Inflater& operator=(const Inflater&) = delete;
-    ~Inflater() { inflateEnd(&state); }
-
-    z_stream state{};
-    bool has_ended = false;
   };
 
   Count fetch(char* to, Count size) override;
-  [[nodiscard]] bool is_at_gzip_member() { return raw_.peek(2) == "\x1f\x8b"; }
+  /// Returns the name of the first file.
+  std::optional<std::string> unpack();
+  void find_member(std::optional<std::string> name);
 
+  Wanted wanted_;
   Raw raw_;
-  /// Null unless the file is gzipped.
-  std::unique_ptr<Inflater> inflater_;
+  std::optional<Unpacked> decompressed_;
+  std::optional<Unpacked> files_;
+  std::optional<std::string> member_;
+  bool has_more_files_ = false;
   /// Standard input may stand in the middle of a file.
   Count start_ = 0;
   Count plain_size_ = 0;

@@ -47,13 +47,13 @@ Count count_data_lines(Lines lines, Count all) {
 }
 
 // Flattened, since calls for each field would take as long as the parsing.
-[[gnu::flatten]] void parse_coordinates(const Header& header, Lines lines,
+[[gnu::flatten]] void parse_coordinates(const Header& header, bool is_vector, Lines lines,
                                         std::span<Entry> entries) {
   for (Entry& entry : entries) {
     Fields fields = next_data(lines);
     entry.row = fields.index("row", header.rows);
-    entry.column = fields.index("column", header.columns);
-    entry.value = header.has_values ? fields.value() : 0;
+    entry.column = is_vector ? 0 : fields.index("column", header.columns);
+    entry.value = header.has_values ? fields.value() : 1;
     fields.expect_end();
   }
 }
@@ -94,7 +94,9 @@ bool MatrixMarketParser::is_banner(const Lines& place, std::string_view line) {
   if (lower_case(trimmed(line).substr(0, 14)) == "%%matrixmarket") return true;
   // A comment may start with the same word.
   Fields fields(place, without_percent_signs(line));
-  return lower_case(fields.word()) == banner_word && lower_case(fields.word()) == "matrix";
+  if (lower_case(fields.word()) != banner_word) return false;
+  const std::string object = lower_case(fields.word());
+  return object == "matrix" || object == "vector";
 }
 
 MatrixMarketParser::MatrixMarketParser(LineReader& reader) : reader_(reader) {
@@ -107,13 +109,15 @@ void MatrixMarketParser::read_banner() {
   const Lines& place = reader_.place();
   Fields fields(place, without_percent_signs(reader_.next().value()));
   keyword(place, fields, {banner_word});
-  keyword(place, fields, {"matrix"});
+  is_vector_ = keyword(place, fields, {"matrix", "vector"}) == "vector";
   is_array_ = keyword(place, fields, {"coordinate", "array"}) == "array";
-  const std::string field = keyword(
-      place, fields, {"real", "double", "integer", "unsigned-integer", "pattern", "complex"});
+  const std::string field =
+      keyword(place, fields,
+              {"real", "double", "float", "integer", "unsigned-integer", "pattern", "complex"});
   if (field == "complex") place.refuse("the matrix is complex; only real ones are supported");
   header_.has_values = field != "pattern";
   if (is_array_ && !header_.has_values) place.refuse("an array file cannot be a pattern");
+  if (is_vector_) return;
   const std::string symmetry =
       keyword(place, fields, {"general", "symmetric", "hermitian", "skew-symmetric"});
   header_.symmetry = symmetry == "general"          ? Symmetry::general
@@ -123,14 +127,24 @@ void MatrixMarketParser::read_banner() {
 
 void MatrixMarketParser::read_size() {
   const Lines& place = reader_.place();
+  is_from_amgx_ = reader_.ahead().unread().starts_with("%%AMGX") ||
+                  reader_.ahead().unread().starts_with("%%NVAMG");
   Fields fields = next_data(reader_);
   if (!fields.has_data()) place.refuse("the file ends before its size line");
   header_.rows = order_in(place, fields.word(), "number of rows");
-  header_.columns = order_in(place, fields.word(), "number of columns");
+  // Some programs give a vector a matrix's size line and entries.
+  Fields rest = fields;
+  if (!is_array_) rest.word();
+  is_vector_ &= !rest.has_data();
+  header_.columns = is_vector_ ? 1 : order_in(place, fields.word(), "number of columns");
   header_.check_shape(place);
-  header_.entry_count = is_array_ ? values_before(header_, header_.columns)
-                                  : count_in(place, fields.word(), "number of entries",
-                                             std::numeric_limits<Count>::max());
+  header_.entry_count = values_before(header_, header_.columns);
+  if (is_array_ && !fields.has_data()) return;
+  const Count count =
+      count_in(place, fields.word(), "number of entries", std::numeric_limits<Count>::max());
+  if (!is_array_) header_.entry_count = count;
+  if (count != header_.entry_count && count != Count{header_.rows} * header_.columns)
+    place.refuse("an array of this shape has ", header_.entry_count, " entries, not ", count);
   fields.expect_end();
 }
 
@@ -146,12 +160,16 @@ void MatrixMarketParser::read_entries(Entries& entries, Workers& workers) {
     if (is_array_) {
       parse_array(header_, passage.lines, passage.records_before, batch);
     } else {
-      parse_coordinates(header_, passage.lines, batch);
+      parse_coordinates(header_, is_vector_, passage.lines, batch);
     }
     entries.add(passage.number, batch);
   });
   if (found != declared) {
-    reader_.place().refuse("the file declares ", declared, " entries but holds ", found);
+    reader_.place().refuse("the file declares ", declared, " entries but holds ", found,
+                           is_from_amgx_ && found > declared
+                               ? "; move the vectors that AMGX appends to a file for --rhs, and "
+                                 "any diagonal among the entries"
+                               : "");
   }
 }
 

@@ -21,6 +21,9 @@ class MatrixMarketParser : public MatrixParser {
 
   LineReader& reader_;
   bool is_array_ = false;
+  /// Whether its size line and its entries have no columns.
+  bool is_vector_ = false;
+  bool is_from_amgx_ = false;
 };
 
 }  // namespace cholfact

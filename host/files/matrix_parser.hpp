@@ -9,7 +9,8 @@ namespace cholfact {
 
 /// What a file of any format says of its matrix.
 struct Header {
-  enum class Symmetry { general, symmetric, skew };
+  /// Where it is `unstated`, one triangle stands for both.
+  enum class Symmetry { general, symmetric, skew, unstated };
 
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... parts) const {
@@ -35,8 +36,10 @@ struct Header {
   Index columns = 0;
   Count entry_count = 0;
   Symmetry symmetry = Symmetry::general;
-  /// Without values, every entry has the value 0.
+  /// Without values, every entry has the value 1.
   bool has_values = true;
+  /// What the file calls its first row.
+  Index base = 1;
 };
 
 /// A format of matrix files. Its constructor reads the header.

@@ -2,10 +2,11 @@
 
 #include "cholfact/files.hpp"
 #include "files/boeing.hpp"
+#include "files/columns.hpp"
 #include "files/fields.hpp"
 #include "files/matrix_market.hpp"
 #include "files/stored_matrix.hpp"
-#include "files/table.hpp"
+#include "files/triplets.hpp"
 #include "support/call_back.hpp"
 #include "support/checks.hpp"
 #include "support/memory.hpp"
@@ -16,13 +17,14 @@ namespace {
 enum class FileFormat { matrix_market, boeing, table };
 
 /// Tells the format by content, and reads past the blank and comment lines before the first that
-/// tells.
-FileFormat find_format(LineReader& reader) {
+/// tells. It keeps the first of those in `comments`.
+FileFormat find_format(LineReader& reader, std::string& comments) {
   for (Lines ahead = reader.ahead(); const auto line = ahead.next(); ahead = reader.ahead()) {
     if (MatrixMarketParser::is_banner(ahead, *line)) return FileFormat::matrix_market;
     if (Fields(ahead, *line).has_data()) {
       return BoeingParser::title_lines(reader.ahead()) ? FileFormat::boeing : FileFormat::table;
     }
+    if (comments.size() < 1024) comments.append(*line).append(" ");
     reader.next();
   }
   const Lines& place = reader.place();
@@ -60,12 +62,11 @@ SymmetricMatrix read_matrix(const std::string& path, const ReadOptions& options)
       return to_symmetric(stored, options, workers);
     });
   };
-  const FileFormat format = find_format(reader);
+  std::string comments;
+  const FileFormat format = find_format(reader, comments);
   if (format == FileFormat::matrix_market) return read(MatrixMarketParser(reader));
   if (format == FileFormat::boeing) return read(BoeingParser(reader, options.warn));
-  reader.next();
-  reader.place().refuse("not a Matrix Market file, which starts with %%MatrixMarket, ",
-                        "nor a Harwell-Boeing or Rutherford-Boeing file");
+  return read(TripletParser(reader, comments));
 }
 
 DenseMatrix read_vectors(const std::string& path, Index n, int threads, const Warn& warn) {
@@ -73,12 +74,13 @@ DenseMatrix read_vectors(const std::string& path, Index n, int threads, const Wa
   check_threads(threads);
   LineReader reader(path, Wanted::vectors);
   const auto read = [&](MatrixParser&& parser) {
-    check_vectors_header(parser.header(), n);
+    parser.header().check_vectors(n, parser.header().columns);
     return read_as(reader, parser, {.threads = threads}, to_dense);
   };
-  const FileFormat format = find_format(reader);
+  std::string comments;
+  const FileFormat format = find_format(reader, comments);
   if (format == FileFormat::matrix_market) return read(MatrixMarketParser(reader));
-  if (format == FileFormat::table) return read_table_of_vectors(reader, n);
+  if (format == FileFormat::table) return read_columns(reader, n, comments, warn);
   BoeingParser parser(reader, warn);
   if (parser.has_vectors()) return parser.read_vectors(n);
   // Its matrix would make n right-hand sides, which nobody means.
@@ -92,7 +94,12 @@ std::vector<Index> read_permutation(const std::string& path, Index n) {
   const FloatEnvironment environment;
   LineReader reader(path, Wanted::matrix);
   // A Matrix Market array reads as a table: a comment, and a line that gives its shape.
-  std::vector<Index> permutation = read_table_of_rows(reader, n);
+  RowTable table(reader, n);
+  if (!table.drop_shape(n)) {
+    fail(ErrorKind::bad_input, reader.name(), ": the permutation has ", table.count,
+         " items but the matrix has ", n, " rows", table.heading_note);
+  }
+  std::vector<Index> permutation = std::move(table.items);
   const Index base = std::count(permutation.begin(), permutation.end(), 0) > 0 ? 0 : 1;
   try {
     check_permutation(permutation, n, base);
@@ -106,17 +113,15 @@ std::vector<Index> read_permutation(const std::string& path, Index n) {
 std::vector<Index> read_rows(const std::string& path, Index n) {
   const FloatEnvironment environment;
   LineReader reader(path, Wanted::matrix);
-  const bool has_shape = find_format(reader) == FileFormat::matrix_market;
-  auto [rows, count, first, heading_note] = RowTable(reader, n);
+  std::string comments;
+  const bool has_shape = find_format(reader, comments) == FileFormat::matrix_market;
+  RowTable table(reader, n);
+  auto& [rows, count, first, heading_note] = table;
   const auto refuse = [&](const auto&... cause) {
     fail(ErrorKind::bad_input, reader.name(), ": ", cause...);
   };
-  if (has_shape) {
-    count -= std::ssize(first);
-    rows.erase(rows.begin(), rows.begin() + std::ssize(first));
-    if (first.size() != 2 || first[0] * first[1] != static_cast<double>(count))
-      refuse("the rows must be an array with as many items as its shape says");
-  }
+  if (has_shape && (first.empty() || !table.drop_shape(count - std::ssize(first))))
+    refuse("the rows must be an array with as many items as its shape says");
   if (count == 0 || count > n)
     refuse("it lists ", count, " of the matrix's ", n, " rows", heading_note);
   for (Index& row : rows) {

@@ -25,8 +25,7 @@ class Scanner {
   }
 
   bool take_one_of(std::string_view choices) {
-    return !rest_.empty() && choices.find(rest_[0]) != std::string_view::npos &&
-           take(rest_.substr(0, 1));
+    return !rest_.empty() && has(choices, rest_[0]) && take(rest_.substr(0, 1));
   }
 
   /// 1 or -1, or 0 if there is none. Word processors put in Unicode's minus.

@@ -18,6 +18,10 @@ constexpr bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
+constexpr bool has(std::string_view characters, char c) {
+  return characters.find(c) != std::string_view::npos;
+}
+
 std::string_view trimmed(std::string_view characters);
 std::string lower_case(std::string_view word);
 

@@ -64,7 +64,7 @@ std::string describe(const StoredMatrix& stored, const Pair& pair) {
     const std::string state = !sum.is_stored      ? "absent"
                               : stored.has_values ? text(sum.value)
                                                   : "present";
-    return text("(", i + 1, ", ", j + 1, ") is ", state);
+    return text("(", i + stored.base, ", ", j + stored.base, ") is ", state);
   };
   return side(pair.row, pair.column, pair.lower) + " but " +
          side(pair.column, pair.row, pair.upper);
@@ -86,7 +86,8 @@ class Folder {
     workers_.for_each(stripes, [&](Index stripe) { survey(stripe); });
     std::partial_sum(stripe_start_.begin(), stripe_start_.end(), stripe_start_.begin());
     one_triangle_ = any_below_ != any_above_;
-    mirrored_ = stored_.symmetry == Symmetry::symmetric || (options_.mirror && one_triangle_);
+    const bool may_mirror = options_.mirror || stored_.symmetry == Symmetry::unstated;
+    mirrored_ = stored_.symmetry == Symmetry::symmetric || (may_mirror && one_triangle_);
 
     allocate(stripe_start_.back());
     workers_.for_each(stripes, [&](Index stripe) { write(stripe); });

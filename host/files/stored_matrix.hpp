@@ -11,7 +11,7 @@ struct StoredMatrix : Header {
       : Header(header), entries(rows, columns, entry_count, workers) {}
 
   [[noreturn]] void refuse_overflow(Count row, Count column) const {
-    refuse("the duplicates of (", row + 1, ", ", column + 1, ") sum to an infinite value");
+    refuse("the duplicates of (", row + base, ", ", column + base, ") sum to an infinite value");
   }
 
   Entries entries;
@@ -27,10 +27,7 @@ void check_matrix_header(const Header& header, const ReadOptions& options);
 /// symmetric.
 SymmetricMatrix to_symmetric(StoredMatrix& stored, const ReadOptions& options, Workers& workers);
 
-/// Refuses what cannot be right-hand sides for a matrix of order n.
-void check_vectors_header(const Header& header, Index n);
-
-/// Spreads the entries of such a file over a dense matrix.
+/// Spreads a file's entries over a dense matrix.
 DenseMatrix to_dense(const StoredMatrix& stored, Workers& workers);
 
 }  // namespace cholfact

@@ -8,11 +8,6 @@
 
 namespace cholfact {
 
-void check_vectors_header(const Header& header, Index n) {
-  if (!header.has_values) header.refuse("the file is a pattern with no values");
-  header.check_vectors(n, header.columns);
-}
-
 DenseMatrix to_dense(const StoredMatrix& stored, Workers& workers) {
   if (stored.columns > largest_hollow_order && stored.entry_count < stored.columns) {
     stored.refuse(stored.entry_count, " entries cannot fill ", stored.columns, " columns");

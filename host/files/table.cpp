@@ -1,162 +1,275 @@
 #include "files/table.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "files/fields.hpp"
-#include "files/table_layout.hpp"
-#include "support/memory.hpp"
 
 namespace cholfact {
 namespace {
 
-/// Reads values with either decimal mark, and refuses what may be separators of thousands.
-class DecimalMarks {
- public:
-  Scalar value(const Lines& place, std::string_view cell) {
-    const std::size_t comma = cell.find(',');
-    const bool has_comma = comma != std::string_view::npos;
-    const bool has_point = cell.find('.') != std::string_view::npos;
-    if (has_comma && commas_ == 0) first_comma_ = text(quote(cell), " on line ", place.number());
-    commas_ += has_comma ? 1 : 0;
-    points_ += has_point ? 1 : 0;
-    if (commas_ > 0 && points_ > 0) {
-      place.refuse("the file has both points and commas within numbers, as in ", first_comma_,
-                   "; write one decimal mark, and no separators of thousands");
-    }
-    if (has_comma && may_be_thousands(cell, comma)) ++groups_;
-    return value_in(place, cell, {.decimal_mark = has_comma ? ',' : '.'});
-  }
-
-  void check_commas(const std::string& file) const {
-    if (commas_ == 0 || groups_ < commas_) return;
-    fail(
-        ErrorKind::bad_input, file, ": ", first_comma_,
-        " is ambiguous: it has a decimal comma, or a separator of thousands; write decimal points");
-  }
-
- private:
-  static bool may_be_thousands(std::string_view cell, std::size_t comma) {
-    const std::size_t first = cell.find_first_not_of("+-");
-    return cell.size() == comma + 4 && comma > first && comma - first <= 3 && cell[first] != '0';
-  }
-
-  Count commas_ = 0;
-  Count points_ = 0;
-  Count groups_ = 0;
-  std::string first_comma_;
-};
-
-/// Whether the first row says how much follows, or numbers the columns from 0 as pandas does.
-bool describes_the_rest(std::span<const Scalar> first, Index n, Count columns) {
-  const std::vector<Scalar> shape{static_cast<Scalar>(n), static_cast<Scalar>(columns)};
-  if (first.size() <= 2 && std::equal(first.begin(), first.end(), shape.begin())) return true;
-  // A lone 0 may as well be the first value of a vector that is too long.
-  Scalar number = 0;
-  return columns > 1 && std::ssize(first) == columns &&
-         std::ranges::all_of(first, [&](Scalar name) { return name == number++; });
+/// The line up to any comment. A spreadsheet's #N/A or #DIV/0! is none, but a cell to be refused.
+std::string_view without_comment(std::string_view line) {
+  const std::size_t sign = line.find_first_of("%#");
+  if (sign == std::string_view::npos) return trimmed(line);
+  const std::string_view word = line.substr(sign, line.find_first_of(",; \t\r\"", sign) - sign);
+  const bool is_hash = line[sign] == '#';
+  const bool is_error = is_hash && (word == "#N/A" || word.ends_with('!') || word.ends_with('?'));
+  const bool is_comment =
+      trimmed(line.substr(0, sign)).empty() || (is_hash && is_blank(line[sign - 1]));
+  return trimmed(is_comment && !is_error ? line.substr(0, sign) : line);
 }
 
-/// The first row may be a header of numbers, which only the count of the others shows.
-struct Rows {
-  std::vector<Scalar> first;
-  Count first_line = 0;
-  /// Row after row. Those beyond the matrix's are only counted.
-  std::vector<Scalar> others;
-  Count other_count = 0;
-  Count columns = 0;
-};
+/// The next line that has more than blanks and a comment.
+template <class Reader>
+std::optional<std::string_view> next_filled_line(Reader& reader) {
+  while (const auto line = reader.next()) {
+    if (const std::string_view filled = without_comment(*line); !filled.empty()) return filled;
+  }
+  return std::nullopt;
+}
 
-Rows read_rows(LineReader& reader, const TableLayout& layout, Index n) {
-  const Lines& place = reader.place();
-  DecimalMarks marks;
-  Rows rows;
+/// The cells between separators that are not in quotes, still with their quotes.
+void split(std::string_view line, char separator, Cells& cells) {
+  cells.clear();
+  bool quoted = false;
+  std::size_t begin = 0;
+  for (std::size_t i = 0; i <= line.size(); ++i) {
+    if (i < line.size()) {
+      if (line[i] == '"') quoted = !quoted;
+      if (quoted || !(separator == ' ' ? is_blank(line[i]) : line[i] == separator)) continue;
+    }
+    if (separator != ' ' || i > begin) cells.push_back(trimmed(line.substr(begin, i - begin)));
+    begin = i + 1;
+  }
+}
+
+Cells cells_of(std::string_view line, char separator) {
   Cells cells;
-  if (!layout.next_row(reader, cells))
-    place.refuse("the file has no numbers", layout.heading_note());
-  for (const std::string_view cell : cells) rows.first.push_back(marks.value(place, cell));
-  rows.first_line = place.number();
-  rows.columns = std::ssize(cells);
-
-  for (; layout.next_row(reader, cells); ++rows.other_count) {
-    if (rows.other_count == 0) {
-      rows.columns = std::ssize(cells);
-      reader.expect_entries(n * rows.columns);
-    }
-    if (std::ssize(cells) != rows.columns) {
-      place.refuse("the line has ", cells.size(), " values but the one before has ", rows.columns);
-    }
-    if (rows.other_count >= n) continue;
-    if (rows.others.size() + cells.size() > rows.others.capacity()) {
-      const Count size = std::min(2 * rows.other_count + 1, Count{n}) * rows.columns;
-      require_memory(size * scalar_bytes, "the vectors of " + reader.name());
-      rows.others.reserve(size);
-    }
-    for (const std::string_view cell : cells) rows.others.push_back(marks.value(place, cell));
-  }
-  if (!layout.has_semicolons()) marks.check_commas(reader.name());
-  return rows;
+  split(line, separator, cells);
+  return cells;
 }
 
-[[noreturn]] void refuse_shape(const std::string& file, const TableLayout& layout, const Rows& rows,
-                               Index n) {
-  const Count count = rows.other_count + 1;
-  const std::string hint = rows.other_count == n        ? text("; if line ", rows.first_line,
-                                                               " is a header, put a letter or a # in it")
-                           : rows.columns == n && n > 1 ? "; each right-hand side must be a column"
-                                                        : layout.heading_note();
-  fail(ErrorKind::bad_input, file, ": the file has ", count, " rows but the matrix has ", n, hint);
+bool is_quoted(std::string_view cell) {
+  return cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
+}
+
+std::string_view unquoted(std::string_view cell) {
+  return is_quoted(cell) ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+/// What stands between blanks, separators and quotes of every kind.
+std::vector<std::string> tokens_of(std::string_view line) {
+  std::string spaced(line);
+  std::ranges::replace_if(
+      spaced, [](char c) { return has(",;\"", c); }, ' ');
+  const Cells cells = cells_of(spaced, ' ');
+  return {cells.begin(), cells.end()};
+}
+
+bool is_word(const std::string& token) {
+  return !to_real(token);
+}
+
+/// Such as "A = spconvert(zzz);", but not "b = [".
+bool is_statement(std::string_view line) {
+  return has(line, '=') && !is_digit(line[0]) &&
+         !trimmed(line.substr(line.find('=') + 1)).starts_with('[');
+}
+
+/// What follows a row's name.
+std::string_view after_name(std::string_view line) {
+  const std::size_t end = line.find_first_of(",; \t", line[0] == '"' ? line.find('"', 1) : 0);
+  return end == std::string_view::npos ? "" : line.substr(end);
+}
+
+/// What one line says of the commas that it has outside quotes.
+enum class Evidence { no_comma, either, separator, decimal };
+
+Evidence weigh_commas(std::string_view line) {
+  const Cells cells = cells_of(line, ',');
+  if (cells.size() == 1) return Evidence::no_comma;
+  const auto has_two = [](std::string_view cell) { return cells_of(cell, ' ').size() > 1; };
+  if (std::ranges::any_of(cells, has_two)) return Evidence::decimal;
+  if (cells.front().empty() || cells.back().empty() || !to_real(line, {.decimal_mark = ','})) {
+    return Evidence::separator;
+  }
+  // No whole number is written as 05.
+  const std::string_view after = cells.back();
+  const bool is_fraction = after.size() > 1 && after[0] == '0' && is_digit(after[1]);
+  return is_fraction ? Evidence::decimal : Evidence::either;
+}
+
+/// Whether the header names two columns, as in b1,b2. A title would have a blank after its comma.
+bool names_two_columns(std::string_view heading) {
+  return cells_of(heading, ',').size() == 2 && heading.find(", ") == std::string_view::npos;
+}
+
+char find_separator(Lines lines, std::string_view heading, bool may_doubt) {
+  const Lines start = lines;
+  bool has_bare_line = false;
+  bool is_open = false;
+  while (const auto line = next_filled_line(lines)) {
+    if (is_statement(*line)) continue;
+    if (cells_of(*line, ';').size() > 1) return ';';
+    const Evidence evidence = weigh_commas(*line);
+    if (evidence == Evidence::separator) return ',';
+    if (evidence == Evidence::decimal) return ' ';
+    (evidence == Evidence::either ? is_open : has_bare_line) = true;
+    if (is_open && !may_doubt) return ',';
+  }
+  if (!is_open || has_bare_line) return ' ';
+  if (names_two_columns(heading)) return ',';
+  lines = start;
+  const std::string_view first = next_filled_line(lines).value_or("");
+  lines.refuse(quote(first), " is ambiguous: it is two columns, or has a decimal comma; ",
+               "add a header such as b1,b2 or row,b, or write decimal points");
+}
+
+/// Returns a size line from the comments above one of Octave's sparse matrices, or else nothing.
+std::string size_in(const Lines& place, std::string_view comments) {
+  std::string size;
+  for (const std::string_view key : {"# rows:", "# columns:", "# nnz:"}) {
+    const std::size_t at = comments.find(key);
+    if (at == std::string_view::npos) return {};
+    size += text(Fields(place, comments.substr(at + key.size())).word(), ' ');
+  }
+  return size;
+}
+
+bool may_be_thousands(std::string_view cell, std::size_t comma) {
+  const std::size_t first = cell.find_first_not_of("+-");
+  return cell.size() == comma + 4 && comma > first && comma - first <= 3 && cell[first] != '0';
 }
 
 }  // namespace
 
-DenseMatrix read_table_of_vectors(LineReader& reader, Index n) {
-  const TableLayout layout(reader, TableLayout::Comma::unknown);
-  Rows rows = read_rows(reader, layout, n);
-  if (rows.other_count == 0 && rows.columns == n) return {n, 1, std::move(rows.first)};
+Table::Table(LineReader& reader, Holds holds, std::string_view comments)
+    : reader_(reader), holds_(holds), size_(size_in(reader.place(), comments)) {
+  // Where no line is all numbers, the rows have names.
+  bool has_numbers = holds == Holds::triplets;
+  for (Lines ahead = reader.ahead();
+       const auto line = has_numbers ? std::nullopt : next_filled_line(ahead);)
+    has_numbers = !is_heading(unwrap(*line).value_or(*line));
+  has_labels_ = !has_numbers;
+  has_pairs_ = is_in_brackets_ = false;
 
-  const bool first_is_header =
-      rows.other_count == n && describes_the_rest(rows.first, n, rows.columns);
-  if (!first_is_header && rows.other_count + 1 != n) refuse_shape(reader.name(), layout, rows, n);
-  if (!first_is_header && std::ssize(rows.first) != rows.columns) {
-    Lines(reader.name(), {}, rows.first_line)
-        .refuse("the line has ", rows.first.size(), " values but the next has ", rows.columns);
-  }
+  const std::string heading = read_headings();
+  names_ = tokens_of(lower_case(heading));
+  Lines ahead = reader.ahead();
+  separator_ = find_separator(ahead, heading, holds == Holds::values && !is_in_brackets_);
 
-  require_memory(n * rows.columns * scalar_bytes, "the vectors of " + reader.name());
-  DenseMatrix b{n, static_cast<Index>(rows.columns), {}};
-  b.values.reserve(n * rows.columns);
-  for (Index j = 0; j < b.columns; ++j) {
-    if (!first_is_header) b.values.push_back(rows.first[j]);
-    for (Count i = 0; i < rows.other_count; ++i) b.values.push_back(rows.others[i * b.columns + j]);
-  }
-  return b;
+  // pandas and R write a label before each row, and above it an empty cell or none. Others put a
+  // number in quotes if it has a comma.
+  const Cells names = cells_of(heading, separator_);
+  const Cells first = cells_of(next_filled_line(ahead).value_or(""), separator_);
+  if (first.size() < 2) return;
+  const bool has_quotes = is_quoted(first[0]) && !is_quoted(first[1]) && !has(first[0], ',');
+  has_labels_ |= names.size() == first.size() ? unquoted(names[0]).empty() : has_quotes;
+  if (has_labels_ && names.size() == first.size() && !unquoted(names[0]).empty()) names_.clear();
 }
 
-RowTable::RowTable(LineReader& reader, Index n) {
-  const TableLayout layout(reader, TableLayout::Comma::separator);
-  heading_note = layout.heading_note();
-  for (Cells cells; layout.next_row(reader, cells);) {
-    for (const std::string_view cell : cells) {
-      if (count++ > Count{n} + 1) continue;
-      items.push_back(static_cast<Index>(count_in(reader.place(), cell, "row", std::max(n, 1))));
+std::string Table::read_headings() {
+  std::string heading;
+  for (Lines ahead = reader_.ahead(); const auto line = ahead.next(); ahead = reader_.ahead()) {
+    const std::string_view filled = without_comment(*line);
+    if (const std::string_view bare = unwrap(filled).value_or(filled); !tokens_of(bare).empty()) {
+      if (!is_heading(has_labels_ ? filled : bare) && !filled.starts_with("[,")) break;
+      if (filled.ends_with(" *") && is_digit(filled[0]))
+        ahead.refuse(quote(filled), " scales a rounded display; save the numbers in full");
+      heading = filled;
+      heading_note_ = text("; line ", ahead.number(), ", ", quote(filled),
+                           ", is not all numbers and so counts as a header");
     }
-    if (first.empty()) first.assign(items.begin(), items.end());
+    reader_.next();
   }
+  return heading;
 }
 
-std::vector<Index> read_table_of_rows(LineReader& reader, Index n) {
-  reader.expect_entries(n);
-  auto [items, count, first, heading_note] = RowTable(reader, n);
-  // A first line may give the count or the shape.
-  const Count extra = count - n;
-  if (extra == std::ssize(first) &&
-      (describes_the_rest(first, n, 1) || describes_the_rest(first, 1, n))) {
-    items.erase(items.begin(), items.begin() + extra);
-  } else if (extra != 0) {
-    fail(ErrorKind::bad_input, reader.name(), ": the permutation has ", count,
-         " items but the matrix has ", n, " rows", heading_note);
+bool Table::is_heading(std::string_view line) const {
+  const std::vector<std::string> tokens = tokens_of(has_labels_ ? after_name(line) : line);
+  // pandas calls its columns 0, 1, 2... but leaves the first cell empty.
+  if (tokens.empty() || (has(",;", line.front()) && tokens.front() == "0")) return true;
+  // A triplet with a faulty value is none, since nothing else would show that it is missing.
+  const Count judged =
+      holds_ == Holds::triplets ? std::min<Count>(2, std::ssize(tokens)) : std::ssize(tokens);
+  return std::any_of(tokens.begin(), tokens.begin() + judged, is_word);
+}
+
+std::optional<std::string_view> Table::unwrap(std::string_view line) {
+  row_.marked = 0;
+  row_.names_row = false;
+  const auto is_sign = [](char c) { return c == '[' || c == ']' || c == '(' || c == ':'; };
+  if (has_labels_ || (!is_in_brackets_ && std::ranges::none_of(line, is_sign)) ||
+      is_statement(line))
+    return std::nullopt;
+  if (line.starts_with("Process [")) return "";  // PETSc's, before each rank's part
+  if (has(line, '=')) {
+    if (rows_read_ > 0) reader_.place().refuse("a second variable starts here; save only one");
+    line = trimmed(line.substr(line.find('=') + 1));
   }
-  return std::move(items);
+  is_in_brackets_ |= line.starts_with('[') && !has(line, ']');
+  row_.names_row =
+      holds_ == Holds::triplets && (line.starts_with("row ") || line.starts_with("[row "));
+  has_pairs_ |= row_.names_row;
+  unwrapped_ = row_.names_row ? line.substr(line.find(' ')) : line;
+
+  // Parentheses around anything but a place may mean a negative or a complex number.
+  const std::size_t close = line.find_first_of("]):");
+  const bool has_mark = close != std::string_view::npos && close + 1 < line.size() &&
+                        is_blank(line[close + 1]) && line.find_first_of("[(", 1) > close &&
+                        (line[close] != ')' || line.find(',') < close);
+  for (std::size_t i = 0; i < unwrapped_.size(); ++i) {
+    const char* const signs = has_pairs_ || (has_mark && i <= close) ? "[],;():" : "[],;";
+    if (has(signs, unwrapped_[i])) unwrapped_[i] = ' ';
+  }
+  if (const std::size_t arrow = unwrapped_.find(" -> "); arrow != std::string::npos)
+    unwrapped_.erase(arrow, 3);
+  if (has_mark && !has_pairs_ && unwrapped_.find_first_not_of(' ', close) != std::string::npos)
+    row_.marked = std::ssize(cells_of(std::string_view(unwrapped_).substr(0, close), ' '));
+  return unwrapped_;
+}
+
+const Table::Row* Table::next_row() {
+  Cells& cells = row_.cells;
+  row_.is_size = !size_.empty();
+  if (row_.is_size) {
+    unwrapped_ = std::exchange(size_, {});
+    row_ = {.cells = cells_of(unwrapped_, ' '), .is_size = true};
+    return &row_;
+  }
+  while (const auto line = next_filled_line(reader_)) {
+    if (!has_labels_ && is_statement(*line)) continue;
+    const std::optional<std::string_view> bare = unwrap(*line);
+    split(bare.value_or(*line), bare ? ' ' : separator_, cells);
+    std::ranges::transform(cells, cells.begin(), unquoted);
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    if (cells.empty()) continue;
+    if (has_labels_) cells.erase(cells.begin());
+    if (cells.empty()) reader_.place().refuse("the line has a label, but its value is missing");
+    row_.marked = std::min(row_.marked, std::ssize(cells) - 1);
+    ++rows_read_;
+    return &row_;
+  }
+  return nullptr;
+}
+
+Scalar Table::value(const Lines& place, std::string_view cell) {
+  const bool has_comma = has(cell, ',');
+  if (has_comma && commas_++ == 0) first_comma_ = text(quote(cell), " on line ", place.number());
+  points_ += has(cell, '.') ? 1 : 0;
+  if (commas_ > 0 && points_ > 0) {
+    place.refuse("the file has both points and commas within numbers, as in ", first_comma_,
+                 "; write one decimal mark, and no separators of thousands");
+  }
+  if (has_comma && may_be_thousands(cell, cell.find(','))) ++groups_;
+  return value_in(place, cell, {.decimal_mark = has_comma ? ',' : '.'});
+}
+
+void Table::check_commas() const {
+  if (commas_ == 0 || groups_ < commas_ || separator_ == ';') return;
+  fail(ErrorKind::bad_input, reader_.name(), ": ", first_comma_,
+       " is ambiguous: it has a decimal comma, or a separator of thousands; write decimal points");
 }
 
 }  // namespace cholfact

@@ -50,15 +50,13 @@ TextSource::TextSource(const std::string& path, Wanted wanted)
 }
 
 void TextSource::open(const std::string& path, Wanted wanted) {
-  stream_ = &file_.emplace(path);
-  if (starts_tar_archive(*stream_)) {
-    stream_ = &member_.emplace(*stream_, wanted);
-    name_ += " (" + printable(member_->name()) + ")";
-  }
+  stream_ = &file_.emplace(path, wanted);
+  if (file_->member()) name_ += " (" + printable(*file_->member()) + ")";
+  refuse_binary_formats(*stream_);
   decoded_ = decode_wide_text(*stream_);
   if (decoded_) stream_ = decoded_.get();
   offset_ = skip_byte_order_mark(*stream_);
-  require_text(*stream_);
+  if (has(stream_->peek(256), '\0')) throw TextFault{"the file is binary; it must be text"};
   side_by_side_ = stream_ == &*file_ && file_->plain_size() > capacity;
 }
 

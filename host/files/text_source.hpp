@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "files/input_file.hpp"
-#include "files/tar.hpp"
 
 namespace cholfact {
 
@@ -23,7 +22,7 @@ struct TextBlock {
   std::exception_ptr failure;
 };
 
-/// Cuts the text of a file into blocks, after undoing any gzip, tar and wide encoding. Several
+/// Cuts the text of a file into blocks, after undoing any packing and wide encoding. Several
 /// threads may take blocks at once. They read a plain file side by side, and take turns at
 /// anything else.
 class TextSource {
@@ -54,9 +53,8 @@ class TextSource {
 
   std::string name_;
   std::optional<InputFile> file_;
-  std::optional<TarMember> member_;
   std::unique_ptr<ByteStream> decoded_;
-  /// The last of those three that exists.
+  /// The last of those two that exists.
   ByteStream* stream_ = nullptr;
   bool side_by_side_ = false;
   Count entries_ = 0;

@@ -5,7 +5,7 @@
 namespace cholfact {
 namespace {
 
-accel_matrix matrix_of(DenseOperand operand) {
+accel_matrix operand_of(DenseOperand operand) {
   return {static_cast<Scalar*>(const_cast<void*>(operand.data)), operand.rows, operand.columns,
           operand.stride};
 }
@@ -38,25 +38,25 @@ bool DenseRoutines::offer(double flops, const Call& call) {
 }
 
 bool DenseRoutines::cholesky(DenseOperand a) {
-  const accel_matrix matrix = matrix_of(a);
+  const accel_matrix matrix = operand_of(a);
   return offer(std::pow(a.rows, 3) / 3, [&] { return accel_potrf(context_, &matrix, nullptr); });
 }
 
 bool DenseRoutines::solve_right(DenseOperand l, DenseOperand t) {
-  const std::array operands{matrix_of(l), matrix_of(t)};
+  const std::array operands{operand_of(l), operand_of(t)};
   return offer(1.0 * t.rows * t.columns * t.columns,
                [&] { return accel_trsm(context_, &operands[0], &operands[1]); });
 }
 
 bool DenseRoutines::subtract_outer(DenseOperand a, DenseOperand b, DenseOperand c) {
-  const std::array operands{matrix_of(a), matrix_of(b), matrix_of(c)};
+  const std::array operands{operand_of(a), operand_of(b), operand_of(c)};
   return offer(2.0 * c.rows * c.columns * a.columns,
                [&] { return accel_gemm(context_, &operands[0], &operands[1], &operands[2], 0); });
 }
 
 bool DenseRoutines::solve_and_update(DenseOperand l, DenseOperand t, DenseOperand u,
                                      dense::Output output) {
-  const std::array operands{matrix_of(l), matrix_of(t), matrix_of(u)};
+  const std::array operands{operand_of(l), operand_of(t), operand_of(u)};
   const std::uint32_t mode = output == dense::Output::overwrite ? ACCEL_OVERWRITE : 0;
   return offer(1.0 * t.rows * t.columns * (t.columns + u.rows), [&] {
     return accel_trsm_syrk(context_, &operands[0], &operands[1], &operands[2], mode);
@@ -64,7 +64,7 @@ bool DenseRoutines::solve_and_update(DenseOperand l, DenseOperand t, DenseOperan
 }
 
 DenseDevice::Flag DenseRoutines::flag(DenseOperand view, std::uint32_t mode) {
-  const accel_matrix matrix = matrix_of(view);
+  const accel_matrix matrix = operand_of(view);
   accel_status status = ACCEL_DECLINED;
   if (view.rows > 0 && view.columns > 0) {
     offer(0, [&] { return status = accel_flag(context_, &matrix, mode); });
@@ -83,13 +83,13 @@ DenseDevice::Flag DenseRoutines::flag_output(DenseOperand matrix, Part part) {
 /// libaccel must forget the pointer even after a failure.
 void DenseRoutines::unflag(DenseOperand view) {
   const auto place = wait_for_place();
-  const accel_matrix matrix = matrix_of(view);
+  const accel_matrix matrix = operand_of(view);
   if (accel_unflag(context_, &matrix, ACCEL_DISCARD) != ACCEL_OK) connection_.note_failure();
 }
 
 void DenseRoutines::flush(DenseOperand matrix, Part part) {
   const auto place = wait_for_place();
-  const accel_matrix wanted = matrix_of(matrix);
+  const accel_matrix wanted = operand_of(matrix);
   connection_.insist([&] { return accel_flush(context_, &wanted, mode_of(part)); });
 }
 

@@ -6,9 +6,9 @@
 
 #include "cholfact/matrix.hpp"
 
-// Readers take Matrix Market, Harwell-Boeing and Rutherford-Boeing files, plain, gzipped or in a
-// tar archive; the path "-" is standard input. Writers replace a file whole or leave it untouched;
-// the path "-" is standard output.
+// Readers take Matrix Market, Harwell-Boeing and Rutherford-Boeing files and tables of numbers,
+// plain, compressed or in an archive; the path "-" is standard input. Writers replace a file whole
+// or leave it untouched; the path "-" is standard output.
 namespace cholfact {
 
 /// Hears of oddities that do not stop the reading. May be empty.

@@ -48,6 +48,7 @@ TEST_F(Boeing, FieldsAreCutByColumn) {
                  .values = " 4.00-1.0050.00-0.25 6.00\n"});
   expect_sample({.formats = "(16i3) (16i2) (3d10.3)",
                  .values = " 4.000D+00-1.000d+00 0.500D 02\n-0.250+000 6.000D+00\n"});
+  expect_sample({.formats = "(BN,16I3) (16(I2,:)) (SP,SS,S,3E10.3:)"});
   const std::string serial = text(std::string(42, ' '), "00000010\n");
   expect_sample(
       {.values = text(" 4.000E+00-1.000E+00 5.000E+01", serial, "-2.500E-01 6.000E+00\n")});

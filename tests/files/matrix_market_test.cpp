@@ -77,7 +77,7 @@ TEST_F(Files, APatternIsReadOnlyWhenAllowed) {
 TEST_F(Files, RefusalsNameTheLineAndTheCause) {
   for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
            {"", "/in: the file is empty"},
-           {"1 1 1\n", "line 1: not a Matrix Market file"},
+           {"2 2\n4\n1\n3\n", "line 2: the line has 1 numbers, but without the banner"},
            {"%%MatrixMarket matrix coordinate complex hermitian\n", "complex"},
            {"%%MatrixMarket matrix coordinate real diagonal\n", "'diagonal'"},
            {symmetric, "before its size line"},
@@ -230,7 +230,7 @@ TEST_F(Files, WhatTheHeaderRulesOutIsRefusedBeforeTheEntries) {
   const std::string path =
       scratch_.file("%%MatrixMarket matrix coordinate pattern general\n2 3 1\nnonsense\n");
   EXPECT_TRUE(fails_with(ErrorKind::bad_input, "not square", [&] { read_matrix(path); }));
-  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "no values", [&] { read_vectors(path, 2); }));
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "has 2 rows", [&] { read_vectors(path, 3); }));
 }
 
 }  // namespace

@@ -53,17 +53,51 @@ TEST_F(PackedFiles, LongNamesAndLargeSizesAreUnderstood) {
 }
 
 TEST_F(PackedFiles, AnArchiveThatIsAmbiguousOrDamagedIsRefused) {
-  EXPECT_TRUE(refused(tarred({{"a/b.mtx", single("1")}}), "no member such as NAME/NAME.mtx"));
+  EXPECT_TRUE(refused(tarred({{"a/b.mtx", single("1")}, {"a/c.mtx", single("1")}}),
+                      "no member such as NAME/NAME.mtx"));
+  const std::string no_vectors = tarred({{"a/a.mtx", single("1")}, {"a/README", "1"}});
+  EXPECT_TRUE(fails_with(ErrorKind::bad_input, "NAME/NAME_b.mtx",
+                         [&] { read_vectors(scratch_.file(no_vectors), 1); }));
   EXPECT_TRUE(refused(tarred({{"K.mtx", single("1")}, {"M.mtx", single("1")}}), "holds 'M.mtx'"));
   EXPECT_TRUE(refused(tarred({{"a/a.mtx", single("x")}}), "/in (a/a.mtx), line 3: "));
 
   const std::string archive = tarred({{"a/a.mtx", single("12345")}});
   EXPECT_TRUE(refused(archive.substr(0, 512 + single("12345").size() - 3), "cut short"));
-  EXPECT_TRUE(refused(replaced(archive, "a/a", "b/b"), "damaged"));
+  EXPECT_TRUE(refused(replaced(archive, "a/a", "b/b"), "binary"));
   // The checksum of the gzip data lies far beyond the member.
-  std::string packed = gzipped(archive + std::string(3 << 20, '\0'));
-  packed[packed.size() - 6] ^= 1;
-  EXPECT_TRUE(refused(packed, "the gzip data is damaged"));
+  std::string bytes = gzipped(archive + std::string(3 << 20, '\0'));
+  bytes[bytes.size() - 6] ^= 1;
+  EXPECT_TRUE(refused(bytes, "the packed data is damaged"));
+}
+
+TEST_F(PackedFiles, TheOnlyFileOfAnArchiveMayHaveAnyName) {
+  const Member hidden{"__MACOSX/job/._K.txt", "hidden"};
+  EXPECT_EQ(value_in(packed({hidden, {"job/K.txt", "1 1 2.5"}}, "zip", nullptr)), 2.5);
+  EXPECT_EQ(value_in(gzipped(tarred({{"README", "1"}, {"job/K.mtx", single("3")}}))), 3);
+  const std::string loads = packed({{"b.mtx", single("4")}}, "zip", nullptr);
+  EXPECT_EQ(read_vectors(scratch_.file(loads), 1).values.at(0), 4);
+}
+
+TEST_F(PackedFiles, NoDamageToAnyPackingChangesAValueUnnoticed) {
+  const std::vector<Member> members{{"a.txt", "1 1 1234.5\n1 1 8765\n"}};
+  for (const std::string& whole :
+       {gzipped(members[0].bytes), packed(members, "raw", "bzip2"), packed(members, "raw", "xz"),
+        packed(members, "zip", nullptr), packed(members, "raw", "gzip") + std::string(99, '\0')}) {
+    EXPECT_EQ(value_in(whole), 9999.5);
+    for (std::size_t bit = 0; bit < 8 * whole.size(); bit += 3) {
+      std::string flipped = whole;
+      flipped[bit / 8] = static_cast<char>(flipped[bit / 8] ^ 1 << bit % 8);
+      for (const std::string& bytes : {flipped, whole.substr(0, bit / 8)}) {
+        try {
+          EXPECT_EQ(value_in(bytes), 9999.5) << bit;
+        } catch (const Error& error) {
+          EXPECT_EQ(error.kind(), ErrorKind::bad_input) << error.what();
+        }
+      }
+    }
+  }
+  EXPECT_EQ(value_in(packed({{"a", tarred({{"a/a.mtx", single("5")}})}}, "raw", "zstd")), 5);
+  EXPECT_EQ(value_in(gzipped(gzipped(single("6")))), 6);
 }
 
 TEST_F(PackedFiles, WideTextIsDecodedWithOrWithoutItsMark) {
@@ -81,9 +115,9 @@ TEST_F(PackedFiles, WideTextIsDecodedWithOrWithoutItsMark) {
 }
 
 TEST_F(PackedFiles, OtherKindsOfFileAreNamed) {
-  EXPECT_TRUE(refused("PK\x03\x04....", "a zip archive"));
-  EXPECT_TRUE(refused("MATLAB 5.0 MAT-file, Platform: any", "a MATLAB file"));
-  EXPECT_TRUE(refused(gzipped(gzipped(single("1"))), "gzipped once more"));
+  EXPECT_TRUE(refused(packed({{"data.npy", "x"}}, "zip", nullptr), "load_npz('A.npz')"));
+  EXPECT_TRUE(refused("MATLAB 5.0 MAT-file, Platform: any", "[i, j, v] = find(A)"));
+  EXPECT_TRUE(refused(std::string("\0\x12{P\0\0\0\1", 8), "PetscBinaryIO"));
   EXPECT_TRUE(refused(std::string("\x7F"
                                   "ELF\0\0\0",
                                   7),

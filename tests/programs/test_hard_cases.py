@@ -11,6 +11,7 @@ import signal
 import subprocess
 import tarfile
 import unittest
+import zipfile
 
 from harness import BUILD, HAS_MPI, MPIRUN, SAMPLE, STAND_IN, ProgramTest, WithGpu, preloading, run
 
@@ -127,6 +128,13 @@ class Judging(ProgramTest):
 
 
 class Inputs(ProgramTest):
+    def test_a_member_whose_name_is_not_ascii_counts_in_any_locale(self):
+        path = self.folder / "archive"
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("Tr\u00e4ger.mtx", "1 1 4")
+            archive.writestr("mass.mtx", "1 1 9")
+        self.assert_fails(3, "also holds 'mass.mtx'", "cholfact-cpu", path)
+
     def test_an_archive_in_any_dialect_comes_from_a_file_or_a_pipe(self):
         name, text = "n" * 60, gzip.decompress(SAMPLE.read_bytes())
         members = {"README.txt": b"text", f"{name}_b.mtx": b"2\n" * 300, f"{name}.mtx": text}

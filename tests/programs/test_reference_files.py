@@ -2,7 +2,7 @@
 
 import csv
 
-from harness import BUILD, HAS_MPI, MATRICES, MPIRUN, ProgramTest, WithGpu
+from harness import BUILD, HAS_MPI, MATRICES, MPIRUN, ProgramTest, WithGpu, run
 
 
 class OnCpu(ProgramTest):
@@ -58,6 +58,20 @@ class OnCpu(ProgramTest):
                     "malformed": (3, row["file"] + ", line "),
                 }.get(row["verdict"], (3, row["verdict"].replace("-", " ")))
                 self.assert_fails(status, words, *self.solver, MATRICES / row["file"])
+
+    def test_exports_of_other_programs_are_read_or_explained(self):
+        folder, x = MATRICES / "exports", self.folder / "x.mtx"
+        for row in self.rows("exports/expected.tsv"):
+            path, is_matrix = folder / row["file"], row["role"] == "matrix"
+            files = [path] if is_matrix else [folder / "A6.mtx", "--rhs", path, "-o", x]
+            with self.subTest(row["file"]):
+                if row["verdict"] != "read" and run(*self.solver, *files).returncode != 0:
+                    self.assert_fails(3, "--rhs", *self.solver, *files)
+                    continue
+                report = self.report(*self.solver, *files)
+                found = [report["logdet"]] if is_matrix else x.read_text().splitlines()[2:]
+                for own, expected in zip(found, row["answer"].split(), strict=True):
+                    self.assertAlmostEqual(float(own), float(expected), delta=1e-10)
 
     def test_kkt_files_on_four_ranks(self):
         if not (HAS_MPI and MPIRUN):

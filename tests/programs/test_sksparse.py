@@ -13,6 +13,8 @@ if (PACKAGE / "cholfact").exists():
     from numpy.testing import assert_allclose
     from scipy import sparse
 
+PARTS = "L", "R", "D", "factor", "perm", "colcount", "nnz", "N", "rcond", "is_ll", "is_lower"
+
 
 def dense(matrix):
     return matrix.toarray() if sparse.issparse(matrix) else matrix
@@ -75,7 +77,7 @@ class BesideTheRealOne(PackageTest):
             with self.subTest(name, dtype=A.dtype, lower=lower):
                 factors = [getattr(p, name)(A, 0.5, lower=lower, order=None) for p in self.packages]
                 b, tolerance = self.b.astype(A.dtype), 1e4 * np.finfo(A.dtype).eps
-                for part in "L R D factor perm colcount nnz N rcond is_ll is_lower".split():
+                for part in PARTS:
                     self.assert_alike(factors, lambda f, part=part: getattr(f, part), tolerance)
                 for call in "logdet", "slogdet", "inv", "get_factor", "get_perm":
                     self.assert_alike(factors, lambda f, call=call: getattr(f, call)(), tolerance)

@@ -1,5 +1,8 @@
+#include <dlfcn.h>
+
 #include <cerrno>
 #include <cstddef>
+#include <string_view>
 
 #include "allocations.hpp"
 
@@ -19,9 +22,18 @@ namespace {
 
 using namespace cholfact::test;
 
+/// libarchive checks only its buffers, and crashes or exits if a small allocation fails.
+bool is_unchecked(const void* caller, std::size_t size) {
+  Dl_info library{};
+  return size < 1 << 14 && dladdr(caller, &library) != 0 &&
+         std::string_view(library.dli_fname).find("libarchive") != std::string_view::npos;
+}
+
 template <class Allocate>
-void* counted(bool is_new, const Allocate& allocate) {
-  void* const memory = allocations++ == doomed ? nullptr : allocate();
+[[gnu::always_inline]] inline void* counted(bool is_new, std::size_t size,
+                                            const Allocate& allocate) {
+  const bool fails = allocations++ == doomed && !is_unchecked(__builtin_return_address(0), size);
+  void* const memory = fails ? nullptr : allocate();
   if (memory == nullptr) errno = ENOMEM;
   if (memory != nullptr && is_new) ++live;
   return memory;
@@ -33,19 +45,19 @@ void* counted(bool is_new, const Allocate& allocate) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 void* malloc(std::size_t size) noexcept {
-  return counted(true, [&] { return __libc_malloc(size); });
+  return counted(true, size, [&] { return __libc_malloc(size); });
 }
 
 void* calloc(std::size_t count, std::size_t size) noexcept {
-  return counted(true, [&] { return __libc_calloc(count, size); });
+  return counted(true, count * size, [&] { return __libc_calloc(count, size); });
 }
 
 void* realloc(void* memory, std::size_t size) noexcept {
-  return counted(memory == nullptr, [&] { return __libc_realloc(memory, size + 1); });
+  return counted(memory == nullptr, size, [&] { return __libc_realloc(memory, size + 1); });
 }
 
 void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  return counted(true, [&] { return __libc_memalign(alignment, size); });
+  return counted(true, size, [&] { return __libc_memalign(alignment, size); });
 }
 
 void free(void* memory) noexcept {

@@ -1,5 +1,7 @@
 #include "support/file_forms.hpp"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -57,6 +59,29 @@ std::string tarred(const std::vector<Member>& members) {
     archive.append(header).append(bytes).append(-bytes.size() % 512, '\0');
   }
   return archive.append(1024, '\0');
+}
+
+std::string packed(const std::vector<Member>& members, const char* format, const char* filter) {
+  std::string bytes;
+  const auto append = [](archive* /*writer*/, void* to, const void* data, std::size_t size) {
+    static_cast<std::string*>(to)->append(static_cast<const char*>(data), size);
+    return static_cast<la_ssize_t>(size);
+  };
+  archive* const writer = archive_write_new();
+  archive_write_set_format_by_name(writer, format);
+  if (filter != nullptr) archive_write_add_filter_by_name(writer, filter);
+  archive_write_set_bytes_in_last_block(writer, 1);
+  archive_write_open(writer, &bytes, nullptr, append, nullptr);
+  for (const Member& member : members) {
+    archive_entry* const entry = archive_entry_new();
+    archive_entry_set_pathname(entry, member.name.c_str());
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_write_header(writer, entry);
+    archive_write_data(writer, member.bytes.data(), member.bytes.size());
+    archive_entry_free(entry);
+  }
+  archive_write_free(writer);
+  return bytes;
 }
 
 }  // namespace cholfact::test

@@ -22,4 +22,7 @@ struct Member {
 
 std::string tarred(const std::vector<Member>& members);
 
+/// What libarchive writes in this format and with this filter, by its names for them.
+std::string packed(const std::vector<Member>& members, const char* format, const char* filter);
+
 }  // namespace cholfact::test
