@@ -3,9 +3,12 @@
 without and with U-caching, and staying on it. All ranks run on this machine, and share its cores
 and GPUs."""
 
+import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 from study import Row, Setting, Study, add_matrix, draw, parser_for, positive, print_table
+from suite import ROOT
 
 VARIANTS = {
     "cpu": Setting(gpu=False),
@@ -42,21 +45,31 @@ def plot(study: Study, matrix: str, rows: list[Row]) -> None:
         grid[0][0].legend()
 
 
+def possible_variants(build: Path) -> list[str]:
+    sample = ROOT / "matrices" / "samples" / "solid_2x2x2.mtx.gz"
+    command = [str(build / "bin" / "cholfact"), "--accel", "on", str(sample)]
+    if subprocess.run(command, capture_output=True, check=False).returncode == 0:
+        return list(VARIANTS)
+    print("No GPU was found, so only the CPU is timed.")
+    return ["cpu"]
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     add_matrix(parser, "solid16")
     parser.add_argument("--ranks", type=positive, nargs="+", default=[1, 2, 4, 8])
     parser.add_argument("--block-sizes", type=positive, nargs="+", default=[64, 128, 256, 512])
-    parser.add_argument("--variants", choices=VARIANTS, nargs="+", default=list(VARIANTS))
+    parser.add_argument("--variants", choices=VARIANTS, nargs="+", help="all that can run")
     parser.add_argument("--repeat", type=positive, default=3, help="refactorizations to time")
     arguments = parser.parse_args()
 
     study = Study(arguments)
+    variants = arguments.variants or possible_variants(arguments.build)
     rows: list[Row] = []
     for ranks in arguments.ranks:
         cases = [
             (variant, replace(VARIANTS[variant], block_size=size))
-            for variant in arguments.variants
+            for variant in variants
             for size in arguments.block_sizes
         ]
         settings = [setting for _, setting in cases]

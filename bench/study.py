@@ -121,7 +121,7 @@ class Study:
         """Return a row for each line. With ranks, the program runs under mpirun."""
         program = self.programs / f"study-{name}"
         if not program.exists():
-            sys.exit(f"{program} is missing. Run scripts/build, with CUDA, MPI and CHOLMOD.")
+            sys.exit(f"{program} is missing. Run scripts/build. Some studies need CUDA.")
         command = [*(mpirun(ranks) if ranks else []), str(program.resolve()), *map(str, arguments)]
         return [json.loads(line) for line in output_of(*command).splitlines()]
 

@@ -96,6 +96,15 @@ class Studies(ProgramTest):
             self.assertGreater(float(cached["flop_share"]), float(uncached["flop_share"]))
             self.assertLess(int(resident["link_bytes"]), int(cached["link_bytes"]))
 
+    def test_blocks_times_the_cpu_alone_without_a_gpu(self):
+        self.need("solver")
+        options = ["--ranks", 2, "--block-sizes", 16, 64, "--build", BUILD, "--out", self.folder]
+        script = [python_with_matplotlib(), "-B", ROOT / "bench" / "blocks.py"]
+        result = run(*script, SAMPLE, *options, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
+        self.assertIn("only the CPU is timed", result.stdout, result.stderr)
+        with (self.folder / "blocks.csv").open() as file:
+            self.assertEqual([row["variant"] for row in csv.DictReader(file)], ["cpu"] * 2)
+
     def test_the_ordering_of_a_large_matrix_reads_back(self):
         self.need("solver")
         one_run = ["--ranks", 1, "--block-sizes", 64, "--variants", "cpu", "--repeat", 1]
