@@ -130,7 +130,9 @@ class ColumnReader {
     const auto is_named = [&](std::size_t k, std::initializer_list<std::string_view> choices) {
       return k < names.size() && std::ranges::count(choices, names[k]) > 0;
     };
-    const bool has_nodes = is_named(0, {"node", "id", "*cload"});
+    // R gives no name to the column that counts the rows.
+    const bool has_nodes =
+        is_named(0, {"node", "id", "*cload"}) || (std::ssize(names) + 1 == width_ && counts_rows());
     const bool has_rows = is_named(0, {"i", "row", "index", "idx", "dof", "eq", "equation"});
     const bool has_columns = has_rows && is_named(1, {"j", "col", "column"});
     const bool has_dofs =
@@ -138,8 +140,8 @@ class ColumnReader {
     const Count count = has_columns || has_dofs ? 2 : 1;
     if ((!has_nodes && !has_rows) || width_ <= count) return;
 
-    std::vector<std::array<Scalar, 2>> keys;
-    for (Count i = 0; i < rows(); ++i) keys.push_back({at(i, 0), at(i, count - 1)});
+    std::vector<std::array<Scalar, 2>> keys(rows());
+    for (Count i = 0; i < rows(); ++i) keys[i] = {at(i, 0), at(i, count - 1)};
     const bool is_sorted = std::ranges::is_sorted(keys);
     std::ranges::sort(keys);
     const auto is_whole = [](auto key) {
@@ -173,7 +175,7 @@ class ColumnReader {
   }
 
   [[nodiscard]] DenseMatrix zeros(Scalar columns) const {
-    if (columns < 1 || columns > std::max<Scalar>(largest_hollow_order, width_))
+    if (columns < 1 || columns > static_cast<Scalar>(std::max<Count>(largest_hollow_order, width_)))
       refuse("it cannot fill ", columns, " columns");
     require_memory(n_ * columns * scalar_bytes, "the vectors of " + reader_.name());
     return {n_, static_cast<Index>(columns), Numbers(n_ * static_cast<Count>(columns))};
@@ -215,8 +217,8 @@ class ColumnReader {
       const Count start =
           place(at(i, 0), n_) + (indices_ == 2 ? place(at(i, 1), b.columns) * n_ : 0);
       for (Count j = 0; j < width_ - indices_; ++j) {
-        if (!std::isfinite(b.values[start + j * n_] += at(i, indices_ + j)))
-          refuse("its duplicates sum to an infinite value");
+        const Scalar sum = b.values[start + j * n_] += at(i, indices_ + j);
+        if (!std::isfinite(sum)) refuse("its duplicates sum to an infinite value");
       }
     }
     if (indices_ == 1 && rows() < n_) {

@@ -52,8 +52,10 @@ void TripletParser::read_lines(const Table::Row* row) {
   }
   if (!unknowns_.empty()) number_unknowns();
 
-  std::vector<Count> size;
-  for (const std::string& cell : first) size.push_back(to_whole(cell).value_or(none));
+  std::vector<Count> size(first.size());
+  constexpr Count not_whole = -2;
+  std::ranges::transform(first, size.begin(),
+                         [&](const auto& cell) { return to_whole(cell).value_or(not_whole); });
   if (!is_size) {
     const auto is_diagonal = [](const Entry& entry) { return entry.row == entry.column; };
     if (found_.size() <= width && std::ranges::none_of(found_, is_diagonal))
@@ -114,7 +116,7 @@ void TripletParser::number_unknowns() {
   least_ = 1;
 }
 
-/// It is the rows, the columns and the entries, or any of those and the first and last index.
+/// It is the rows, the columns and the entries, or any of those, the last index and flags.
 void TripletParser::take_size(const Lines& place, const std::vector<Count>& size, bool is_whole) {
   const Count count = std::ssize(found_);
   const Count order = largest_ + 1 - least_;
@@ -134,7 +136,7 @@ void TripletParser::take_size(const Lines& place, const std::vector<Count>& size
     return;
   }
   const auto is_known = [&](Count n) {
-    return n == order || n == count || n == largest_ || n == least_;
+    return n == order || n == count || n == largest_ || (n >= -1 && n <= 1);
   };
   if (!std::ranges::all_of(size, is_known) || std::ranges::max(size) < largest_) {
     place.refuse("the line is neither an entry nor the size of what follows, which has ", order,

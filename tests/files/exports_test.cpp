@@ -22,6 +22,7 @@ class Exports : public testing::Test {
   std::string warning_;
 };
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): some files take two lines
 TEST_F(Exports, TripletsReadAlikeWhoeverWroteThem) {
   const std::string lower = "1 1 4.5\n2 1 -1\n2 2 5\n3 3 6\n";
   const std::string both = "1 1 4.5\n1 2 -1\n2 1 -1\n2 2 5\n3 3 6\n";
@@ -41,6 +42,7 @@ TEST_F(Exports, TripletsReadAlikeWhoeverWroteThem) {
            "3 4\n" + lower,
            "5\n" + both,
            "3 3\n" + both,
+           "3 3 4 -1\n" + lower,
            "0 2 0 2\n" + from_zero,
            "1 3 1 3\n" + both,
            " 1.0e+00 1.0e+00 4.5e+00\n 2.0e+00 1.0e+00 -1.0e+00\n 2.0e+00 2.0e+00 5.0e+00\n "
@@ -124,6 +126,7 @@ TEST_F(Exports, AnIndexIsDroppedWhereTheFileShowsOne) {
            "1 3\n1 1.5\n2 0\n3 300\n",
            "3 1\n1 1.5\n2 0\n3 300\n",
            "row,b\n1,1.5\n2,0\n3,300\n",
+           "x\n1 1.5\n2 0\n3 300\n",
            "Index Value\n2 300\n0 1.5\n1 0\n",
            "node,f\n10,1.5\n20,0\n35,300\n",
            "node,dof,b\n7,1,1.5\n7,3,0\n40,1,300\n",
@@ -197,6 +200,7 @@ TEST_F(Exports, VectorsInDoubtAreRefused) {
         << bad.first;
   }
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 }  // namespace
 }  // namespace cholfact::test
