@@ -37,9 +37,11 @@ if((PROJECT_IS_TOP_LEVEL OR CHOLFACT_CCACHE) AND NOT DEFINED CMAKE_CXX_COMPILER_
   if(CHOLFACT_CCACHE)
     # ccache passes over whatever uses a precompiled header unless it has this sloppiness. With a
     # base folder, checkouts share their results. In depend mode, a miss runs no extra preprocessor.
+    # Huge pages make Clang a tenth faster.
     foreach(language C CXX CUDA)
       set(CMAKE_${language}_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros
-        CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1 ${CHOLFACT_CCACHE})
+        CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1 GLIBC_TUNABLES=glibc.malloc.hugetlb=1
+        ${CHOLFACT_CCACHE})
     endforeach()
     # Clang would refuse a cached precompiled header whose source has since been written again.
     add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")

@@ -5,6 +5,8 @@ set(CMAKE_UNITY_BUILD ON)  # a program's files share GoogleTest's templates, so 
 # Clang would refuse the precompiled headers at another level of optimization.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+  # For that reason GCC 13 passes over the libraries' precompiled headers here, which does no harm.
+  string(APPEND CMAKE_CXX_FLAGS_RELEASE " -Wno-error=invalid-pch")
   set_source_files_properties(seam/plain_device.cpp seam/plain_operations.cpp seam/plain_tree.cpp
     PROPERTIES COMPILE_OPTIONS -O3)
 endif()
@@ -163,6 +165,5 @@ add_python_test(studies ${programs} stand_in_shared ${benchmarks} ${studies})
 add_python_test(torch ${programs} cholfact_python)
 
 # The longest start first.
-set_tests_properties(compatibility hard_cases install ranks studies PROPERTIES COST 60)
-# Its builds take every core.
-set_tests_properties(from_source PROPERTIES RUN_SERIAL ON TIMEOUT 1800)
+set_tests_properties(compatibility from_source hard_cases install ranks seam studies PROPERTIES COST 60)
+set_tests_properties(from_source PROPERTIES TIMEOUT 1800)

@@ -31,7 +31,7 @@ void ArenaColumns::move(Transit transit, Scalar* packed) const {
     const Supernode& front = tree_.fronts[f];
     const accel_front& placed = plan_.fronts[f];
     Count start = plan_.column_start(f, own.begin);
-    const Stretch& stretch = std::ranges::upper_bound(stretches_, start, {}, &Stretch::offset)[-1];
+    const Stretch stretch = std::ranges::upper_bound(stretches_, start, {}, &Stretch::offset)[-1];
     for (Index j = own.begin; j < own.end; offset += front.height() - j++) {
       const Count end = plan_.column_start(f, j + 1);
       move_column(transit, front, j, placed.below_row, placed.panel_stride,

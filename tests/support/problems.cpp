@@ -114,8 +114,9 @@ const std::vector<Problem>& small_problems() {
 SymmetricMatrix renumbered(const SymmetricMatrix& a, const Permutation& permutation) {
   const Permutation position = inverse(permutation);
   Edges edges;
+  const Pattern pattern = pattern_of(a);
   for (Index j = 0; j < a.n; ++j) {
-    for (const Index i : pattern_of(a).column(j)) {
+    for (const Index i : pattern.column(j)) {
       if (i != j) edges.emplace_back(position[i], position[j]);
     }
   }
