@@ -167,6 +167,10 @@ target_include_directories(cholfact_internals INTERFACE .)
 target_link_libraries(cholfact_internals INTERFACE cholfact Threads::Threads)
 
 # The kernels are built for each instruction set, and cpu/kernels.cpp chooses at run time.
+# They have their own level of optimization, except in a release build that asks for none.
+if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -O0)
+  set(kernel_level -O2)
+endif()
 function(add_kernel_variant name)
   foreach(real double float)
     set(target kernels_${name}_${real})
@@ -176,7 +180,7 @@ function(add_kernel_variant name)
     target_compile_definitions(${target} PRIVATE CHOLFACT_VARIANT=${name}_${real} CHOLFACT_REAL=${real}
       CHOLFACT_IS_SINGLE=$<STREQUAL:${real},float> CHOLFACT_KERNELS=${name}_kernels
       CHOLFACT_SINGLE_KERNELS=${name}_single_kernels)
-    target_compile_options(${target} PRIVATE -O2 -ffp-contract=fast -fno-math-errno ${ARGN})
+    target_compile_options(${target} PRIVATE ${kernel_level} -ffp-contract=fast -fno-math-errno ${ARGN})
     target_sources(cholfact PRIVATE $<TARGET_OBJECTS:${target}>)
   endforeach()
 endfunction()
