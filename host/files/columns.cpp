@@ -154,12 +154,12 @@ class ColumnReader {
     is_sparse_ = has_columns || (has_rows && (!is_sorted || rows() != n_));
   }
 
-  /// Whether the first column starts at 0 or 1 and goes up by ones, like rows or their nodes.
-  [[nodiscard]] bool counts_rows() const {
+  /// Whether the column starts at 0 or 1 and goes up by ones, like rows or their nodes.
+  [[nodiscard]] bool counts_rows(Count j = 0) const {
     for (Count i = 1; i < rows(); ++i) {
-      if (at(i, 0) != at(i - 1, 0) && at(i, 0) != at(i - 1, 0) + 1) return false;
+      if (at(i, j) != at(i - 1, j) && at(i, j) != at(i - 1, j) + 1) return false;
     }
-    return rows() > 1 && (at(0, 0) == 0 || at(0, 0) == 1) && at(rows() - 1, 0) > at(0, 0);
+    return rows() > 1 && (at(0, j) == 0 || at(0, j) == 1) && at(rows() - 1, j) > at(0, j);
   }
 
   [[noreturn]] void refuse_shape() const {
@@ -167,7 +167,8 @@ class ColumnReader {
         "; if its first columns are indices from 1, name them in a header: row,b or row,column,b";
     const std::string hint =
         width_ == n_ && n_ > 1 && lines_ != n_ + 1 ? "; each right-hand side must be a column"
-        : width_ > 1 && indices_ == 0              ? of_indices + table_.heading_note()
+        : width_ > 1 && indices_ == 0 && (lines_ != n_ - 1 || table_.names().empty())
+            ? of_indices + table_.heading_note()
         : lines_ == n_ + 1
             ? text("; if line ", first_line_, " is a header, put a letter or a # in it")
             : table_.heading_note();
@@ -187,6 +188,11 @@ class ColumnReader {
       call_back(warn_, reader_.name() +
                            ": its first column looks like an index, but is solved for; to drop "
                            "indices, name them in a header: row,b or row,column,b or node,dof,b");
+    }
+    for (Count j = 1; j < width_ && indices_ == 0; ++j) {
+      if (!counts_rows(j) || at(n_ - 1, j) != at(0, j) + n_ - 1) continue;
+      call_back(warn_, text(reader_.name(), ": its column ", j + 1,
+                            " counts the rows, but is solved for; delete it if it is an index"));
     }
     DenseMatrix b = zeros(static_cast<Scalar>(width_ - indices_));
     for (Count i = 0; i < n_; ++i) {

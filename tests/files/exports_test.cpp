@@ -168,6 +168,8 @@ TEST_F(Exports, WhatMayBeAnIndexGetsAWarningWhoseAdviceWorks) {
     EXPECT_NE(warning_.find(header), std::string::npos) << bytes;
     EXPECT_EQ(vectors(text(header, '\n', bytes)), (Numbers{1.5, 0, 300})) << bytes;
   }
+  EXPECT_EQ(vectors("b,row\n1.5,1\n0,2\n300,3\n").size(), 6);
+  EXPECT_NE(warning_.find("column 2 counts the rows"), std::string::npos);
   EXPECT_EQ(vectors("row,b\n2,1.5\n"), (Numbers{0, 1.5, 0}));
   EXPECT_NE(warning_.find("1 of the 3 rows, counted from 1"), std::string::npos);
 }
@@ -186,6 +188,7 @@ TEST_F(Exports, OneVectorMayRunAlongItsLines) {
 TEST_F(Exports, VectorsInDoubtAreRefused) {
   for (const auto& bad : Refusals{
            {"1 1.5\n3 300\n", "name them in a header"},
+           {"1,n/a\n2,0.5\n3,1\n", "matrix has 3; line 1, '1,n/a', is not all numbers"},
            {"node,x,y,z\n1,2,3,4\n", "has 1 rows but the matrix has 3"},
            {"node,f\n3,1.5\n1,2\n2,3\n", "in the order of their nodes"},
            {"row,b\n4,1.5\n", "the index 4 is out of range"},
