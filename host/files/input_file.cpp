@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "files/encoding.hpp"
 #include "files/spelling.hpp"
@@ -75,7 +76,6 @@ void InputFile::find_member(std::optional<std::string> name) {
   // Up to two of the files with a matrix's extension, and of the others.
   std::array<std::vector<std::string>, 2> passed;
   for (; name && !is_wanted(*name, wanted_); name = files_->next_file()) {
-    if (name->ends_with(".npy")) throw TextFault{"this is " + std::string(numpy_advice)};
     std::vector<std::string>& kind = passed.at(has_matrix_extension(*name) ? 0 : 1);
     if (!is_hidden(*name) && kind.size() < 2) kind.push_back(*name);
   }
@@ -85,6 +85,8 @@ void InputFile::find_member(std::optional<std::string> name) {
 
   // The only file will do under any name, except the collection's matrix for right-hand sides.
   const std::vector<std::string>& only = passed.at(passed[0].empty() ? 1 : 0);
+  if (!only.empty() && only[0].ends_with(".npy"))
+    throw TextFault{"this is " + std::string(numpy_advice)};
   if (only.size() != 1 || (Path(only[0]).has_parent_path() && is_wanted(only[0], Wanted::matrix)) ||
       lseek(raw_.descriptor.number(), start_, SEEK_SET) < 0) {
     const std::string stem = wanted_ == Wanted::vectors ? "NAME/NAME_b" : "NAME/NAME";

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "files/unpacked.hpp"
 #include "support/descriptor.hpp"
 

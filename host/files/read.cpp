@@ -115,13 +115,17 @@ std::vector<Index> read_rows(const std::string& path, Index n) {
   LineReader reader(path, Wanted::matrix);
   std::string comments;
   const bool has_shape = find_format(reader, comments) == FileFormat::matrix_market;
-  RowTable table(reader, n);
-  auto& [rows, count, first, heading_note] = table;
+  auto [rows, count, first, heading_note] = RowTable(reader, n);
   const auto refuse = [&](const auto&... cause) {
     fail(ErrorKind::bad_input, reader.name(), ": ", cause...);
   };
-  if (has_shape && (first.empty() || !table.drop_shape(count - std::ssize(first))))
-    refuse("the rows must be an array with as many items as its shape says");
+  if (has_shape) {
+    count -= std::ssize(first);
+    rows.erase(rows.begin(), rows.begin() + std::ssize(first));
+    if (first.size() == 1) first.push_back(1);  // a vector's shape
+    if (first.size() != 2 || first[0] * first[1] != static_cast<double>(count))
+      refuse("the rows must be an array with as many items as its shape says");
+  }
   if (count == 0 || count > n)
     refuse("it lists ", count, " of the matrix's ", n, " rows", heading_note);
   for (Index& row : rows) {

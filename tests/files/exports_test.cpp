@@ -185,6 +185,14 @@ TEST_F(Exports, OneVectorMayRunAlongItsLines) {
   EXPECT_EQ(read_permutation(scratch_.file("[1] 3 1\n[3] 2\n"), 3), (std::vector<Index>{2, 0, 1}));
 }
 
+TEST_F(Exports, RowsMayBeAnArrayOfAnyShape) {
+  for (const char* shape :
+       {"matrix array integer general\n2 2", "vector array integer general\n4"}) {
+    const std::string path = scratch_.file(text("%%MatrixMarket ", shape, "\n5\n1\n2\n3\n"));
+    EXPECT_EQ(read_rows(path, 5), (std::vector<Index>{4, 0, 1, 2})) << shape;
+  }
+}
+
 TEST_F(Exports, VectorsInDoubtAreRefused) {
   for (const auto& bad : Refusals{
            {"1 1.5\n3 300\n", "name them in a header"},

@@ -36,6 +36,7 @@ TEST_F(PackedFiles, TheCollectionsArchiveGivesItsMatrixAndItsRightHandSides) {
   EXPECT_EQ(value_in(archive), 2);
   EXPECT_EQ(read_vectors(scratch_.file(archive), 1).values.at(0), 3);
   EXPECT_EQ(value_in(tarred({{"./K.MTX", single("4")}})), 4);
+  EXPECT_EQ(value_in(tarred({{"nodes.npy", "x"}, {"K.mtx", single("5")}})), 5);
 }
 
 TEST_F(PackedFiles, LongNamesAndLargeSizesAreUnderstood) {
