@@ -15,7 +15,7 @@
 namespace cholfact {
 
 Unpacked::Unpacked(ByteStream& packed, Layer layer)
-    : packed_(packed), reader_(archive_read_new(), archive_read_free) {
+    : packed_(packed), layer_(layer), reader_(archive_read_new(), archive_read_free) {
   const auto support = [&](auto... kinds) {
     if (!reader_ || ((kinds(reader_.get()) < ARCHIVE_WARN) || ...)) throw std::bad_alloc();
   };
@@ -39,7 +39,8 @@ la_ssize_t Unpacked::supply(archive* /*reader*/, void* self, const void** block)
     const Count size = own.packed_.read(&own.window_[kept], block_size);
     own.window_.resize(kept + size);
     own.supplied_ += size;
-    own.may_have_members_ |= own.window_.find("\x1F\x8B\x08", 1) != std::string::npos;
+    if (own.layer_ == Layer::compression)
+      own.may_have_members_ |= own.window_.find("\x1F\x8B\x08", 1) != std::string::npos;
     *block = &own.window_[kept];
     return size;
   } catch (...) {

@@ -31,6 +31,7 @@ class Unpacked : public ByteStream {
   [[nodiscard]] bool gzip_checksum_fails() const;
 
   ByteStream& packed_;
+  Layer layer_;
   std::unique_ptr<archive, decltype(&archive_read_free)> reader_;
   /// What `packed_` has thrown, which must not pass through libarchive.
   std::exception_ptr failure_;

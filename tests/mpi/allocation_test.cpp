@@ -17,6 +17,27 @@ Options sharing_options() {
   return options;
 }
 
+/// Runs the work with each of the victim's allocations failing in turn, and returns the rounds.
+/// Nothing fails in `prepare`, which comes before each.
+template <class Prepare, class Work>
+long fail_each_on(const Communicator& ranks, int victim, const Prepare& prepare, const Work& work) {
+  long failures = 0;
+  for (bool reached = true; reached; ++failures) {
+    prepare();
+    if (ranks.rank() == victim) doomed = allocations + failures;
+    try {
+      work();
+      reached = doomed >= 0 && allocations > doomed;
+    } catch (const Error& error) {
+      doomed = -1;
+      EXPECT_EQ(error.kind(), ErrorKind::resource);
+    }
+    doomed = -1;
+    ranks.broadcast(reached, victim);
+  }
+  return failures;
+}
+
 TEST(Allocation, EachFailureOnOneRankIsTheSameErrorOnAll) {
   const SymmetricMatrix whole = matrices::generate("laplace3d:8");
   on_ranks(3, [&](const Communicator& ranks) {
@@ -72,26 +93,17 @@ TEST(Allocation, SoIsOneInFilesInversesAndComplements) {
     std::vector<Scalar> z = a.values;
     std::array<Scalar, 4> s{};
     mpi::Solver loader(ranks.handle(), sharing_options());
+    const auto work = [&] {
+      solver.save(path);
+      loader.load(path, a);
+      loader.selected_inverse(z);
+      partial.analyse(a);
+      partial.factorize(a.values);
+      partial.schur_complement({s.data(), 2, 2});
+    };
+    const auto nothing = [] {};
     for (const int victim : {0, 1}) {
-      long failures = 0;
-      for (bool reached = true; reached; ++failures) {
-        if (ranks.rank() == victim) doomed = allocations + failures;
-        try {
-          solver.save(path);
-          loader.load(path, a);
-          loader.selected_inverse(z);
-          partial.analyse(a);
-          partial.factorize(a.values);
-          partial.schur_complement({s.data(), 2, 2});
-          reached = doomed >= 0 && allocations > doomed;
-        } catch (const Error& error) {
-          doomed = -1;
-          EXPECT_EQ(error.kind(), ErrorKind::resource);
-        }
-        doomed = -1;
-        ranks.broadcast(reached, victim);
-      }
-      EXPECT_GT(failures, 50);
+      EXPECT_GT(fail_each_on(ranks, victim, nothing, work), 50);
     }
   });
 }
@@ -106,23 +118,16 @@ TEST(Allocation, SoIsOneInMixedPrecisionAndItsFallBack) {
     for (const auto& [victim, kind] : {std::pair(0, 0), {1, 0}, {1, 1}}) {
       const SymmetricMatrix& a = held_by(0, ranks, matrices.at(kind));
       const DenseMatrix b = random_vectors(a.n, 1);
-      long failures = 0;
-      for (bool reached = true; reached; ++failures) {
-        mpi::Solver solver(ranks.handle(), options);
+      mpi::Solver solver(ranks.handle(), options);
+      const auto prepare = [&] {
+        solver = mpi::Solver(ranks.handle(), options);
         solver.analyse(a);
-        if (ranks.rank() == victim) doomed = allocations + failures;
-        try {
-          solver.factorize(a.values);
-          static_cast<void>(solver.solve(b));
-          reached = doomed >= 0 && allocations > doomed;
-        } catch (const Error& error) {
-          doomed = -1;
-          EXPECT_EQ(error.kind(), ErrorKind::resource);
-        }
-        doomed = -1;
-        ranks.broadcast(reached, victim);
-      }
-      EXPECT_GT(failures, 50);
+      };
+      const auto work = [&] {
+        solver.factorize(a.values);
+        static_cast<void>(solver.solve(b));
+      };
+      EXPECT_GT(fail_each_on(ranks, victim, prepare, work), 50);
     }
   });
 }
